@@ -1,0 +1,21 @@
+import json
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real network files beside the checkout. They may not be redistributed."""
+    folder = TESTS.parent.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("no ../shared folder with the real network files")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Load independently computed values by name."""
+    return lambda name: json.loads((TESTS / "reference" / f"{name}.json").read_text())
