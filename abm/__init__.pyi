@@ -1,0 +1,13 @@
+from . import networks as networks
+from . import plots as plots
+from . import theory as theory
+from .errors import InputError as InputError
+from .models import BayesianAgent as BayesianAgent
+from .models import MistrustModel as MistrustModel
+from .models import PairAgent as PairAgent
+from .models import PairModel as PairModel
+from .models import QLearner as QLearner
+from .models import SilenceModel as SilenceModel
+from .networks import register_network as register_network
+from .networks.files import load_network as load_network
+from .parameters import Param as Param

@@ -1,0 +1,63 @@
+"""The `abm` command. Each subcommand is a module, imported only when it is called."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from abm.errors import InputError
+
+COMMANDS = {
+    "run": "run one model and save its history",
+    "sweep": "run an experiment file and save every run",
+    "serve": "watch the models live in a browser",
+    "network": "show what a network file holds",
+    "analyze": "say what the theory predicts for a setting",
+    "reproduce": "recompute the figures and claims of both papers",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    argv = list(sys.argv[1:] if argv is None else argv)
+    try:
+        return _dispatch(argv or ["--help"])
+    except (InputError, OSError) as error:
+        print(f"abm: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("abm: out of memory; use fewer agents, edges or rows", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nabm: interrupted", file=sys.stderr)
+        return 130
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="abm",
+        description="Agent-based models of how opinions form and who dares to voice them.",
+        epilog="commands:\n" + "\n".join(f"  {name:<11}{text}" for name, text in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    parser.add_argument("--version", action="version", version=_version(argv))
+    name = parser.parse_args(argv[:1]).command
+
+    module = importlib.import_module(f"abm.cli.{name}")
+    parser = argparse.ArgumentParser(
+        prog=f"abm {name}",
+        description=f"{COMMANDS[name].capitalize()}.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        conflict_handler="resolve",  # a command may bring its own --help
+    )
+    module.add_arguments(parser)
+    return module.run(parser.parse_intermixed_args(argv[1:]))
+
+
+def _version(argv: list[str]) -> str:
+    if "--version" not in argv:
+        return ""
+    from importlib.metadata import version  # slower than all the rest of `abm --help`
+
+    return version("opinion-abm")

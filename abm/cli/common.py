@@ -1,0 +1,71 @@
+"""Options and checks that several commands share."""
+
+import argparse
+import contextlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from abm.errors import InputError
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("settings", nargs="*", metavar="name=value", help="the parameters")
+
+
+def add_plugin(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE.py",
+        help="a Python file of your own networks or models",
+    )
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="overwrite files that exist")
+
+
+def parse_settings(words: Iterable[str]) -> dict[str, Any]:
+    """Read `name=value` words. Values stay text for the declarations to check, but for lists."""
+    settings: dict[str, Any] = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not (name and equals and value):
+            raise InputError(f'"{word}" is not a setting; write name=value, with no spaces')
+        if name in settings:
+            raise InputError(f"{name} is given twice")
+        try:
+            settings[name] = json.loads(value) if value[0] in "[{" else value
+        except json.JSONDecodeError as error:
+            raise InputError(f"{name}: {value} is not a list: {error.msg}") from None
+    return settings
+
+
+def check_outputs(paths: Iterable[Path | None], force: bool) -> None:
+    """Refuse, before any work, files that could not be written or would replace others."""
+    given = [path for path in paths if path is not None]
+    if len({path.resolve() for path in given}) < len(given):
+        raise InputError("two outputs are the same file; give each its own name")
+    for path in given:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; give the name of a file")
+        if path.exists() and not force:
+            raise InputError(f"{path} exists; choose another name, or add --force to replace it")
+        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise InputError(f"{path}: {path.parent} is not a folder that you can write to")
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a path to write to, which takes the place of `path` only once it is complete."""
+    partial = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

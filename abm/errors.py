@@ -1,0 +1,16 @@
+"""The one exception for bad input, and wording that its messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the input, the cause and the way out."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Say which known name was probably meant, or else list them."""
+    known = list(known)
+    if close := difflib.get_close_matches(name.lower(), known, n=1):
+        return f'did you mean "{close[0]}"?'
+    return f"choose from {', '.join(known)}" if known else "there are none"

@@ -1,0 +1,130 @@
+"""Which group each node belongs to."""
+
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from abm.errors import InputError, suggest
+from abm.networks.blocks import BlockNetwork
+from abm.networks.network import Network
+
+MAX_GROUPS = 1000
+_USUAL_NAMES = ("group", "block")
+_MOST_LIKELY_GROUPS = 20
+
+
+class Groups(NamedTuple):
+    """A partition of the nodes. Group 1 has code 0 and the first label."""
+
+    codes: np.ndarray
+    labels: tuple[Any, ...]
+    source: str
+    """The node attribute that it came from, or "random" or "communities"."""
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.labels))
+
+    def __str__(self) -> str:
+        parts = [
+            f'group {code + 1} is "{label}" ({size:,})'
+            for code, (label, size) in enumerate(zip(self.labels, self.sizes, strict=True))
+        ]
+        return f"by {self.source}: {', '.join(parts)}"
+
+
+def named_group(network: Network) -> str | None:
+    """The attribute that gives the groups without asking, if there is one."""
+    if network.group is not None:
+        return network.group
+    return next((n for n in network.attributes if str(n).lower() in _USUAL_NAMES), None)
+
+
+def likely_groups(network: Network) -> dict[str, pd.Series]:
+    """The attributes that could be groups, each with the number of nodes that hold each value."""
+    found = {}
+    for name, column in network.attributes.items():
+        if name in ("x", "y") or not column.head(1).map(pd.api.types.is_hashable).all():
+            continue
+        counts = column.value_counts()
+        if 2 <= len(counts) <= min(_MOST_LIKELY_GROUPS, max(2, network.n // 2)):
+            found[name] = counts
+    return found
+
+
+def assign_groups(
+    network: Network, group: str | None = None, share: float = 0.5, seed: int = 0
+) -> Groups:
+    """Take groups from a node attribute, from "communities", or at "random" with a share in 1.
+
+    An attribute's values are numbered in sorted order, and communities from the largest down.
+    """
+    if group is None:
+        group = named_group(network)
+    if isinstance(network, BlockNetwork) and group and group == network.group:
+        return Groups(network.blocks, tuple(range(1, len(network.sizes) + 1)), group)
+    columns = {str(name).lower(): name for name in network.attributes}
+    if group is None:
+        raise InputError(f"say which group each node is in: {_ways_to_group(network)}")
+    if group in network.attributes:
+        groups = _from_attribute(network, group)
+    elif group == "random":
+        groups = _at_random(network, share, seed)
+    elif group == "communities":
+        groups = _from_communities(network, seed)
+    elif group.lower() in columns:
+        groups = _from_attribute(network, columns[group.lower()])
+    else:
+        hint = suggest(group, [*columns, "random", "communities"])
+        raise InputError(f'the nodes have no attribute "{group}"; {hint}')
+    if not 2 <= len(groups.labels) <= MAX_GROUPS:
+        raise InputError(
+            f'group="{group}" gives {len(groups.labels):,} group(s), and there must be 2 to '
+            f"{MAX_GROUPS:,}; {_ways_to_group(network)}"
+        )
+    return groups
+
+
+def _ways_to_group(network: Network) -> str:
+    ways = [
+        f'group="{name}" ({", ".join(f"{value}: {count:,}" for value, count in counts.items())})'
+        for name, counts in likely_groups(network).items()
+    ]
+    return "use " + " or ".join([*ways, 'group="communities"', 'group="random"'])
+
+
+def _from_attribute(network: Network, name: str) -> Groups:
+    column = network.attributes[name]
+    try:
+        codes, values = pd.factorize(column, sort=True)
+    except TypeError:
+        raise InputError(f'the values of "{name}" are not names or numbers of groups') from None
+    if (missing := np.flatnonzero(codes < 0)).size:
+        raise InputError(
+            f'{missing.size:,} node(s) have no "{name}", such as "{network.labels[missing[0]]}"; '
+            "every node needs a group"
+        )
+    return Groups(codes.astype(np.int32), tuple(values.tolist()), name)
+
+
+def _at_random(network: Network, share: float, seed: int) -> Groups:
+    size = round(share * network.n)
+    if not 0 < size < network.n:
+        raise InputError(f"share = {share:g} of {network.n:,} nodes leaves a group empty")
+    codes = np.repeat(np.array([0, 1], np.int8), [size, network.n - size])
+    np.random.default_rng(seed).shuffle(codes)
+    return Groups(codes, (1, 2), "random")
+
+
+def _from_communities(network: Network, seed: int) -> Groups:
+    """Louvain communities. Isolated nodes, which meet no one, share one last group."""
+    # Numbered nodes, because the order of a set of strings differs from one process to the next.
+    graph = nx.from_scipy_sparse_array(network.matrix + network.matrix.T)
+    found = nx.community.louvain_communities(graph, seed=seed) if network.edges else []
+    found = sorted((c for c in found if len(c) > 1), key=lambda c: (-len(c), min(c)))
+    codes = np.full(network.n, len(found), np.int32)
+    for code, members in enumerate(found):
+        codes[list(members)] = code
+    return Groups(codes, tuple(range(1, codes.max() + 2)), "communities")

@@ -1,0 +1,104 @@
+"""What every network offers: its nodes, its weights, and a partner for each agent."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numba import njit
+from scipy import sparse
+
+from abm.errors import InputError
+
+MAX_NODES = 50_000_000
+MAX_GRAPH_EDGES = 10_000_000
+"""networkx needs a few hundred bytes an edge."""
+
+
+def check_size(count: float, limit: int, what: str) -> None:
+    """Refuse a size that would not fit in memory, before anything is allocated."""
+    if count > limit:
+        raise InputError(f"{count:,.0f} {what} will not fit in memory; the limit is {limit:,}")
+
+
+@njit(cache=True, inline="always")
+def uniform(bits: np.ndarray, k: int) -> float:
+    """Read the k-th of some 32- or 64-bit random words as a number in [0, 1)."""
+    if bits.itemsize == 4:
+        return np.float64(bits[k]) * 2.0**-32
+    return np.float64(np.int64(bits[k] >> np.uint64(11))) * 2.0**-53
+
+
+class Network(ABC):
+    """Who can meet whom. An arc u→v means that u picks v and learns from v.
+
+    A network never changes once it is built, so any number of models can share one.
+    """
+
+    n: int
+    """The number of nodes."""
+    directed: bool = False
+    group: str | None = None
+    """The node attribute that holds the groups, where one has been named."""
+    attributes: pd.DataFrame
+    """A row of attributes for each node, indexed by label, in the agents' order."""
+
+    @property
+    def labels(self) -> pd.Index:
+        """The nodes' own names."""
+        return self.attributes.index
+
+    @property
+    @abstractmethod
+    def matrix(self) -> sparse.csr_array:
+        """The weights with which each row's node picks each column's node."""
+
+    @property
+    @abstractmethod
+    def edges(self) -> int:
+        """The number of edges, or of arcs in a directed network."""
+
+    @property
+    @abstractmethod
+    def strength(self) -> np.ndarray:
+        """The total weight with which others pick each node."""
+
+    @abstractmethod
+    def pick(self, first: np.ndarray, bits: np.ndarray, second: np.ndarray) -> None:
+        """Fill `second` with a partner for each of `first`, by weight, from a random word each.
+
+        A node with nobody to pick gets itself.
+        """
+
+    @abstractmethod
+    def mixing(self, groups: np.ndarray) -> np.ndarray:
+        """The total weight of the arcs from each group to each, given the nodes' group numbers."""
+
+    @cached_property
+    def graph(self) -> nx.Graph:
+        """The weighted networkx graph. It is frozen, because an edit would not reach a model."""
+        check_size(self.edges, MAX_GRAPH_EDGES, "edges in a networkx graph")
+        graph = nx.DiGraph() if self.directed else nx.Graph()
+        labels = self.labels.tolist()
+        graph.add_nodes_from(labels)
+        for name, column in self.attributes.items():
+            nx.set_node_attributes(graph, column.dropna().to_dict(), name)
+        if self.group is not None:
+            graph.graph["group"] = self.group
+        arcs = (self.matrix if self.directed else sparse.triu(self.matrix)).tocoo()
+        graph.add_weighted_edges_from(
+            (labels[u], labels[v], weight)
+            for u, v, weight in zip(
+                arcs.row.tolist(), arcs.col.tolist(), arcs.data.tolist(), strict=True
+            )
+        )
+        return nx.freeze(graph)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "graph"}
+
+    def __repr__(self) -> str:
+        ties = "arcs" if self.directed else "edges"
+        return f"<{type(self).__name__}: {self.n:,} nodes, {self.edges:,} {ties}>"

@@ -1,0 +1,201 @@
+"""A network held as its edges, in CSR arrays, with alias tables where they are weighted."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numba import njit
+from scipy import sparse
+
+from abm.errors import InputError
+from abm.networks.network import MAX_NODES, Network, check_size, uniform
+
+# Walker's alias method: a slot of a node's row gives its own neighbour with chance `keep`, and
+# otherwise another, so a weighted pick reads one record whatever the degree.
+_SLOT = np.dtype([("keep", "f4"), ("own", "u4"), ("other", "u4")], align=True)
+
+
+class SparseNetwork(Network):
+    """Any graph. Build one with `from_edges` or `from_graph`."""
+
+    records = 0
+    """How many edges were given, before any was merged or dropped."""
+    loops_dropped = 0
+    repeats_merged = 0
+
+    def __init__(
+        self, matrix: sparse.csr_array, attributes: pd.DataFrame, directed: bool, group: str | None
+    ) -> None:
+        self._matrix = matrix
+        self.n = matrix.shape[0]
+        self.attributes = attributes
+        self.directed = directed
+        self.group = group
+
+    @classmethod
+    def from_edges(
+        cls,
+        labels: pd.Index,
+        source: np.ndarray,
+        target: np.ndarray,
+        weight: np.ndarray | None = None,
+        *,
+        directed: bool,
+        attributes: pd.DataFrame | None = None,
+        group: str | None = None,
+    ) -> Self:
+        """Build from edges given as positions in `labels`.
+
+        Repeated edges add their weights. Loops and edges of weight zero are dropped.
+        """
+        n, records = len(labels), len(source)
+        check_size(n, MAX_NODES, "nodes")
+        weight = np.ones(records) if weight is None else np.asarray(weight, dtype=float)
+        if (bad := np.flatnonzero(~(np.isfinite(weight) & (weight >= 0)))).size:
+            edge = f"{labels[source[bad[0]]]} - {labels[target[bad[0]]]}"
+            raise InputError(
+                f"the weight of edge {edge} must be a number from 0 up, not {weight[bad[0]]}"
+            )
+        apart = source != target
+        kept = apart & (weight > 0)
+        ends = (source[kept].astype(np.int32), target[kept].astype(np.int32))
+        matrix = sparse.coo_array((weight[kept], ends), shape=(n, n)).tocsr()
+        if not directed:
+            matrix = matrix + matrix.T
+        attributes = pd.DataFrame(index=labels) if attributes is None else attributes
+        network = cls(matrix, attributes.set_axis(labels), directed, group)
+        network.records = records
+        network.loops_dropped = records - int(apart.sum())
+        network.repeats_merged = int(kept.sum()) - network.edges
+        return network
+
+    @classmethod
+    def from_graph(cls, graph: nx.Graph) -> Self:
+        """Copy any networkx graph. An edge with no "weight" attribute has weight 1."""
+        position = {label: k for k, label in enumerate(graph)}
+        labels = pd.Index(list(position), tupleize_cols=False)
+        if labels.dtype.kind == "f":  # or whole-number labels among floats would become floats
+            labels = pd.Index(list(position), dtype=object)
+        try:
+            edges = np.fromiter(
+                (
+                    (position[u], position[v], weight)
+                    for u, v, weight in graph.edges(data="weight", default=1)
+                ),
+                dtype=[("source", "i4"), ("target", "i4"), ("weight", "f8")],
+            )
+        except (ValueError, TypeError) as error:
+            raise InputError(f"an edge's weight is not a number: {error}") from None
+        rows: list[dict[str, Any]] = [data for _, data in graph.nodes(data=True)]
+        return cls.from_edges(
+            labels,
+            edges["source"],
+            edges["target"],
+            edges["weight"],
+            directed=graph.is_directed(),
+            attributes=pd.DataFrame(rows) if any(rows) else None,
+            group=graph.graph.get("group"),
+        )
+
+    @property
+    def matrix(self) -> sparse.csr_array:
+        return self._matrix
+
+    @property
+    def edges(self) -> int:
+        return self._matrix.nnz // (1 if self.directed else 2)
+
+    @property
+    def strength(self) -> np.ndarray:
+        return self._matrix.sum(axis=0)
+
+    @cached_property
+    def weighted(self) -> bool:
+        """Whether some edges weigh more than others."""
+        return bool(self._matrix.nnz and self._matrix.data.min() < self._matrix.data.max())
+
+    def mixing(self, groups: np.ndarray) -> np.ndarray:
+        member = sparse.csr_array((np.ones(self.n), (np.arange(self.n), groups)))
+        return (member.T @ self._matrix @ member).toarray()
+
+    def pick(self, first: np.ndarray, bits: np.ndarray, second: np.ndarray) -> None:
+        starts, slots = self._rows
+        (_pick_weighted if self.weighted else _pick_evenly)(starts, slots, first, bits, second)
+
+    @cached_property
+    def _rows(self) -> tuple[np.ndarray, np.ndarray]:
+        # Unsigned indices spare numba its test for negative ones.
+        starts = self._matrix.indptr.astype(np.uint32)
+        neighbours = self._matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+        if not self.weighted:
+            return starts, neighbours
+        slots = np.empty(len(neighbours), _SLOT)
+        _fill_alias_tables(starts, neighbours, self._matrix.data, slots)
+        return starts, slots
+
+
+@njit(cache=True, nogil=True)
+def _pick_evenly(
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    first: np.ndarray,
+    bits: np.ndarray,
+    second: np.ndarray,
+) -> None:
+    for k in range(len(first)):
+        i = first[k]
+        start, degree = starts[i], np.int32(starts[i + np.uint32(1)] - starts[i])
+        second[k] = neighbours[start + np.uint32(uniform(bits, k) * degree)] if degree else i
+
+
+@njit(cache=True, nogil=True)
+def _pick_weighted(
+    starts: np.ndarray, slots: np.ndarray, first: np.ndarray, bits: np.ndarray, second: np.ndarray
+) -> None:
+    for k in range(len(first)):
+        i = first[k]
+        start, degree = starts[i], np.int32(starts[i + np.uint32(1)] - starts[i])
+        second[k] = i
+        if degree:
+            place = uniform(bits, k) * degree
+            slot = slots[start + np.uint32(place)]
+            # Arithmetic, because a branch on a coin toss is mispredicted half the time.
+            second[k] = slot.own + (place - np.floor(place) >= slot.keep) * (slot.other - slot.own)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _fill_alias_tables(
+    starts: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, slots: np.ndarray
+) -> None:
+    """Vose's construction: each slot with less than an even share is topped up by a fuller one."""
+    share = np.empty(len(starts))
+    stack = np.empty(len(starts), np.int64)  # short slots from the left, full ones from the right
+    for row in range(len(starts) - 1):
+        start, degree = np.int64(starts[row]), np.int64(starts[row + 1] - starts[row])
+        mean = 0.0
+        for k in range(degree):
+            mean += weights[start + k] / degree
+        short, full = 0, degree
+        for k in range(degree):
+            slot = slots[start + k]
+            slot.keep = 1
+            slot.own = slot.other = neighbours[start + k]
+            share[k] = weights[start + k] / mean
+            if share[k] < 1:
+                stack[short] = k
+                short += 1
+            else:
+                full -= 1
+                stack[full] = k
+        while short > 0 and full < degree:
+            taker, giver = stack[short - 1], stack[full]
+            slots[start + taker].keep = share[taker]
+            slots[start + taker].other = neighbours[start + giver]
+            share[giver] -= 1 - share[taker]
+            if share[giver] < 1:
+                stack[short - 1] = giver
+                full += 1
+            else:
+                short -= 1

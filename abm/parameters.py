@@ -1,0 +1,159 @@
+"""Parameter declarations, from which validation, CLI help, sliders and tables all derive.
+
+A parameter is an annotated keyword of a network generator, or an annotated attribute of a model::
+
+    trust: Annotated[float, Param("Chance that a partner is sincere.", 0, 1)] = 0.7
+"""
+
+import inspect
+import math
+import numbers
+import types
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from abm.errors import InputError, suggest
+
+REQUIRED = inspect.Parameter.empty
+_YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Param:
+    """What a type and a default do not say about a parameter."""
+
+    help: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+    slider: tuple[float, float] | None = None
+    """The range worth exploring, where the allowed one is much wider."""
+    live: bool = False
+    """Whether it can change while a model runs."""
+    per_agent: bool = False
+    """Whether it also takes a value for each agent, or the name of a node attribute."""
+
+
+@dataclass(frozen=True)
+class Parameter(Param):
+    """A whole declaration: the `Param`, with the name, type and default that stand beside it."""
+
+    name: str = ""
+    kind: type = object
+    """int, float, bool or str; `object` for anything else, which is passed on unchecked."""
+    default: Any = None
+    choices: tuple[Any, ...] = ()
+    optional: bool = False
+
+    @property
+    def allowed(self) -> str:
+        """The values that it takes, in words."""
+        if self.choices:
+            return "one of " + ", ".join(map(str, self.choices))
+        if self.kind not in (int, float):
+            return {bool: "true or false", str: "text"}.get(self.kind, "any value")
+        noun = "a whole number" if self.kind is int else "a number"
+        low, high = (f"{bound:,.12g}" for bound in (self.low, self.high))
+        if math.isinf(self.high):
+            return noun if math.isinf(self.low) else f"{noun} from {low} up"
+        return f"{noun} up to {high}" if math.isinf(self.low) else f"{noun} from {low} to {high}"
+
+    def check(self, value: Any) -> Any:
+        """Return the value as its declared type, or refuse it. Text is read as a user types it."""
+        if (value is None and self.optional) or self.kind is object:
+            return value
+        try:
+            return self._convert(value)
+        except (ValueError, TypeError, KeyError, OverflowError):
+            shown = f'"{value}"' if isinstance(value, str) else f"{value!s:.60}"
+            raise InputError(f"{self.name} must be {self.allowed}, not {shown}") from None
+
+    def _convert(self, value: Any) -> Any:
+        if self.choices:
+            return {str(choice).lower(): choice for choice in self.choices}[str(value).lower()]
+        if self.kind is bool:
+            return _YES_NO[str(value).lower()]
+        if self.kind is str:
+            return str.__str__(value)
+        if isinstance(value, str):
+            try:
+                value = float(value)
+            except ValueError:
+                if not self.per_agent:
+                    raise
+        if self.per_agent and hasattr(value, "__len__"):
+            return value  # checked entry by entry once the network is known
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+            raise TypeError
+        number = float(value)
+        if not (math.isfinite(number) and self.low <= number <= self.high):
+            raise ValueError
+        if self.kind is int and not number.is_integer():
+            raise ValueError
+        return self.kind(value)
+
+
+def declared(owner: Callable[..., Any]) -> dict[str, Parameter]:
+    """Read the parameters of a function's keywords, or of a class's `Param` attributes."""
+    if inspect.isclass(owner):
+        return {
+            name: _declare(name, hint, getattr(owner, name, REQUIRED))
+            for base in reversed(owner.__mro__)
+            for name, hint in _hints(base).items()
+            if typing.get_origin(hint) is Annotated
+        }
+    hints = _hints(owner)
+    return {
+        name: _declare(name, hints.get(name, type(keyword.default)), keyword.default)
+        for name, keyword in inspect.signature(owner).parameters.items()
+        if keyword.kind in (keyword.POSITIONAL_OR_KEYWORD, keyword.KEYWORD_ONLY)
+    }
+
+
+def _hints(owner: Any) -> dict[str, Any]:
+    if owner.__module__.partition(".")[0] == "mesa":
+        return {}  # Mesa's annotations name classes that it imports only for type checkers
+    return inspect.get_annotations(owner, eval_str=True)
+
+
+def _declare(name: str, hint: Any, default: Any) -> Parameter:
+    param = Param()
+    if typing.get_origin(hint) is Annotated:
+        hint, *notes = typing.get_args(hint)
+        param = next((note for note in notes if isinstance(note, Param)), param)
+    options = [hint]
+    if typing.get_origin(hint) in (typing.Union, types.UnionType):
+        options = [option for option in typing.get_args(hint) if option is not types.NoneType]
+    choices = typing.get_args(options[0]) if typing.get_origin(options[0]) is Literal else ()
+    kind = type(choices[0]) if choices else options[0]
+    if set(options) == {int, float}:
+        kind = float
+    elif kind not in (int, float, bool, str) or (len(options) > 1 and not param.per_agent):
+        kind = object
+    return Parameter(
+        **vars(param),
+        name=name,
+        kind=kind,
+        default=default,
+        choices=choices,
+        optional=default is None,
+    )
+
+
+def check_names(names: Iterable[str], known: Iterable[str], owner: str) -> None:
+    """Refuse a name that is not among the known parameters."""
+    known = list(known)
+    for name in names:
+        if name not in known:
+            raise InputError(f'unknown parameter "{name}" for {owner}; {suggest(name, known)}')
+
+
+def check_values(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Give every parameter its checked value, or its default."""
+    values = {}
+    for name, parameter in parameters.items():
+        values[name] = parameter.check(given[name]) if name in given else parameter.default
+        if values[name] is REQUIRED:
+            raise InputError(f"{name} has no default; give it {parameter.allowed}")
+    return values
