@@ -23,6 +23,7 @@ class SparseNetwork(Network):
     records = 0
     """How many edges were given, before any was merged or dropped."""
     loops_dropped = 0
+    zeros_dropped = 0
     repeats_merged = 0
 
     def __init__(
@@ -33,6 +34,8 @@ class SparseNetwork(Network):
         self.attributes = attributes
         self.directed = directed
         self.group = group
+        self.notes: dict[str, str] = {}
+        """How a file was understood, by topic."""
 
     @classmethod
     def from_edges(
@@ -52,22 +55,28 @@ class SparseNetwork(Network):
         """
         n, records = len(labels), len(source)
         check_size(n, MAX_NODES, "nodes")
-        weight = np.ones(records) if weight is None else np.asarray(weight, dtype=float)
-        if (bad := np.flatnonzero(~(np.isfinite(weight) & (weight >= 0)))).size:
-            edge = f"{labels[source[bad[0]]]} - {labels[target[bad[0]]]}"
-            raise InputError(
-                f"the weight of edge {edge} must be a number from 0 up, not {weight[bad[0]]}"
-            )
-        apart = source != target
-        kept = apart & (weight > 0)
-        ends = (source[kept].astype(np.int32), target[kept].astype(np.int32))
-        matrix = sparse.coo_array((weight[kept], ends), shape=(n, n)).tocsr()
+        kept = source != target
+        loops = records - np.count_nonzero(kept)
+        if weight is None:
+            weight = np.broadcast_to(np.int32(1), records)  # counts take half the memory of floats
+        else:
+            weight = np.asarray(weight, dtype=float)
+            if (bad := np.flatnonzero(~(np.isfinite(weight) & (weight >= 0)))).size:
+                edge = f"{labels[source[bad[0]]]} - {labels[target[bad[0]]]}"
+                raise InputError(
+                    f"the weight of edge {edge} must be a number from 0 up, not {weight[bad[0]]}"
+                )
+            kept &= weight > 0
+        ends = (end[kept].astype(np.int32, copy=False) for end in (source, target))
+        matrix = sparse.coo_array((weight[kept], tuple(ends)), shape=(n, n)).tocsr()
         if not directed:
             matrix = matrix + matrix.T
+        matrix.data = matrix.data.astype(float, copy=False)
         attributes = pd.DataFrame(index=labels) if attributes is None else attributes
         network = cls(matrix, attributes.set_axis(labels), directed, group)
         network.records = records
-        network.loops_dropped = records - int(apart.sum())
+        network.loops_dropped = int(loops)
+        network.zeros_dropped = records - int(loops + kept.sum())
         network.repeats_merged = int(kept.sum()) - network.edges
         return network
 

@@ -1,0 +1,95 @@
+"""What every reader is asked for, and what it hands back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from abm.errors import suggest
+from abm.reading import InputFile, fold, to_numbers, whole_numbers
+from abm.reading.cells import refuse
+
+WEIGHT_NAMES = ("weight", "weights", "edgeweight", "wt", "w")
+MAX_UNLISTED_NODES = 10_000_000
+"""A header can promise this many nodes beyond those that its file is large enough to name."""
+
+
+class Request(NamedTuple):
+    """The columns or attributes that the user named."""
+
+    weighted: bool
+    weight: str | None
+    source: str | None
+    target: str | None
+
+    @classmethod
+    def of(cls, weight: object, source: object, target: object) -> Self:
+        weighted = weight is None or str(weight).lower() not in ("none", "false")
+        named = weight if weighted and str(weight).lower() != "true" else None
+        first, second, third = (None if x is None else str(x) for x in (named, source, target))
+        return cls(weighted, first, second, third)
+
+    def weight_among(
+        self, names: Iterable[str], file: InputFile, usual: Iterable[str] = WEIGHT_NAMES
+    ) -> str | None:
+        """Which of the edges' attributes holds their weights, if any does."""
+        known = {fold(name): name for name in names}
+        if self.weight is None:
+            return next((known[name] for name in usual if name in known and self.weighted), None)
+        if fold(self.weight) not in known:
+            hint = suggest(self.weight, known.values())
+            raise file.error(f'the edges have no "{self.weight}"; {hint}')
+        return known[fold(self.weight)]
+
+
+@dataclass
+class Contents:
+    """A file's nodes and edge records, before anything is merged or dropped."""
+
+    nodes: pd.DataFrame
+    """Attributes, indexed by label. `source` and `target` are positions in it."""
+    source: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray | None
+    directed: bool | None
+    """None if the file does not say."""
+    two_way: np.ndarray | None = None
+    """Which records stand for an arc each way, should the network be directed."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """How the file was understood, for `abm network`."""
+
+    def set_arcs(self, is_arc: np.ndarray) -> None:
+        """Take the direction from the records, which may mix arcs and edges."""
+        if len(is_arc):
+            self.directed = bool(is_arc.any())
+            self.two_way = ~is_arc if self.directed and not is_arc.all() else None
+
+
+def notes_on(form: str, weights: str | None, ignored: Iterable[str] = ()) -> dict[str, str]:
+    notes = {"format": form, "weights": weights or "", "ignored": ", ".join(ignored)}
+    return {topic: note for topic, note in notes.items() if note}
+
+
+def to_weights(cells: pd.Series) -> np.ndarray:
+    weights = to_numbers(cells)
+    refuse(cells, weights < 0, 'is negative; weight="none" reads the edges without weights')
+    return weights
+
+
+def to_labels(names: Iterable[str]) -> pd.Index:
+    """Integers if every name is a plain one, and otherwise the names as they are."""
+    cells = pa.array(names, pa.string())
+    numbers = whole_numbers(cells)
+    return pd.Index(cells.to_pandas() if numbers is None else numbers)
+
+
+def check_promised_nodes(count: int, file: InputFile, line: int | None = None) -> None:
+    if count > MAX_UNLISTED_NODES + file.size:
+        raise file.error(
+            f"promises {count:,} nodes, and the limit for a file of its size is "
+            f"{MAX_UNLISTED_NODES + file.size:,}",
+            line,
+        )

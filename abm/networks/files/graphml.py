@@ -1,0 +1,57 @@
+"""GraphML, as igraph, networkx, Gephi and yEd write it."""
+
+from abm.networks.files.contents import Contents, Request
+from abm.networks.files.records import Records
+from abm.networks.files.xml_walk import Element, walk
+from abm.reading import InputFile
+
+
+def read_graphml(file: InputFile, request: Request) -> Contents:
+    records = Records(file, request, "GraphML")
+    names: dict[str | None, str | None] = {}  # by key; None for yEd's drawing instructions
+    defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
+    directions: list[bool | None] = []
+
+    def closed(element: Element, around: list[Element]) -> None:
+        tag, attributes, line, values, text = element
+        parent = around[-1]
+        if tag == "data":
+            key = attributes.get("key")
+            if (name := names.get(key, key)) and text:
+                parent.values[name] = "".join(text)
+        elif tag == "edge":
+            source, target = attributes.get("source", ""), attributes.get("target", "")
+            arc = attributes["directed"] in ("true", "1") if "directed" in attributes else None
+            records.edge(line, source, target, arc, defaults["edge"] | values)
+        elif tag == "node":
+            records.node(line, attributes.get("id"), defaults["node"] | values)
+        elif tag == "default" and text:
+            parent.values["default"] = "".join(text)
+        elif tag == "key":
+            key = attributes.get("id")
+            name = None if "yfiles.type" in attributes else attributes.get("attr.name", key)
+            names[key] = name
+            for kind, known in defaults.items():
+                if name and values and attributes.get("for", "all") in (kind, "all"):
+                    known[name] = values["default"]
+        elif tag == "graph" and parent.tag == "graphml":
+            if directions:
+                raise file.error("holds a second graph; keep one in a file", line)
+            stated = attributes.get("edgedefault")
+            directions.append(None if stated is None else stated.lower() == "directed")
+        elif tag == "hyperedge":
+            raise file.error("a hyperedge joins more than two nodes", line)
+        elif tag in ("NodeLabel", "Geometry"):
+            _from_yed(element, around)
+
+    walk(file, "graphml", closed)
+    return records.finish(directions[0] if directions else None)
+
+
+def _from_yed(element: Element, around: list[Element]) -> None:
+    """yEd keeps a node's label and position among its drawing instructions."""
+    for node in [outer for outer in around if outer.tag == "node"][-1:]:
+        if element.tag == "Geometry":
+            node.values.update({axis: element.attributes.get(axis, "") for axis in "xy"})
+        elif element.text:
+            node.values.setdefault("label", "".join(element.text))

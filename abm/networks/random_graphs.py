@@ -1,0 +1,217 @@
+"""Random and structured graphs, each built in time that grows with its number of edges."""
+
+import math
+import random
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from typing import Annotated
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from abm.errors import InputError
+from abm.networks.blocks import MAX_BLOCKS
+from abm.networks.generators import k_block
+from abm.networks.network import MAX_GRAPH_EDGES, check_size
+from abm.networks.registry import register_network
+from abm.networks.sparse import SparseNetwork
+from abm.parameters import Param
+
+MAX_GRAPH_NODES = 5_000_000
+
+Size = Annotated[int, Param("Number of agents.", 2, MAX_GRAPH_NODES, slider=(20, 2000))]
+MeanDegree = Annotated[float, Param("Mean number of neighbours.", 0, slider=(1, 19))]
+NewLinks = Annotated[int, Param("Links that each newcomer makes.", 1, slider=(1, 10))]
+
+
+@register_network
+def stochastic_block(
+    n: Size = 200,
+    blocks: Annotated[int, Param("Number of groups.", 2, MAX_BLOCKS, slider=(2, 8))] = 2,
+    within: Annotated[float, Param("Chance of a tie within a group.", 0, 1)] = 0.1,
+    between: Annotated[float, Param("Chance of a tie between groups.", 0, 1)] = 0.02,
+    minority: Annotated[
+        float | None, Param("Share of agents in group 1; if not given, groups are equal.", 0, 1)
+    ] = None,
+    sizes: Annotated[
+        Sequence[int] | None, Param("Each group's size, in place of n, blocks and minority.")
+    ] = None,
+    chances: Annotated[
+        Sequence[Sequence[float]] | None,
+        Param("A symmetric table of chances, in place of within and between."),
+    ] = None,
+    seed: int | None = None,
+) -> SparseNetwork:
+    """Groups whose ties are drawn once, each with the chance that `k_block` uses as its weight."""
+    if sizes is None and minority is not None:
+        first = round(minority * n)
+        if not 0 < first <= n - (blocks - 1):
+            raise InputError(f"minority = {minority:g} of {n:,} agents leaves a group empty")
+        sizes = [first, *k_block(n - first, blocks - 1).sizes]
+    expected = k_block(n, blocks, within, between, sizes, chances)
+    if expected.directed or expected.weights.max() > 1:
+        raise InputError("chances must be a symmetric table of numbers from 0 to 1")
+    check_size(expected.n, MAX_GRAPH_NODES, "nodes")
+    _check_edges(expected.strength.sum() / 2)
+
+    # nx.stochastic_block_model visits every pair of nodes; these two skip from tie to tie.
+    rng, counts = random.Random(seed), expected.sizes.tolist()
+    members = np.split(np.arange(expected.n), np.cumsum(counts)[:-1])
+    parts = []
+    for g, h in combinations_with_replacement(range(len(counts)), 2):
+        p = _resolvable(expected.weights[g, h])
+        if g == h:
+            graph = nx.fast_gnp_random_graph(counts[g], p, rng)
+        else:
+            graph = nx.bipartite.random_graph(counts[g], counts[h], p, rng)
+        parts.append(np.append(members[g], members[h])[np.fromiter(graph.edges, (int, 2))])
+    source, target = np.concatenate(parts).T
+    return SparseNetwork.from_edges(
+        expected.labels,
+        source,
+        target,
+        directed=False,
+        attributes=expected.attributes,
+        group=expected.group,
+    )
+
+
+@register_network
+def erdos_renyi(
+    n: Size = 200,
+    k: MeanDegree = 10,
+    p: Annotated[float | None, Param("Chance of each tie, in place of k.", 0, 1)] = None,
+    seed: int | None = None,
+) -> nx.Graph:
+    """Every pair is tied with the same chance."""
+    if p is None:
+        _check_below_n("k", k, n)
+        p = k / (n - 1)
+    _check_edges(p * n * (n - 1) / 2)
+    return nx.fast_gnp_random_graph(n, _resolvable(p), seed)
+
+
+@register_network
+def watts_strogatz(
+    n: Size = 200,
+    k: Annotated[int, Param("Neighbours on the ring, an even number.", 2, slider=(2, 18))] = 10,
+    rewiring: Annotated[float, Param("Chance that a tie is moved at random.", 0, 1)] = 0.1,
+    seed: int | None = None,
+) -> nx.Graph:
+    """A small world: a ring of near neighbours, with some ties moved (Watts and Strogatz 1998)."""
+    if k % 2:
+        raise InputError(f"k must be even, half on each side of the ring; try {k - 1} or {k + 1}")
+    _check_below_n("k", k, n)
+    _check_edges(n * k / 2)
+    return nx.watts_strogatz_graph(n, k, rewiring, seed)
+
+
+@register_network
+def barabasi_albert(n: Size = 200, m: NewLinks = 3, seed: int | None = None) -> nx.Graph:
+    """Newcomers link to nodes in proportion to their degree (Barabási and Albert 1999)."""
+    _check_below_n("m", m, n)
+    _check_edges((n - m) * m)
+    return nx.barabasi_albert_graph(n, m, seed)
+
+
+@register_network
+def homophilic(
+    n: Size = 200,
+    m: NewLinks = 3,
+    minority: Annotated[float, Param("Share of agents in the minority.", 0, 0.5)] = 0.2,
+    homophily: Annotated[float, Param("Pull of one's own group; 0.5 is neutral.", 0, 1)] = 0.8,
+    seed: int | None = None,
+) -> SparseNetwork:
+    """Preferential attachment with a minority and homophily (Karimi et al. 2018).
+
+    A newcomer links to a node in proportion to its degree, times `homophily` if they share a group
+    and `1 - homophily` if not. The earliest nodes link to as many as they can.
+    """
+    _check_below_n("m", m, n)
+    _check_edges(n * m)
+    rng = random.Random(seed)
+    in_minority = [node < round(minority * n) for node in range(n)]
+    rng.shuffle(in_minority)
+    urns: tuple[list[int], list[int]] = ([], [])  # by group; a node is in once for each link
+    tickets: list[int] = []
+    source: list[int] = []
+    target: list[int] = []
+    for node, own in enumerate(in_minority):
+        left = [len(urn) for urn in urns]  # tickets of the nodes that she has not yet chosen
+        chosen: dict[int, bool] = {}
+        while len(chosen) < m:
+            same, other = homophily * left[own], (1 - homophily) * left[not own]
+            if same + other == 0:
+                break
+            group = own if rng.random() * (same + other) < same else not own
+            while (partner := rng.choice(urns[group])) in chosen:
+                pass
+            chosen[partner] = group
+            left[group] -= tickets[partner]
+        for partner, group in chosen.items():
+            urns[group].append(partner)
+            tickets[partner] += 1
+        tickets.append(max(1, len(chosen)))  # or a node that found nobody could never be found
+        urns[own].extend([node] * tickets[node])
+        source += [node] * len(chosen)
+        target += chosen
+    nodes = pd.DataFrame({"group": np.where(in_minority, "minority", "majority")})
+    ends = np.array([source, target], np.int32)
+    return SparseNetwork.from_edges(
+        nodes.index, ends[0], ends[1], directed=False, attributes=nodes, group="group"
+    )
+
+
+@register_network
+def lattice(
+    n: Annotated[
+        int, Param("Number of agents, a square number.", 9, MAX_GRAPH_NODES, slider=(9, 10_000))
+    ] = 400,
+) -> SparseNetwork:
+    """A square grid that wraps round, so that everyone has four neighbours."""
+    side = math.isqrt(n)
+    if side * side != n:
+        raise InputError(
+            f"a lattice needs a square n, such as {side**2} or {(side + 1) ** 2}, not {n}"
+        )
+    # The same graph as nx.grid_2d_graph(periodic=True), whose labels are tuples.
+    y, x = np.divmod(np.arange(n), side)
+    right, below = y * side + (x + 1) % side, (y + 1) % side * side + x
+    nodes = pd.DataFrame({"x": x, "y": y})
+    source, target = np.tile(np.arange(n), 2), np.append(right, below)
+    return SparseNetwork.from_edges(nodes.index, source, target, directed=False, attributes=nodes)
+
+
+@register_network
+def random_geometric(
+    n: Size = 200,
+    k: Annotated[
+        float, Param("Mean number of neighbours, away from the border.", 0, slider=(1, 19))
+    ] = 10,
+    radius: Annotated[float | None, Param("Reach of a tie, in place of k.", 0, 1.5)] = None,
+    seed: int | None = None,
+) -> nx.Graph:
+    """Agents scattered on the unit square, each tied to all within a radius."""
+    if radius is None:
+        _check_below_n("k", k, n)
+        radius = math.sqrt(k / (math.pi * (n - 1)))
+    _check_edges(min(1, math.pi * radius**2) * n * (n - 1) / 2)
+    graph = nx.random_geometric_graph(n, radius, seed=seed)
+    for attributes in graph.nodes.values():
+        attributes["x"], attributes["y"] = attributes.pop("pos")
+    return graph
+
+
+def _check_edges(count: float) -> None:
+    check_size(count, MAX_GRAPH_EDGES, "edges")
+
+
+def _check_below_n(name: str, value: float, n: int) -> None:
+    if value > n - 1:
+        raise InputError(f"{name} = {value:g} is more than the {n - 1:,} others that an agent has")
+
+
+def _resolvable(p: float) -> float:
+    """networkx divides by log(1 - p), which rounds to zero for a tiny p."""
+    return float(p) if 1 - p < 1 else 0.0
