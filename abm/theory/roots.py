@@ -1,0 +1,134 @@
+"""Every fixed point of the mean field, found without a grid.
+
+Fixed points are the zeros of dQ2/dt along the arcs on which Q1 stands still. Along an arc, that
+drift changes at a rate proportional to the Jacobian's determinant, which is bilinear in the two
+gains dp/dQ and so has exact bounds over any stretch. A stretch is halved until the bounds show
+that the drift is monotone on it or cannot reach zero. No pair of roots can hide, however close.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from abm.theory.nullcline import Point, arcs, between, kernel
+from abm.theory.setting import System
+
+MOST_ROOTS = 9
+
+
+class Roots(NamedTuple):
+    """The fixed points of many systems: a row for each system, padded with NaN."""
+
+    q: np.ndarray
+    """Shape (systems, 9, 2)."""
+    eigenvalues: np.ndarray
+    """Shape (systems, 9, 2), the larger first."""
+    margin: np.ndarray
+    """The least |dQ2/dt| where it turns along the arcs. It is 0 where roots appear or vanish."""
+
+    @property
+    def found(self) -> np.ndarray:
+        return ~np.isnan(self.q[..., 0])
+
+    @property
+    def unstable_directions(self) -> np.ndarray:
+        """0 for a stable point, 1 for a saddle and 2 for a source."""
+        return (self.eigenvalues > 0).sum(axis=-1)
+
+
+def solve(systems: np.ndarray) -> Roots:
+    """Find the fixed points of each row of `Setting.systems`."""
+    table = np.full((len(systems), MOST_ROOTS, 4), np.nan)
+    margin = np.empty(len(systems))
+    _solve_each(np.ascontiguousarray(systems), table, margin)
+    return Roots(table[..., :2], table[..., 2:], margin)
+
+
+@kernel
+def _solve_each(systems: np.ndarray, table: np.ndarray, margin: np.ndarray) -> None:
+    for row in range(len(systems)):
+        f11, f12, f21, f22, cost1, cost2, beta = systems[row]
+        margin[row] = _solve(System(f11, f12, f21, f22, cost1, cost2, beta), table[row])
+
+
+@kernel
+def _solve(system: System, table: np.ndarray) -> float:
+    count, margin = 0, math.inf
+    # Q2 equals its expected reward. The strip is a little wider, as roots can sit on its edge.
+    bottom, top = -system.cost2 - system.f21 - 0.01, -system.cost2 + system.f22 + 0.01
+    for rising, here, end in arcs(system, bottom, top):
+        anchor, ahead = here, [end]
+        while ahead:
+            there = ahead[-1]
+            if not _is_plain(system, here, there):
+                ahead.append(between(system, rising, here, there, 0.5))
+                continue
+            ahead.pop()
+            if _measure(system, here, True) * _measure(system, there, True) < 0:
+                margin = min(margin, abs(_zero(system, rising, here, there, True).drift2))
+            # A sign that rounding could have set does not count, or a triple root would be many.
+            if abs(there.drift2) > 2 * there.noise or not ahead:
+                if (anchor.drift2 > 0) != (there.drift2 > 0) and count < MOST_ROOTS:
+                    _describe(system, _zero(system, rising, anchor, there, False), table[count])
+                    count += 1
+                anchor = there
+            here = there
+    return margin
+
+
+@kernel
+def _determinant(system: System, gain1: float, gain2: float) -> float:
+    own = (system.f11 * gain1 - 1) * (system.f22 * gain2 - 1)
+    return own - system.f12 * system.f21 * gain1 * gain2
+
+
+@kernel
+def _is_plain(system: System, a: Point, b: Point) -> bool:
+    """Whether the signs of dQ2/dt at the two ends tell all about the stretch between them."""
+    peak = system.beta / 4  # the gain at Q = 0; it falls away on both sides
+    most1 = peak if a.q1 * b.q1 < 0 else max(a.gain1, b.gain1)
+    most2 = peak if a.q2 * b.q2 < 0 else max(a.gain2, b.gain2)
+    least, most = math.inf, -math.inf
+    for gain1 in (min(a.gain1, b.gain1), most1):
+        for gain2 in (min(a.gain2, b.gain2), most2):
+            scale = abs(system.f11 * gain1 - 1) + system.f12 * gain2 + 1e-300
+            rate = _determinant(system, gain1, gain2) / scale
+            least, most = min(least, rate), max(most, rate)
+    length = abs(a.q1 - b.q1) + abs(a.q2 - b.q2)
+    if least > 0 or most < 0 or length < 8 * a.noise:
+        return True
+    return max(most, -least) * length < max(abs(a.drift2 + b.drift2), a.noise)
+
+
+@kernel
+def _measure(system: System, point: Point, turning: bool) -> float:
+    return _determinant(system, point.gain1, point.gain2) if turning else point.drift2
+
+
+@kernel
+def _zero(system: System, rising: float, a: Point, b: Point, turning: bool) -> Point:
+    """Where dQ2/dt, or else its rate of change, is zero between a and b (the Illinois method)."""
+    at_a, at_b = _measure(system, a, turning), _measure(system, b, turning)
+    for _ in range(200):
+        if abs(at_b) <= (1e-7 if turning else b.noise / 4):
+            break
+        point = between(system, rising, a, b, at_a / (at_a - at_b))
+        value = _measure(system, point, turning)
+        if (value > 0) != (at_b > 0):
+            a, at_a = b, at_b
+        else:
+            at_a /= 2
+        b, at_b = point, value
+        if abs(a.q1 - b.q1) + abs(a.q2 - b.q2) <= b.noise:
+            break
+    return b
+
+
+@kernel
+def _describe(system: System, root: Point, row: np.ndarray) -> None:
+    """Write a root and its eigenvalues, which are real because both cross terms are negative."""
+    own1, own2 = system.f11 * root.gain1 - 1, system.f22 * root.gain2 - 1
+    spread = math.sqrt((own1 - own2) ** 2 / 4 + system.f12 * system.f21 * root.gain1 * root.gain2)
+    row[0], row[1] = root.q1, root.q2
+    row[2], row[3] = (own1 + own2) / 2 + spread, (own1 + own2) / 2 - spread
