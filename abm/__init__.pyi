@@ -4,10 +4,15 @@ from . import theory as theory
 from .errors import InputError as InputError
 from .models import BayesianAgent as BayesianAgent
 from .models import MistrustModel as MistrustModel
+from .models import OpinionModel as OpinionModel
 from .models import PairAgent as PairAgent
 from .models import PairModel as PairModel
 from .models import QLearner as QLearner
+from .models import Rule as Rule
 from .models import SilenceModel as SilenceModel
+from .models import State as State
+from .models import find_clusters as find_clusters
+from .models import register_model as register_model
 from .networks import register_network as register_network
 from .networks.files import load_network as load_network
 from .parameters import Param as Param

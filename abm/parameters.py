@@ -78,7 +78,7 @@ class Parameter(Param):
             return str.__str__(value)
         if isinstance(value, str):
             try:
-                value = float(value)
+                value = int(value) if value.isdecimal() else float(value)
             except ValueError:
                 if not self.per_agent:
                     raise

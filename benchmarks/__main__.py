@@ -1,4 +1,4 @@
-"""`python -m benchmarks [TOPIC ...]` prints one Markdown table, with baselines from the same run."""
+"""`python -m benchmarks [TOPIC ...]` prints one table, with baselines from the same run."""
 
 import importlib
 import sys

@@ -17,10 +17,11 @@ from abm.networks.network import MAX_NODES, Network, check_size, uniform
 
 MAX_BLOCKS = 100
 MAX_MATRIX_EDGES = 50_000_000
+_FEW_BLOCKS = 4
 
 # A stretch of [0, 1) for each block that an agent may pick from, and its map onto that block.
 _STRETCH = np.dtype(
-    [("begin", "f8"), ("scale", "f8"), ("first", "u4"), ("last", "u4"), ("own", "u4")], align=True
+    [("begin", "f8"), ("scale", "f8"), ("first", "i4"), ("size", "i4"), ("own", "i4")], align=True
 )
 
 
@@ -81,55 +82,58 @@ class BlockNetwork(Network):
         return mixing
 
     def pick(self, first: np.ndarray, bits: np.ndarray, second: np.ndarray) -> None:
-        if self.weights.shape == (1, 1) and self.n > 1 and self.weights[0, 0] > 0:
-            _pick_anyone(self.n, first, bits, second)
-        else:
-            _pick_by_block(*self._stretches, first, bits, second)
+        kernel = _pick_in_passes if len(self.sizes) <= _FEW_BLOCKS else _pick_by_search
+        kernel(self._stretches, first, bits, second)
 
     @cached_property
-    def _stretches(self) -> tuple[tuple[np.uint32, ...], np.ndarray]:
-        starts = np.cumsum(self.sizes) - self.sizes
-        pull = self._others * self.weights
-        reached = np.cumsum(pull, axis=1)
+    def _stretches(self) -> np.ndarray:
+        reached = np.cumsum(self._others * self.weights, axis=1)
         total = reached[:, -1:]
-        table = np.zeros(pull.shape, _STRETCH)
+        table = np.zeros(reached.shape, _STRETCH)
         with np.errstate(all="ignore"):
-            # A block with nobody to pick gets NaN here, which the kernel takes as its sign.
+            # A block with nobody to pick gets NaN here, which no random number reaches.
             table["begin"] = np.hstack([0 * total, reached[:, :-1]]) / total
-            table["scale"] = np.minimum(total / self.weights, 1e300)
-        table["first"] = starts
-        table["last"] = np.maximum(self._others - 1, 0)
-        table["own"] = np.eye(len(starts))
-        # As a tuple its length is known to the compiler, which then unrolls the searches.
-        return tuple(starts.astype(np.uint32)), table.ravel()
+            table["scale"] = np.fmin(total / self.weights, 1e300)
+        table["first"] = np.cumsum(self.sizes) - self.sizes
+        table["size"] = self.sizes
+        table["own"] = np.eye(len(self.sizes))
+        return table
+
+
+@njit(cache=True, inline="always")
+def _partner(i: int, u: float, begin: float, scale: float, first: int, size: int, own: int) -> Any:
+    """Map u from its stretch onto a block's members, stepping over i in her own block."""
+    j = first + np.int32(max(0.0, min((u - begin) * scale, size - own - 1.0)))
+    return j + (own & (j >= i))
 
 
 @njit(cache=True, nogil=True)
-def _pick_anyone(n: int, first: np.ndarray, bits: np.ndarray, second: np.ndarray) -> None:
-    for k in range(len(first)):
-        j = np.int32(uniform(bits, k) * (n - 1))
-        second[k] = j + (j >= np.int32(first[k]))
-
-
-@njit(cache=True, nogil=True)
-def _pick_by_block(
-    starts: tuple[int, ...],
-    table: np.ndarray,
-    first: np.ndarray,
-    bits: np.ndarray,
-    second: np.ndarray,
+def _pick_in_passes(
+    table: np.ndarray, first: np.ndarray, bits: np.ndarray, second: np.ndarray
 ) -> None:
-    count = len(starts)
+    """One vectorised pass for each pair of blocks. A later stretch overwrites an earlier one."""
+    for k in range(len(first)):
+        second[k] = first[k]
+    for row in range(len(table)):
+        low, high = table[row, row].first, table[row, row].first + table[row, row].size
+        for s in table[row]:
+            begin, scale, start, size, own = s.begin, s.scale, s.first, s.size, s.own
+            for k in range(len(first)):
+                i, u = first[k], uniform(bits, k)
+                j = np.uint32(_partner(i, u, begin, scale, start, size, own))
+                second[k] = j if (low <= i) & (i < high) & (u >= begin) else second[k]
+
+
+@njit(cache=True, nogil=True)
+def _pick_by_search(
+    table: np.ndarray, first: np.ndarray, bits: np.ndarray, second: np.ndarray
+) -> None:
     for k in range(len(first)):
         i, u = first[k], uniform(bits, k)
-        row = 0
-        for block in range(1, count):
-            row += count * (i >= starts[block])
-        cell = row
-        for block in range(1, count):
-            cell += u >= table[np.uint64(row + block)].begin
-        stretch = table[np.uint64(cell)]
-        second[k] = i
-        if u >= stretch.begin:
-            j = stretch.first + min(np.uint32((u - stretch.begin) * stretch.scale), stretch.last)
-            second[k] = j + (stretch.own & (j >= i))
+        row = column = 0
+        for block in range(1, len(table)):
+            row += i >= table[0, block].first
+        for block in range(1, len(table)):
+            column += u >= table[row, block].begin
+        s = table[row, column]
+        second[k] = _partner(i, u, s.begin, s.scale, s.first, s.size, s.own) if u >= s.begin else i

@@ -13,6 +13,8 @@ from abm.networks.network import MAX_NODES
 from abm.networks.registry import register_network
 from abm.parameters import Param
 
+_Q11, _Q22 = 0.04, 0.15
+
 
 def _size(what: str, low: int = 1, most: int = 1000) -> Param:
     return Param(f"Number of agents{what}.", low, MAX_NODES, slider=(2, most))
@@ -31,9 +33,9 @@ def _cohesion(group: int) -> Param:
 def two_block(
     n1: Annotated[int, _size(" in group 1")] = 100,
     n2: Annotated[int, _size(" in group 2")] = 100,
-    q11: Annotated[float, _weight("within group 1")] = 0.04,
+    q11: Annotated[float, _weight("within group 1")] = _Q11,
     q12: Annotated[float, _weight("between the groups")] = 0.05,
-    q22: Annotated[float, _weight("within group 2")] = 0.15,
+    q22: Annotated[float, _weight("within group 2")] = _Q22,
     gamma: Annotated[float | None, _cohesion(1)] = None,
     delta: Annotated[float | None, _cohesion(2)] = None,
 ) -> BlockNetwork:
@@ -42,6 +44,8 @@ def two_block(
     The defaults are those of the expression paper's Figure 4. Weights cannot pass 1, so a small
     group cannot reach every gamma at a given q12, and is then refused.
     """
+    if (gamma is not None and q11 != _Q11) or (delta is not None and q22 != _Q22):
+        raise InputError("gamma sets q11 and delta sets q22; give only one of each pair")
     if gamma is not None:
         q11 = min(1, q12 * weight_ratio("gamma", gamma, n1, n2, q12))
     if delta is not None:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from numba import njit
 from scipy import sparse
 
+from abm.caching import Uncached
 from abm.errors import InputError
 
 MAX_NODES = 50_000_000
@@ -31,7 +31,7 @@ def uniform(bits: np.ndarray, k: int) -> float:
     return np.float64(np.int64(bits[k] >> np.uint64(11))) * 2.0**-53
 
 
-class Network(ABC):
+class Network(Uncached, ABC):
     """Who can meet whom. An arc u→v means that u picks v and learns from v.
 
     A network never changes once it is built, so any number of models can share one.
@@ -95,9 +95,6 @@ class Network(ABC):
             )
         )
         return nx.freeze(graph)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "graph"}
 
     def __repr__(self) -> str:
         ties = "arcs" if self.directed else "edges"

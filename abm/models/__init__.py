@@ -1,0 +1,28 @@
+"""The models: for each, a rule, a Mesa Agent and a Mesa Model, on one shared base."""
+
+from abm.models.agent import PairAgent, State
+from abm.models.base import PairModel
+from abm.models.clusters import find_clusters
+from abm.models.engine import Rule
+from abm.models.mistrust.agent import BayesianAgent
+from abm.models.mistrust.model import MistrustModel
+from abm.models.opinion import OpinionModel
+from abm.models.registry import MODELS, model_named, register_model
+from abm.models.silence.agent import QLearner
+from abm.models.silence.model import SilenceModel
+
+__all__ = [
+    "MODELS",
+    "BayesianAgent",
+    "MistrustModel",
+    "OpinionModel",
+    "PairAgent",
+    "PairModel",
+    "QLearner",
+    "Rule",
+    "SilenceModel",
+    "State",
+    "find_clusters",
+    "model_named",
+    "register_model",
+]

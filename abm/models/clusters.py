@@ -1,0 +1,84 @@
+"""Opinion clusters: the peaks of the smoothed histogram of opinions.
+
+A peak counts if its prominence is at least a tenth of the tallest peak's height. Counting by gaps
+between opinions does not work, because a few stragglers chain clusters into a false consensus.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+_LEAST_PROMINENCE = 0.1
+_BINS_PER_BANDWIDTH = 4
+_REACH = 4 * _BINS_PER_BANDWIDTH  # the Gaussian is cut off at four standard deviations
+_MOST_BINS = 1_000_000
+_OFFSETS = np.arange(-_REACH, _REACH + 1) / _BINS_PER_BANDWIDTH
+_GAUSSIAN = np.exp(-0.5 * _OFFSETS**2)
+
+
+def find_clusters(opinions: np.ndarray, bandwidth: float = 0.02) -> pd.DataFrame:
+    """A row for each cluster: the `opinion` at its peak, and its `share` of the agents.
+
+    Neighbouring clusters are divided at the lowest point between their peaks.
+    """
+    places, shares = clusters(np.ascontiguousarray(opinions, dtype=float), bandwidth)
+    return pd.DataFrame({"opinion": places, "share": shares})
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def clusters(opinions: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
+    """The place and the share of each cluster."""
+    width = bandwidth / _BINS_PER_BANDWIDTH
+    low, high, total = 0.0, 1.0, 0.0
+    for x in opinions:
+        total += x
+        if not low <= x <= high:
+            low, high = min(low, x), max(high, x)
+    if not (math.isfinite(total) and (high - low) / width < _MOST_BINS):
+        raise ValueError("opinions are not finite, or span too many bandwidths to find clusters")
+    # Empty bins at each end let a peak at the very edge count.
+    origin, scale = np.floor(low / width) - _REACH - 1.5, 1 / width
+    counts = np.zeros(int(high * scale - origin) + _REACH + 2)
+    for x in opinions:
+        counts[np.uint32(x * scale - origin)] += 1
+    density = np.zeros(len(counts))
+    for offset in range(len(_GAUSSIAN)):
+        target, source = density[offset:], counts[_REACH : len(counts) - _REACH]
+        for k in range(len(source)):
+            target[k] += source[k] * _GAUSSIAN[offset]
+
+    peaks = _prominent_peaks(density)
+    places, shares = np.empty(len(peaks)), np.empty(len(peaks))
+    start = 0
+    for k, peak in enumerate(peaks):
+        stop = peak + density[peak : peaks[k + 1]].argmin() if k + 1 < len(peaks) else len(counts)
+        places[k] = (peak + origin + 0.5) * width
+        shares[k] = counts[start:stop].sum() / len(opinions)
+        start = stop
+    return places, shares
+
+
+@njit(cache=True, nogil=True)
+def _prominent_peaks(density: np.ndarray) -> np.ndarray:
+    """The tops between which the curve falls and rises again by the least prominence.
+
+    These are `scipy.signal.find_peaks`'s, found in one pass and with no call into Python, except
+    that two equal tops with a shallow dip between them are one peak.
+    """
+    tallest = 0.0
+    for height in density:
+        tallest = max(tallest, height)
+    drop = _LEAST_PROMINENCE * tallest
+    peaks, found = np.empty(len(density), np.int64), 0
+    extreme, rising = 0, False
+    for k in range(len(density)):
+        change = density[k] - density[extreme] if rising else density[extreme] - density[k]
+        if change > 0:
+            extreme = k
+        elif -change >= drop:
+            peaks[found] = extreme
+            found += rising
+            extreme, rising = k, not rising
+    return peaks[:found]

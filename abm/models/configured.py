@@ -1,0 +1,154 @@
+"""How a model takes its parameters, its network and its seed, and changes them as it runs."""
+
+import inspect
+import re
+import secrets
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from abm.errors import InputError
+from abm.models.schedule import Schedule, check_live
+from abm.networks import Network, network_source
+from abm.networks.registry import NetworkSource
+from abm.parameters import Param, Parameter, check_names, check_values, declared
+
+MAX_ROUNDS = 10**12
+SEED_LIMIT = 10**15
+"""Seeds that we make have at most 15 digits, so that a spreadsheet keeps them."""
+
+_SEED = Parameter(name="the seed (rng)", kind=int, low=0)
+_OTHER_KEYWORDS = ("network", "rng", "agent_class", "model_reporters", "agent_reporters")
+
+
+class Configured:
+    """A model's parameters are its `Annotated` class attributes, and its network's keywords."""
+
+    name: ClassVar[str]
+    """The class's name without "Model", in lower case."""
+    default_network: ClassVar[str] = "complete"
+
+    rounds_per_step: Annotated[
+        int,
+        Param("Rounds in a step, and so between rows of the history.", 1, MAX_ROUNDS, (1, 100)),
+    ] = 1
+    rounds: Annotated[
+        int | None, Param("The round at which the model stops itself.", 0, MAX_ROUNDS)
+    ] = None
+    schedule: Annotated[
+        Any, Param('Changes during the run, such as [{"at": 100, "until": 500, "cost": 0.3}].')
+    ] = None
+
+    network: Network
+    seed: int
+    """The seed that replays this run, whether it was given or drawn."""
+    parameters: dict[str, Parameter]
+    settings: dict[str, Any]
+    """The present value of every parameter."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__.removesuffix("Model")).lower()
+
+    @classmethod
+    @cache
+    def own_parameters(cls) -> dict[str, Parameter]:
+        """The model's parameters without its network's, the most particular first."""
+        parameters = declared(cls)
+        order = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
+        return {name: parameters[name] for name in order if name in parameters}
+
+    @classmethod
+    def parameters_on(cls, network: Any = None) -> dict[str, Parameter]:
+        """Every parameter that the model takes on this network, or on its default one."""
+        return cls._parameters_with(cls._source_of(network))
+
+    @classmethod
+    def check(cls, network: Any = None, **given: Any) -> dict[str, Any]:
+        """Check names and ranges without building anything, and give every parameter's value."""
+        return cls._check(cls.parameters_on(network), given)
+
+    @classmethod
+    def _source_of(cls, network: Any) -> NetworkSource:
+        return network_source(cls.default_network if network is None else network)
+
+    @classmethod
+    def _parameters_with(cls, source: NetworkSource) -> dict[str, Parameter]:
+        own = cls.own_parameters()
+        if source.generated and (both := own.keys() & source.parameters.keys()):
+            raise InputError(
+                f'"{min(both)}" is a parameter of both the {cls.name} model and the '
+                f"{source.name} network; rename the network's"
+            )
+        return {**source.parameters, **own}
+
+    @classmethod
+    def _check(
+        cls, parameters: Mapping[str, Parameter], given: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        if "seed" in given:
+            raise InputError('unknown parameter "seed"; give it as rng= or, in a command, --seed')
+        check_names(given, [*parameters, *_OTHER_KEYWORDS], cls.name)
+        settings = check_values(parameters, given)
+        if settings["schedule"] is not None:
+            Schedule(settings["schedule"], parameters, settings)
+        return settings
+
+    def _configure(self, network: Any, rng: Any, given: Mapping[str, Any]) -> None:
+        self._source = self._source_of(network)
+        parameters = self._parameters_with(self._source)
+        self.settings = self._check(parameters, given)
+        self.seed = _as_seed(rng)
+        vars(self).update({name: self.settings[name] for name in self.own_parameters()})
+        self.network = self._build_network(self.settings)
+        self.parameters = parameters
+        self._schedule = Schedule(self.schedule or (), parameters, self.settings)
+        planned = dict(self.settings)
+        for round_ in self._schedule.turning_points:  # so that a bad plan fails before the run
+            planned.update(changes := self._schedule.due(round_))
+            if changes.keys() & self._source.parameters.keys():
+                self._build_network(planned)
+
+    def _build_network(self, settings: Mapping[str, Any]) -> Network:
+        own = self.own_parameters()
+        values = {name: settings[name] for name in self._source.parameters if name not in own}
+        return self._source.build(values, self.seed_for("network") if self._source.seeded else 0)
+
+    def seed_for(self, purpose: str) -> int:
+        """A seed of its own for each use of chance, so that none disturbs another."""
+        sequence = np.random.SeedSequence(self.seed, spawn_key=tuple(purpose.encode()))
+        return int(sequence.generate_state(1)[0])
+
+    def set(self, **changes: Any) -> None:
+        """Change parameters of the running model. `model.cost = 0.2` does the same for one."""
+        check_names(changes, self.parameters, self.name)
+        changes = {
+            name: check_live(self.parameters, name).check(value) for name, value in changes.items()
+        }
+        network = self.network
+        if changes.keys() - self.own_parameters().keys():
+            network = self._build_network({**self.settings, **changes})
+            if not network.labels.equals(self.network.labels):
+                raise InputError(f"{', '.join(changes)} would change the nodes of a running model")
+        self._apply(changes, network)
+
+    def _apply(self, changes: dict[str, Any], network: Network) -> None:
+        self.settings.update(changes)
+        own = self.own_parameters()
+        vars(self).update({name: changes[name] for name in changes if name in own}, network=network)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.__dict__.get("parameters", ()):
+            self.set(**{name: value})
+        else:
+            super().__setattr__(name, value)
+
+
+def _as_seed(rng: Any) -> int:
+    if rng is None:
+        return secrets.randbelow(SEED_LIMIT)
+    if isinstance(rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
+        return int(np.random.default_rng(rng).integers(SEED_LIMIT))
+    return _SEED.check(rng)

@@ -1,0 +1,76 @@
+"""A Mesa DataCollector that works out a model's own measures for many steps at once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import mesa
+import numpy as np
+import pandas as pd
+
+from abm.errors import InputError
+
+if TYPE_CHECKING:
+    from abm.models.base import PairModel
+
+_BUFFER_BYTES = 2**18
+_MOST_PENDING = 256
+
+
+class History(mesa.DataCollector):
+    """With few agents, a call to measure them costs more than a round of meetings. So `collect`
+    only copies the state, and the copies are measured together when someone reads the data.
+
+    Users' reporters are collected as in any DataCollector.
+    """
+
+    def __init__(self, model: PairModel, model_reporters: Any, agent_reporters: Any) -> None:
+        self._model = model
+        self._rounds: list[int] = []
+        capacity = min(_BUFFER_BYTES // model.state.nbytes, _MOST_PENDING)
+        self._copies = bytearray(capacity * model.state.nbytes if capacity > 1 else 0)
+        super().__init__(model_reporters, agent_reporters)
+        self._collected: dict[str, list[Any]] = {"round": []}
+        self._record([0], model.state[np.newaxis])
+        for name in self.model_reporters:
+            if name in self._collected:
+                raise InputError(f'the history already has a column "{name}"; rename the reporter')
+            self._collected[name] = []
+        super().collect(model)
+
+    @property
+    def model_vars(self) -> dict[str, list[Any]]:
+        self.flush()
+        return self._collected
+
+    @model_vars.setter
+    def model_vars(self, columns: dict[str, list[Any]]) -> None:
+        self._collected = columns
+
+    def collect(self, model: Any) -> None:
+        if self._copies:
+            size = model.state.nbytes
+            start = len(self._rounds) * size
+            self._copies[start : start + size] = model._state_bytes
+            self._rounds.append(model.round)
+            if start + size == len(self._copies):
+                self.flush()
+        else:
+            self._record([model.round], model.state[np.newaxis])
+        super().collect(model)
+
+    def flush(self) -> None:
+        """Measure the waiting copies. The model calls this before a parameter changes."""
+        if self._rounds:
+            rounds, self._rounds, state = self._rounds, [], self._model.state
+            copies = np.frombuffer(self._copies, state.dtype, len(rounds) * len(state))
+            self._record(rounds, copies.reshape(len(rounds), -1))
+
+    def _record(self, rounds: list[int], states: np.ndarray) -> None:
+        measures = self._model._measure(states)
+        self._collected["round"] += rounds
+        for name, values in measures.items():
+            self._collected.setdefault(name, []).extend(values.tolist())
+
+    def get_model_vars_dataframe(self) -> pd.DataFrame:
+        return pd.DataFrame(self.model_vars)

@@ -1,0 +1,1 @@
+"""Bayesian agents with an opinion, an uncertainty and mistrust: the mistrust paper."""

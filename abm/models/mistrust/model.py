@@ -1,0 +1,88 @@
+"""The model of the mistrust paper."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+
+from abm.models.committed import CommittableModel
+from abm.models.engine import Rule
+from abm.models.mistrust.agent import MAX_UNCERTAINTY, BayesianAgent
+from abm.models.mistrust.rule import LEAST_UNCERTAINTY, mistrust_rule
+from abm.models.opinion import OpinionModel
+from abm.models.registry import register_model
+from abm.parameters import Param
+
+
+def _uncertainty(text: str, per_agent: bool = False) -> Param:
+    return Param(text, LEAST_UNCERTAINTY, MAX_UNCERTAINTY, (0.01, 0.4), per_agent=per_agent)
+
+
+class BayesianModel(OpinionModel, CommittableModel):
+    """What the models in which agents update a belief under mistrust have in common."""
+
+    trust: Annotated[float, Param("Chance that a partner is sincere.", 0, 1, live=True)] = 0.7
+    uncertainty: Annotated[float, _uncertainty("Uncertainty (s.d.) at the start.", True)] = 0.1
+    variant: Annotated[
+        Literal["fixed", "evolving", "extended"],
+        Param("Uncertainty stays, changes, or changes and is seen by partners."),
+    ] = "extended"
+    extremists: Annotated[float, Param("Share who start at opinion 0 or 1.", 0, 1)] = 0.0
+    extremist_side: Annotated[
+        Literal["both", "low", "high"], Param("Extremists start at both ends, at 0 or at 1.")
+    ] = "both"
+    extremist_uncertainty: Annotated[float, _uncertainty("Extremists' first uncertainty.")] = 0.14
+
+    def setup(self) -> None:
+        super().setup()
+        self.state["uncertainty"] = self.per_agent("uncertainty")
+        count = round(self.extremists * self.network.n)
+        extremists = self.rng.choice(self.network.n, count, replace=False)
+        low = {"low": count, "both": count // 2, "high": 0}[self.extremist_side]
+        self.state["opinion"][extremists] = np.arange(count) >= low
+        self.state["uncertainty"][extremists] = self.extremist_uncertainty
+        self.commit()
+
+    def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
+        return {**super().measure(states), "uncertainty_median": _medians(states["uncertainty"])}
+
+
+@register_model
+class MistrustModel(BayesianModel):
+    """Agents weigh what they hear against what they believe, and mistrust splits them into camps.
+
+    Examples
+    --------
+    >>> model = MistrustModel(n=2000, uncertainty=0.2, rng=1)
+    >>> int(model.run(50).iloc[-1]["clusters"])
+    1
+
+    References
+    ----------
+    J. Adams, G. White and R. Araujo, The role of mistrust in the modelling of opinion adoption,
+    Journal of Artificial Societies and Social Simulation 24(4) 4 (2021).
+    """
+
+    agent_class = BayesianAgent
+
+    update: Annotated[
+        Literal["both", "listener", "sequential"] | None,
+        Param("Who learns; by default both at once, but on a directed network the listener."),
+    ] = None
+
+    def setup(self) -> None:
+        super().setup()
+        if self.update is None:
+            vars(self)["update"] = "listener" if self.network.directed else "both"
+
+    @property
+    def rule(self) -> Rule:  # type: ignore[override]
+        return mistrust_rule(self.variant, self.update)
+
+
+def _medians(values: np.ndarray) -> np.ndarray:
+    """`np.median` along rows, which is several times slower as it selects two places at once."""
+    middle = values.shape[1] // 2
+    ordered = np.partition(values, middle, axis=1)
+    if values.shape[1] % 2:
+        return ordered[:, middle]
+    return (ordered[:, :middle].max(axis=1) + ordered[:, middle]) / 2

@@ -1,0 +1,52 @@
+"""A value for every agent, from the many ways that users give one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from abm.errors import InputError, suggest
+from abm.networks import Groups, Network
+from abm.parameters import Parameter
+
+
+def per_agent(
+    parameter: Parameter, value: Any, network: Network, groups: Groups | None = None
+) -> float | np.ndarray:
+    """Read a number, a node attribute's name, a mapping from node labels, or a list.
+
+    A list has a value for each agent in the order of the nodes, or else for each group.
+    """
+    if isinstance(value, int | float):
+        return value
+    name = parameter.name
+    if isinstance(value, str):
+        if value not in network.attributes:
+            hint = suggest(value, map(str, network.attributes))
+            raise InputError(
+                f'{name} must be {parameter.allowed} or a node attribute, not "{value}"; '
+                f"as for attributes, {hint}"
+            )
+        value = network.attributes[value].to_numpy()
+    elif isinstance(value, Mapping | pd.Series):
+        lookup = dict(value.items())
+        try:
+            value = [lookup[label] for label in network.labels]
+        except KeyError as error:
+            raise InputError(f"{name} has no value for node {error}") from None
+    try:
+        values = np.asarray(value, dtype=float)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name} must be {parameter.allowed} for every agent: {error}") from None
+    if values.shape != (network.n,):
+        if groups is None or values.shape != (len(groups.labels),):
+            raise InputError(f"{name} has {values.size:,} values for {network.n:,} agents")
+        values = values[groups.codes]
+    inside = np.isfinite(values) & (values >= parameter.low) & (values <= parameter.high)
+    if not inside.all():
+        bad = int(inside.argmin())
+        raise InputError(
+            f'{name} must be {parameter.allowed}, not {values[bad]} (node "{network.labels[bad]}")'
+        )
+    return values

@@ -1,0 +1,22 @@
+"""Models by name, for the command line, experiment files and the page."""
+
+from typing import TypeVar
+
+from abm.errors import InputError, suggest
+from abm.models.base import PairModel
+
+ModelClass = TypeVar("ModelClass", bound=type[PairModel])
+
+MODELS: dict[str, type[PairModel]] = {}
+
+
+def register_model(model_class: ModelClass) -> ModelClass:
+    """Make a model available by name: `BoundedTrustModel` becomes "bounded_trust"."""
+    MODELS[model_class.name] = model_class
+    return model_class
+
+
+def model_named(name: str) -> type[PairModel]:
+    if name.lower() not in MODELS:
+        raise InputError(f'unknown model "{name}"; {suggest(name, MODELS)}')
+    return MODELS[name.lower()]

@@ -1,0 +1,1 @@
+"""Q-learners who speak or stay silent: the expression paper."""
