@@ -27,12 +27,14 @@ from abm.theory.stability import fixed_points
 STILL = 1e-10
 """A drift below this counts as none."""
 STEP_ERROR = 1e-7
+LONGEST_STEP = 1.5
+"""Q relaxes at rate 1 or less, so a longer step could leap over a nullcline or hover beside it."""
 
 _RESOLUTION = Parameter(name="resolution", kind=int, low=2, high=4001)
 
 
 class Basins(NamedTuple):
-    """A map of the starts: from (q1[j], q2[i]) the mean field ends at row labels[i, j] of points."""
+    """A map of starts: from (q1[j], q2[i]) the mean field ends at row labels[i, j] of points."""
 
     q1: np.ndarray
     q2: np.ndarray
@@ -138,10 +140,10 @@ def _follow(system: System, weighted: bool, ends: np.ndarray, starts: np.ndarray
 @kernel
 def _until_parting(system: System, weighted: bool, q: complex) -> tuple[complex, float]:
     """Follow a path while both Q move the same way; then say if Q1 - Q2 rises (1) or falls (-1)."""
-    step = 0.1
+    step, still = 0.1, STILL * (1 + abs(system.cost1) + abs(system.cost2))
     k1, drift = _course(system, weighted, q)
-    while drift.real * drift.imag > 0 and min(abs(drift.real), abs(drift.imag)) > STILL:
-        # Classical Runge-Kutta; the slope at the new point both checks the step and starts the next.
+    while drift.real * drift.imag > 0 and min(abs(drift.real), abs(drift.imag)) > still:
+        # Classical Runge-Kutta. The slope at the new point checks the step and starts the next.
         k2, _ = _course(system, weighted, q + step / 2 * k1)
         k3, _ = _course(system, weighted, q + step / 2 * k2)
         k4, _ = _course(system, weighted, q + step * k3)
@@ -152,10 +154,9 @@ def _until_parting(system: System, weighted: bool, q: complex) -> tuple[complex,
         error = step / 6 * abs(k4 - k5) / allowed
         if error <= 1:
             q, k1, drift = reached, k5, new_drift
-        step *= min(3.0, max(0.2, 0.85 * error**-0.25))
-        step = min(step, max(1.0, 1e-3 / abs(k1)))  # a longer one could leap over a nullcline
+        step = min(step * min(3.0, max(0.2, 0.85 / math.sqrt(math.sqrt(error)))), LONGEST_STEP)
     lead = drift.real - drift.imag
-    return q, math.copysign(1.0, lead) if abs(lead) > STILL else 0.0
+    return q, math.copysign(1.0, lead) if abs(lead) > still else 0.0
 
 
 @kernel

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abm.theory.roots import Roots
-
-FARTHEST = 0.02
-"""How far a root may move between two values of the parameter and still be known again."""
+from abm.theory.survey import FARTHEST
 
 
 class Event(NamedTuple):
@@ -19,20 +17,6 @@ class Event(NamedTuple):
     stable_change: int
     members: list[tuple[int, int]]
     """The roots that meet in it, each as the index of a value and of a root there."""
-
-
-def pair_up(roots: Roots) -> np.ndarray:
-    """For each root but the last value's, its index at the next value, or -1 if it has none."""
-    most = roots.found.sum(axis=1).max()
-    # Far-off roots, which only huge costs give, are compared on a logarithmic scale.
-    places = np.nan_to_num(np.arcsinh(roots.q[:, :most]), nan=1e3) @ [1, 1j]
-    distance = abs(places[:-1, :, None] - places[1:, None, :])
-    onward, back = distance.argmin(axis=2), distance.argmin(axis=1)
-    mutual = np.take_along_axis(back, onward, axis=1) == np.arange(most)
-    links = np.full(roots.found[1:].shape, -1)
-    close = roots.found[:-1, :most] & (distance.min(axis=2) < FARTHEST)
-    links[:, :most] = np.where(mutual & close, onward, -1)
-    return links
 
 
 def find_events(values: np.ndarray, roots: Roots, links: np.ndarray, gap: int) -> list[Event]:

@@ -15,6 +15,8 @@ from abm.theory.nullcline import Point, arcs, between, kernel
 from abm.theory.setting import System
 
 MOST_ROOTS = 9
+FLAT = 1e-12
+"""A determinant or trace below this counts as 0."""
 
 
 class Roots(NamedTuple):
@@ -24,6 +26,8 @@ class Roots(NamedTuple):
     """Shape (systems, 9, 2)."""
     eigenvalues: np.ndarray
     """Shape (systems, 9, 2), the larger first."""
+    unstable_directions: np.ndarray
+    """Shape (systems, 9): 0 for a stable point, 1 for a saddle and 2 for a source."""
     margin: np.ndarray
     """The least |dQ2/dt| where it turns along the arcs. It is 0 where roots appear or vanish."""
 
@@ -32,17 +36,18 @@ class Roots(NamedTuple):
         return ~np.isnan(self.q[..., 0])
 
     @property
-    def unstable_directions(self) -> np.ndarray:
-        """0 for a stable point, 1 for a saddle and 2 for a source."""
-        return (self.eigenvalues > 0).sum(axis=-1)
+    def slack(self) -> np.ndarray:
+        """How far each root's eigenvalues are from 0."""
+        return np.minimum(abs(self.eigenvalues[..., 0]), abs(self.eigenvalues[..., 1]))
 
 
 def solve(systems: np.ndarray) -> Roots:
     """Find the fixed points of each row of `Setting.systems`."""
-    table = np.full((len(systems), MOST_ROOTS, 4), np.nan)
+    table = np.full((len(systems), MOST_ROOTS, 5), np.nan)
     margin = np.empty(len(systems))
     _solve_each(np.ascontiguousarray(systems), table, margin)
-    return Roots(table[..., :2], table[..., 2:], margin)
+    directions = np.nan_to_num(table[..., 4]).astype(np.int8)
+    return Roots(table[..., :2], table[..., 2:4], directions, margin)
 
 
 @kernel
@@ -65,12 +70,14 @@ def _solve(system: System, table: np.ndarray) -> float:
                 ahead.append(between(system, rising, here, there, 0.5))
                 continue
             ahead.pop()
-            if _measure(system, here, True) * _measure(system, there, True) < 0:
+            rates = _measure(system, here, True), _measure(system, there, True)
+            if min(rates) < -FLAT and max(rates) > FLAT:
                 margin = min(margin, abs(_zero(system, rising, here, there, True).drift2))
             # A sign that rounding could have set does not count, or a triple root would be many.
             if abs(there.drift2) > 2 * there.noise or not ahead:
                 if (anchor.drift2 > 0) != (there.drift2 > 0) and count < MOST_ROOTS:
-                    _describe(system, _zero(system, rising, anchor, there, False), table[count])
+                    root = _zero(system, rising, anchor, there, False)
+                    _describe(system, root, anchor.drift2 > 0, table[count])
                     count += 1
                 anchor = there
             here = there
@@ -111,7 +118,7 @@ def _zero(system: System, rising: float, a: Point, b: Point, turning: bool) -> P
     """Where dQ2/dt, or else its rate of change, is zero between a and b (the Illinois method)."""
     at_a, at_b = _measure(system, a, turning), _measure(system, b, turning)
     for _ in range(200):
-        if abs(at_b) <= (1e-7 if turning else b.noise / 4):
+        if abs(at_b) <= (FLAT if turning else b.noise / 4):
             break
         point = between(system, rising, a, b, at_a / (at_a - at_b))
         value = _measure(system, point, turning)
@@ -126,9 +133,11 @@ def _zero(system: System, rising: float, a: Point, b: Point, turning: bool) -> P
 
 
 @kernel
-def _describe(system: System, root: Point, row: np.ndarray) -> None:
+def _describe(system: System, root: Point, falling: bool, row: np.ndarray) -> None:
     """Write a root and its eigenvalues, which are real because both cross terms are negative."""
     own1, own2 = system.f11 * root.gain1 - 1, system.f22 * root.gain2 - 1
     spread = math.sqrt((own1 - own2) ** 2 / 4 + system.f12 * system.f21 * root.gain1 * root.gain2)
     row[0], row[1] = root.q1, root.q2
     row[2], row[3] = (own1 + own2) / 2 + spread, (own1 + own2) / 2 - spread
+    # The way that the drift crosses 0 gives the determinant's sign, even where rounding hides it.
+    row[4] = 1 if falling else 2 if own1 + own2 > FLAT else 0

@@ -1,0 +1,120 @@
+"""Choose the values of a parameter at which to solve, so that no event goes unseen.
+
+All fixed points are solved for at each value, so no branch is missed for want of a starting point.
+Values are added wherever neighbours do not match one to one, or a near miss might hide a pair of
+events. What still does not match across the narrowest gap is an event.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from abm.errors import InputError
+from abm.theory.roots import Roots
+
+Solver = Callable[[np.ndarray], Roots]
+
+FIRST_VALUES = 161
+MOST_VALUES = 20_000
+NARROWEST = 1e-12
+"""The gap at which splitting stops, relative to the parameter where that is above 1."""
+FARTHEST = 0.02
+"""How far a root may move between two values and still be known again."""
+LEAST_SLACK = 1e-8
+"""A root with an eigenvalue nearer to 0 than this is blurred by rounding."""
+
+
+def survey(ends: tuple[float, float], roots_at: Solver) -> tuple[np.ndarray, Roots, np.ndarray]:
+    """The values, the roots at each, and the index of each value that comes just before events."""
+    values = np.sinh(np.linspace(*np.arcsinh(ends), FIRST_VALUES))  # even near 0, geometric beyond
+    values[[0, -1]] = ends
+    roots = roots_at(values)
+    while len(values) < MOST_VALUES:
+        gaps, links = np.diff(values), pair_up(roots)
+        broken = _is_broken(roots, links)
+        blurred = (roots.slack < LEAST_SLACK).any(axis=1)
+        narrowest = _narrowest(values[1:]) * np.where(blurred[:-1] | blurred[1:], 4000, 1)
+        split = (broken | _may_hide(values, roots, links)) & (gaps > narrowest)
+        if not split.any():
+            return _open_windows(values, roots, np.flatnonzero(broken), roots_at)
+        more = (values[:-1][split, None] + gaps[split, None] * [0.25, 0.5, 0.75]).ravel()
+        values, roots = _merge(values, roots, more, roots_at(more))
+    raise InputError(
+        "over part of this span the fixed points stay too close to a bifurcation to be told apart; "
+        "narrow the span, or change another parameter a little"
+    )
+
+
+def pair_up(roots: Roots) -> np.ndarray:
+    """For each root but the last value's, its index at the next value, or -1 if it has none."""
+    most = roots.found.sum(axis=1).max()
+    # Far-off roots, which only huge costs give, are compared on a logarithmic scale.
+    places = np.nan_to_num(np.arcsinh(roots.q[:, :most]), nan=1e3) @ [1, 1j]
+    distance = abs(places[:-1, :, None] - places[1:, None, :])
+    onward, back = distance.argmin(axis=2), distance.argmin(axis=1)
+    mutual = np.take_along_axis(back, onward, axis=1) == np.arange(most)
+    links = np.full(roots.found[1:].shape, -1)
+    close = roots.found[:-1, :most] & (distance.min(axis=2) < FARTHEST)
+    links[:, :most] = np.where(mutual & close, onward, -1)
+    return links
+
+
+def _narrowest(values: np.ndarray) -> np.ndarray:
+    return NARROWEST * np.maximum(1, abs(values))
+
+
+def _merge(
+    values: np.ndarray, roots: Roots, more: np.ndarray, found: Roots
+) -> tuple[np.ndarray, Roots]:
+    values, order = np.unique(np.concatenate([values, more]), return_index=True)
+    return values, Roots(*(np.concatenate(pair)[order] for pair in zip(roots, found, strict=True)))
+
+
+def _is_broken(roots: Roots, links: np.ndarray) -> np.ndarray:
+    """For each gap, whether a root on either side has no counterpart of its own kind."""
+    kinds, counts = roots.unstable_directions, roots.found.sum(axis=1)
+    kept = (links >= 0) & (kinds[:-1] == np.take_along_axis(kinds[1:], links, axis=1))
+    return kept.sum(axis=1) < np.maximum(counts[:-1], counts[1:])
+
+
+def _may_hide(values: np.ndarray, roots: Roots, links: np.ndarray) -> np.ndarray:
+    """For each gap, whether it is beside a dip that could conceal two events that undo each other.
+
+    On a branch such a dip shows in an eigenvalue. Away from all branches it shows in the margin.
+    """
+    slack = roots.slack + LEAST_SLACK  # the floors keep rounding errors from looking like dips
+    change = np.where(links >= 0, np.take_along_axis(slack[1:], links, axis=1) / slack[:-1], np.nan)
+    dips = _is_dip(change[:-1], np.take_along_axis(change[1:], links[:-1], axis=1)).any(axis=1)
+    margin = np.minimum(roots.margin, 1) + 1e-13
+    in_reach = margin[1:-1] < 4 * (values[2:] - values[:-2])
+    dips |= in_reach & _is_dip(margin[1:-1] / margin[:-2], margin[2:] / margin[1:-1])
+    return np.r_[dips, False] | np.r_[False, dips]
+
+
+def _is_dip(inward: np.ndarray, onward: np.ndarray) -> np.ndarray:
+    """Whether a quantity that changes by these two factors has a minimum that might reach 0."""
+    return (inward <= 1) & (onward >= 1) & ((inward < 0.85) | (onward > 1 / 0.85))
+
+
+def _open_windows(
+    values: np.ndarray, roots: Roots, gaps: np.ndarray, roots_at: Solver
+) -> tuple[np.ndarray, Roots, np.ndarray]:
+    """Widen each gap that holds events, until the roots on both sides are sharp."""
+    if not len(gaps):
+        return values, roots, gaps
+    centres = (values[gaps] + values[gaps + 1]) / 2
+    reach = np.maximum(2 * _narrowest(centres), values[gaps + 1] - values[gaps])
+    while True:
+        sides = np.clip([centres - reach, centres + reach], values[0], values[-1])
+        blurred = (roots_at(sides.ravel()).slack < LEAST_SLACK).reshape(2, len(gaps), -1)
+        widen = blurred.any(axis=(0, 2)) & (reach < 1e4 * _narrowest(centres))
+        if not widen.any():
+            break
+        reach[widen] *= 4
+    low, high = np.sort(sides)
+    apart = low[1:] > high[:-1]  # windows that overlap become one
+    low, high = low[np.r_[True, apart]], high[np.r_[apart, True]]
+    outside = ~((values[:, None] > low) & (values[:, None] < high)).any(axis=1)
+    kept, edges = Roots(*(column[outside] for column in roots)), np.concatenate([low, high])
+    values, roots = _merge(values[outside], kept, edges, roots_at(edges))
+    return values, roots, np.searchsorted(values, low)
