@@ -3,7 +3,14 @@ from . import plots as plots
 from . import theory as theory
 from .errors import InputError as InputError
 from .models import BayesianAgent as BayesianAgent
+from .models import CommittableAgent as CommittableAgent
+from .models import CommittableModel as CommittableModel
+from .models import CoupledAgent as CoupledAgent
+from .models import CoupledModel as CoupledModel
+from .models import DeffuantAgent as DeffuantAgent
+from .models import DeffuantModel as DeffuantModel
 from .models import MistrustModel as MistrustModel
+from .models import OpinionAgent as OpinionAgent
 from .models import OpinionModel as OpinionModel
 from .models import PairAgent as PairAgent
 from .models import PairModel as PairModel

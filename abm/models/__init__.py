@@ -3,10 +3,13 @@
 from abm.models.agent import PairAgent, State
 from abm.models.base import PairModel
 from abm.models.clusters import find_clusters
+from abm.models.committed import CommittableAgent, CommittableModel
+from abm.models.coupled.model import CoupledAgent, CoupledModel
+from abm.models.deffuant import DeffuantAgent, DeffuantModel
 from abm.models.engine import Rule
 from abm.models.mistrust.agent import BayesianAgent
 from abm.models.mistrust.model import MistrustModel
-from abm.models.opinion import OpinionModel
+from abm.models.opinion import OpinionAgent, OpinionModel
 from abm.models.registry import MODELS, model_named, register_model
 from abm.models.silence.agent import QLearner
 from abm.models.silence.model import SilenceModel
@@ -14,7 +17,14 @@ from abm.models.silence.model import SilenceModel
 __all__ = [
     "MODELS",
     "BayesianAgent",
+    "CommittableAgent",
+    "CommittableModel",
+    "CoupledAgent",
+    "CoupledModel",
+    "DeffuantAgent",
+    "DeffuantModel",
     "MistrustModel",
+    "OpinionAgent",
     "OpinionModel",
     "PairAgent",
     "PairModel",

@@ -108,6 +108,10 @@ class PairModel(Configured, Population):
             raise InputError(f"{type(self).__name__} needs a rule: `rule = abm.Rule(function)`")
         return (self.rule,)
 
+    @property
+    def directed(self) -> bool:
+        return self.network.directed
+
     # Running.
 
     @property
@@ -198,7 +202,8 @@ class PairModel(Configured, Population):
     def _numbers(self) -> np.ndarray:
         """The model's numeric parameters as one record, which a compiled rule sees as `p`."""
         names = [name for name, p in self.own_parameters().items() if p.kind in (float, int, bool)]
-        values = [v if isinstance(v := self.settings[n], int | float) else np.nan for n in names]
+        names.append("directed")
+        values = [v if isinstance(v := getattr(self, n), int | float) else np.nan for n in names]
         return np.array(values, float).view(np.dtype([(n, "f8") for n in names], align=True))
 
     def _follow_schedule(self) -> None:

@@ -30,17 +30,21 @@ class CommittableModel(PairModel):
     ] = "random"
     measure_committed: Annotated[bool, Param("Count committed agents in the measures.")] = True
 
-    def commit(self, candidates: np.ndarray | None = None) -> None:
-        """Mark the committed agents. A share is of the candidates, who by default are everyone."""
+    def setup(self) -> None:
+        super().setup()
         if not isinstance(self.committed, numbers.Real):
             self.state["committed"][self._listed(self.committed)] = 1
         elif self.committed:
-            pool = np.arange(self.network.n) if candidates is None else np.flatnonzero(candidates)
+            pool = self._candidates()
             # Shuffled first, so that ties in degree do not favour the first nodes.
             np.random.default_rng(self.seed_for("committed")).shuffle(pool)
             if self.committed_by == "degree":
                 pool = pool[np.argsort(-self.network.strength[pool], kind="stable")]
             self.state["committed"][pool[: round(self.committed * len(pool))]] = 1
+
+    def _candidates(self) -> np.ndarray:
+        """The agents that a committed share is taken from."""
+        return np.arange(self.network.n)
 
     def _listed(self, given: Any) -> np.ndarray:
         """Read a list of node labels, or a yes or no for each node."""

@@ -25,8 +25,8 @@ class Rule:
     """What happens when `me` picks `other`: a function of (me, other, p, noise) that updates them.
 
     `me` and `other` have the agent class's `State` attributes, `p` has the model's numeric
-    parameters, and `noise` has a fresh random number under each name in `noise`. The function is
-    compiled by numba, and is also called as it stands, on real agents, by `Agent.interact`.
+    parameters and `directed`, and `noise` has a fresh random number under each name in `noise`.
+    numba compiles the function, and `Agent.interact` calls it as it stands, on real agents.
     """
 
     function: Callable[[Any, Any, Any, Any], None]

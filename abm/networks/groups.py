@@ -29,10 +29,14 @@ class Groups(NamedTuple):
 
     def __str__(self) -> str:
         parts = [
-            f'group {code + 1} is "{label}" ({size:,})'
-            for code, (label, size) in enumerate(zip(self.labels, self.sizes, strict=True))
+            f'group {number} is "{label}" ({size:,})'
+            if label != number
+            else f"group {number} has {size:,}"
+            for number, (label, size) in enumerate(zip(self.labels, self.sizes, strict=True), 1)
         ]
-        return f"by {self.source}: {', '.join(parts)}"
+        origins = {"random": "drawn at random", "communities": "found as communities"}
+        origin = origins.get(self.source, f'by the attribute "{self.source}"')
+        return f"{origin}: {', '.join(parts)}"
 
 
 def named_group(network: Network) -> str | None:

@@ -40,7 +40,6 @@ class BayesianModel(OpinionModel, CommittableModel):
         low = {"low": count, "both": count // 2, "high": 0}[self.extremist_side]
         self.state["opinion"][extremists] = np.arange(count) >= low
         self.state["uncertainty"][extremists] = self.extremist_uncertainty
-        self.commit()
 
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
         return {**super().measure(states), "uncertainty_median": _medians(states["uncertainty"])}
@@ -72,7 +71,7 @@ class MistrustModel(BayesianModel):
     def setup(self) -> None:
         super().setup()
         if self.update is None:
-            vars(self)["update"] = "listener" if self.network.directed else "both"
+            vars(self)["update"] = "listener" if self.directed else "both"
 
     @property
     def rule(self) -> Rule:  # type: ignore[override]

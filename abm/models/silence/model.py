@@ -105,9 +105,13 @@ class SilenceModel(SpeakingModel):
         self.state["group_code"] = self.groups.codes
         super().setup()
         self.state["q"] = self._by_group(self.state["q"], self.initial_q1, self.initial_q2)
-        if self.committed_group and self.committed_group > len(self.groups.labels):
+
+    def _candidates(self) -> np.ndarray:
+        if self.committed_group is None:
+            return super()._candidates()
+        if self.committed_group > len(self.groups.labels):
             raise InputError(f"committed_group must be from 1 to {len(self.groups.labels)}")
-        self.commit(self.groups.codes == self.committed_group - 1 if self.committed_group else None)
+        return np.flatnonzero(self.groups.codes == self.committed_group - 1)
 
     def _find_groups(self) -> Groups:
         group, network = self.group, self.network

@@ -1,0 +1,103 @@
+"""`abm run`: one run of one model."""
+
+import argparse
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+
+from abm.cli import common
+from abm.errors import InputError
+from abm.models import MODELS, PairModel, model_named
+from abm.models.configured import MAX_ROUNDS
+from abm.networks import NETWORKS
+from abm.parameters import REQUIRED, Parameter
+from abm.plugins import load_plugins
+from abm.tables import write_csv
+
+DEFAULT_ROUNDS = 1000
+_PLOT_TYPES = (".png", ".pdf", ".svg")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", nargs="?", help=f"one of {', '.join(MODELS)}, or your own")
+    common.add_settings(parser)
+    parser.add_argument("--rounds", help=f"how long to run (default {DEFAULT_ROUNDS})")
+    parser.add_argument("--seed", help="by default a new one, which is printed")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="save the history")
+    parser.add_argument("--agents", type=Path, metavar="FILE.csv", help="save the final agents")
+    parser.add_argument("--plot", type=Path, metavar="FILE.png", help="draw the history")
+    common.add_force(parser)
+    common.add_plugin(parser)
+    parser.add_argument(
+        "-h", "--help", action="store_true", help="show this, and the parameters of a given model"
+    )
+    parser.set_defaults(format_help=parser.format_help)
+
+
+def run(args: argparse.Namespace) -> int:
+    load_plugins(args.plugin)
+    settings = common.parse_settings(args.settings)
+    if args.help:
+        print(args.format_help())
+        if args.model:
+            print(_parameter_help(model_named(args.model), settings.get("network")))
+        return 0
+    if args.model is None or "=" in args.model:
+        raise InputError(f"say which model to run: {', '.join(MODELS)}")
+    for name, option in (("rng", args.seed), ("rounds", args.rounds)):
+        if option is not None and settings.setdefault(name, option) != option:
+            raise InputError(f"{name} is given twice")
+    settings.setdefault("rounds", DEFAULT_ROUNDS)
+    common.check_outputs([args.out, args.agents, args.plot], args.force)
+    if args.plot and args.plot.suffix.lower() not in _PLOT_TYPES:
+        raise InputError(f"{args.plot}: a plot's name must end in {', '.join(_PLOT_TYPES)}")
+    if not (args.out or args.plot):  # nobody will see the rows in between
+        settings.setdefault("rounds_per_step", MAX_ROUNDS)
+
+    model = model_named(args.model)(**settings)
+    history = model.run(progress=True)
+    print(f"{model.name}: {model.network.n:,} agents, {model.round:,} rounds, seed {model.seed}.")
+    print(model.describe())
+    _save(model, history, args)
+    return 0
+
+
+def _save(model: PairModel, history: pd.DataFrame, args: argparse.Namespace) -> None:
+    if args.out:
+        with common.replacing(args.out) as path:
+            write_csv(history, path)
+    if args.agents:
+        with common.replacing(args.agents) as path:
+            write_csv(model.agent_frame(), path, index=True)
+    if args.plot:
+        from abm.plots.history import plot_history  # a run without a plot needs no matplotlib
+
+        with common.replacing(args.plot) as path:
+            plot_history(history).savefig(path)
+    if saved := [str(path) for path in (args.out, args.agents, args.plot) if path]:
+        print(f"Saved {', '.join(saved)}.")
+
+
+def _parameter_help(model_class: type[PairModel], network: str | None) -> str:
+    own = model_class.own_parameters()
+    others = [p for name, p in model_class.parameters_on(network).items() if name not in own]
+    networks = f"Instead, network= may be a file or one of {', '.join(NETWORKS)}."
+    return "\n".join(
+        [
+            f"{model_class.name}: {model_class.__doc__ or ''}".partition("\n")[0],
+            *(_line(parameter) for parameter in own.values() if parameter.name != "rounds"),
+            f"\nnetwork={network or model_class.default_network}:",
+            *map(_line, others),
+            "",
+            textwrap.fill(f"{networks} Add it before --help to see its parameters.", 100),
+        ]
+    )
+
+
+def _line(parameter: Parameter) -> str:
+    unset = parameter.default is None or parameter.default is REQUIRED
+    head = parameter.name if unset else f"{parameter.name}={parameter.default}"
+    allowed = "" if parameter.kind in (object, str) and not parameter.choices else parameter.allowed
+    text = f"{parameter.help} ({allowed})" if allowed else parameter.help
+    return textwrap.fill(f"  {head:<27} {text.strip()}", 100, subsequent_indent=" " * 30)

@@ -1,0 +1,101 @@
+"""The model in which agents learn both what to believe and whether to say so."""
+
+import math
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numba import njit
+
+from abm.models.coupled.rule import MIDDLE, coupled_rule
+from abm.models.engine import Rule
+from abm.models.mistrust.agent import BayesianAgent
+from abm.models.mistrust.model import BayesianModel
+from abm.models.registry import register_model
+from abm.models.silence.agent import Speaker
+from abm.models.silence.measures import chances
+from abm.models.silence.model import SpeakingModel
+from abm.networks import Network
+from abm.networks.layers import second_layer
+from abm.parameters import Param
+
+
+class CoupledAgent(Speaker, BayesianAgent):
+    """She has an opinion, an uncertainty and a value of speaking. Override `interact`."""
+
+
+@register_model
+class CoupledModel(SpeakingModel, BayesianModel):
+    """Opinions spread only when voiced, and are voiced only when it pays (our extension)."""
+
+    agent_class = CoupledAgent
+
+    agreement: Annotated[
+        Literal["side", "compatibility"],
+        Param("An answer rewards by being on the same side of 0.5, or by compatibility."),
+    ] = "side"
+    opinion_network: Annotated[
+        Any, Param("A second network over the same nodes, on which opinions travel.")
+    ] = None
+
+    def setup(self) -> None:
+        super().setup()
+        self._opinion_layer: tuple[Network, ...] = ()
+        if self.opinion_network is not None:
+            seed = self.seed_for("opinion_network")
+            self._opinion_layer = (second_layer(self.opinion_network, self.network, seed),)
+
+    @property
+    def networks(self) -> tuple[Network, ...]:
+        return (self.network, *self._opinion_layer)
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        roles = [(False, True), (True, False)] if self._opinion_layer else [(True, True)]
+        return tuple(coupled_rule(self.variant, self.agreement, *role) for role in roles)
+
+    def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
+        private = super().measure(states)
+        q, expressing, mean, sd, high, voiced_high = _voiced(states, self.beta)
+        return {
+            **private,
+            "q_mean": q,
+            "expressing": expressing,
+            "voiced_mean": mean,
+            "voiced_sd": sd,
+            "opinion_gap": mean - private["opinion_mean"],
+            "polarisation_gap": sd - private["opinion_sd"],
+            "share_high": high,
+            "voice_share_high": voiced_high,
+        }
+
+    def describe(self) -> str:
+        now = self.measures()
+        return (
+            f"{super().describe()}\nAgents take {now['expressing']:.0%} of their chances to speak. "
+            f"What is said has mean {now['voiced_mean']:.3f} and s.d. {now['voiced_sd']:.3f}.\n"
+            f"Opinions above {MIDDLE} are held by {now['share_high']:.0%} of the agents, and have "
+            f"{now['voice_share_high']:.0%} of the public voice."
+        )
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _voiced(states: np.ndarray, beta: float) -> np.ndarray:
+    """Public opinion weighs each agent's opinion by her probability of speaking."""
+    n = states.shape[1]
+    result, p = np.empty((6, len(states))), np.empty(n)
+    for row in range(len(states)):
+        agents = states[row]
+        chances(agents, beta, p)
+        q = voice = total = high = voiced_high = squares = 0.0
+        for k in range(n):
+            is_high = agents[k].opinion > MIDDLE
+            q, voice, total = q + agents[k].q, voice + p[k], total + p[k] * agents[k].opinion
+            high, voiced_high = high + is_high, voiced_high + p[k] * is_high
+        mean = total / voice
+        for k in range(n):
+            squares += p[k] * (agents[k].opinion - mean) ** 2
+        sd = math.sqrt(squares / voice)
+        for k, value in enumerate((q / n, voice / n, mean, sd, high / n, voiced_high / voice)):
+            result[k, row] = value
+    return result
