@@ -1,5 +1,6 @@
 """A network held as its edges, in CSR arrays, with alias tables where they are weighted."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -56,10 +57,8 @@ class SparseNetwork(Network):
         n, records = len(labels), len(source)
         check_size(n, MAX_NODES, "nodes")
         kept = source != target
-        loops = records - np.count_nonzero(kept)
-        if weight is None:
-            weight = np.broadcast_to(np.int32(1), records)  # counts take half the memory of floats
-        else:
+        loops = records - int(kept.sum())
+        if weight is not None:
             weight = np.asarray(weight, dtype=float)
             if (bad := np.flatnonzero(~(np.isfinite(weight) & (weight >= 0)))).size:
                 edge = f"{labels[source[bad[0]]]} - {labels[target[bad[0]]]}"
@@ -67,16 +66,14 @@ class SparseNetwork(Network):
                     f"the weight of edge {edge} must be a number from 0 up, not {weight[bad[0]]}"
                 )
             kept &= weight > 0
-        ends = (end[kept].astype(np.int32, copy=False) for end in (source, target))
-        matrix = sparse.coo_array((weight[kept], tuple(ends)), shape=(n, n)).tocsr()
+        matrix = _add_up(n, source, target, kept if weight is None else weight * kept)
         if not directed:
             matrix = matrix + matrix.T
-        matrix.data = matrix.data.astype(float, copy=False)
         attributes = pd.DataFrame(index=labels) if attributes is None else attributes
         network = cls(matrix, attributes.set_axis(labels), directed, group)
         network.records = records
-        network.loops_dropped = int(loops)
-        network.zeros_dropped = records - int(loops + kept.sum())
+        network.loops_dropped = loops
+        network.zeros_dropped = records - loops - int(kept.sum())
         network.repeats_merged = int(kept.sum()) - network.edges
         return network
 
@@ -108,9 +105,12 @@ class SparseNetwork(Network):
             group=graph.graph.get("group"),
         )
 
-    @property
+    @cached_property
     def matrix(self) -> sparse.csr_array:
-        return self._matrix
+        held = self._matrix  # counts of edges are held in the smallest type that fits them
+        return sparse.csr_array(
+            (np.asarray(held.data, float), held.indices, held.indptr), held.shape
+        )
 
     @property
     def edges(self) -> int:
@@ -118,7 +118,7 @@ class SparseNetwork(Network):
 
     @property
     def strength(self) -> np.ndarray:
-        return self._matrix.sum(axis=0)
+        return sum(part.sum(axis=0) for _, part in self._slabs())
 
     @cached_property
     def weighted(self) -> bool:
@@ -127,11 +127,20 @@ class SparseNetwork(Network):
 
     def mixing(self, groups: np.ndarray) -> np.ndarray:
         member = sparse.csr_array((np.ones(self.n), (np.arange(self.n), groups)))
-        return (member.T @ self._matrix @ member).toarray()
+        return sum((member[rows].T @ (part @ member)).toarray() for rows, part in self._slabs())
+
+    def _slabs(self) -> Iterator[tuple[slice, sparse.csr_array]]:
+        """The matrix as floats, an eighth of the rows at a time if it is large, to spare memory."""
+        step = -(-self.n // 8) if self._matrix.nnz > 1_000_000 else self.n
+        for start in range(0, self.n, step):
+            rows = slice(start, start + step)
+            yield rows, self._matrix[rows].astype(float)
 
     def pick(self, first: np.ndarray, bits: np.ndarray, second: np.ndarray) -> None:
         starts, slots = self._rows
-        (_pick_weighted if self.weighted else _pick_evenly)(starts, slots, first, bits, second)
+        (_pick_weighted if slots.dtype == _SLOT else _pick_evenly)(
+            starts, slots, first, bits, second
+        )
 
     @cached_property
     def _rows(self) -> tuple[np.ndarray, np.ndarray]:
@@ -140,9 +149,28 @@ class SparseNetwork(Network):
         neighbours = self._matrix.indices.astype(np.int32, copy=False).view(np.uint32)
         if not self.weighted:
             return starts, neighbours
+        weights = self._matrix.data
+        if weights.min() == 1 and weights.sum() < 1.25 * len(weights):
+            heavy = np.flatnonzero(weights > 1)
+            if not (weights[heavy] % 1).any():
+                # For a few repeats, listing a neighbour again is exact and smaller than a table.
+                again = np.repeat(heavy, weights[heavy].astype(int) - 1)
+                starts += np.searchsorted(again, starts).astype(np.uint32)
+                return starts, np.insert(neighbours, again, neighbours[again])
         slots = np.empty(len(neighbours), _SLOT)
-        _fill_alias_tables(starts, neighbours, self._matrix.data, slots)
+        _fill_alias_tables(starts, neighbours, np.asarray(weights, float), slots)
         return starts, slots
+
+
+def _add_up(n: int, source: np.ndarray, target: np.ndarray, weight: np.ndarray) -> sparse.csr_array:
+    """Sum the weights of each arc. Booleans give counts, in a type with room to be doubled."""
+    counting = weight.dtype == bool
+    ends = (np.asarray(source, np.int32), np.asarray(target, np.int32))
+    matrix = sparse.csr_array((weight.astype(np.int32) if counting else weight, ends), (n, n))
+    matrix.eliminate_zeros()
+    if counting:
+        matrix.data = matrix.data.astype(np.min_scalar_type(2 * int(matrix.data.max(initial=0))))
+    return matrix
 
 
 @njit(cache=True, nogil=True)

@@ -61,7 +61,7 @@ def _reach_facts(network: SparseNetwork) -> dict[str, str]:
         "components": f"{len(sizes):,}; the largest has {_count(sizes.max(), 'node')}",
     }
     if network.directed:
-        stuck = np.count_nonzero(np.diff(network.matrix.indptr) == 0)
+        stuck = int(np.sum(np.diff(network.matrix.indptr) == 0))
         facts["no arc out"] = f"{_count(stuck, 'node')}, with nobody to pick"
     return facts
 

@@ -18,7 +18,7 @@ from abm.reading.file import InputFile
 
 TEXT = pd.ArrowDtype(pa.string())
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
-_LIKE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2},[0-9]{3}"
+_LIKE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 
 def fold(name: str) -> str:
@@ -52,12 +52,15 @@ def to_numbers(cells: pd.Series) -> np.ndarray:
     try:
         numbers = _floats(cells)
     except pa.ArrowInvalid:
-        grouped = cells.str.fullmatch("[-+]?[0-9]{1,3}([., \u00a0\u202f'][0-9]{3})+([.,][0-9]+)?")
+        grouped = cells.str.fullmatch("[-+]?[0-9]{1,3}([., \u202f'][0-9]{3})+([.,][0-9]+)?")
         bad = ~cells.str.fullmatch(NUMBER)
         refuse(cells, bad & ~grouped, "is not a number")
         refuse(cells, bad, "is not a plain number; remove the thousands separators")
         _check_commas(cells)
         numbers = _floats(cells.str.replace(",", ".", regex=False))
+    else:
+        if cells.attrs.get("separator") == ";" and not (point := _holding(cells, ".")).all():
+            _check_not_thousands(cells, point)
     refuse(cells, ~np.isfinite(numbers), "is not a finite number")
     return numbers
 
@@ -91,13 +94,22 @@ def _floats(cells: pd.Series) -> np.ndarray:
     return np.asarray(pa.array(cells).cast(pa.float64()))
 
 
+def _holding(cells: pd.Series, mark: str) -> pd.Series:
+    return cells.str.contains(mark, regex=False)
+
+
 def _check_commas(cells: pd.Series) -> None:
-    """Stop where a comma or a point might separate thousands."""
-    comma = cells.str.contains(",", regex=False)
-    point = cells.str.contains(".", regex=False)
+    comma, point = _holding(cells, ","), _holding(cells, ".")
     if point.any():
         rarer = point if point.sum() < comma.sum() else comma
         refuse(cells, rarer, "is ambiguous: the column has both decimal points and commas")
     # Spreadsheets separate with semicolons precisely where the comma is the decimal mark.
-    if cells.attrs.get("separator") != ";" and cells[comma].str.fullmatch(_LIKE_THOUSANDS).all():
-        refuse(cells, comma, "is ambiguous: write it with a decimal point or with no comma")
+    if cells.attrs.get("separator") != ";":
+        _check_not_thousands(cells, comma)
+
+
+def _check_not_thousands(cells: pd.Series, marked: pd.Series) -> None:
+    """Stop if nothing in the column shows whether its mark is for decimals or for thousands."""
+    if marked.any() and cells[marked].str.fullmatch(_LIKE_THOUSANDS).all():
+        fix = "remove the mark if it separates thousands, or add a final 0 if it is decimal"
+        refuse(cells, marked, f"is ambiguous; {fix}")

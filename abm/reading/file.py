@@ -83,5 +83,5 @@ class InputFile:
 
 
 def composed(text: str) -> str:
-    """Spell accents one way, so that a name typed on a Mac equals the same name from Windows."""
-    return unicodedata.normalize("NFC", text)
+    """Spell accents and spaces one way, so that names which look the same are the same."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ")

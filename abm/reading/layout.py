@@ -14,6 +14,7 @@ _TITLE_ROWS = 20
 ANY_COMMENT = re.compile(r"[ \t]*(?:[#%]|```)")
 # Among names, `#metoo` is a name, and `#,name` is a header whose first column is called `#`.
 COMMENT_AMONG_NAMES = re.compile(r"[ \t]*(?:[#%](?![,;]|\d*[^\W\d])|```)")
+_EXCEL_HINT = re.compile(r'"?sep=."?\W*$')
 _SPACED_WITH_DECIMAL_COMMAS = re.compile(r"[^,\s]+\s+[^,\s]+(?:\s+[^,\s]+(?:(?<=\d),\d+)?)+")
 
 
@@ -31,17 +32,14 @@ class Layout(NamedTuple):
 
 
 def find_layout(lines: list[str], expect: Collection[str]) -> Layout:
-    """Lay out the first lines of a file. A row that names any of `expect` is likely the header."""
-    plain = [line.strip(' \t"') for line in lines if line.strip() and not ANY_COMMENT.match(line)]
-    numbered = 2 * sum(line[:1].isdigit() for line in plain) > len(plain)
-    comment = ANY_COMMENT if numbered else COMMENT_AMONG_NAMES
-    content = [
-        "" if comment.match(line) or re.match(r'"?sep=."?\W*$', line) else line for line in lines
-    ]
+    """Lay out the first lines of a file. A row that names two of `expect` is likely the header."""
     names = {fold(name) for name in expect}
-    separator = _separator(content, names)
-    rows = split(content, separator)
-    rows = rows[_start(rows, names) :]
+    plain = [line for line in _without(ANY_COMMENT, lines) if line.strip()]
+    numbered = 2 * sum(line.lstrip(' \t"')[:1].isdigit() for line in plain) > len(plain)
+    separator = _separator(plain if numbered else _without(COMMENT_AMONG_NAMES, lines), names)
+    comment = ANY_COMMENT if numbered and separator == " " else COMMENT_AMONG_NAMES
+    rows = split(_without(comment, lines), separator)
+    rows = rows[_start(rows, names, separator) :]
     above = lines[: rows[0].line - 1] if rows else lines
     return Layout(separator, comment, [line for line in above if ANY_COMMENT.match(line)], rows)
 
@@ -62,57 +60,66 @@ def split(lines: list[str], separator: str) -> list[Row]:
     return rows
 
 
+def _without(comment: re.Pattern[str], lines: list[str]) -> list[str]:
+    return ["" if comment.match(line) or _EXCEL_HINT.match(line) else line for line in lines]
+
+
 def _separator(lines: list[str], names: set[str]) -> str:
     filled = [line.strip() for line in lines if line.strip()]
     if len(filled) > 1 and fold(filled[0]) in names and all(map(is_number, filled[1:])):
         return ";"  # one column, in which a comma is a decimal mark
-    body = filled[len(filled) // 2 :]  # below any title
-    if any(" " in line for line in body) and all(_spaced_numbers(line) for line in body):
+    filled = [line for line in re.sub(r'"[^"]*"', "x", "".join(lines)).split("\n") if line.strip()]
+    body = [line.strip(" ") for line in filled[len(filled) // 2 :]]  # below any title
+    if any(" " in line for line in body) and all(map(_is_spaced_numbers, body)):
         return " "
 
-    def even_rows(separator: str) -> int:
-        if separator == ",":
-            candidates = [line for line in body if not _SPACED_WITH_DECIMAL_COMMAS.fullmatch(line)]
-        else:
-            candidates = body
-        if 2 * sum(separator in line for line in candidates) < len(body):
+    def even_rows(mark: str) -> int:
+        holding = [line for line in body if mark in line]
+        if mark == ",":
+            holding = [line for line in holding if not _SPACED_WITH_DECIMAL_COMMAS.fullmatch(line)]
+        # A tie goes to the mark, but not to tabs, which some files mix with spaces.
+        if not holding or 2 * len(holding) < len(body) + (mark == "\t"):
             return 0
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        return max(Counter(len(row) for row in reader if len(row) > 1).values(), default=0)
+        return max(Counter(line.count(mark) for line in filled if mark in line).values())
 
     best = max(_SEPARATORS, key=even_rows)
     return best if even_rows(best) else " "  # the last resort, since names may hold spaces
 
 
-def _spaced_numbers(line: str) -> bool:
+def _is_spaced_numbers(line: str) -> bool:
     cells = line.split()
     return len(cells) > 1 and all(is_number(cell) and "," not in cell for cell in cells)
 
 
-def _start(rows: list[Row], names: set[str]) -> int:
+def _start(rows: list[Row], names: set[str], separator: str) -> int:
     """How many rows of title stand above the table."""
-    top = rows[:_TITLE_ROWS]
-    named = [len({fold(cell) for cell in row.cells} & names) for row in top]
-    if max(named, default=0) > 1:
-        return named.index(max(named))
     widths = Counter(len(row.cells) for row in rows)
     width = max(widths, key=lambda width: (widths[width], width), default=0)
-    for index, row in enumerate(top[:-1]):
-        below = rows[index + 1 :]
-        if len(row.cells) == width or not _is_title(row, below, width):
+    for index, row in enumerate(rows[:_TITLE_ROWS]):
+        if len(set(map(fold, row.cells)) & names) > 1 and len(row.cells) >= width:
+            if not any(
+                len(above.cells) == width and _recurs(above, rows) for above in rows[:index]
+            ):
+                return index
+            break
+    for index, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
+        if not _is_title(row, rows[index + 1 :], width, separator):
             return index
-    return max(len(top) - 1, 0)
+    return max(min(_TITLE_ROWS, len(rows) - 1), 0)
 
 
-def _is_title(row: Row, below: list[Row], width: int) -> bool:
-    """Whether a row of the wrong width can go. A header, or data with a fault, must stay."""
-    first = row.cells[0]
-    if is_number(first) or any(first in other.cells[:2] for other in below):
+def _recurs(row: Row, rows: list[Row]) -> bool:
+    """Whether a row starts as data does: with a number, or with a name that others start with."""
+    starts = {cell for other in rows if other is not row for cell in other.cells[:2] if cell}
+    words = [cell for cell in row.cells[:2] if not is_number(cell)]
+    return is_number(row.cells[0]) or not starts.isdisjoint(words)
+
+
+def _is_title(row: Row, below: list[Row], width: int, separator: str) -> bool:
+    """Whether a row can go. A header must stay, and so must data with a fault."""
+    if len(row.cells) == width or _recurs(row, below):
         return False
-    if len(row.cells) == 1:
-        return True
-    # Several words are a title only above something that can be the real header.
-    header = next((other for other in below if len(other.cells) == width), None)
-    if header is None or any(map(is_number, header.cells)):
-        return False
-    return len(row.cells) < width
+    if len(row.cells) > width:  # a header above empty last columns, but spaces leave none empty
+        return separator == " " and not any(map(is_number, row.cells[2:3]))
+    header = next((other for other in below if len(other.cells) == width), row)
+    return len(row.cells) == 1 or not any(map(is_number, header.cells))

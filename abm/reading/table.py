@@ -66,7 +66,7 @@ class Table:
             raise file.error(f"has more than {MAX_COLUMNS:,} columns")
 
     def commented_header(self) -> list[str] | None:
-        """The names in a header such as `# source target`, if data follows it directly."""
+        """The names in a header such as `# source target`, if the first row is data."""
         first = self.rows[0].cells
         if not self.comments or not any(map(is_number, first)):
             return None
@@ -112,6 +112,7 @@ class Table:
             while filled < _SAMPLE_LINES and size < 4 * _BLOCK and len(lines) < 100_000:
                 if not (line := self._rest_of_line(stream, len(lines) + 1)):
                     break
+                self._check_is_text(line, len(lines) + 1)
                 lines.append(self._rewrite(composed(line)))
                 filled += line[0] not in "#%\n"
                 size += len(line)
@@ -121,15 +122,18 @@ class Table:
         text = stream.readline(MAX_LINE + 1)
         if len(text) > MAX_LINE:
             raise self.file.error(f"has a line of more than {MAX_LINE:,} characters", line)
-        if "\0" in text:
-            raise self.file.error("holds a NUL character; save it as plain UTF-8 text", line)
         return text
+
+    def _check_is_text(self, text: str, line: int) -> None:
+        if (place := text.find("\0")) >= 0:
+            line += text.count("\n", 0, place)
+            raise self.file.error("holds a NUL character; save it as plain UTF-8 text", line)
 
     def _next_text(self, stream: IO[str], size: int, line: int) -> str:
         """The next block of whole rows."""
         text = stream.read(size) + self._rest_of_line(stream, None)
         if '"' in text and text.count('"') % 2:  # inside a quoted cell that holds a line break
-            rest = []
+            rest: list[str] = []
             while len(rest) < 1000 and (more := self._rest_of_line(stream, None)):
                 rest.append(more)
                 if more.count('"') % 2:
@@ -137,10 +141,7 @@ class Table:
             text += "".join(rest)
         if not text:
             return ""
-        if "\0" in text:
-            raise self.file.error(
-                "holds a NUL character", line + text.count("\n", 0, text.find("\0"))
-            )
+        self._check_is_text(text, line)
         text = self._rewrite(composed(text if text.endswith("\n") else text + "\n"))
         if self.separator == " ":
             text = text.replace("\t", " ")
@@ -153,12 +154,11 @@ class Table:
 
     def _split_even(self, text: str, count: int) -> Columns | None:
         """Split quickly with Arrow, if each line is a row and all rows are equally long."""
-        if any(mark in text for mark in "#%`") and re.search(
-            "\n" + self._comment.pattern, "\n" + text
-        ):
+        marked = any(mark in text for mark in "#%`")
+        if marked and re.search("\n" + self._comment.pattern, "\n" + text):
             return None
         if '"' in text and (text.count('"') % 2 or (self.separator != " " and ' "' in text)):
-            return None
+            return None  # Arrow would not notice an open quote, nor a quote after a space
         width = text.count(self.separator, 0, text.find("\n")) + 1  # at most
         try:
             table = pyarrow.csv.read_csv(
@@ -176,12 +176,7 @@ class Table:
         if table.num_rows != count or table.num_columns > MAX_COLUMNS:
             return None
         columns = [cells.chunk(0) for cells in table.columns]
-        if (
-            not text.isascii()
-            or (self.separator != " " and " " in text)
-            or '"' in text
-            or (self.separator != "\t" and "\t" in text)
-        ):
+        if not text.isascii() or any(mark in text for mark in ' \t"' if mark != self.separator):
             columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
         return np.arange(count), columns
 
@@ -206,6 +201,9 @@ class Table:
         except csv.Error:
             cause = "a quote is never closed, or text follows it in the same cell"
             raise self.file.error(cause, first_line + done) from None
+        if len(rows) * len(longest := max(rows, key=len, default=[])) > 100 * len(text) + _BLOCK:
+            at = first_line + lines[rows.index(longest)]
+            raise self.file.error(f"has {len(longest):,} cells, far more than the other rows", at)
         columns = [pa.array(cells, pa.string()) for cells in zip_longest(*rows, fillvalue="")]
         return np.array(lines, dtype=int), [pc.utf8_trim_whitespace(cells) for cells in columns]
 

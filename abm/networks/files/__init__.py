@@ -26,12 +26,14 @@ Reader = Callable[[InputFile, Request], Contents]
 
 # Each format by how its text begins, since real files carry any extension or none.
 _OPENINGS: list[tuple[str, Reader]] = [
-    (r"\A\s*<[\s\S]*?(?<=<)(\w+:)?graphml\b|\A\s*<graphml\b", read_graphml),
-    (r"\A\s*<[\s\S]*?(?<=<)(\w+:)?gexf\b|\A\s*<gexf\b", read_gexf),
-    (r"\A\s*%+ ?MatrixMarket", read_matrix_market),
-    (r"^[ \t]*\*(vertices|network)\b", read_pajek),
-    (r"^[ \t]*graph\s*\[", read_gml),
+    (r"\A(?=<)[\s\S]*<(\w+:)?graphml\b", read_graphml),
+    (r"\A(?=<)[\s\S]*<(\w+:)?gexf\b", read_gexf),
+    (r"\A%+ ?MatrixMarket", read_matrix_market),
+    (r"^\*(vertices|network)\b", read_pajek),
+    (r"^graph\s*\[", read_gml),
 ]
+# Other XML, JSON, DOT and UCINET's DL, any of which could pass for a ragged edge list.
+_OTHER_FORMATS = r'<[?!]|<html|\{\s*"|\[\s*[{\[]|(strict )?(di)?graph\b.*\s?\{|dl[ ,\n]+n\s*='
 _SUFFIXES: dict[str, Reader] = {".gml": read_gml, ".graphml": read_graphml, ".gexf": read_gexf}
 
 
@@ -67,7 +69,7 @@ def load_network(
     file = InputFile(path, encoding)
     contents = _reader(file)(file, Request.of(weight, source, target))
     if nodes is not None:
-        add_node_table(contents, InputFile(nodes, encoding), file)
+        add_node_table(contents, InputFile(nodes, encoding), file, group)
     if not len(contents.nodes):
         raise file.error("holds no nodes")
     network = _build(contents, directed, reverse)
@@ -93,9 +95,7 @@ def _reader(file: InputFile) -> Reader:
             return reader
     if file.suffix in _SUFFIXES:
         return _SUFFIXES[file.suffix]
-    if re.match(
-        r'<[?!]|<html|\{\s*"|\[\s*[{\[]|(strict )?(di)?graph\b.*\s?\{|dl\b[ ,\n]*n\s*=', start, re.I
-    ):
+    if re.match(_OTHER_FORMATS, start, re.IGNORECASE):
         raise file.error(
             "is not an edge list, an adjacency matrix, GML, GraphML, GEXF, Pajek or Matrix Market"
         )

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from abm.networks.files.columns import named_ends
+from abm.networks.files.columns import KONECT, named_ends
 from abm.networks.files.contents import Contents, Request, to_labels, to_weights
 from abm.networks.files.matrix_market import from_entries
 from abm.reading import Table, is_number, to_numbers
 from abm.reading.cells import TEXT
 
 _BLANKS = ["", "-", "NA"]  # as people mark the diagonal
+_ZERO = re.compile(r"[-0.,]*(e.00)?|NA")
 
 
 def is_adjacency(table: Table) -> bool:
@@ -22,44 +23,49 @@ def is_adjacency(table: Table) -> bool:
 def _shape(table: Table) -> tuple[list[str] | None, bool] | None:
     """The columns' labels, if any, and whether rows start with a label. None for an edge list."""
     first, *rest = (row.cells for row in table.rows)
-    if not rest or named_ends(first) or re.search(r"sym\b|% *bip", "".join(table.comments[:1])):
+    if not rest or named_ends(first) or any(map(KONECT.match, table.comments)):
         return None
-    starts = [row[0] for row in rest]
-    width = max(map(len, rest))
-    distinct = len(set(starts)) == len(starts)
-    numeric = all(is_number(cell) or cell in _BLANKS for row in rest[:5] for cell in row[1:50])
-    whole = not table.sampled  # whether `rest` is every row
-    for heads in (first[1:], first):  # R's write.table leaves out the corner cell
-        labelled = distinct and len(heads) > 1 and width <= len(heads) + 1
-        shared = len({_as_r_names(head) for head in heads} & {_as_r_names(s) for s in starts})
-        if heads is first:
-            labelled = labelled and width == len(first) + 1
-        elif is_number(first[0]) or first[0] in starts:
-            labelled = labelled and len(heads) > 3 and heads[: len(starts)] == starts
-        # A blank corner also suits a numbered edge list from R or pandas, but that is narrow.
-        blank_corner = not first[0] and (len(heads) > 4 or heads[0] == "V1")
-        if labelled and numeric and (shared > max(1, len(starts) // 2) or blank_corner):
-            return heads, True
-    if not numeric or not all(is_number(cell) or not cell for cell in starts):
+    inner = [cell for row in rest[:10] for cell in row[1:50]]
+    if 2 * sum(is_number(cell) or cell in _BLANKS for cell in inner) <= len(inner):
         return None
-    headed = not all(map(is_number, first)) or (
-        len(rest) == len(first) and len(set(first)) == len(first)
-    )
+    if heads := _labelled(first, rest):
+        return heads, True
+    if not all(is_number(row[0]) or row[0] in _BLANKS for row in rest):
+        return None
+    # With no labels down the side, only its shape tells a matrix from an edge list.
+    size = len(first)
+    numbers = all(is_number(cell) or cell in _BLANKS for cell in first)
+    headed = not numbers or (len(set(first)) == size and len(rest) != size - 1)
     rows = rest if headed else [first, *rest]
-    square = len(rows) == len(first) if whole else len(first) > max(len(rows) - 1, 20)
-    hollow = all(
-        row[k : k + 1] in ([], ["0"], ["0.0"], [""], ["-"])
-        or (is_number(row[k]) and not float(row[k].replace(",", ".")))
-        for k, row in enumerate(rows)
-    )
-    if square and len(first) > 2 and (hollow or len(first) > 5):
+    square = len(rows) < size if table.sampled else len(rows) == size
+    hollow = all(_ZERO.fullmatch("".join(row[k : k + 1])) for k, row in enumerate(rows))
+    if (square and size > 2 and (hollow or size > 5)) or (numbers and hollow and size > 5):
         return (first if headed else None), False
     return None
 
 
-def _as_r_names(name: str) -> str:
+def _labelled(first: list[str], rest: list[list[str]]) -> list[str] | None:
+    """The labels along the top, if the rows start with the same ones."""
+    starts = [row[0] for row in rest]
+    cornerless = max(map(len, rest)) == len(first) + 1  # as R's write.table leaves it
+    heads = first if cornerless else first[1:]
+    if len(heads) < 2:
+        return None
+    if not cornerless and (is_number(first[0]) or first[0] in starts):  # this could be an edge
+        return heads if len(heads) > 3 and heads[: len(starts)] == starts else None
+    # R and pandas number an edge list's rows, too, and leave the corner blank.
+    numbered = starts[0] in "01" and all(map(str.isdecimal, starts))
+    if numbered and len(heads) <= 4 and len(starts) != len(heads):
+        return None
+    shared = set(map(_loosely, heads)) & set(map(_loosely, starts))
+    return (
+        heads if len(shared) > max(1, len(starts) // 2) or (not first[0] and not numbered) else None
+    )
+
+
+def _loosely(name: str) -> str:
     """R turns the column names `1` and `a b` into `X1` or `V1` and `a.b`, but leaves row names."""
-    return re.sub(r"\W", ".", re.sub(r"^[XV](?=\d)", "", name))
+    return re.sub(r"\W", ".", re.sub(r"^[xv](?=\d)", "", name.casefold()))
 
 
 def read_adjacency(table: Table, request: Request) -> Contents:
@@ -69,6 +75,7 @@ def read_adjacency(table: Table, request: Request) -> Contents:
     starts: list[tuple[int, str]] = []
     parts = []
     count = 0
+    sides: set[int] = set()  # of the diagonal, on which some cell is filled
     for block in table.blocks(names, skip_first=heads is not None):
         if row_labels:
             starts += block.iloc[:, 0].items()
@@ -78,16 +85,16 @@ def read_adjacency(table: Table, request: Request) -> Contents:
         filled = ~np.asarray(cells.isin(_BLANKS), dtype=bool)
         column, row = np.divmod(np.flatnonzero(filled), len(block))
         weight = to_weights(cells[filled]) if request.weighted else to_numbers(cells[filled])
-        above, below = (row + count < column).any(), (row + count > column).any()
+        sides |= set(np.unique(np.sign(row + count - column)))
         tie = weight != 0
-        parts.append((row[tie] + count, column[tie], weight[tie], [above], [below]))
+        parts.append((row[tie] + count, column[tie], weight[tie]))
         count += len(block)
     if count != size:
         raise table.file.error(
             f"looks like an adjacency matrix, but has {count:,} rows and {size:,} columns; "
             "it needs one of each for every node"
         )
-    source, target, weight, above, below = map(np.concatenate, zip(*parts, strict=True))
+    source, target, weight = map(np.concatenate, zip(*parts, strict=True))
     if row_labels:
         target = _rows_of_columns(heads or [], starts, table)[target]
         heads = [name for _, name in starts]
@@ -95,7 +102,7 @@ def read_adjacency(table: Table, request: Request) -> Contents:
         raise table.file.error("two columns have the same label", table.rows[0].line)
     labels = to_labels(heads) if heads else pd.RangeIndex(1, size + 1)
     contents = from_entries(labels, source, target, weight, request, "adjacency matrix")
-    if above.any() != below.any():  # one triangle is left blank because it mirrors the other
+    if len(sides - {0}) == 1:  # one triangle is left blank because it mirrors the other
         contents.directed, contents.two_way = False, np.ones(len(contents.source), bool)
     return contents
 
@@ -104,7 +111,7 @@ def _rows_of_columns(heads: list[str], starts: list[tuple[int, str]], table: Tab
     """The row that each column's node has, since a sheet may be sorted by rows alone."""
     labels = [name for _, name in starts]
     if set(heads) != set(labels):
-        heads, labels = ([_as_r_names(name) for name in names] for names in (heads, labels))
+        heads, labels = ([_loosely(name) for name in names] for names in (heads, labels))
     columns = {name: k for k, name in enumerate(heads)}
     rows = np.full(len(heads), -1)
     for row, (name, (line, label)) in enumerate(zip(labels, starts, strict=True)):

@@ -18,6 +18,7 @@ _EITHER = re.compile(
 )
 _NOT_AN_END = re.compile("|(?:edge)?id|index|row|type|label|t|year|.*date|.*time|timestamp")
 
+KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
 HEADER_WORDS = ("source", "target", "from", "to", "weight", "type")
 
 
@@ -34,11 +35,14 @@ def find_columns(table: Table, request: Request) -> Columns:
     commented = table.commented_header()
     skip_first = _is_header(first, rest, request)
     if skip_first:
-        header = first
-        if rest and table.separator in " \t" and _has_row_names(first, rest):
-            header = ["", *first]
-    else:  # any comment might have a word for each column, so this one must name the ends
-        header = commented if commented and _is_header(commented, [], request) else []
+        header = ["", *first] if has_row_names(table) else first
+    elif commented and (
+        _is_header(commented, [], request)
+        or any(name in WEIGHT_NAMES or _NOT_AN_END.fullmatch(name) for name in map(fold, commented))
+    ):  # any comment might have a word for each column, so this one must use a column's name
+        header = commented
+    else:
+        header = []
     width = len(header) or max(len(row.cells) for row in table.rows)
     if width < 2:
         raise table.file.error(
@@ -96,7 +100,7 @@ def _ends(header: list[str], table: Table) -> tuple[int, int]:
 def _is_header(first: list[str], rest: list[list[str]], request: Request) -> bool:
     folded = [fold(cell) for cell in first]
     asked = [fold(name) for name in request[1:] if name and not is_number(name)]
-    if any(name in folded for name in asked):
+    if any(name in folded for name in asked) or {"source", "target"} <= set(folded):
         return True
     below = {cell for row in rest for cell in row[:2]}
     if any(map(is_number, first[:2])) or below & set(first[:2]):
@@ -115,8 +119,8 @@ def _is_header(first: list[str], rest: list[list[str]], request: Request) -> boo
     )
 
 
-def _has_row_names(header: list[str], rest: list[list[str]]) -> bool:
+def has_row_names(table: Table) -> bool:
     """R's write.table starts each row with its number, and gives that column no name."""
-    return all(
-        len(row) == len(header) + 1 and row[0] == str(number) for number, row in enumerate(rest, 1)
-    )
+    header, *rest = (row.cells for row in table.rows)
+    numbered = (row[0] == str(k) and len(row) == len(header) + 1 for k, row in enumerate(rest, 1))
+    return len(rest) > 1 and all(numbered)

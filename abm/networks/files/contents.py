@@ -13,7 +13,8 @@ from abm.reading import InputFile, fold, to_numbers, whole_numbers
 from abm.reading.cells import refuse
 
 WEIGHT_NAMES = ("weight", "weights", "edgeweight", "wt", "w")
-MAX_UNLISTED_NODES = 10_000_000
+_WHOLE_AS_FLOAT = r"(?:0|[1-9][0-9]*)(?:\.0+)?|[0-9](?:\.[0-9]+)?[eE]\+[0-9][0-9]"
+MAX_UNLISTED_NODES = 1_000_000
 """A header can promise this many nodes beyond those that its file is large enough to name."""
 
 
@@ -84,6 +85,16 @@ def to_labels(names: Iterable[str]) -> pd.Index:
     cells = pa.array(names, pa.string())
     numbers = whole_numbers(cells)
     return pd.Index(cells.to_pandas() if numbers is None else numbers)
+
+
+def to_ids(names: Iterable[str]) -> pd.Index:
+    """Labels for a table, where R, pandas or numpy may have written 100000 as 1e+05 or 100000.0."""
+    labels = to_labels(names)
+    if labels.dtype.kind != "i" and labels.str.fullmatch(_WHOLE_AS_FLOAT).all():
+        numbers = labels.astype(float)
+        if (numbers < 1e15).all() and (numbers % 1 == 0).all():
+            return numbers.astype("int64")
+    return labels
 
 
 def check_promised_nodes(count: int, file: InputFile, line: int | None = None) -> None:

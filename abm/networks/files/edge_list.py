@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from abm.networks.files.columns import HEADER_WORDS, Columns, column_number, find_columns
+from abm.networks.files.columns import HEADER_WORDS, KONECT, Columns, column_number, find_columns
 from abm.networks.files.contents import (
     WEIGHT_NAMES,
     Contents,
@@ -21,7 +21,6 @@ from abm.reading.cells import refuse
 _KINDS = ("directed", "undirected", "mutual")  # Gephi's Type column
 _DICT_AT_END = re.compile(r"(?<=[ \t,;|])\{(?:'.*)?\}(?= *$)", re.MULTILINE)
 _DICT_KEY = re.compile(r"'([^']*)': ")
-_KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
 _STATES_DIRECTION = re.compile(
     r"^\W*(un)?directed\W*$|\b(un)?directed,? (?:\w+ )?(?:multi)?(?:graph|network)", re.IGNORECASE
 )
@@ -36,17 +35,13 @@ def read_edge_list(table: Table, request: Request) -> Contents:
     columns = find_columns(table, request)
     names = columns.names
     sample = [row.cells + [""] * len(names) for row in table.rows[columns.skip_first :]]
-    konect = next(filter(None, map(_KONECT.match, table.comments)), None)
+    if not sample:
+        raise table.file.error("has no edges below its header")
+    konect = next(filter(None, map(KONECT.match, table.comments)), None)
     spare = [k for k in range(len(names)) if k not in (columns.source, columns.target)]
-    kind = next(
-        (
-            k
-            for k in spare
-            if fold(names[k]) == "type" and sample and sample[0][k].lower() in _KINDS
-        ),
-        None,
-    )
-    dicts = next((k for k in spare if sample and sample[0][k].startswith("{")), None)
+    types = [k for k in spare if fold(names[k]) == "type"]
+    kind = next((k for k in types for row in sample if row[k].lower() in _KINDS), None)
+    dicts = next((k for k in spare if sample[0][k].startswith("{")), None)
     if dicts is None:
         weight, key = _weight_column(table, columns, request, spare, sample), None
         ignored = [names[k] for k in spare if k not in (weight, kind)]
@@ -68,11 +63,14 @@ def read_edge_list(table: Table, request: Request) -> Contents:
             cells = block.iloc[:, kind]
             refuse(cells, ~cells.str.lower().isin(_KINDS), "is neither Directed nor Undirected")
             arcs.append(np.asarray(cells.str.lower() == "directed", dtype=bool))
-    if not sample:
-        raise table.file.error("has no edges below its header")
 
     labels, sources, targets = numbering.finish()
-    form = f"edge list, from {names[columns.source]} to {names[columns.target]}"
+    ends = names[columns.source], names[columns.target]
+    form = f"edge list, from {ends[0]} to {ends[1]}"
+    if not columns.named:
+        form += f'; no header, so "{" ".join(table.rows[0].cells)[:60]}" is an edge'
+    elif labels.dtype.kind != "i" and all(end in labels for end in ends):
+        raise table.file.error(f"the header ({ends[0]}, {ends[1]}) appears again among the edges")
     contents = Contents(
         pd.DataFrame(index=labels),
         sources,
@@ -94,7 +92,9 @@ def _weight_column(
     table: Table, columns: Columns, request: Request, spare: list[int], sample: list[list[str]]
 ) -> int | None:
     if request.weight is not None:
-        return column_number(request.weight, columns.names, table)
+        if (chosen := column_number(request.weight, columns.names, table)) not in spare:
+            raise table.file.error(f'"{columns.names[chosen]}" holds nodes, not weights')
+        return chosen
     if not request.weighted:
         return None
     if columns.named:

@@ -1,0 +1,56 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from abm.cli import main
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("e.csv").write_text("source,target,weight,year\na,b,2,1\nb,a,1,1\nb,c,1,1\nc,c,1,1\n")
+    Path("n.csv").write_text("id,party\na,left\nb,left\nc,\x1b[2Jright\nd,\x1b[2Jright\n")
+
+
+@pytest.mark.parametrize(
+    "options", [["--nodes", "n.csv", "--group", "party"], ["nodes=n.csv", "group=party"]]
+)
+def test_it_prints_what_was_understood(capsys, options):
+    assert main(["network", "e.csv", *options]) == 0
+    facts = dict(re.split("  +", line) for line in capsys.readouterr().out.splitlines())
+    assert (
+        facts.items()
+        >= {
+            "nodes": "4",
+            "edges": "2",
+            "direction": "undirected (the file does not say)",
+            "weights": "1 to 3, from weight",
+            "ignored": "year",
+            "merged": "1 repeated edge",
+            "dropped": "1 self-loop",
+            "isolates": "1",
+            "components": "2; the largest has 3 nodes",
+            "gamma": "0",
+            "delta": "6",
+        }.items()
+    )
+    assert facts["group 1"].startswith(r'"\x1b[2Jright", 2 nodes')
+
+
+def test_direction_is_a_flag(capsys):
+    assert main(["network", "e.csv", "--directed"]) == 0
+    assert "3 arcs" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["gone.csv"], "gone.csv: no such file"),
+        (["e.csv", "grop=x"], 'did you mean "group"'),
+        (["e.csv", "directed=maybe"], "directed must be true or false"),
+    ],
+)
+def test_bad_input_gets_a_message(capsys, words, message):
+    assert main(["network", *words]) == 2
+    assert message in capsys.readouterr().err

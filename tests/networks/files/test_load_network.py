@@ -1,0 +1,60 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+
+import abm
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(
+    "write", [nx.write_gml, nx.write_graphml, nx.write_gexf, nx.write_pajek, nx.write_edgelist]
+)
+def test_what_networkx_writes_comes_back(tmp_path, write, directed):
+    graph = nx.relabel_nodes(nx.gnm_random_graph(12, 30, seed=1, directed=directed), "é{}".format)
+    weights = np.random.default_rng(1).random(30).tolist()
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
+    write(graph, tmp_path / "graph.gz")
+    says_nothing = write is nx.write_edgelist
+    network = abm.load_network(tmp_path / "graph.gz", directed=directed if says_nothing else None)
+    assert network.directed == directed
+    assert (network.matrix.toarray() == nx.to_numpy_array(graph, network.labels.tolist())).all()
+
+
+def test_another_encoding_can_be_named(load):
+    assert load("José\tZoë\n".encode("utf-16"), encoding="utf-16").labels.tolist() == [
+        "José",
+        "Zoë",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes", "records", "simple", "group", "sizes"),
+    [
+        ("polblogs.gml", 1490, 19090, 16715, "value", [758, 732]),
+        ("divided-they-blog.gexf", 1224, 19025, 16715, "value", [636, 588]),
+        ("retweet.graphml.gz", 18470, 61157, 48053, "cluster", [11355, 7115]),
+        ("polbooks.gml", 105, 441, 441, "value", [49, 43, 13]),
+        ("political-books-edges.csv", 105, 441, 441, "political_ideology", [49, 43, 13]),
+        ("polBooks.paj", 105, 441, 441, "position", [49, 43, 13]),
+        ("karate.mtx", 34, 78, 78, "random", None),
+        ("Wiki-Vote.txt", 7115, 103689, 100762, "random", None),
+        ("congress.edgelist", 475, 13289, 10222, "random", None),
+    ],
+)
+def test_real_files_give_their_published_counts(shared, name, nodes, records, simple, group, sizes):
+    folder = shared / "networks"
+    table = folder / name.replace("edges", "nodes") if name.endswith(".csv") else None
+    network = abm.load_network(folder / name, nodes=table, group=group)
+    assert (network.n, network.records) == (nodes, records)
+    assert sparse.triu(network.matrix + network.matrix.T).nnz == simple
+    if sizes:
+        assert network.attributes[group].value_counts().tolist() == sizes
+    for model in (
+        abm.SilenceModel(network=network, rng=1),
+        abm.MistrustModel(network=network, rng=1),
+    ):
+        before = model.agent_frame()
+        model.run(2)
+        assert model.agent_frame().index.equals(network.labels)
+        assert not model.agent_frame().equals(before)
