@@ -1,3 +1,4 @@
+from .agents import agent_mean_field as agent_mean_field
 from .attraction import Basins as Basins
 from .attraction import basin_boundary as basin_boundary
 from .attraction import basins as basins
@@ -11,6 +12,10 @@ from .game import critical_minority as critical_minority
 from .game import nash_equilibria as nash_equilibria
 from .game import nash_map as nash_map
 from .game import nash_size_map as nash_size_map
+from .mistrust import bayes_update as bayes_update
+from .mistrust import critical_conditions as critical_conditions
+from .mistrust import critical_gaps as critical_gaps
+from .mistrust import influence as influence
 from .setting import cohesion_from_fractions as cohesion_from_fractions
 from .setting import perceived_fractions as perceived_fractions
 from .setting import setting_of as setting_of
@@ -18,3 +23,4 @@ from .setting import two_block_cohesion as two_block_cohesion
 from .setting import two_block_weights as two_block_weights
 from .stability import fixed_points as fixed_points
 from .stability import stable_map as stable_map
+from .tipping import tipping_points as tipping_points

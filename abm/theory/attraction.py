@@ -20,8 +20,9 @@ from numpy.typing import ArrayLike
 from abm.models.silence.rule import p_express
 from abm.parameters import Parameter
 from abm.theory.field import positions
+from abm.theory.inputs import interval
 from abm.theory.nullcline import kernel, point_at
-from abm.theory.setting import Setting, System, interval
+from abm.theory.setting import Setting, System
 from abm.theory.stability import fixed_points
 
 STILL = 1e-10

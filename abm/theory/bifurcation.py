@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from abm.theory.events import Event, find_events
+from abm.theory.inputs import interval
 from abm.theory.roots import Roots, solve
-from abm.theory.setting import interval, vary
+from abm.theory.setting import vary
 from abm.theory.stability import KINDS
 from abm.theory.survey import pair_up, survey
 

@@ -12,10 +12,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from abm.errors import InputError
+from abm.models.silence.agent import MAX_Q
 from abm.models.silence.rule import p_express
 from abm.parameters import Parameter
+from abm.theory.inputs import broadcast, interval, numbers
 from abm.theory.nullcline import arcs, between, kernel, point_at
-from abm.theory.setting import MAX_COST, Setting, System, interval, numbers
+from abm.theory.setting import Setting, System
 
 MAX_TIME = 1e9
 _ARC_POINTS = Parameter(name="points", kind=int, low=2, high=100_000)
@@ -23,9 +25,8 @@ _ARC_POINTS = Parameter(name="points", kind=int, low=2, high=100_000)
 
 def positions(q1: ArrayLike, q2: ArrayLike) -> list[np.ndarray]:
     """Checked values of Q, broadcast to one shape."""
-    limit = 10 * MAX_COST
-    both = numbers("q1", q1, -limit, limit), numbers("q2", q2, -limit, limit)
-    return list(np.broadcast_arrays(*both))
+    limit = 10 * MAX_Q
+    return broadcast(q1=numbers("q1", q1, -limit, limit), q2=numbers("q2", q2, -limit, limit))
 
 
 @kernel

@@ -19,8 +19,9 @@ from numpy.typing import ArrayLike
 
 from abm.errors import InputError, suggest
 from abm.parameters import Parameter, check_names
+from abm.theory.inputs import numbers
 from abm.theory.maps import REGIMES, grid, regime_table
-from abm.theory.setting import Setting, System, numbers, vary
+from abm.theory.setting import Setting, System, vary
 
 TIE = 1e-12
 """Payoffs closer than this are equal."""

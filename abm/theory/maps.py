@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from abm.errors import InputError
-from abm.theory.setting import numbers
+from abm.theory.inputs import numbers
 
 REGIMES = {"ee": (1, 1), "es": (1, 0), "se": (0, 1), "ss": (0, 0)}
 MAX_CELLS = 1001**2

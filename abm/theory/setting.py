@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from abm.errors import InputError
+from abm.models.silence.model import SilenceModel
 from abm.networks.cohesion import two_block_cohesion as two_block_cohesion
 from abm.networks.cohesion import two_block_weights as two_block_weights
-from abm.parameters import Param, check_names, check_values, declared
+from abm.parameters import REQUIRED, Parameter, check_names, check_values
+from abm.theory.inputs import numbers
 
-if TYPE_CHECKING:
-    from abm.models.silence.model import SilenceModel
-
-MAX_BETA = 1e6
-MAX_COST = 1e6
+NAMES = ("gamma", "delta", "cost", "cost1", "cost2", "beta")
+_PARAMETERS = {
+    name: Parameter(name=name, kind=float, low=0, default=REQUIRED) for name in NAMES[:2]
+} | {name: replace(SilenceModel.own_parameters()[name], per_agent=False) for name in NAMES[2:]}
 
 
 class Fractions(NamedTuple):
@@ -45,22 +46,22 @@ class System(NamedTuple):
 class Setting:
     """A checked setting. `Setting.of` makes one from a caller's keywords."""
 
-    gamma: Annotated[float, Param("Group 1's ties within over its ties to group 2.", 0)]
-    delta: Annotated[float, Param("Group 2's ties within over its ties to group 1.", 0)]
-    cost1: Annotated[float, Param("Group 1's cost of speaking.", -MAX_COST, MAX_COST)] = 0.1
-    cost2: Annotated[float, Param("Group 2's cost of speaking.", -MAX_COST, MAX_COST)] = 0.1
-    beta: Annotated[float, Param("How closely speaking follows Q.", 0, MAX_BETA)] = 10.0
+    gamma: float
+    delta: float
+    cost1: float
+    cost2: float
+    beta: float
 
     @classmethod
     def of(cls, **given: Any) -> "Setting":
         """Check the keywords. `cost` stands for whichever of `cost1` and `cost2` is not given."""
         check_names(given, NAMES, "the theory")
         given = {name: value for name, value in given.items() if value is not None}
-        if "cost" in given:
-            given = dict.fromkeys(("cost1", "cost2"), given["cost"]) | given
         # The declarations take finite numbers only, but a group with no ties out has ratio inf.
         apart = {name: math.inf for name in ("gamma", "delta") if _is_inf(given.get(name))}
-        return cls(**check_values(_PARAMETERS, given | dict.fromkeys(apart, 0)) | apart)
+        values = check_values(_PARAMETERS, given | dict.fromkeys(apart, 0)) | apart
+        cost = values.pop("cost")
+        return cls(**{name: cost if value is None else value for name, value in values.items()})
 
     @property
     def system(self) -> System:
@@ -74,10 +75,6 @@ class Setting:
             *map(values.get, System._fields[4:]),
         )
         return np.column_stack(np.broadcast_arrays(*columns))
-
-
-_PARAMETERS = declared(Setting)
-NAMES = ("gamma", "delta", "cost", "cost1", "cost2", "beta")
 
 
 def _is_inf(value: Any) -> bool:
@@ -104,30 +101,6 @@ def vary(axes: Mapping[str, ArrayLike], fixed: Mapping[str, Any]) -> tuple[Setti
     return setting, source
 
 
-def numbers(
-    name: str, values: ArrayLike, low: float = -math.inf, high: float = math.inf
-) -> np.ndarray:
-    """The values as an array of floats, or an error that names them."""
-    try:
-        array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be a number or an array of numbers") from None
-    if not array.size:
-        raise InputError(f"{name} is empty; give it at least one number")
-    outside = ~((low <= array) & (array <= high))
-    if outside.any():
-        raise InputError(f"{name} must be from {low:g} to {high:g}, not {array[outside][0]:g}")
-    return array
-
-
-def interval(name: str, ends: ArrayLike) -> tuple[float, float]:
-    """Two finite numbers, the lower one first."""
-    array = numbers(name, ends)
-    if array.shape != (2,) or not (np.isfinite(array).all() and array[0] < array[1]):
-        raise InputError(f"{name} must be two finite numbers, the lower first, not {ends}")
-    return float(array[0]), float(array[1])
-
-
 def perceived_fractions(gamma: ArrayLike, delta: ArrayLike) -> Fractions:
     """The shares of each group's partners that agree and disagree with it (eqs 8-9)."""
     return _fractions(numbers("gamma", gamma, 0), numbers("delta", delta, 0))
@@ -145,8 +118,10 @@ def cohesion_from_fractions(f11: ArrayLike, f22: ArrayLike) -> tuple[Any, Any]:
         return own1 / (1 - own1), own2 / (1 - own2)
 
 
-def setting_of(model: "SilenceModel") -> dict[str, float]:
+def setting_of(model: SilenceModel) -> dict[str, float]:
     """The keywords that describe a model of two groups to the theory."""
+    if model.state["committed"].any():
+        raise InputError("the theory of two groups has no committed agents")
     labels = list(model.groups.labels)
     if len(labels) != 2:
         raise InputError(f"the theory is of two groups, and this network has {len(labels)}")

@@ -1,0 +1,57 @@
+"""How far a setting is from each change in its stable states."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from abm.models.silence.measures import regime
+from abm.theory.bifurcation import Bifurcations, bifurcations
+from abm.theory.setting import Setting
+from abm.theory.stability import fixed_points
+
+COSTS = (-3.0, 3.0)  # rewards lie within 1 of the cost, so nothing happens beyond
+SPANS = {"gamma": (0, 1e4), "delta": (0, 1e4), "cost": COSTS, "cost1": COSTS, "cost2": COSTS}
+_COLUMNS = {"parameter": str, "value": float, "at": float, "distance": float, "kind": str}
+
+
+def tipping_points(**setting: float | None) -> pd.DataFrame:
+    """Every event at which a stable state appears or vanishes as one parameter moves.
+
+    The columns are parameter; its present value; at; distance, which is at less value; kind;
+    regime, of the state at the event; gained, the stable states gained in moving there from
+    the present value; and topples, the row of `fixed_points` that ends there, or -1.
+
+    Each parameter's events come nearest first. Gamma and delta are searched to 10,000 and beta to
+    1,000, or to its present value. "cost" moves both costs, and is left out where they differ.
+    """
+    present = vars(Setting.of(**setting))
+    points, values = fixed_points(**present), dict(present)
+    if present["cost1"] == present["cost2"]:
+        values["cost"] = present["cost1"]
+    rows = [
+        row
+        for name, span in (SPANS | {"beta": (0, max(1000, present["beta"]))}).items()
+        if name in values
+        for row in _tips(bifurcations(name, span, **present), values[name], points)
+    ]
+    columns = _COLUMNS | {"regime": str, "gained": int, "topples": int}
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+
+
+def _tips(diagram: Bifurcations, value: float, points: pd.DataFrame) -> Iterator[tuple]:
+    stable = diagram.branches[diagram.branches.stable]
+    within = np.clip(value, diagram.branches["at"].min(), diagram.branches["at"].max())
+    topples = {}
+    for _, branch in stable.groupby("branch"):
+        at, q1, q2 = branch[["at", "q1", "q2"]].to_numpy().T
+        now = np.interp(within, at, q1) - points.q1, np.interp(within, at, q2) - points.q2
+        if at[0] <= within <= at[-1]:
+            for end in (0, -1):
+                topples[at[end], q1[end], q2[end]] = np.hypot(*now)[points.stable].idxmin()
+    events = diagram.events[diagram.events.stable_change != 0]
+    for event in sorted(events.itertuples(), key=lambda event: abs(event.at - within)):
+        place, distance = (event.at, event.q1, event.q2), event.at - value
+        gained = event.stable_change if distance > 0 else -event.stable_change
+        details = event.kind, regime(event.q1, event.q2), gained, topples.get(place, -1)
+        yield diagram.parameter, value, event.at, distance, *details
