@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -16,24 +17,21 @@ if TYPE_CHECKING:
     from abm.models.base import PairModel
 
 
-class State:
+class State(property):
     """A number that each agent has, and the range that it may be set to: `opinion = State()`."""
 
     def __init__(self, low: float = -1e100, high: float = 1e100) -> None:
         self.low, self.high = low, high
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+        low, high = self.low, self.high
 
-    def __get__(self, agent: PairAgent | None, owner: type) -> Any:
-        return self if agent is None else agent._columns[self.name][agent.index]
+        def write(agent: PairAgent, value: float) -> None:
+            if not low <= value <= high:
+                raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value}")
+            setattr(agent._row, name, value)
 
-    def __set__(self, agent: PairAgent, value: float) -> None:
-        if not self.low <= value <= self.high:
-            raise InputError(
-                f"{self.name} must be a number from {self.low:g} to {self.high:g}, not {value}"
-            )
-        agent._columns[self.name][agent.index] = value
+        super().__init__(attrgetter(f"_row.{name}"), write)
 
 
 class PairAgent(Uncached, mesa.Agent):
@@ -46,33 +44,49 @@ class PairAgent(Uncached, mesa.Agent):
     model: PairModel
 
     def __init__(self, model: PairModel) -> None:
-        self.index = model._agents_made
+        self.index = len(model.members())
         """Her row in `model.state`."""
         super().__init__(model)
-
-    @cached_property
-    def _columns(self) -> dict[str, memoryview]:
-        return self.model._columns
 
     @property
     def node(self) -> Any:
         """The label of her node in the network."""
-        return self.model.network.labels[self.index : self.index + 1].tolist()[0]
+        return self.model.node_labels[self.index]
 
     def step(self) -> None:
         """Meet a partner: the one drawn for this meeting or, outside a run, a fresh one."""
-        partner = self.model.partner_for(self)
+        driver = self.model.driver
+        partner = driver.partner if driver.agent is self else driver.new_partner(self)
         if partner is not self:
             self.interact(partner)
 
     def interact(self, other: Any) -> None:
         """Apply the model's rule to a meeting in which she has picked `other`."""
         model = self.model
-        model.rules[model.layer].function(self, other, model, model.take_noise())
+        rule = model.rules[model.driver.layer]
+        noise = model.driver.take_noise() if rule.noise else None
+        rule.function(self._as_seen_by_rules, other._as_seen_by_rules, model, noise)
+
+    @cached_property
+    def _row(self) -> Any:
+        return self.model.rows[self.index]
+
+    @cached_property
+    def _as_seen_by_rules(self) -> Any:
+        """Her row, which is quicker, unless her class has its own idea of one of its numbers."""
+        return self if _overrides(type(self), self.model.state.dtype.names) else self._row
+
+
+def as_rows(records: np.ndarray) -> Any:
+    """View a record array as C structures, whose attributes are far quicker than numpy's."""
+    return (_structure(records.dtype) * len(records)).from_buffer(records.view(np.uint8).data)
+
+
+_structure = cache(np.ctypeslib.as_ctypes_type)
 
 
 @cache
-def state_type(agent_class: type[PairAgent]) -> np.dtype:
+def state_type(agent_class: type) -> np.dtype:
     """A record with a float for each `State` of the class and its bases."""
     names = [
         name
@@ -93,7 +107,7 @@ def new_state(n: int, record: np.dtype) -> np.ndarray:
 
 
 @cache
-def users_classes(agent_class: type[PairAgent]) -> tuple[type, ...]:
+def users_classes(agent_class: type) -> tuple[type, ...]:
     """The classes that a user has put among the bases of an agent class."""
     return tuple(
         base
@@ -103,14 +117,17 @@ def users_classes(agent_class: type[PairAgent]) -> tuple[type, ...]:
 
 
 @cache
-def overrides_behaviour(agent_class: type[PairAgent]) -> bool:
+def overrides_behaviour(agent_class: type) -> bool:
     """Whether a user's class redefines anything that the compiled loop would pass by."""
-    users = users_classes(agent_class)
-    ours = [base for base in agent_class.__mro__ if base not in users]
-    inherited = {name for base in ours for name in vars(base) if not name.startswith("_")}
-    watched = inherited | {"__getattribute__", "__setattr__", *state_type(agent_class).fields}
+    ours = set(agent_class.__mro__) - set(users_classes(agent_class))
+    inherited = (name for base in ours for name in vars(base) if not name.startswith("_"))
+    return _overrides(agent_class, (*inherited, *(state_type(agent_class).names or ())))
+
+
+@cache
+def _overrides(agent_class: type, names: tuple[str, ...]) -> bool:
     return any(
-        name in watched and not isinstance(value, State)
-        for base in users
+        name in (*names, "__getattribute__", "__setattr__") and not isinstance(value, State)
+        for base in users_classes(agent_class)
         for name, value in vars(base).items()
     )

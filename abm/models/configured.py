@@ -47,6 +47,7 @@ class Configured:
     parameters: dict[str, Parameter]
     settings: dict[str, Any]
     """The present value of every parameter."""
+    _exposed: frozenset[str] = frozenset()
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -136,11 +137,19 @@ class Configured:
 
     def _apply(self, changes: dict[str, Any], network: Network) -> None:
         self.settings.update(changes)
-        own = self.own_parameters()
-        vars(self).update({name: changes[name] for name in changes if name in own}, network=network)
+        self.network = network
+        self.__dict__.update({name: changes[name] for name in changes.keys() & self._exposed})
+
+    def _expose_parameters(self) -> None:
+        """Make each parameter an attribute, unless the model has another use for its name."""
+        free = {
+            n for n in self._source.parameters if n not in vars(self) and not hasattr(type(self), n)
+        }
+        self.__dict__.update({name: self.settings[name] for name in free})
+        self._exposed = frozenset(free | self.own_parameters().keys())
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in self.__dict__.get("parameters", ()):
+        if name in self._exposed:
             self.set(**{name: value})
         else:
             super().__setattr__(name, value)

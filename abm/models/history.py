@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import mesa
 import numpy as np
 import pandas as pd
 
+from abm.caching import Uncached
 from abm.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ _BUFFER_BYTES = 2**18
 _MOST_PENDING = 256
 
 
-class History(mesa.DataCollector):
+class History(Uncached, mesa.DataCollector):
     """With few agents, a call to measure them costs more than a round of meetings. So `collect`
     only copies the state, and the copies are measured together when someone reads the data.
 
@@ -31,6 +33,7 @@ class History(mesa.DataCollector):
         self._copies = bytearray(capacity * model.state.nbytes if capacity > 1 else 0)
         super().__init__(model_reporters, agent_reporters)
         self._collected: dict[str, list[Any]] = {"round": []}
+        self._types: dict[str, np.dtype] = {"round": np.dtype(int)}
         self._record([0], model.state[np.newaxis])
         for name in self.model_reporters:
             if name in self._collected:
@@ -49,15 +52,19 @@ class History(mesa.DataCollector):
 
     def collect(self, model: Any) -> None:
         if self._copies:
-            size = model.state.nbytes
-            start = len(self._rounds) * size
-            self._copies[start : start + size] = model._state_bytes
-            self._rounds.append(model.round)
-            if start + size == len(self._copies):
+            state, copies = self._bytes
+            start = len(self._rounds) * len(state)
+            copies[start : start + len(state)] = state
+            self._rounds.append(model.driver.round)
+            if start + len(state) == len(copies):
                 self.flush()
         else:
             self._record([model.round], model.state[np.newaxis])
         super().collect(model)
+
+    @cached_property
+    def _bytes(self) -> tuple[memoryview, memoryview]:
+        return self._model.state.view(np.uint8).data, memoryview(self._copies)
 
     def flush(self) -> None:
         """Measure the waiting copies. The model calls this before a parameter changes."""
@@ -70,7 +77,21 @@ class History(mesa.DataCollector):
         measures = self._model._measure(states)
         self._collected["round"] += rounds
         for name, values in measures.items():
+            values = np.asarray(values)
+            if values.shape != (len(rounds),):
+                raise InputError(
+                    f'the measure "{name}" needs a value for each row of states; '
+                    "reduce along axis=1"
+                )
+            if values.dtype.kind == "f":
+                self._types[name] = values.dtype
             self._collected.setdefault(name, []).extend(values.tolist())
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
-        return pd.DataFrame(self.model_vars)
+        # pandas is slow to infer the type of a list, and the measures' types are known.
+        return pd.DataFrame(
+            {
+                name: np.fromiter(values, self._types[name]) if name in self._types else values
+                for name, values in self.model_vars.items()
+            }
+        )

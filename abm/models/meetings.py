@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from numba import njit
 
 from abm.caching import Uncached
+from abm.models.agent import as_rows
 from abm.models.engine import LOOKAHEAD, Rule
 from abm.networks import Network
 from abm.networks.network import uniform
@@ -36,7 +37,7 @@ class Meetings(Uncached):
         self._key = seed.generate_state(4).astype("<u4").tobytes()
         self._law, self._noise_count = rule.law, BLOCK * len(rule.noise)
         self._word = np.dtype(np.uint32 if network.n <= _MOST_FOR_32_BITS else np.uint64)
-        self._bytes = np.empty(2 * BLOCK * self._word.itemsize + 4 * self._noise_count, np.uint8)
+        self._bytes = np.zeros(2 * BLOCK * self._word.itemsize + 4 * self._noise_count, np.uint8)
 
     def draw(self) -> None:
         """Replace the block with the next."""
@@ -45,15 +46,23 @@ class Meetings(Uncached):
         self.drawn += BLOCK
         first_bits, _, noise_bits, noise = self._parts
         _pick_anyone(self.network.n, first_bits, self.pairs[0])
-        self.move_to(self.network)
+        self._pick_partners()
         if self._noise_count:
             fill_noise(self._law, noise_bits, noise)
 
     def move_to(self, network: Network) -> None:
         """Pick partners on this network from the next meeting on, with the same random bits."""
-        self.network = network
-        if self.drawn:
-            network.pick(self.pairs[0, :BLOCK], self._parts[1], self.pairs[1])
+        if network is not self.network:
+            self.network = network
+            self._pick_partners()
+
+    def _pick_partners(self) -> None:
+        self.network.pick(self.pairs[0, :BLOCK], self._parts[1], self.pairs[1])
+
+    @cached_property
+    def noise_rows(self) -> Any:
+        """The noise as objects whose attributes Python reads quickly."""
+        return as_rows(self.noise)
 
     @cached_property
     def _stream(self) -> tuple[Any, bytes]:

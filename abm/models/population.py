@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from abm.caching import Uncached
-from abm.models.agent import PairAgent
+from abm.models.agent import PairAgent, as_rows
 from abm.networks import Network
 from abm.networks.network import check_size
 
@@ -25,7 +25,6 @@ class Population(Uncached, mesa.Model):
     """A record for each agent, in the order of the nodes. Writing to it changes the run."""
 
     _members: list[PairAgent] | None = None
-    _agents_made = 0
     _making_agents = False
 
     @property
@@ -48,8 +47,11 @@ class Population(Uncached, mesa.Model):
             check_size(self.network.n, MAX_AGENT_OBJECTS, "agents as Python objects")
             self._members, self._making_agents = [], True
             try:
-                for self._agents_made in range(self.network.n):  # noqa: B020
+                for _ in range(self.network.n):
                     self._members.append(self.agent_class(self))
+            except BaseException:
+                self._members = None  # or the next use would find half a population
+                raise
             finally:
                 self._making_agents = False
                 # Mesa 3.3 lists every model that has made an agent, and so keeps it alive.
@@ -87,6 +89,10 @@ class Population(Uncached, mesa.Model):
             self.remove_all_agents()
 
     @cached_property
-    def _columns(self) -> dict[str, memoryview]:
-        # A memoryview gives a Python float several times faster than an array does.
-        return {name: memoryview(self.state[name]) for name in self.state.dtype.names or ()}
+    def rows(self) -> Any:
+        """`state` as the agent objects read and write it."""
+        return as_rows(self.state)
+
+    @cached_property
+    def node_labels(self) -> list[Any]:
+        return self.network.labels.tolist()

@@ -71,7 +71,7 @@ class MistrustModel(BayesianModel):
     def setup(self) -> None:
         super().setup()
         if self.update is None:
-            vars(self)["update"] = "listener" if self.directed else "both"
+            self.update = "listener" if self.directed else "both"
 
     @property
     def rule(self) -> Rule:  # type: ignore[override]

@@ -39,13 +39,15 @@ class QLearner(Speaker):
 
     def interact(self, other: "QLearner") -> None:
         """Speak to `other`, or not, and learn from her answer."""
-        noise = self.model.take_noise()
+        noise = self.model.driver.take_noise()
         if self.speaks(noise.speak):
             self.learn(self.reward(other, other.speaks(noise.answer)))
 
     def speaks(self, noise: float) -> bool:
         """Decide whether to speak, given a standard logistic random number."""
-        return self.p_express > 1 / (1 + math.exp(-noise))
+        if type(self).p_express is not Speaker.p_express:  # a subclass's own probability
+            return self.p_express > 1 / (1 + math.exp(-noise))
+        return rule.speaks(self.q, self.model.beta, noise, self.committed)
 
     def reward(self, other: "QLearner", answered: bool) -> float:
         """What she gets for having spoken (eq. 20)."""
