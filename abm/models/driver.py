@@ -1,0 +1,129 @@
+"""Takes a model through its meetings, in the compiled loop or with agent objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numba.core.errors import TypingError
+
+from abm.caching import Uncached
+from abm.errors import InputError
+from abm.models.agent import PairAgent, overrides_behaviour
+from abm.models.engine import compiled_loop
+from abm.models.meetings import BLOCK, Meetings, fill_noise
+
+if TYPE_CHECKING:
+    from abm.models.base import PairModel
+
+
+class Driver(Uncached):
+    """Both paths take the same meetings with the same noise, and so give the same run."""
+
+    def __init__(self, model: PairModel) -> None:
+        self.model = model
+        self.layers = [
+            Meetings(network, rule, np.random.SeedSequence(model.seed, spawn_key=(layer,)))
+            for layer, (network, rule) in enumerate(zip(model.networks, model.rules, strict=True))
+        ]
+        self.round = 0
+        self.layer = 0
+        """The layer of the present meeting."""
+        self.on_block: Callable[[int], object] | None = None
+        """Told the round every few thousand meetings, to show progress."""
+        self.agent: PairAgent | None = None
+        """Who picks in the present meeting of the Python loop; `partner` and `noise` go with her."""
+        self.partner: Any = None
+        self.noise: Any = None
+        self._n = model.network.n
+
+    def meet_until(self, target: int) -> None:
+        """Run to the end of a round. Within a round, each layer has its meetings in turn."""
+        if len(self.layers) == 1:
+            self._meet(self.layers[0], self._loops[0], target)
+        else:
+            for round_ in range(self.round + 1, target + 1):
+                for layer, meetings in enumerate(self.layers):
+                    self.layer = layer
+                    self._meet(meetings, self._loops[layer], round_)
+            self.layer = 0
+
+    def _meet(self, meetings: Meetings, loop: Callable[[int, int], None], round_: int) -> None:
+        goal = round_ * self._n
+        try:
+            while (done := meetings.done) < goal:
+                if done == meetings.drawn:
+                    meetings.draw()
+                    if self.on_block:
+                        self.on_block(done // self._n)
+                start = done % BLOCK
+                count = goal - done if goal - done < BLOCK - start else BLOCK - start
+                loop(start, start + count)
+                meetings.done = done + count
+        finally:  # also after Ctrl-C, so that the model can go on
+            self.round = self.layers[-1].done // self._n
+
+    def parameters_changed(self) -> None:
+        self.layers[0].move_to(self.model.network)
+        self._numbers[:] = self._read_numbers()
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        return self._read_numbers()
+
+    def _read_numbers(self) -> np.ndarray:
+        """The model's numeric parameters as one record, which a compiled rule sees as `p`."""
+        model = self.model
+        names = [name for name, p in model.own_parameters().items() if p.kind in (float, int, bool)]
+        names.append("directed")
+        values = [v if isinstance(v := getattr(model, n), int | float) else np.nan for n in names]
+        return np.array(values, float).view(np.dtype([(n, "f8") for n in names], align=True))
+
+    @cached_property
+    def _loops(self) -> list[Callable[[int, int], None]]:
+        if overrides_behaviour(self.model.agent_class):
+            return [partial(self._meet_in_python, meetings) for meetings in self.layers]
+        state, loops = self.model.state, []
+        for meetings, rule in zip(self.layers, self.model.rules, strict=True):
+            loop = compiled_loop(rule, state.itemsize // 8)
+            loops.append(partial(loop, state, meetings.pairs, meetings.noise, self._numbers))
+            try:
+                loops[-1](0, 0)
+            except TypingError as error:
+                raise InputError(
+                    f"numba cannot compile {rule.function.__name__}: {error}"
+                ) from None
+        return loops
+
+    def _meet_in_python(self, meetings: Meetings, start: int, stop: int) -> None:
+        agents = self.model.members()
+        first, second = meetings.pairs[:, start:stop].tolist()
+        try:
+            for i, j, noise in zip(first, second, meetings.noise_rows[start:stop], strict=True):
+                if i != j:
+                    self.agent, self.partner, self.noise = agents[i], agents[j], noise
+                    agents[i].step()
+        finally:
+            self.agent = self.partner = self.noise = None
+
+    def new_partner(self, agent: PairAgent) -> PairAgent:
+        """A partner for a meeting that a user starts: the agent herself if she has no neighbours."""
+        pair = np.full((2, 1), agent.index, np.uint32)
+        bits = self.model.rng.bit_generator.random_raw(1)
+        self.layers[self.layer].network.pick(pair[0], bits, pair[1])
+        return self.model.members()[pair[1, 0]]
+
+    def take_noise(self) -> Any:
+        """The present meeting's noise the first time that it is asked for, and then fresh noise."""
+        noise, self.noise = self.noise, None
+        if noise is None:
+            rule = self.model.rules[self.layer]
+            values = np.empty(len(rule.noise), np.float32)
+            fill_noise(
+                rule.law, self.model.rng.integers(2**32, size=len(values), dtype="u4"), values
+            )
+            noise = SimpleNamespace(**dict(zip(rule.noise, values.tolist(), strict=True)))
+        return noise
