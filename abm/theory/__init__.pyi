@@ -24,3 +24,4 @@ from .setting import two_block_weights as two_block_weights
 from .stability import fixed_points as fixed_points
 from .stability import stable_map as stable_map
 from .tipping import tipping_points as tipping_points
+from .setting import position_of as position_of

@@ -28,7 +28,7 @@ def interval(name: str, ends: ArrayLike) -> tuple[float, float]:
     """Two finite numbers, the lower one first."""
     array = numbers(name, ends)
     if array.shape != (2,) or not (np.isfinite(array).all() and array[0] < array[1]):
-        raise InputError(f"{name} must be two finite numbers, the lower first, not {ends}")
+        raise InputError(f"{name} must be two finite numbers, the lower first, not {ends!s}")
     return float(array[0]), float(array[1])
 
 

@@ -20,6 +20,11 @@ _LABELS = [
 ]
 
 
+def pair(regime: str) -> str:
+    """A regime as the paper writes it: "es" becomes "(e,s)"."""
+    return f"({','.join(regime)})"
+
+
 def grid(axes: Mapping[str, ArrayLike]) -> dict[str, np.ndarray]:
     """Every combination of the axes' values."""
     if len(axes) != 2:

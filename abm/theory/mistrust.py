@@ -172,8 +172,7 @@ def _meet_each(inputs: np.ndarray, variant: int) -> np.ndarray:
     table = np.empty((4, inputs.shape[1]))
     for k in range(inputs.shape[1]):
         x_i, x_j, sigma_i, sigma_j, trust = inputs[:, k]
-        table[0, k], table[1, k], table[2, k] = posterior(
-            x_i, sigma_i, x_j, sigma_j, trust, variant
-        )
+        belief = posterior(x_i, sigma_i, x_j, sigma_j, trust, variant)
+        table[0, k], table[1, k], table[2, k] = belief
         table[3, k] = weigh(abs(x_j - x_i), 1 / (sigma_i**2 + sigma_j**2), trust)[1]
     return table

@@ -70,11 +70,9 @@ class Setting:
     def systems(self, **varied: np.ndarray) -> np.ndarray:
         """A row of `System` coefficients for each entry of the arrays that replace parameters."""
         values = vars(self) | varied
-        columns = (
-            *_fractions(values["gamma"], values["delta"]),
-            *map(values.get, System._fields[4:]),
-        )
-        return np.column_stack(np.broadcast_arrays(*columns))
+        fractions = _fractions(values["gamma"], values["delta"])
+        rest = values["cost1"], values["cost2"], values["beta"]
+        return np.column_stack(np.broadcast_arrays(*fractions, *rest))
 
 
 def _is_inf(value: Any) -> bool:
@@ -132,3 +130,9 @@ def setting_of(model: SilenceModel) -> dict[str, float]:
     return vars(
         Setting.of(gamma=model.gamma, delta=model.delta, cost1=cost1, cost2=cost2, beta=model.beta)
     )
+
+
+def position_of(model: SilenceModel) -> tuple[float, float]:
+    """Where a model of two groups now stands in the plane of Q1 and Q2 (eq. 25)."""
+    measures = model.measures()
+    return measures["q1"], measures["q2"]

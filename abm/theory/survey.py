@@ -26,13 +26,14 @@ LEAST_SLACK = 1e-8
 
 def survey(ends: tuple[float, float], roots_at: Solver) -> tuple[np.ndarray, Roots, np.ndarray]:
     """The values, the roots at each, and the index of each value that comes just before events."""
-    values = np.sinh(np.linspace(*np.arcsinh(ends), FIRST_VALUES))  # even near 0, geometric beyond
+    low, high = np.arcsinh(ends)  # even steps near 0, geometric ones beyond
+    values = np.sinh(np.linspace(low, high, FIRST_VALUES))
     values[[0, -1]] = ends
     roots = roots_at(values)
     while len(values) < MOST_VALUES:
         gaps, links = np.diff(values), pair_up(roots)
         broken = _is_broken(roots, links)
-        blurred = (roots.slack < LEAST_SLACK).any(axis=1)
+        blurred = np.fmin.reduce(roots.slack, axis=1) < LEAST_SLACK
         narrowest = _narrowest(values[1:]) * np.where(blurred[:-1] | blurred[1:], 4000, 1)
         split = (broken | _may_hide(values, roots, links)) & (gaps > narrowest)
         if not split.any():
@@ -117,4 +118,4 @@ def _open_windows(
     outside = ~((values[:, None] > low) & (values[:, None] < high)).any(axis=1)
     kept, edges = Roots(*(column[outside] for column in roots)), np.concatenate([low, high])
     values, roots = _merge(values[outside], kept, edges, roots_at(edges))
-    return values, roots, np.searchsorted(values, low)
+    return values, roots, np.flatnonzero(np.isin(values, low))

@@ -1,6 +1,7 @@
 """How far a setting is from each change in its stable states."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,26 @@ from abm.theory.stability import fixed_points
 
 COSTS = (-3.0, 3.0)  # rewards lie within 1 of the cost, so nothing happens beyond
 SPANS = {"gamma": (0, 1e4), "delta": (0, 1e4), "cost": COSTS, "cost1": COSTS, "cost2": COSTS}
-_COLUMNS = {"parameter": str, "value": float, "at": float, "distance": float, "kind": str}
+
+
+class _Tip(NamedTuple):
+    parameter: str
+    value: float
+    at: float
+    distance: float
+    kind: str
+    criticality: str
+    regime: str
+    gained: int
+    topples: int
 
 
 def tipping_points(**setting: float | None) -> pd.DataFrame:
     """Every event at which a stable state appears or vanishes as one parameter moves.
 
-    The columns are parameter; its present value; at; distance, which is at less value; kind;
-    regime, of the state at the event; gained, the stable states gained in moving there from
-    the present value; and topples, the row of `fixed_points` that ends there, or -1.
+    The columns are parameter; its present value; at; distance, which is at less value; kind and
+    criticality; regime, of the state at the event; gained, the stable states gained in moving there
+    from the present value; and topples, the row of `fixed_points` that ends there, or -1.
 
     Each parameter's events come nearest first. Gamma and delta are searched to 10,000 and beta to
     1,000, or to its present value. "cost" moves both costs, and is left out where they differ.
@@ -35,11 +47,10 @@ def tipping_points(**setting: float | None) -> pd.DataFrame:
         if name in values
         for row in _tips(bifurcations(name, span, **present), values[name], points)
     ]
-    columns = _COLUMNS | {"regime": str, "gained": int, "topples": int}
-    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    return pd.DataFrame(rows, columns=_Tip._fields).astype(_Tip.__annotations__)
 
 
-def _tips(diagram: Bifurcations, value: float, points: pd.DataFrame) -> Iterator[tuple]:
+def _tips(diagram: Bifurcations, value: float, points: pd.DataFrame) -> Iterator[_Tip]:
     stable = diagram.branches[diagram.branches.stable]
     within = np.clip(value, diagram.branches["at"].min(), diagram.branches["at"].max())
     topples = {}
@@ -53,5 +64,11 @@ def _tips(diagram: Bifurcations, value: float, points: pd.DataFrame) -> Iterator
     for event in sorted(events.itertuples(), key=lambda event: abs(event.at - within)):
         place, distance = (event.at, event.q1, event.q2), event.at - value
         gained = event.stable_change if distance > 0 else -event.stable_change
-        details = event.kind, regime(event.q1, event.q2), gained, topples.get(place, -1)
-        yield diagram.parameter, value, event.at, distance, *details
+        details = (
+            event.kind,
+            event.criticality,
+            regime(event.q1, event.q2),
+            gained,
+            topples.get(place, -1),
+        )
+        yield _Tip(diagram.parameter, value, event.at, distance, *details)

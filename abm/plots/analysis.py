@@ -1,0 +1,87 @@
+"""The theory of one model at a glance, as `abm analyze` draws it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from abm import theory
+from abm.models import MistrustModel, SilenceModel
+from abm.plots.bifurcation import plot_bifurcations
+from abm.plots.game import plot_regime_map
+from abm.plots.influence import QUANTITIES, plot_influence
+from abm.plots.legends import legend_below
+from abm.plots.phase import plot_phase_plane
+from abm.plots.style import axes_or_new, new_figure
+from abm.theory.words import typical_uncertainty
+
+_MOST_IN_LEGEND = 8
+
+
+def plot_silence_theory(model: SilenceModel) -> Figure:
+    """The phase plane with the model's start, the map of equilibria, and two bifurcations."""
+    setting: dict[str, Any] = theory.setting_of(model)
+    gamma, delta, cost1, cost2, beta = setting.values()
+    figure, ((plane, game), (by_gamma, by_cost)) = new_figure(2, 2, size=(10.5, 10.2))
+    figure.suptitle(
+        rf"$\gamma$ = {gamma:.3g}, $\delta$ = {delta:.3g}, $c_1$ = {cost1:.3g}, "
+        rf"$c_2$ = {cost2:.3g}, $\beta$ = {beta:.3g}"
+    )
+
+    start = theory.position_of(model)
+    states = theory.fixed_points(**setting)[["q1", "q2"]].to_numpy()
+    reach = max(1, 1.2 * abs(np.r_[states.ravel(), start]).max())
+    plot_phase_plane(plane, bounds=(-reach, reach), start=start, **setting)
+    plane.set_title("Where each start leads")
+
+    finite = [ratio for ratio in (gamma, delta) if ratio < np.inf]
+    top = max([4, *(1.25 * ratio for ratio in finite)])
+    axis = np.linspace(0, top, 400)
+    table = theory.nash_map({"gamma": axis, "delta": axis}, cost1=cost1, cost2=cost2)
+    plot_regime_map(table, game, mark=(gamma, delta) if len(finite) == 2 else None)
+    game.set(title="Pure Nash equilibria", aspect="equal")
+
+    diagram = theory.bifurcations("gamma", (0, max(6, top)), **setting)
+    plot_bifurcations(diagram, by_gamma, mark=gamma if gamma < np.inf else None)
+    by_gamma.set_title("States as group 1's cohesion changes")
+
+    cost = "cost" if cost1 == cost2 else "cost1"
+    span = min(-0.6, cost1 - 0.1), max(1, cost1 + 0.1)
+    plot_bifurcations(theory.bifurcations(cost, span, **setting), by_cost, mark=cost1)
+    by_cost.set_title("States as the cost changes")
+    return figure
+
+
+def plot_mistrust_theory(model: MistrustModel) -> Figure:
+    """The influence curves between two agents of median uncertainty, beside a few other trusts."""
+    sigma = typical_uncertainty(model)
+    trusts = list(dict.fromkeys([model.trust, 0.1, 0.99]))
+    figure, axes = new_figure(1, 3, size=(12.5, 4.2))
+    figure.suptitle(f"One meeting, at uncertainty {sigma:.3g} ({model.variant} variant)")
+    for quantity, ax in zip(QUANTITIES, axes, strict=True):
+        plot_influence(quantity, sigma, sigma, trusts, ax, variant=model.variant)
+    return figure
+
+
+def plot_agent_prediction(
+    predicted: pd.DataFrame, simulated: pd.DataFrame | None = None, ax: Axes | None = None
+) -> Axes:
+    """The table of `agent_mean_field` by group: as histograms, or against an `agent_frame`."""
+    ax = axes_or_new(ax)
+    edges = np.histogram_bin_edges(predicted.q, 40)
+    for label, rows in predicted.groupby("group", sort=True):
+        name = f"Group {label}".replace("$", r"\$")  # a label is text, not a formula
+        if simulated is None:
+            ax.hist(rows.q, edges, alpha=0.6, label=name)
+        else:
+            ax.scatter(rows.q, simulated.q[rows.index], s=9, alpha=0.6, linewidth=0, label=name)
+    ax.axvline(0, color="0.6", linewidth=0.8, zorder=0)
+    if simulated is not None:
+        ax.axline((0, 0), slope=1, color="0.6", linewidth=0.8, zorder=0)
+    ax.set_xlabel("Predicted value of speaking, $Q$ (silent below 0)")
+    ax.set_ylabel("Agents" if simulated is None else "Simulated $Q$")
+    if predicted.group.nunique() <= _MOST_IN_LEGEND:
+        legend_below(ax)
+    return ax

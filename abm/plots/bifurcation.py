@@ -1,0 +1,56 @@
+"""Bifurcation diagrams (Figures 5-9)."""
+
+import itertools
+from typing import Literal
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from abm.models.silence.measures import regime
+from abm.palette import REGIME_COLOURS
+from abm.plots.legends import AXIS_LABELS, legend_below
+from abm.plots.style import axes_or_new
+from abm.theory import Bifurcations
+from abm.theory.maps import pair
+
+_MARKERS = {"fold": "o", "pitchfork": "D"}
+
+
+def plot_bifurcations(
+    diagram: Bifurcations,
+    ax: Axes | None = None,
+    *,
+    group: Literal[1, 2] = 1,
+    mark: float | None = None,
+    legend: bool = True,
+) -> Axes:
+    """One group's Q along each branch: solid in its regime's colour if stable, else dashed."""
+    ax, q = axes_or_new(ax), f"q{group}"
+    ax.axhline(0, color="0.88", linewidth=0.8, zorder=0)
+    for _, branch in diagram.branches.groupby("branch"):
+        if branch.stable.iloc[0]:
+            _plot_stable(branch, q, ax)
+        else:
+            dashed = {"color": "0.35", "linestyle": "--", "linewidth": 1.1, "zorder": 1}
+            ax.plot(branch["at"], branch[q], label="Unstable", **dashed)
+    for kind, events in diagram.events.groupby("kind"):
+        style = {"marker": _MARKERS[kind], "color": "white", "edgecolor": "black", "zorder": 4}
+        ax.scatter(events["at"], events[q], s=24, label=kind.capitalize(), **style)
+    if mark is not None:
+        ax.axvline(mark, color="black", linestyle=":", linewidth=1.2, label="This setting")
+    ax.set(xlabel=AXIS_LABELS[diagram.parameter], ylabel=f"$Q_{group}$ at rest")
+    ax.set_xlim(diagram.branches["at"].min(), diagram.branches["at"].max())
+    if legend:
+        legend_below(ax)
+    return ax
+
+
+def _plot_stable(branch: pd.DataFrame, q: str, ax: Axes) -> None:
+    """A state changes regime, with no event, wherever a group's Q passes through 0."""
+    first = 0
+    for name, run in itertools.groupby(map(regime, branch.q1, branch.q2)):
+        last = first + len(list(run))
+        part = branch.iloc[first : last + 1]
+        label = f"Stable {pair(name)}"
+        ax.plot(part["at"], part[q], color=REGIME_COLOURS[name], linewidth=2, label=label)
+        first = last

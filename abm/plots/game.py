@@ -1,0 +1,70 @@
+"""Maps of regimes over two parameters (Figures 1, 2 and 10), and the equilibria of one game."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from abm.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
+from abm.plots.legends import AXIS_LABELS, legend_below, tint
+from abm.plots.style import axes_or_new
+from abm.theory.maps import pair
+
+# The hue says who can speak. It is paler where everyone can also be silent.
+_HUES = {
+    "": GREY,
+    "es": BLUE,
+    "se": VERMILION,
+    "es se": PURPLE,
+    "ee": YELLOW,
+    "ee es": SKY,
+    "ee se": ORANGE,
+    "ee es se": GREEN,
+}
+
+
+def plot_regime_map(
+    table: pd.DataFrame, ax: Axes | None = None, *, mark: tuple[float, float] | None = None
+) -> Axes:
+    """Draw a table of `nash_map`, `nash_size_map` or `stable_map`, and mark one setting."""
+    ax = axes_or_new(ax)
+    x, y = table.columns[:2]
+    codes, names = pd.factorize(table.regimes, sort=True)
+    cells = table.assign(code=codes).pivot_table("code", index=y, columns=x, aggfunc="first")
+    colours = [
+        tint(_HUES[name.removesuffix("ss").strip()], 0.45 if "ss" in name else 0.85)
+        for name in names
+    ]
+    ax.pcolormesh(
+        cells.columns,
+        cells.index,
+        cells.to_numpy(),
+        cmap=ListedColormap(colours),
+        vmin=-0.5,
+        vmax=len(colours) - 0.5,
+        rasterized=True,
+    )
+    ax.set(xlabel=AXIS_LABELS[x], ylabel=AXIS_LABELS[y])
+    ax.set(xlim=cells.columns[[0, -1]], ylim=cells.index[[0, -1]])
+    if mark is not None:
+        star = {"marker": "*", "color": "white", "edgecolor": "black", "clip_on": False}
+        ax.scatter(*mark, s=170, zorder=4, label="This setting", **star)
+    labels = [" ".join(map(pair, name.split())) or "None" for name in names]
+    patches = [Patch(color=c, label=label) for c, label in zip(colours, labels, strict=True)]
+    legend_below(ax, patches, columns=2)
+    return ax
+
+
+def plot_equilibria(equilibria: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Draw the table of `nash_equilibria` on the square of the two chances of speaking."""
+    ax = axes_or_new(ax)
+    ax.plot([0, 1, 1, 0, 0], [0, 0, 1, 1, 0], color="0.8", linewidth=1)
+    kinds = np.where(equilibria.strict, "Strict", np.where(equilibria.pure, "Weak", "Mixed"))
+    faces = {"Strict": "black", "Weak": GREY, "Mixed": "white"}
+    for kind, rows in equilibria.groupby(kinds):
+        ax.scatter(rows.p1, rows.p2, s=55, c=faces[kind], edgecolor="black", zorder=3, label=kind)
+    ax.set(xlabel="Group 1's chance of speaking", ylabel="Group 2's chance of speaking")
+    ax.set_aspect("equal")
+    legend_below(ax)
+    return ax

@@ -1,0 +1,41 @@
+"""Labels, backgrounds and legends for plots whose data fill the axes."""
+
+from collections.abc import Sequence
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.transforms import ScaledTranslation
+
+AXIS_LABELS = {
+    "gamma": r"Cohesion of group 1, $\gamma$",
+    "delta": r"Cohesion of group 2, $\delta$",
+    "cost": "Cost of speaking, $c$",
+    "cost1": "Group 1's cost of speaking, $c_1$",
+    "cost2": "Group 2's cost of speaking, $c_2$",
+    "beta": r"Sharpness of choice, $\beta$",
+    "n1": "Size of group 1, $N_1$",
+    "q11": "Weight within groups, $q_{11} = q_{22}$",
+}
+
+
+def tint(colour: str, strength: float) -> tuple[float, ...]:
+    """The colour thinned with white. Unlike transparency, it leaves no seams in a PDF."""
+    return tuple(1 - strength * (1 - channel) for channel in to_rgb(colour))
+
+
+def legend_below(ax: Axes, extra: Sequence[Artist] = (), columns: int = 3) -> None:
+    """List each label once under the axes. Call it again after drawing more."""
+    artists = [*ax.get_legend_handles_labels()[0], *extra]
+    handles = {artist.get_label(): artist for artist in artists}
+    under_the_label = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+    ax.legend(
+        handles=list(handles.values()),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=under_the_label,
+        ncols=columns,
+        frameon=False,
+        fontsize="small",
+        columnspacing=1.2,
+    )

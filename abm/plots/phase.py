@@ -1,0 +1,127 @@
+"""The plane of Q1 and Q2 (Figures 3 and 4). The layers can be drawn alone or together."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+
+from abm import theory
+from abm.palette import BLUE, GREY, REGIME_COLOURS, VERMILION
+from abm.plots.legends import legend_below, tint
+from abm.plots.style import axes_or_new
+from abm.theory.maps import pair
+
+
+def plot_phase_plane(
+    ax: Axes | None = None,
+    *,
+    bounds: tuple[float, float] = (-1, 1),
+    start: tuple[float, float] | None = None,
+    weighted: bool = True,
+    **setting: float | None,
+) -> Axes:
+    """Every layer for one setting of the theory, with the path from `start` if one is given."""
+    field: dict[str, Any] = {"weighted": weighted, **setting}
+    basins = theory.basins(bounds, resolution=400, **field)
+    ax = plot_basins(basins, ax)
+    q1, q2 = np.meshgrid(*2 * [np.linspace(*bounds, 35)[1::2]])
+    plot_vector_field(q1, q2, *theory.vector_field(q1, q2, **field), ax)
+    plot_basin_boundary(theory.basin_boundary(bounds, **field), ax)
+    plot_nullclines(theory.nullclines(bounds, points=300, **setting), ax)
+    if start is not None:
+        times = np.r_[0, np.geomspace(0.01, 1e9, 1500)]  # a silent group takes ages to arrive
+        plot_trajectory(theory.trajectory(*start, times, **field), ax)
+    plot_fixed_points(basins.points, ax)
+    ax.set(xlim=bounds, ylim=bounds)
+    legend_below(ax)
+    return ax
+
+
+def _plane(ax: Axes | None) -> Axes:
+    ax = axes_or_new(ax)
+    ax.set(xlabel="Group 1's value of speaking, $Q_1$", ylabel="Group 2's value of speaking, $Q_2$")
+    ax.set_aspect("equal")
+    ax.locator_params(nbins=5)
+    return ax
+
+
+def plot_basins(basins: theory.Basins, ax: Axes | None = None) -> Axes:
+    """Shade each basin in the colour of the regime that it leads to."""
+    ax = _plane(ax)
+    points = basins.points
+    repeats = points.groupby(["regime", "stable"]).cumcount()  # two states can share a regime
+    colours = [
+        tint(REGIME_COLOURS[regime], 0.16 * (1 + repeat)) if stable else "white"
+        for regime, stable, repeat in zip(points.regime, points.stable, repeats, strict=True)
+    ]
+    ax.pcolormesh(
+        basins.q1,
+        basins.q2,
+        basins.labels,
+        cmap=ListedColormap(colours),
+        vmin=-0.5,
+        vmax=len(colours) - 0.5,
+        rasterized=True,
+    )
+    return ax
+
+
+def plot_basin_boundary(boundary: pd.DataFrame, ax: Axes | None = None, **style: Any) -> Axes:
+    """Draw the table of `basin_boundary`."""
+    ax = _plane(ax)
+    style = {"color": "0.2", "linestyle": "--", "linewidth": 1, "label": "Basin boundary"} | style
+    for _, piece in boundary.groupby("piece"):
+        ax.plot(piece.q1, piece.q2, **style)
+    return ax
+
+
+def plot_vector_field(
+    q1: np.ndarray, q2: np.ndarray, rate1: np.ndarray, rate2: np.ndarray, ax: Axes | None = None
+) -> Axes:
+    """Draw the direction of the flow. Speeds span too many powers of ten to show."""
+    ax = _plane(ax)
+    speed = np.ma.masked_equal(np.hypot(rate1, rate2), 0)
+    arrows = {"scale": 32, "width": 0.003, "headwidth": 4.5, "pivot": "middle"}
+    ax.quiver(q1, q2, rate1 / speed, rate2 / speed, color=GREY, alpha=0.7, angles="xy", **arrows)
+    return ax
+
+
+def plot_nullclines(nullclines: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Draw the table of `nullclines`, each in its group's colour."""
+    ax = _plane(ax)
+    for (group, _), piece in nullclines.groupby(["group", "piece"]):
+        colour = BLUE if group == 1 else VERMILION
+        ax.plot(piece.q1, piece.q2, color=colour, linewidth=1.6, label=f"$dQ_{group}/dt = 0$")
+    return ax
+
+
+def plot_trajectory(path: pd.DataFrame, ax: Axes | None = None, **style: Any) -> Axes:
+    """Draw any table with columns q1 and q2: a `trajectory`, or a model's history."""
+    ax = _plane(ax)
+    style = {"color": "black", "linewidth": 1.4, "label": "Path from the start"} | style
+    ax.plot(path.q1, path.q2, marker="s", markersize=4.5, markevery=[0], zorder=3, **style)
+    return ax
+
+
+def plot_fixed_points(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Mark stable points filled, with their regimes, and unstable points hollow."""
+    ax = _plane(ax)
+    for stable, rows in points.groupby("stable"):
+        face, label = ("black", "Stable state") if stable else ("white", "Unstable state")
+        ax.scatter(rows.q1, rows.q2, s=42, color=face, edgecolor="black", zorder=4, label=label)
+    for point in points[points.stable].itertuples():
+        # Outwards, away from the nullclines and the other points.
+        away = np.where([point.q1 > 0, point.q2 > 0], 1, -1)
+        ax.annotate(
+            pair(point.regime),
+            (point.q1, point.q2),
+            xytext=(17 * away[0], 11 * away[1]),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            fontsize="small",
+            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0},
+        )
+    return ax

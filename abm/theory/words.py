@@ -1,0 +1,173 @@
+"""The theory of one model in plain words, as `abm analyze` prints it."""
+
+import math
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from abm.models import MistrustModel, SilenceModel
+from abm.theory.attraction import basins, destination
+from abm.theory.game import nash_equilibria
+from abm.theory.maps import pair
+from abm.theory.mistrust import critical_gaps, influence
+from abm.theory.setting import perceived_fractions, position_of, setting_of
+from abm.theory.tipping import tipping_points
+
+_MEANINGS = {
+    "ee": "both groups speak",
+    "es": "only group 1 speaks",
+    "se": "only group 2 speaks",
+    "ss": "both groups are silent",
+}
+
+
+def explain_silence(model: SilenceModel) -> str:
+    """The structure, the equilibria, the stable states, the start's fate and the tipping points."""
+    setting: dict[str, Any] = setting_of(model)
+    start = position_of(model)
+    points = basins(**setting).points
+    end, papers_end = (destination(*start, weighted=w, **setting) for w in (True, False))
+    sections = [
+        _structure(setting),
+        _equilibria(setting),
+        _states(points),
+        _fate(start, points.loc[end], points.loc[papers_end]),
+        _tipping(tipping_points(**setting), points, end, setting),
+    ]
+    return "\n\n".join(sections)
+
+
+def _paragraph(*sentences: str) -> str:
+    return textwrap.fill(" ".join(sentences), 100)
+
+
+def _named(regime: str) -> str:
+    return f"{pair(regime)}, where {_MEANINGS[regime]}"
+
+
+def _structure(setting: dict[str, float]) -> str:
+    shares = perceived_fractions(setting["gamma"], setting["delta"])
+    return (
+        f"gamma = {setting['gamma']:.4g}: {shares.f11:.0%} of group 1's partners agree with it.\n"
+        f"delta = {setting['delta']:.4g}: {shares.f22:.0%} of group 2's partners agree with it."
+    )
+
+
+def _equilibria(setting: dict[str, float]) -> str:
+    table = nash_equilibria(**{name: value for name, value in setting.items() if name != "beta"})
+    lines = ["Nash equilibria (e: expresses, s: silent)"]
+    for row in table.sort_values("pure", ascending=False, kind="stable").itertuples():
+        if row.pure:
+            text = f"{pair(row.regime)}  {_MEANINGS[row.regime]}{'' if row.strict else ' (weak)'}"
+        else:
+            text = f"mixed  group 1 speaks {row.p1:.1%} of the time and group 2 {row.p2:.1%}"
+        lines.append(f"  {text}{'; one end of a line of equilibria' if row.continuum else ''}")
+    return "\n".join(lines)
+
+
+def _states(points: pd.DataFrame) -> str:
+    lines = ["Stable states of learning"]
+    for row in points[points.stable].itertuples():
+        lines.append(
+            f"  {pair(row.regime)}  Q = ({row.q1:+.3f}, {row.q2:+.3f}), speaking {row.p1:.0%} and "
+            f"{row.p2:.0%} of the time; {row.share:.0%} of starts in [-1, 1] end here"
+        )
+    return "\n".join(lines)
+
+
+def _fate(start: tuple[float, float], end: pd.Series, papers_end: pd.Series) -> str:
+    opening = f"The start Q = ({start[0]:.3g}, {start[1]:.3g})"
+    if not end.stable:
+        return _paragraph(opening, "is on the boundary between basins, so chance decides the run.")
+    sentences = [f"{opening} leads to {_named(end.regime)}."]
+    if papers_end.name != end.name and papers_end.stable:
+        other = pair(papers_end.regime)
+        sentences.append(f"The paper's eqs 30-31, in which silent agents learn too, give {other}.")
+    return _paragraph(*sentences, "The larger alpha is, the more often chance overturns this.")
+
+
+def _tipping(tips: pd.DataFrame, points: pd.DataFrame, end: int, setting: dict[str, float]) -> str:
+    lines = ["Nearest tipping points, moving one parameter at a time"]
+    shared = {"cost": setting["cost1"]} if setting["cost1"] == setting["cost2"] else {}
+    for name, value in (setting | shared).items():
+        own = tips[tips.parameter == name]
+        # Beside the nearest either way, those that end the state in which the start comes to rest.
+        nearest = own.groupby(own.distance > 0).head(1)
+        shown = own[own["at"].isin(nearest["at"]) | (own.topples == end)]
+        texts = [_tip(rows, points, end) for _, rows in shown.groupby("at", sort=False)]
+        for line, text in enumerate(texts or ["none"]):
+            lines.append(f"  {'' if line else f'{name} = {value:.4g}':<17}{text}")
+    return "\n".join(lines)
+
+
+def _tip(events: pd.DataFrame, points: pd.DataFrame, end: int) -> str:
+    """One value of a parameter, and all that happens there."""
+    changes = []
+    for event in events.itertuples():
+        state = pair(points.regime[event.topples] if event.topples >= 0 else event.regime)
+        if event.criticality == "supercritical":
+            change = "splits in two" if event.gained > 0 else "merges with its mirror image"
+        else:
+            change = "appears" if event.gained > 0 else "is lost"
+        changes.append(f"{state}{', the outcome above,' * int(event.topples == end)} {change}")
+    at, distance = events["at"].iloc[0], events.distance.iloc[0]
+    by = f" ({distance:+.3g})" if math.isfinite(distance) else ""
+    return f"{f'at {at:.4g}{by}':<25}{'; '.join(changes)}"
+
+
+def explain_agents(predicted: pd.DataFrame, rounds: int) -> str:
+    """How much of each group falls silent, from the table of `agent_mean_field`."""
+    lines = [f"Agent by agent, on the network itself, after {rounds:,} rounds"]
+    for label, rows in predicted.groupby("group"):
+        lines.append(
+            f'  group "{label}": {rows.silent.sum():,} of {len(rows):,} agents are silent, '
+            f"and it speaks {rows.p_express.mean():.0%} of the time"
+        )
+    return "\n".join(lines)
+
+
+def explain_mistrust(model: MistrustModel) -> str:
+    """What a meeting does at the start, between ordinary agents and with an extremist."""
+    sigma, trust, variant = typical_uncertainty(model), model.trust, model.variant
+    sections = [f"Trust {trust:g}, {variant} variant."]
+    partners = {"another like her": sigma}
+    if model.extremists and variant == "extended":  # the only one that sees a partner's uncertainty
+        extreme = model.extremist_uncertainty
+        partners[f"an extremist of uncertainty {extreme:.3g}"] = extreme
+    for name, other in partners.items():
+        lines = _meeting(sigma, other, trust, variant)
+        heading = f"When an agent of uncertainty {sigma:.3g} meets {name}"
+        sections.append("\n  ".join([heading, *lines]))
+    return "\n\n".join(sections)
+
+
+def typical_uncertainty(model: MistrustModel) -> float:
+    """The median uncertainty with which those who are not extremists start."""
+    return float(np.median(model.per_agent("uncertainty")))
+
+
+def _meeting(own: float, other: float, trust: float, variant: str) -> list[str]:
+    if trust == 0:
+        return ["she believes nothing that she hears, so nothing changes."]
+    if trust == 1:
+        share = influence(1, own, other, trust, variant).opinion_change
+        return [f"she moves {share:.0%} of the way to her partner, however far apart they are."]
+    gaps, limits = (critical_gaps(own, other, p, variant) for p in (trust, 0))
+    at_peak = influence(gaps.opinion_peak, own, other, trust, variant)
+    lines = [
+        f"their compatibility is {influence(0, own, other, trust, variant).compatibility:.3g} "
+        "if they agree exactly, and falls with distance.",
+        f"her opinion moves most, by {at_peak.opinion_change:.3g}, at a distance of "
+        f"{gaps.opinion_peak:.4g} ({limits.opinion_peak:.4g} as trust goes to 0).",
+    ]
+    if variant == "fixed":
+        return [*lines, "her uncertainty never changes."]
+    gain = influence(gaps.variance_peak, own, other, trust, variant).variance_change
+    return [
+        *lines,
+        "a nearer partner makes her surer, and a farther one less sure.",
+        f"her variance grows most, by {gain:.3g}, at a distance of "
+        f"{gaps.variance_peak:.4g} ({limits.variance_peak:.4g} as trust goes to 0).",
+    ]
