@@ -4,11 +4,11 @@ A peak counts if its prominence is at least a tenth of the tallest peak's height
 between opinions does not work, because a few stragglers chain clusters into a false consensus.
 """
 
-import math
-
 import numpy as np
 import pandas as pd
 from numba import njit
+
+from abm.errors import InputError
 
 _LEAST_PROMINENCE = 0.1
 _BINS_PER_BANDWIDTH = 4
@@ -31,23 +31,23 @@ def find_clusters(opinions: np.ndarray, bandwidth: float = 0.02) -> pd.DataFrame
 def clusters(opinions: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
     """The place and the share of each cluster."""
     width = bandwidth / _BINS_PER_BANDWIDTH
-    low, high, total = 0.0, 1.0, 0.0
-    for x in opinions:
-        total += x
-        if not low <= x <= high:
-            low, high = min(low, x), max(high, x)
-    if not (math.isfinite(total) and (high - low) / width < _MOST_BINS):
-        raise ValueError("opinions are not finite, or span too many bandwidths to find clusters")
+    low, high, outside = 0.0, 1.0, 0
+    for k in range(len(opinions)):
+        outside += not (opinions[k] >= 0) & (opinions[k] <= 1)
+    if outside:
+        low, high = opinions.min(), opinions.max()
+    if not (high - low) / width < _MOST_BINS:
+        raise InputError("opinions are not finite, or span too many bandwidths to find clusters")
     # Empty bins at each end let a peak at the very edge count.
     origin, scale = np.floor(low / width) - _REACH - 1.5, 1 / width
-    counts = np.zeros(int(high * scale - origin) + _REACH + 2)
-    for x in opinions:
-        counts[np.uint32(x * scale - origin)] += 1
+    counts = np.zeros(int(high * scale - origin) + _REACH + 2, np.int32)
+    for k in range(len(opinions)):
+        counts[np.uint32(opinions[k] * scale - origin)] += 1
     density = np.zeros(len(counts))
-    for offset in range(len(_GAUSSIAN)):
-        target, source = density[offset:], counts[_REACH : len(counts) - _REACH]
-        for k in range(len(source)):
-            target[k] += source[k] * _GAUSSIAN[offset]
+    for k in range(_REACH, len(counts) - _REACH):
+        if counts[k]:
+            for offset in range(len(_GAUSSIAN)):
+                density[np.uint64(k - _REACH + offset)] += counts[k] * _GAUSSIAN[offset]
 
     peaks = _prominent_peaks(density)
     places, shares = np.empty(len(peaks)), np.empty(len(peaks))

@@ -8,10 +8,8 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba.core.errors import TypingError
 
 from abm.caching import Uncached
-from abm.errors import InputError
 from abm.models.agent import PairAgent, overrides_behaviour
 from abm.models.engine import compiled_loop
 from abm.models.meetings import BLOCK, Meetings, fill_noise
@@ -35,7 +33,7 @@ class Driver(Uncached):
         self.on_block: Callable[[int], object] | None = None
         """Told the round every few thousand meetings, to show progress."""
         self.agent: PairAgent | None = None
-        """Who picks in the present meeting of the Python loop; `partner` and `noise` go with her."""
+        """Who picks in the Python loop's present meeting, with `partner` and `noise`."""
         self.partner: Any = None
         self.noise: Any = None
         self._n = model.network.n
@@ -86,16 +84,10 @@ class Driver(Uncached):
     def _loops(self) -> list[Callable[[int, int], None]]:
         if overrides_behaviour(self.model.agent_class):
             return [partial(self._meet_in_python, meetings) for meetings in self.layers]
-        state, loops = self.model.state, []
+        state, p, loops = self.model.state, self._numbers, []
         for meetings, rule in zip(self.layers, self.model.rules, strict=True):
-            loop = compiled_loop(rule, state.itemsize // 8)
-            loops.append(partial(loop, state, meetings.pairs, meetings.noise, self._numbers))
-            try:
-                loops[-1](0, 0)
-            except TypingError as error:
-                raise InputError(
-                    f"numba cannot compile {rule.function.__name__}: {error}"
-                ) from None
+            loop = compiled_loop(rule, state.dtype, meetings.noise.dtype, p.dtype)
+            loops.append(partial(loop, state, meetings.pairs, meetings.noise, p))
         return loops
 
     def _meet_in_python(self, meetings: Meetings, start: int, stop: int) -> None:
@@ -110,7 +102,7 @@ class Driver(Uncached):
             self.agent = self.partner = self.noise = None
 
     def new_partner(self, agent: PairAgent) -> PairAgent:
-        """A partner for a meeting that a user starts: the agent herself if she has no neighbours."""
+        """A partner for a meeting that a user starts: herself if she has no neighbours."""
         pair = np.full((2, 1), agent.index, np.uint32)
         bits = self.model.rng.bit_generator.random_raw(1)
         self.layers[self.layer].network.pick(pair[0], bits, pair[1])

@@ -8,9 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+import numba
 import numpy as np
 from numba import njit
+from numba.core.errors import TypingError
 
+from abm.errors import InputError
 from abm.models.intrinsics import column_reader, prefetch
 
 LOOKAHEAD = 160
@@ -40,7 +43,7 @@ class Rule:
 # `compiled_loop` fills these in, in its own copy of a loop: the rule, and the size of an agent.
 _meet: Any = None
 _FIELDS = 0
-_column = column_reader(2 * _BATCH)
+_column: Any = column_reader(2 * _BATCH)
 
 
 def _one_by_one(
@@ -92,13 +95,13 @@ def _in_batches(
 
 
 @cache
-def compiled_loop(rule: Rule, fields: int) -> Callable[..., None]:
-    """A copy of one of the loops above with the rule compiled into it.
+def compiled_loop(rule: Rule, state: np.dtype, noise: np.dtype, p: np.dtype) -> Callable[..., None]:
+    """A copy of one of the loops above, compiled with the rule in it for these kinds of record.
 
     numba notices only changes to this file, so a copy that it keeps on disk is named after all the
     models' source. A user's rule may depend on anything, and is compiled afresh in each process.
     """
-    function = rule.function
+    function, fields = rule.function, state.itemsize // 8
     template = _in_batches if rule.batched else _one_by_one
     meet = njit(function, forceinline=True, error_model="numpy")
     loop = types.FunctionType(template.__code__, {**globals(), "_meet": meet, "_FIELDS": fields})
@@ -109,7 +112,13 @@ def compiled_loop(rule: Rule, fields: int) -> Callable[..., None]:
             f"{_source_digest()} {function.__module__} {function.__qualname__} {choices} {fields}"
         )
         loop.__qualname__ += hashlib.sha256(identity.encode()).hexdigest()[:16]
-    return njit(loop, cache=ours, nogil=True, error_model="numpy")
+    agents, draws, numbers = (numba.from_dtype(record)[::1] for record in (state, noise, p))
+    signature = (agents, numba.uint32[:, ::1], draws, numbers, numba.int64, numba.int64)
+    try:
+        # The compiled entry point itself, since finding it again takes as long as 50 meetings.
+        return njit(loop, cache=ours, nogil=True, error_model="numpy").compile(signature)
+    except TypingError as error:
+        raise InputError(f"numba cannot compile the rule {function.__name__}: {error}") from None
 
 
 @cache

@@ -36,8 +36,7 @@ def exp_of_negative(x: float) -> float:
     return 0.0 if x < -708 else series * power
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """Start to fetch the record `array[index]` from memory, without waiting for it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -55,6 +54,9 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
+prefetch: Any = intrinsic(_prefetch)
+
+
 def column_reader(height: int) -> Any:
     """Make `column(table, slot, state)`, which shows a column of a table as one of state's records.
 
@@ -64,7 +66,7 @@ def column_reader(height: int) -> Any:
 
     @intrinsic
     def column(typing_context: Any, table: Any, slot: Any, state: Any) -> Any:
-        fields = [
+        fields: Any = [
             (name, {"type": field.type, "offset": field.offset * height})
             for name, field in state.dtype.fields.items()
         ]

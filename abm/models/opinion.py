@@ -72,14 +72,13 @@ class OpinionModel(PairModel):
 def _summarise(opinions: np.ndarray, bandwidth: float) -> np.ndarray:
     result, row = np.empty((4, len(opinions))), np.empty(opinions.shape[1])
     for r in range(len(opinions)):
-        total = squares = 0.0
+        # Measured from one of the opinions, so that a tight consensus keeps its digits.
+        origin, total, squares = opinions[r, 0], 0.0, 0.0
         for k in range(len(row)):
-            row[k] = opinions[r, k]
-            total += row[k]
+            row[k] = x = opinions[r, k]
+            total, squares = total + (x - origin), squares + (x - origin) ** 2
         mean = total / len(row)
-        for x in row:
-            squares += (x - mean) ** 2
         _, shares = clusters(row, bandwidth)
-        result[0, r], result[1, r] = mean, math.sqrt(squares / len(row))
+        result[0, r], result[1, r] = origin + mean, math.sqrt(max(0, squares / len(row) - mean**2))
         result[2, r], result[3, r] = len(shares), shares.max()
     return result

@@ -50,7 +50,7 @@ class BlockNetwork(Network):
         return np.repeat(np.arange(len(self.sizes), dtype=np.int8), self.sizes)
 
     @cached_property
-    def attributes(self) -> pd.DataFrame:  # type: ignore[override]
+    def attributes(self) -> pd.DataFrame:
         columns = {self.group: self.blocks + 1} if self.group else {}
         return pd.DataFrame(columns, index=pd.RangeIndex(self.n))
 
