@@ -1,7 +1,10 @@
+from . import experiments as experiments
 from . import networks as networks
 from . import plots as plots
 from . import theory as theory
+from .batch import sweep as sweep
 from .errors import InputError as InputError
+from .experiments import load_results as load_results
 from .models import BayesianAgent as BayesianAgent
 from .models import CommittableAgent as CommittableAgent
 from .models import CommittableModel as CommittableModel

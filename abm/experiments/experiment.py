@@ -1,0 +1,230 @@
+"""An experiment: a model, a checked design, and a seed for every run."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from abm.errors import InputError
+from abm.experiments.columns import Columns
+from abm.experiments.design import KEYWORDS, Design
+from abm.experiments.runner import Runner, Shared, Task
+from abm.experiments.users_code import definitions, fingerprint
+from abm.experiments.values import Held, Values, digest
+from abm.models import PairModel
+from abm.models.base import MAX_ROWS
+from abm.models.configured import MAX_ROUNDS, SEED_LIMIT
+from abm.models.registry import model_named
+from abm.networks import network_source
+from abm.parameters import Parameter
+
+MAX_RUNS = 10_000_000
+_ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
+_REPLICATES = Parameter(name="replicates", kind=int, low=1, high=MAX_RUNS)
+_SEED = Parameter(name="seed", kind=int, low=0)
+_SERIES = Parameter(name="series (the rounds between its rows)", kind=int, low=0, high=MAX_ROUNDS)
+
+
+class Point(NamedTuple):
+    """One setting of the parameters."""
+
+    cells: dict[str, Any]
+    """The values as the tables show them."""
+    keywords: dict[str, Any]
+    """The values as a worker gets them."""
+    identity: dict[str, Any]
+    """The values that are not defaults, so that naming a default changes no seed."""
+    stem: bytes
+    """What the seeds grow from: the master seed and the identity."""
+    key: bytes
+    """Under which its runs are saved: the stem, and all else that shapes what they give."""
+    own_code: bool
+
+    def task(self, replicate: int) -> Task:
+        bits = hashlib.sha256(self.stem + replicate.to_bytes(8)).digest()
+        return Task(self.key, replicate, int.from_bytes(bits[:16]) % SEED_LIMIT, self.keywords)
+
+
+class Experiment:
+    """Making one checks every name and value. `abm.sweep` describes the arguments."""
+
+    def __init__(
+        self,
+        model: type[PairModel] | str,
+        *,
+        grid: Mapping[str, Any] | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        rows: Any = None,
+        sample: Mapping[str, Any] | None = None,
+        replicates: int = 1,
+        rounds: int | None = None,
+        seed: int = 0,
+        series: bool | int = False,
+        agents: bool = False,
+        parquet: bool = False,
+        relative_to: str | os.PathLike[str] = "",
+    ) -> None:
+        self.model = _model_class(model)
+        grid, fixed = _table("grid", grid), _table("fixed", fixed)
+        if rounds is None and (rounds := fixed.pop("rounds", None)) is None:
+            raise InputError("say how long each run is, such as rounds = 2000")
+        self.rounds, self.seed = _ROUNDS.check(rounds), _SEED.check(seed)
+        self.replicates = _REPLICATES.check(replicates)
+        self.parquet = Parameter(name="parquet", kind=bool).check(parquet)
+        self.runner = Runner(
+            self.model,
+            self.rounds,
+            self._step(series, fixed.pop("rounds_per_step", None)),
+            bool(series),
+            Parameter(name="agents", kind=bool).check(agents),
+        )
+        self.values = Values(folder := Path(relative_to))
+        self.design = Design(self.model, self.values, folder, self.seed, fixed, grid, rows, sample)
+        if (runs := self.design.size * self.replicates) > MAX_RUNS:
+            raise InputError(f"the design has {runs:,} runs, and the limit is {MAX_RUNS:,}")
+        self._marks: dict[str, str] = {}
+        self._share(Held("", "the model", self.model))
+        self._survey()
+
+    @property
+    def runs(self) -> int:
+        return self.size * self.replicates
+
+    def points(self) -> Iterator[Point]:
+        """Made afresh on each pass, so that memory does not grow with the design."""
+        for row, setting in self.design:
+            try:
+                yield self._point(setting)
+            except InputError as error:
+                if self.design.rows:
+                    raise InputError(f"{self.design.rows.place(row)}: {error}") from None
+                raise
+
+    def describe(self, point: Point) -> str:
+        """A setting in the words of `abm run`."""
+        names = [name for name in self.design.swept if point.cells.get(name) is not None]
+        return " ".join(f"{name}={point.cells[name]}" for name in names)
+
+    def label(self, name: str, value: Any) -> Any:
+        """A value of the design as the tables show it."""
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, str | int | float | None):
+            return value
+        if isinstance(value, os.PathLike):
+            return str(value)
+        return (self.values.network if name.endswith("network") else self.values.other)(value).label
+
+    def _step(self, series: Any, given: Any) -> int:
+        """Rounds in a step. One long step is the fastest, and changes no trajectory."""
+        if not isinstance(series, bool) and _SERIES.check(series):
+            given = series
+        elif not series and self.model.step is PairModel.step:
+            return max(self.rounds, 1)
+        parameter = self.model.own_parameters()["rounds_per_step"]
+        step = parameter.default if given is None else parameter.check(given)
+        if self.rounds > step * MAX_ROWS:
+            raise InputError(f"a run's series would pass {MAX_ROWS:,} rows; space them more widely")
+        return step
+
+    def _survey(self) -> None:
+        """Check every setting, and note what they have in common."""
+        self.size = 0
+        self.columns = Columns(dict.fromkeys([*self.design.swept, *self.design.fixed], "empty"))
+        self.columns.pop("model_reporters", None)
+        self.fixed: dict[str, Any] = {}
+        """The identities of the values that the design does not vary."""
+        stems = bytearray()
+        for point in self.points():
+            self.size += 1
+            self.columns.add(point.cells)
+            self.fixed |= {n: v for n, v in point.identity.items() if n not in self.design.swept}
+            stems += point.stem[:8]
+        if not self.design.sample:  # whose whole numbers may well come up twice
+            self._refuse_repeats(np.frombuffer(stems, np.uint64))
+
+    def _refuse_repeats(self, stems: np.ndarray) -> None:
+        ordered = np.sort(stems)
+        if (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
+            twice = next(p for p in self.points() if p.stem[:8] == repeated[0].tobytes())
+            raise InputError(
+                f"the design has {self.describe(twice) or 'the default setting'} twice, which "
+                "would only copy its runs; use replicates to repeat a setting"
+            )
+
+    def _point(self, setting: dict[str, Any]) -> Point:
+        given = setting.get("network")
+        parameters = self.design.parameters_on(given)
+        held = {
+            "network": self.values.network(self.model.default_network if given is None else given)
+        }
+        is_file = isinstance(held["network"].value, Path)
+        for name, value in setting.items():
+            if value is None or name in held:
+                continue
+            if name.endswith("_network"):
+                held[name] = self.values.network(value)
+            elif name == "nodes" and is_file:
+                held[name] = self.values.file(value)
+            elif isinstance(value, np.generic):
+                setting[name] = value.item()
+            elif not isinstance(value, str | int | float):
+                held[name] = self.values.other(value)
+        settings = self.model.check(**{**setting, **{name: h.value for name, h in held.items()}})
+        plain = {n: settings.get(n) for n in setting if n not in held and n not in KEYWORDS}
+        plain = {n: v + 0.0 if isinstance(v, float) else v for n, v in plain.items()}  # -0.0 is 0
+        identity = {name: v for name, v in plain.items() if v != parameters[name].default}
+        identity |= {name: h.identity for name, h in held.items() if name != "model_reporters"}
+        shown = {**settings, **plain, **{name: h.label for name, h in held.items()}}
+        cells = {name: _cell(shown.get(name)) for name in self.columns}
+
+        for name, file in list(held.items()):
+            if name.endswith("network") and isinstance(file.value, Path):
+                options = self._reader_options(file, settings) if name == "network" else {}
+                held[name] = self.values.loaded(file, options)
+                for option in options:
+                    plain.pop(option, None)
+                    held.pop(option, None)
+        keywords = plain | {name: self._share(h) for name, h in held.items()}
+        marks = [self._marks[name] for name in ("the model", *(h.identity for h in held.values()))]
+        stem, runner = digest([self.seed, identity]), self.runner
+        kept = [self.model.name, self.rounds, runner.step, runner.series, runner.agents]
+        key = hashlib.sha256(stem + f"{kept}{''.join(sorted(marks))}".encode()).digest()[:16]
+        return Point(cells, keywords, identity, stem, key, any(marks))
+
+    def _reader_options(self, file: Held, settings: Mapping[str, Any]) -> dict[str, Any]:
+        own = self.model.own_parameters()
+        return {n: settings[n] for n in network_source(file.value).parameters if n not in own}
+
+    def _share(self, held: Held) -> Shared:
+        """Put a value among those that workers get once, and mark any users' code in it."""
+        if held.identity not in self._marks:
+            code = definitions([held.value])
+            self._marks[held.identity] = digest(fingerprint(code)).hex() if code else ""
+            self.runner.shared[held.identity] = held.value
+            self.runner.code += code
+        return Shared(held.identity)
+
+
+def _cell(value: Any) -> Any:
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _model_class(model: Any) -> type[PairModel]:
+    if isinstance(model, str):
+        return model_named(model)
+    if not (isinstance(model, type) and issubclass(model, PairModel)):
+        raise InputError(
+            f'model must be a name such as "silence" or a class such as abm.SilenceModel, '
+            f"not {model!r:.60}"
+        )
+    return model
+
+
+def _table(name: str, given: Any) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{name} must be a table of parameters' names and values")
+    return dict(given or {})

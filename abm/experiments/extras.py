@@ -1,0 +1,15 @@
+"""Libraries that only some experiments need."""
+
+import importlib
+from types import ModuleType
+
+from abm.errors import InputError
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'this needs {error.name}; install it with pip install "opinion-abm[{extra}]"'
+        ) from None

@@ -1,0 +1,93 @@
+"""Trials before the first run: faults that show only when a model is built, and what runs cost."""
+
+import contextlib
+import random
+import time
+from typing import NamedTuple
+
+from abm.errors import InputError
+from abm.experiments.experiment import Experiment, Point
+from abm.experiments.runner import Runner, discard
+
+_MOST_BUILT = 2000
+_MOST_TIMED = 12
+_SECONDS = 2.0
+_TRIAL_SECONDS = 0.01
+_BYTES_A_CELL = 19
+
+
+class Cost(NamedTuple):
+    """What an average run takes."""
+
+    seconds: float
+    bytes: float
+
+
+def try_building(experiment: Experiment, *, own_code: bool = False) -> None:
+    """Build a model for every setting or, if that takes too long, for settings from all over.
+
+    Users' own code is left to the workers unless `own_code`, since it could end this process.
+    """
+    spent = 0.0
+    for number, point in enumerate(_spread(experiment, _MOST_BUILT)):
+        if point.own_code and not own_code:
+            continue
+        start = time.perf_counter()
+        try:
+            model = experiment.runner.build(point.task(0))
+            if number == 0:
+                model.advance(min(1, experiment.rounds))  # loads the loop once, for every fork
+            discard(model)
+        except InputError as error:
+            where = experiment.describe(point)
+            raise InputError(f"with {where}: {error}" if where else str(error)) from None
+        except Exception:
+            pass  # not a fault of the design; the run will record it
+        spent += (time.perf_counter() - start) * (number > 0)
+        if spent > _SECONDS:
+            break
+
+
+def estimate(experiment: Experiment) -> Cost | None:
+    """Time the first rounds of a few settings. None if all of them fail."""
+    costs: list[Cost] = []
+    points = _spread(experiment, _MOST_TIMED, ends=False)
+    with contextlib.suppress(Exception):
+        experiment.runner.build(points[0].task(0)).advance(1)  # compiling is not a run's cost
+    deadline = time.perf_counter() + _SECONDS
+    for point in points:
+        with contextlib.suppress(Exception):
+            costs.append(_cost(experiment.runner, point))
+        if time.perf_counter() > deadline:
+            break
+    return Cost(*(sum(part) / len(costs) for part in zip(*costs, strict=True))) if costs else None
+
+
+def _cost(runner: Runner, point: Point) -> Cost:
+    start = time.perf_counter()
+    model = runner.build(task := point.task(0))
+    built, rounds = time.perf_counter(), 1
+    while model.round < runner.rounds and time.perf_counter() - built < _TRIAL_SECONDS:
+        model.advance(min(rounds, runner.rounds - model.round))
+        rounds *= 4
+    ran = time.perf_counter()
+    outcome = runner.outcome(task, model)
+    seconds = (ran - built) * runner.rounds / max(model.round, 1)
+    seconds += built - start + time.perf_counter() - ran
+    measures = len(model.datacollector.model_vars)
+    cells = 3 + len(point.cells) + 3 * measures  # a measure is in the store too, with its name
+    if runner.series:
+        cells += (runner.rounds // runner.step + 1) * (measures + 2)
+    if runner.agents:
+        cells += model.network.n * len(model.agent_columns())
+    discard(model)
+    return Cost(seconds, cells * _BYTES_A_CELL + len(outcome.agents or b""))
+
+
+def _spread(experiment: Experiment, most: int, ends: bool = True) -> list[Point]:
+    """Some settings in a shuffled order, after the two ends, where faults are likeliest."""
+    size = experiment.size
+    chosen = random.Random(0).sample(range(size), min(most, size))
+    wanted = dict.fromkeys([0, size - 1, *chosen] if ends else chosen)
+    points = {k: point for k, point in enumerate(experiment.points()) if k in wanted}
+    return [points[k] for k in wanted]

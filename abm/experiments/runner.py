@@ -1,0 +1,139 @@
+"""What a worker does: one run through `mesa.batch_run`, and what is kept of it."""
+
+import copy
+import json
+import sys
+import time
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import mesa
+import numpy as np
+import pyarrow as pa
+
+from abm.errors import InputError
+from abm.experiments.columns import to_array
+from abm.models import PairModel
+
+_COMPRESSED = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+
+
+class Shared(NamedTuple):
+    """Stands for a value in `Runner.shared`."""
+
+    identity: str
+
+
+class Task(NamedTuple):
+    key: bytes
+    replicate: int
+    seed: int
+    keywords: dict[str, Any]
+
+
+class Outcome(NamedTuple):
+    key: bytes
+    replicate: int
+    error: str | None = None
+    measures: str = "{}"
+    """JSON, which keeps every digit."""
+    series: bytes | None = None
+    agents: bytes | None = None
+    """Both in Arrow's stream format."""
+
+
+class Batch(NamedTuple):
+    """The outcomes of the first of some tasks, or of all."""
+
+    outcomes: list[Outcome]
+    seconds: float
+
+
+@dataclass
+class Runner:
+    """All that the runs have in common. Each worker gets it once."""
+
+    model: type[PairModel]
+    rounds: int
+    step: int
+    series: bool
+    agents: bool
+    shared: dict[str, Any] = field(default_factory=dict)
+    code: list[Any] = field(default_factory=list)
+    """Users' own functions and classes."""
+
+    def run_all(self, tasks: list[Task], patience: float) -> Batch:
+        """Stop early after `patience` seconds, so that slow runs are saved and shared out."""
+        start, outcomes = time.perf_counter(), []
+        for task in tasks:
+            outcomes.append(self.run(task))
+            if time.perf_counter() - start > patience:
+                break
+        return Batch(outcomes, time.perf_counter() - start)
+
+    def run(self, task: Task) -> Outcome:
+        try:
+            model = self.build(task)
+            _batch_run(model)
+            outcome = self.outcome(task, model)
+        except (Exception, SystemExit) as error:
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            return Outcome(task.key, task.replicate, " ".join(f"{kind}{error}".split())[:1000])
+        discard(model)
+        return outcome
+
+    def build(self, task: Task) -> PairModel:
+        keywords = {
+            name: self._shared(value) if isinstance(value, Shared) else value
+            for name, value in task.keywords.items()
+        }
+        return self.model(**keywords, rounds=self.rounds, rounds_per_step=self.step, rng=task.seed)
+
+    def outcome(self, task: Task, model: PairModel) -> Outcome:
+        history = model.datacollector.model_vars
+        final = {name: values[-1] for name, values in history.items()} | _group_labels(model)
+        series = _packed(history) if self.series else None
+        agents = None
+        if self.agents:
+            agents = _packed({"node": model.network.labels, **model.agent_columns()})
+        measures = json.dumps(final, default=_as_json, separators=(",", ":"))
+        return Outcome(task.key, task.replicate, None, measures, series, agents)
+
+    def _shared(self, shared: Shared) -> Any:
+        value = self.shared[shared.identity]
+        # Users' code may change a list in place, and the next run must not see that.
+        return copy.deepcopy(value) if self.code and isinstance(value, list | np.ndarray) else value
+
+
+def _batch_run(model: PairModel) -> None:
+    """The one call to Mesa's runner.
+
+    It gets one model at a time, since it stops at the first exception. The model comes ready made
+    and stops itself, since Mesa's versions differ in how they seed a model and count its steps.
+    """
+    mesa.batch_run(lambda **_: model, {}, max_steps=sys.maxsize, display_progress=False)
+
+
+def discard(model: PairModel) -> None:
+    """Free a model now. It is a reference cycle, so its arrays would wait for the collector."""
+    vars(model).clear()
+
+
+def _group_labels(model: PairModel) -> dict[str, str]:
+    """Which label is which group, unless the labels are the groups' own numbers."""
+    labels = model.groups.labels if model.groups else ()
+    if labels == tuple(range(1, len(labels) + 1)):
+        return {}
+    return {f"group{number}_label": str(label) for number, label in enumerate(labels, 1)}
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
+def _packed(columns: dict[str, Any]) -> bytes:
+    table = pa.table({name: to_array(values) for name, values in columns.items()})
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema, options=_COMPRESSED) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()

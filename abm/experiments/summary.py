@@ -1,0 +1,75 @@
+"""A row for each setting: means with 95% intervals, and the share of runs in each regime."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from abm.errors import InputError
+
+MOST_SHARES = 64
+"""A measure with more values than this is not a set of regimes, and gets no shares."""
+_LABEL = re.compile(r"group\d+_label")
+
+
+def is_regime(name: str, numeric: bool) -> bool:
+    """Whether a measure sorts runs into kinds, as words do and as the number of clusters does."""
+    return name == "clusters" or not (numeric or _LABEL.fullmatch(name))
+
+
+def summarise(runs: pd.DataFrame, by: Sequence[str] | None = None) -> pd.DataFrame:
+    """Summarise what `abm.sweep` returns, by its swept parameters or by some others.
+
+    Each measure gets `_mean`, `_sd`, and `_low` and `_high`, the ends of Student's 95% interval for
+    the mean. `regime_es` is the share of runs that end in that regime. Failed runs are left out.
+    """
+    if "measures" not in runs.attrs:
+        raise InputError("summarise takes the runs that abm.sweep or abm.load_results gave")
+    by = list(runs.attrs["swept"] if by is None else by)
+    measures = runs.attrs["measures"]
+    regimes = {
+        name: values
+        for name in measures
+        if is_regime(name, pd.api.types.is_numeric_dtype(runs[name]))
+        and len(values := sorted(runs[name].dropna().unique())) <= MOST_SHARES
+    }
+    groups = runs.groupby(by, sort=False, dropna=False).ngroup() if by else np.zeros(len(runs))
+    summary = summarise_groups(runs, np.asarray(groups), by, measures, regimes)
+    summary.attrs = {"swept": by}
+    return summary
+
+
+def summarise_groups(
+    runs: pd.DataFrame,
+    groups: np.ndarray,
+    by: Sequence[str],
+    measures: Sequence[str],
+    regimes: Mapping[str, Sequence[Any]],
+) -> pd.DataFrame:
+    """`groups` numbers each run's setting, rising in order of first appearance."""
+    _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
+    failed = runs["error"].notna().to_numpy()
+    labels = [name for name in measures if _LABEL.fullmatch(name)]
+    columns: dict[str, Any] = {name: runs[name].array[firsts] for name in by}
+    columns |= {name: runs[name].groupby(groups).first().array for name in labels}
+    columns["runs"] = np.bincount(groups, ~failed).astype(int)
+    columns["failed"] = np.bincount(groups, failed).astype(int)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for name, values in regimes.items():
+            for value in values:
+                hits = np.bincount(groups, runs[name].isin([value]).to_numpy(bool))
+                word = f"{value:g}" if isinstance(value, float) else value
+                columns[f"{name}_{word}"] = hits / columns["runs"]
+        for name in measures:
+            if pd.api.types.is_numeric_dtype(runs[name]):
+                values = pd.Series(runs[name].to_numpy(float, na_value=np.nan)).groupby(groups)
+                mean, sd, count = (
+                    x.to_numpy() for x in (values.mean(), values.std(), values.count())
+                )
+                half = stdtrit(count - 1, 0.975) * sd / np.sqrt(count)
+                found = {"mean": mean, "sd": sd, "low": mean - half, "high": mean + half}
+                columns |= {f"{name}_{what}": column for what, column in found.items()}
+    return pd.DataFrame(columns)
