@@ -1,0 +1,97 @@
+"""Which parameters the page offers, within which limits, and as what kind of control."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from abm.errors import InputError
+from abm.models import PairModel
+from abm.networks import NETWORKS
+from abm.parameters import REQUIRED, Parameter, check_names
+
+MAX_AGENTS = 250_000
+UPLOAD = "upload"
+"""The name of the network that a tab's user has uploaded."""
+
+_SET_BY_THE_PAGE = ("rounds", "rounds_per_step")
+# Sliders whose parameter takes only some of the whole numbers in its range.
+_STOPS = {
+    ("lattice", "n"): [side**2 for side in range(3, 101)],
+    ("watts_strogatz", "k"): list(range(2, 20, 2)),
+}
+
+
+def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
+    """The parameters that a link or a field may set.
+
+    Free text could name a file, so they are numbers, switches and choices. The exception is
+    `group`, which is only ever looked up among a network's attributes.
+    """
+    own = model.own_parameters()
+    declared = own if network == UPLOAD else {**own, **model.parameters_on(network)}
+    parameters = {}
+    for name, parameter in declared.items():
+        if name == "opinion_network":
+            sized = tuple(key for key, source in NETWORKS.items() if "n" in source.parameters)
+            parameter = replace(parameter, kind=str, choices=sized)
+        elif parameter.kind is int and name not in own:
+            parameter = replace(parameter, high=min(parameter.high, MAX_AGENTS))
+        plain = parameter.kind in (int, float, bool) or parameter.choices
+        if (plain or (name == "group" and name in own)) and name not in _SET_BY_THE_PAGE:
+            parameters[name] = parameter
+    return parameters
+
+
+def checked(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check values from a link or from fields. An empty one stands for the default."""
+    check_names(given, parameters, "the page")
+    values = {}
+    for name, value in given.items():
+        if isinstance(value, list | tuple | dict):
+            raise InputError(f"{name} takes a single value in the page")
+        value = value.strip() if isinstance(value, str) else value
+        parameter = parameters[name]
+        values[name] = default(parameter) if value in ("", None) else parameter.check(value)
+    return values
+
+
+def default(parameter: Parameter) -> Any:
+    """A parameter's default or, since a page must start somewhere, a value within its range."""
+    if parameter.default is not REQUIRED:
+        return parameter.default
+    if parameter.choices or parameter.kind is bool:
+        return (*parameter.choices, False)[0]
+    return parameter.kind(sum(slider_range(parameter)) / 2)
+
+
+def slider_range(parameter: Parameter) -> tuple[float, float]:
+    """The range worth exploring: as declared, or else a few times the default."""
+    if parameter.slider:
+        return parameter.slider
+    usual = parameter.default if isinstance(parameter.default, int | float) else 0
+    reach = 5 * abs(usual) or (100 if parameter.kind is int else 1)
+    low = parameter.low if math.isfinite(parameter.low) else -reach * (usual < 0)
+    high = parameter.high if parameter.high < MAX_AGENTS else max(low, 0) + reach
+    return (low if low < high else high - reach), high
+
+
+def describe(parameter: Parameter, network: str) -> dict[str, Any]:
+    """What the browser needs to draw a control."""
+    control: dict[str, Any] = {
+        "name": parameter.name,
+        "help": parameter.help,
+        "live": parameter.live,
+        "optional": parameter.optional,
+    }
+    if parameter.choices or parameter.kind is bool:
+        choices = parameter.choices or ("true", "false")
+        return {**control, "choices": [[str(choice), str(choice)] for choice in choices]}
+    if parameter.kind is str:
+        return control
+    return {
+        **control,
+        "range": slider_range(parameter),
+        "whole": parameter.kind is int,
+        "stops": _STOPS.get((network, parameter.name)),
+    }

@@ -1,0 +1,6 @@
+class Experiment:
+    def news(self):
+        return {"running": False}
+
+    def close(self):
+        pass

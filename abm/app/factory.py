@@ -1,0 +1,63 @@
+"""Builds a tab's models, within the page's limits and without building a network twice."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from abm.app.controls import UPLOAD
+from abm.app.scenario import Scenario
+from abm.app.upload import Uploaded, check_agents
+from abm.errors import InputError
+from abm.models import PairModel
+from abm.models.configured import MAX_ROUNDS
+from abm.networks import NETWORKS, Network
+
+MAX_COMMUNITY_EDGES = 200_000
+
+
+class Factory:
+    def __init__(self) -> None:
+        self.uploaded: Uploaded | None = None
+        self._last: tuple[Any, Network] | None = None
+
+    def build(self, scenario: Scenario) -> PairModel:
+        group = scenario.values.get("group")
+        network: Any
+        if scenario.network != UPLOAD:
+            network = self._generator(scenario.network, group)
+        elif self.uploaded is None:
+            raise InputError("upload a network first")
+        else:
+            network = self.uploaded.network
+            if "group" in scenario.parameters:
+                _check_communities(network, group or network.group)
+        return scenario.model(
+            network=network,
+            rng=scenario.seed,
+            rounds_per_step=MAX_ROUNDS,  # so that each call of `advance` is one step
+            schedule=scenario.schedule or None,
+            **scenario.values,
+        )
+
+    def _generator(self, name: str, group: str | None) -> Callable[..., Network]:
+        """The registered generator, remembering its last network, whose layout is then cached."""
+        source = NETWORKS[name]
+
+        @wraps(source.function)
+        def generate(seed: int = 0, **values: Any) -> Network:
+            if self._last is None or self._last[0] != (name, seed, values):
+                network = source.build(values, seed)
+                check_agents(network)
+                self._last = (name, seed, values), network
+            _check_communities(self._last[1], group)
+            return self._last[1]
+
+        return generate
+
+
+def _check_communities(network: Network, group: str | None) -> None:
+    if group == "communities" and network.edges > MAX_COMMUNITY_EDGES:
+        raise InputError(
+            f"the page finds communities among up to {MAX_COMMUNITY_EDGES:,} ties, not "
+            f"{network.edges:,}; choose other groups"
+        )

@@ -1,0 +1,150 @@
+"""The theory that is drawn over a run. It is worked out in a thread, so play never waits for it."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from abm import theory
+from abm.app.run import Run
+from abm.errors import InputError
+from abm.models import SilenceModel
+from abm.models.mistrust.model import BayesianModel
+from abm.theory.maps import REGIMES
+
+BIFURCATION_SPANS = {
+    "gamma": (0.01, 10.0),
+    "delta": (0.01, 10.0),
+    "cost": (-0.5, 1.0),
+    "beta": (0.0, 30.0),
+}
+_REST_SECONDS = 0.1
+"""Between one piece of work and the next, while a slider or a ramp keeps moving."""
+_COHESIONS = np.geomspace(0.02, 50, 160)
+_TIMES = np.append(0, np.geomspace(0.02, 1e6, 400))
+
+
+class Overlays:
+    """Keeps the theory up with the run. Settings that pass while it is busy are skipped."""
+
+    def __init__(self) -> None:
+        self.parameter = "gamma"
+        """The axis of the bifurcation diagram."""
+        self._worker = ThreadPoolExecutor(1, "abm-theory")
+        self._job: Future[dict[str, Any]] | None = None
+        self._asked: Any = None
+        self._rested_at = 0.0
+
+    def forget(self) -> None:
+        """Start again, as for a new run."""
+        if self._job is not None:
+            self._job.cancel()
+        self._job = self._asked = None
+        self._rested_at = 0.0
+
+    def news(self, run: Run, live: dict[str, Any]) -> dict[str, Any]:
+        """Any `theory` that has become ready, and whether more is `pending`."""
+        news: dict[str, Any] = {}
+        if self._job is not None and self._job.done():
+            job, self._job = self._job, None
+            news["theory"], self._rested_at = job.result(), time.monotonic() + _REST_SECONDS
+        wanted = (live, self.parameter)
+        if self._job is None and wanted != self._asked and time.monotonic() > self._rested_at:
+            self._asked = wanted
+            try:
+                work = self._work_for(run)
+            except InputError as error:
+                return {"theory": {"problem": f"No theory here: {error}."}}
+            self._job = work and self._worker.submit(work)  # type: ignore[assignment]
+        return {**news, "pending": self._job is not None or wanted != self._asked}
+
+    def close(self) -> None:
+        self._worker.shutdown(wait=False, cancel_futures=True)
+
+    def _work_for(self, run: Run) -> Callable[[], dict[str, Any]] | None:
+        """The work, with all that it needs read from the model now."""
+        model = run.model
+        if isinstance(model, SilenceModel) and len(model.groups.labels) == 2:
+            now = model.measures()
+            start = (model.round, *np.nan_to_num([now["q1"], now["q2"]]))
+            setting = theory.setting_of(model)
+            return partial(_expression, setting, self.parameter, model.alpha, start)
+        if isinstance(model, BayesianModel):
+            sigma = float(np.median(model.per_agent("uncertainty")))
+            return partial(_influence, sigma, model.trust, model.variant)
+        return None
+
+
+def _expression(
+    setting: dict[str, Any], parameter: str, alpha: float, start: tuple[int, float, float]
+) -> dict[str, Any]:
+    round_, q1, q2 = start
+    # Q is an average of rewards, which lie within 1 of minus the cost.
+    reach = max(1.0, abs(q1), abs(q2), abs(setting["cost1"]) + 0.7, abs(setting["cost2"]) + 0.7)
+    bounds = (-np.ceil(2 * reach) / 2, np.ceil(2 * reach) / 2)
+    basins = theory.basins(bounds, resolution=201, **setting)
+    nullclines = theory.nullclines(bounds, points=60, **setting)
+    path = theory.trajectory(q1, q2, _TIMES if alpha else [0], **setting)
+    costs = {name: setting[name] for name in ("cost1", "cost2")}
+    nash = theory.nash_map({"gamma": _COHESIONS, "delta": _COHESIONS}, **costs)
+    return {
+        "setting": setting,
+        "bounds": bounds,
+        "basins": basins.labels,
+        "points": basins.points[["q1", "q2", "stable", "regime"]].to_dict("records"),
+        "nullclines": _curves(nullclines, "piece", "q1", "q2", "group"),
+        "path": {
+            "round": round_ + path["t"].to_numpy() / (alpha or 1),
+            "q": [path[q].to_numpy() for q in ("q1", "q2")],
+            "expressing": [expit(setting["beta"] * path[q].to_numpy()) for q in ("q1", "q2")],
+        },
+        "nash": {
+            "range": (_COHESIONS[0], _COHESIONS[-1]),
+            "regimes": list(REGIMES),
+            "cells": (nash[list(REGIMES)].to_numpy() @ [1, 2, 4, 8]).astype(np.uint8),
+        },
+        "bifurcation": _bifurcation(setting, parameter),
+    }
+
+
+def _bifurcation(setting: dict[str, Any], parameter: str) -> dict[str, Any]:
+    low, high = BIFURCATION_SPANS[parameter]
+    now = setting["cost1" if parameter == "cost" else parameter]
+    if parameter == "cost" and setting["cost1"] != setting["cost2"]:
+        parameter = "cost1"
+    if np.isfinite(now) and not low <= now <= high:
+        low, high = min(low, 1.5 * now), max(high, 1.5 * now)
+    found = theory.bifurcations(parameter, (low, high), **setting)
+    return {
+        "parameter": parameter,
+        "span": (low, high),
+        "now": now,
+        "branches": _curves(found.branches, "branch", "at", "q1", "stable"),
+        "events": found.events[["at", "q1"]].to_numpy().tolist(),
+    }
+
+
+def _curves(table: pd.DataFrame, by: str, x: str, y: str, note: str) -> list[dict[str, Any]]:
+    return [
+        {"x": piece[x].to_numpy(), "y": piece[y].to_numpy(), note: piece[note].iloc[0]}
+        for _, piece in table.groupby(by)
+    ]
+
+
+def _influence(sigma: float, trust: float, variant: str) -> dict[str, Any]:
+    gaps = np.linspace(0, max(min(1, 12 * sigma), 2 * sigma), 200)
+    curves = theory.influence(gaps, sigma, sigma, trust, variant)
+    return {
+        "sigma": sigma,
+        "trust": trust,
+        "gaps": gaps,
+        "opinion": curves.opinion_change,
+        "uncertainty": theory.bayes_update(0, sigma, gaps, sigma, trust, variant).uncertainty
+        - sigma,
+        "trusting": theory.influence(gaps, sigma, sigma, 1, variant).opinion_change,
+    }

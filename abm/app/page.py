@@ -1,0 +1,25 @@
+"""The laboratory as a Solara page, on a server that keeps to itself."""
+
+import solara
+from solara.server import settings
+
+from abm.app.widget import Laboratory
+
+TITLE = "Opinion laboratory"
+
+
+@solara.component
+def Page() -> None:
+    """A laboratory of its own for each tab, which Solara closes with the tab."""
+    solara.Title(TITLE)
+    Laboratory.element(whole_page=True)  # type: ignore[attr-defined]
+
+
+def configure_server() -> None:
+    """Stop Solara's requests to the outside, and have it let go of tabs that have gone."""
+    settings.telemetry.mixpanel_enable = False
+    settings.main.mode = "production"  # in development, the first page reports to solara.dev
+    settings.kernel.cull_timeout = "10m"  # for a tab that crashed; a closed one says so at once
+    settings.theme.title = TITLE
+    settings.theme.loader = "plain"
+    settings.theme.show_banner = False

@@ -1,0 +1,2 @@
+import { h } from "./dom.js";
+export function experiment(lab) { return { element: h("dialog"), open() {} }; }

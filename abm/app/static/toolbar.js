@@ -1,0 +1,136 @@
+// The top of the page: the scenario, the player's buttons, and the ways out.
+
+import { button, h, icon, iconButton, labelled, save, setText, textField } from "./dom.js";
+import { experiment } from "./experiment.js";
+import { count } from "./format.js";
+
+export function toolbar(lab, wholePage) {
+  const sweep = experiment(lab);
+  return h(
+    "header",
+    { class: "abm-toolbar" },
+    presets(lab),
+    transport(lab),
+    speed(lab),
+    seed(lab),
+    round(lab),
+    h(
+      "div",
+      { class: "abm-cluster" },
+      button("Experiment", sweep.open),
+      wholePage && copyLink(lab),
+      downloads(lab),
+    ),
+    sweep.element,
+  );
+}
+
+function presets(lab) {
+  const { presets, models } = lab.catalogue;
+  const groups = Object.entries(Object.groupBy(presets, ([, , model]) => model));
+  const list = h(
+    "select",
+    { "aria-label": "Scenario", onchange: () => lab.ask("preset", { name: list.value }) },
+    h("option", { value: "", disabled: true, hidden: true }, "Your own scenario"),
+    groups.map(([model, members]) =>
+      h(
+        "optgroup",
+        { label: models[model] },
+        members.map(([value, title]) => h("option", { value }, title)),
+      ),
+    ),
+  );
+  lab.on("scene", () => (list.value = lab.scene.preset ?? ""));
+  return h("div", { class: "abm-presets" }, list);
+}
+
+function transport(lab) {
+  const play = button("", () => lab.play(!lab.playing), { class: "abm-main", title: "Space" });
+  const step = button([icon("step"), "Step"], () => lab.step());
+  const title = "Back to round 0, with the same seed (R)";
+  const reset = button([icon("reset"), "Reset"], () => lab.reset(), { title });
+  lab.on("transport", () => {
+    const label = lab.playing ? "Pause" : "Play";
+    if (play.textContent !== label) play.replaceChildren(icon(label.toLowerCase()), label);
+    step.title = `${count(lab.stepRounds)} round${lab.stepRounds > 1 ? "s" : ""} on (S)`;
+  });
+  return h("div", { class: "abm-cluster" }, play, step, reset);
+}
+
+function speed(lab) {
+  const [low, high] = lab.catalogue.speeds;
+  const stops = [];
+  for (let power = low; power <= high; power *= 10) stops.push(power, 2 * power, 5 * power);
+  const slider = h("input", {
+    type: "range",
+    "aria-label": "Speed",
+    max: stops.indexOf(high),
+    oninput: () => lab.setSpeed(stops[slider.value]),
+  });
+  const shown = h("span");
+  lab.on("transport", () => {
+    slider.value = stops.findIndex((stop) => stop >= lab.speed);
+    slider.setAttribute("aria-valuetext", `${lab.speed} rounds a second`);
+    setText(shown, `${count(lab.speed)} rounds/s`);
+  });
+  return h("div", { class: "abm-speed" }, h("div", {}, h("span", {}, "Speed"), shown), slider);
+}
+
+function seed(lab) {
+  const send = async (value) => {
+    await lab.ask("seed", { value });
+    field.value = lab.scene.seed;
+  };
+  const field = textField("Seed", { inputmode: "numeric", onchange: () => send(field.value) });
+  const draw = () => send(String(Math.floor(Math.random() * 1e6)));
+  lab.on("scene", () => (field.value = lab.scene.seed));
+  const fresh = iconButton("dice", "Another seed", draw);
+  return h("div", { class: "abm-seed" }, labelled("Seed", field), fresh);
+}
+
+function round(lab) {
+  const value = h("b", { "data-round": "" });
+  lab.on("frame", () => setText(value, count(lab.frame.round)));
+  const title = "A round is as many meetings as there are agents";
+  return h("div", { class: "abm-round", title }, "Round ", value);
+}
+
+function copyLink(lab) {
+  const element = button("Copy link", async () => {
+    const link = `${location.origin}${location.pathname}?${lab.link}&speed=${lab.speed}`;
+    try {
+      await navigator.clipboard.writeText(link);
+      setText(element, "Copied");
+      setTimeout(() => setText(element, "Copy link"), 1500);
+    } catch {
+      lab.emit("message", "The browser would not copy; the link is in its address bar.");
+    }
+  });
+  element.classList.add("abm-copy");
+  return element;
+}
+
+function downloads(lab) {
+  const fetched = (name) => async () => {
+    const { file } = await lab.ask("download", { name });
+    if (file) save(name, file);
+  };
+  const items = [
+    button("History (CSV)", fetched("history.csv")),
+    button("Agents (CSV)", fetched("agents.csv")),
+    button("Figure (PNG)", () => lab.emit("photograph")),
+    button("Python for this run", fetched("run.py")),
+  ];
+  const menu = h(
+    "details",
+    {
+      class: "abm-menu",
+      onkeydown: (event) => event.key === "Escape" && (menu.open = false),
+      onfocusout: (event) => menu.contains(event.relatedTarget) || (menu.open = false),
+    },
+    h("summary", {}, icon("download"), "Download"),
+    // Safari gives a clicked button no focus, so the list itself takes it.
+    h("div", { tabindex: -1, onclick: () => (menu.open = false) }, items),
+  );
+  return menu;
+}
