@@ -54,7 +54,7 @@ class Parameter(Param):
         if self.kind not in (int, float):
             return {bool: "true or false", str: "text"}.get(self.kind, "any value")
         noun = "a whole number" if self.kind is int else "a number"
-        low, high = (f"{bound:,.12g}" for bound in (self.low, self.high))
+        low, high = (f"{bound:,.15g}" for bound in (self.low, self.high))
         if math.isinf(self.high):
             return noun if math.isinf(self.low) else f"{noun} from {low} up"
         return f"{noun} up to {high}" if math.isinf(self.low) else f"{noun} from {low} to {high}"

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from abm.models import MODELS
+from abm.networks import NETWORKS
+from abm.plugins import LOADED
+
 TESTS = Path(__file__).parent
 
 
@@ -19,3 +23,14 @@ def shared():
 def reference():
     """Load independently computed values by name."""
     return lambda name: json.loads((TESTS / "reference" / f"{name}.json").read_text())
+
+
+@pytest.fixture(autouse=True)
+def _forget_plugins():
+    """What one test registers must not reach the next."""
+    networks, models, loaded = dict(NETWORKS), dict(MODELS), list(LOADED)
+    yield
+    for registry, before in ((NETWORKS, networks), (MODELS, models)):
+        registry.clear()
+        registry.update(before)
+    LOADED[:] = loaded

@@ -66,6 +66,9 @@ class PairModel(Configured, Population):
             if not (isinstance(agent_class, type) and issubclass(agent_class, self.agent_class)):
                 raise InputError(f"agent_class must be a subclass of {self.agent_class.__name__}")
             self.agent_class = agent_class
+        for name, given in (("model", model_reporters), ("agent", agent_reporters)):
+            if not isinstance(given, Mapping | None):
+                raise InputError(f"{name}_reporters must be a dict, as for mesa.DataCollector")
         self.state = new_state(self.network.n, state_type(self.agent_class))
         self.setup()
         self.driver = Driver(self)

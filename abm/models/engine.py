@@ -117,6 +117,10 @@ def compiled_loop(rule: Rule, state: np.dtype, noise: np.dtype, p: np.dtype) -> 
     try:
         # The compiled entry point itself, since finding it again takes as long as 50 meetings.
         return njit(loop, cache=ours, nogil=True, error_model="numpy").compile(signature)
+    except KeyError as error:  # numba's way to say that a record lacks a field
+        raise InputError(
+            f"the rule {function.__name__} uses {error}, which is no State, parameter or noise"
+        ) from None
     except TypingError as error:
         raise InputError(f"numba cannot compile the rule {function.__name__}: {error}") from None
 

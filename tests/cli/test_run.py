@@ -1,0 +1,135 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import abm
+from abm.cli import main
+
+PLUGIN = """
+import networkx as nx
+import abm
+
+@abm.register_network
+def ring(n: int = 100):
+    return nx.cycle_graph(n)
+
+@abm.register_model
+class WaryModel(abm.DeffuantModel):
+    epsilon = 0.05
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(words):
+    return main(["run", *words.split()])
+
+
+def test_it_saves_what_python_gives(capsys):
+    outputs = "--out run.csv --agents agents.csv --plot run.png"
+    assert run(f"silence n1=60 --rounds 200 n2=140 cost=0.2 --seed 1 {outputs}") == 0
+    model = abm.SilenceModel(n1=60, n2=140, cost=0.2, rng=1)
+    pd.testing.assert_frame_equal(pd.read_csv("run.csv"), model.run(200), rtol=1e-14)
+    agents = pd.read_csv("agents.csv", index_col="node")
+    pd.testing.assert_frame_equal(agents, model.agent_frame(), check_dtype=False, rtol=1e-14)
+    assert Path("run.png").read_bytes().startswith(b"\x89PNG")
+    assert "Group 1 is silent" in capsys.readouterr().out
+    assert len(list(Path().iterdir())) == 3
+
+
+@pytest.mark.parametrize("model", ["mistrust", "coupled", "deffuant"])
+def test_the_printed_seed_replays_the_run(model, capsys):
+    assert run(f"{model} n=50 --rounds 20") == 0
+    first = capsys.readouterr().out
+    seed = first.split("seed ")[1].split(".")[0]
+    assert run(f"{model} n=50 --rounds 20 --seed {seed} --plot run.svg") == 0
+    assert capsys.readouterr().out.startswith(first)
+
+
+def test_lists_are_typed_as_json():
+    assert run('silence schedule=[{"at":2,"cost":0.5}] committed=[1,2] --rounds 2 --out a.csv') == 0
+    assert pd.read_csv("a.csv")["scheduled_cost"].tolist() == [0.1, 0.1, 0.5]
+
+
+def test_it_overwrites_only_when_asked(capsys):
+    Path("run.csv").write_text("mine")
+    assert run("silence --rounds 1 --out run.csv") == 2
+    assert "--force" in capsys.readouterr().err
+    assert Path("run.csv").read_text() == "mine"
+    assert run("silence --rounds 1 --out run.csv --force") == 0
+    assert len(pd.read_csv("run.csv")) == 2
+
+
+def test_plugins_add_networks_and_models(capsys):
+    Path("mine.py").write_text(PLUGIN)
+    assert run("wary network=ring n=12 --rounds 3 --plugin mine.py") == 0
+    assert "wary: 12 agents" in capsys.readouterr().out
+    assert run("wary network=ring --help --plugin mine.py") == 0
+    assert {"epsilon=0.05", "n=100"} <= set(capsys.readouterr().out.split())
+
+
+def test_help_lists_every_parameter(capsys):
+    assert run("silence --help") == 0
+    shown = capsys.readouterr().out
+    assert all(name in shown for name in abm.SilenceModel.parameters_on())
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("silense", 'did you mean "silence"?'),
+        ("cost=1", "say which model"),
+        ("silence cots=1", 'did you mean "cost"?'),
+        ("silence cost", "write name=value"),
+        ("silence cost=1 cost=2", "given twice"),
+        (
+            "silence cost=0,1",
+            'cost must be a number from -1,000 to 1,000 or a node attribute, not "0,1"',
+        ),
+        ("silence agent_class=os", "must be a subclass"),
+        ("silence model_reporters=x", "model_reporters must be"),
+        ("mistrust trust=nan", "trust must be a number from 0 to 1"),
+        ("silence --rounds -5", "rounds must be a whole number"),
+        ("silence --seed x", "must be a whole number"),
+        ("silence --out no/run.csv", "no is not a folder"),
+        ("silence --out a.csv --agents ./a.csv", "the same file"),
+        ("silence --plot run.doc", "must end in .png"),
+        ("silence --plugin nowhere.py", "nowhere.py: a plugin must be"),
+        ("silence --plugin broken.py", "broken.py, line 2: ZeroDivisionError"),
+    ],
+)
+def test_bad_input_gets_one_line(words, message, capsys):
+    Path("broken.py").write_text("\n1 / 0")
+    assert run(words) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_run_imports_neither_the_page_nor_matplotlib_and_help_not_even_mesa():
+    code = """
+import contextlib, sys
+from abm.cli import main
+with contextlib.suppress(SystemExit):
+    main(["--help"])
+assert not {"mesa", "numpy"} & set(sys.modules)
+main(["run", "silence", "--out", "run.csv"])
+assert not {"solara", "matplotlib"} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.slow
+def test_a_long_run_shows_progress_and_stops_on_ctrl_c():
+    command = [sys.executable, "-m", "abm", "run", "silence", "--rounds", "1e11", "--agents", "a"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        assert b"0%" in process.stderr.read(10)
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert not list(Path().iterdir())

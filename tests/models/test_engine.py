@@ -1,0 +1,67 @@
+"""A user's own rule, which is what the engine is for."""
+
+from typing import Annotated
+
+import numpy as np
+import pytest
+
+import abm
+
+
+class Voter(abm.PairAgent):
+    vote = abm.State(0, 1)
+    changes = abm.State()
+
+
+def imitate(me, other, p, noise):
+    if noise.coin < p.copying and me.vote != other.vote:
+        me.vote = other.vote
+        other.changes += 1
+
+
+class VoterModel(abm.PairModel):
+    agent_class = Voter
+    rule = abm.Rule(imitate, noise=("coin",))
+    copying: Annotated[float, abm.Param("Chance of copying.", 0, 1, live=True)] = 0.25
+
+    def setup(self):
+        self.state["vote"][::2] = 1
+
+    def measure(self, states):
+        return {"share": states["vote"].mean(axis=1), "changes": states["changes"].sum(axis=1)}
+
+
+def test_a_users_rule_runs_alike_in_turn_in_batches_and_in_python():
+    class Batched(VoterModel):
+        rule = abm.Rule(imitate, noise=("coin",), batched=True)
+
+    class InPython(Voter):
+        def step(self):
+            super().step()
+
+    history = VoterModel(n=10_000, rng=1).run(2)
+    assert history["changes"][1] == pytest.approx(10_000 * 0.25 / 2, rel=0.1)
+    assert Batched(n=10_000, rng=1).run(2).equals(history)
+    assert VoterModel(n=10_000, rng=1, agent_class=InPython).run(2).equals(history)
+
+
+def test_mistakes_in_a_users_model_are_named():
+    def misspelt(me, other, p, noise):
+        me.vote = other.vot
+
+    class Misspelt(VoterModel):
+        rule = abm.Rule(misspelt)
+
+    class Unwrapped(VoterModel):
+        rule = imitate
+
+    class OneNumber(VoterModel):
+        def measure(self, states):
+            return {"share": np.mean(states["vote"])}
+
+    with pytest.raises(abm.InputError, match="the rule misspelt uses 'vot'"):
+        Misspelt().step()
+    with pytest.raises(abm.InputError, match="needs a rule"):
+        Unwrapped()
+    with pytest.raises(abm.InputError, match="reduce along axis=1"):
+        OneNumber()

@@ -1,0 +1,36 @@
+import mesa
+import networkx as nx
+import pytest
+
+import abm
+
+
+def test_a_registered_network_is_known_by_name_with_its_keywords():
+    @abm.register_network
+    def rewired_ring(n: int = 20, chance=0.5, seed=None):
+        return nx.watts_strogatz_graph(n, 2, chance, seed)
+
+    one, same, other = (abm.SilenceModel(network="rewired_ring", n="30", rng=s) for s in (1, 1, 2))
+    assert len(one.graph) == 30
+    assert one.graph.edges == same.graph.edges != other.graph.edges
+    parameters = {"network": "rewired_ring", "n": [5, 6], "rounds": 2}
+    assert len(mesa.batch_run(abm.MistrustModel, parameters, display_progress=False)) == 2
+    with pytest.raises(abm.InputError, match="chance must be a number"):
+        abm.MistrustModel(network="rewired_ring", chance="high")
+
+
+def test_a_keyword_may_share_a_name_with_a_part_of_the_model_but_not_with_a_parameter():
+    def walk(steps: int = 7):
+        return nx.path_graph(steps)
+
+    def decaying(beta: float = 2.0):
+        return nx.path_graph(3)
+
+    assert len(abm.MistrustModel(network=walk, steps=4).run(2)) == 3
+    with pytest.raises(abm.InputError, match='"beta" is a parameter of both'):
+        abm.SilenceModel(network=decaying)
+
+
+def test_a_generator_must_return_a_graph():
+    with pytest.raises(abm.InputError, match="must return a networkx graph, not list"):
+        abm.MistrustModel(network=lambda: [(0, 1)])
