@@ -107,7 +107,7 @@ class SparseNetwork(Network):
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
-        held = self._matrix  # counts of edges are held in the smallest type that fits them
+        held = self._matrix  # which may be small whole numbers
         return sparse.csr_array(
             (np.asarray(held.data, float), held.indices, held.indptr), held.shape
         )
@@ -118,7 +118,7 @@ class SparseNetwork(Network):
 
     @property
     def strength(self) -> np.ndarray:
-        return sum(part.sum(axis=0) for _, part in self._slabs())
+        return np.asarray(sum(part.sum(axis=0) for _, part in self._slabs()))
 
     @cached_property
     def weighted(self) -> bool:
@@ -127,7 +127,8 @@ class SparseNetwork(Network):
 
     def mixing(self, groups: np.ndarray) -> np.ndarray:
         member = sparse.csr_array((np.ones(self.n), (np.arange(self.n), groups)))
-        return sum((member[rows].T @ (part @ member)).toarray() for rows, part in self._slabs())
+        parts = [(member[rows].T @ (part @ member)).toarray() for rows, part in self._slabs()]
+        return np.sum(parts, axis=0)
 
     def _slabs(self) -> Iterator[tuple[slice, sparse.csr_array]]:
         """The matrix as floats, an eighth of the rows at a time if it is large, to spare memory."""
@@ -163,13 +164,15 @@ class SparseNetwork(Network):
 
 
 def _add_up(n: int, source: np.ndarray, target: np.ndarray, weight: np.ndarray) -> sparse.csr_array:
-    """Sum the weights of each arc. Booleans give counts, in a type with room to be doubled."""
-    counting = weight.dtype == bool
+    """Sum the weights of each arc. Booleans give counts, in bytes if twice the largest fits."""
     ends = (np.asarray(source, np.int32), np.asarray(target, np.int32))
-    matrix = sparse.csr_array((weight.astype(np.int32) if counting else weight, ends), (n, n))
+    if weight.dtype != bool:
+        matrix = sparse.csr_array((weight, ends), (n, n))
+    else:
+        matrix = sparse.csr_array((weight.view(np.uint8), ends), (n, n))
+        if matrix.data.sum() < weight.sum() or matrix.data.max(initial=0) > 127:
+            matrix = sparse.csr_array((weight.astype(np.int32), ends), (n, n))
     matrix.eliminate_zeros()
-    if counting:
-        matrix.data = matrix.data.astype(np.min_scalar_type(2 * int(matrix.data.max(initial=0))))
     return matrix
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from abm.errors import InputError
 from abm.networks.cohesion import cohesion
 from abm.networks.groups import assign_groups, likely_groups, named_group
 from abm.networks.network import Network
@@ -73,7 +74,10 @@ def _group_facts(network: Network, group: str | None, share: float, seed: int) -
             values = _listed([f"{value}: {count:,}" for value, count in counts.items()])
             facts[f"group={name}"] = values + _measured(network, name)
         return facts
-    groups = assign_groups(network, group, share, seed)
+    try:
+        groups = assign_groups(network, group, share, seed)
+    except InputError as problem:  # the other facts still stand, and not every model needs groups
+        return {"groups": str(problem)}
     ratios = cohesion(network.mixing(groups.codes))
     facts = {"groups": f"{len(groups.labels):,}, by {groups.source}"}
     for code, label in enumerate(groups.labels[:_MOST_LISTED]):

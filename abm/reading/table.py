@@ -70,7 +70,9 @@ class Table:
         first = self.rows[0].cells
         if not self.comments or not any(map(is_number, first)):
             return None
-        for row in split([self.comments[-1].lstrip("#% \t")], self.separator):
+        for row in split(
+            [self.comments[-1].lstrip("#% \t")[: csv.field_size_limit()]], self.separator
+        ):
             if len(row.cells) == len(first) and not any(map(is_number, row.cells)):
                 return row.cells
         return None

@@ -80,6 +80,11 @@ def named_ends(cells: list[str]) -> tuple[int, int] | None:
 
 def _ends(header: list[str], table: Table) -> tuple[int, int]:
     if not header:
+        if _starts_with_times([row.cells for row in table.rows]):
+            raise table.file.error(
+                "column 1 has no name, and its numbers look like times; "
+                "say which columns hold the nodes, as in source=2 target=3"
+            )
         return 0, 1
     if ends := named_ends(header):
         return ends
@@ -95,6 +100,15 @@ def _ends(header: list[str], table: Table) -> tuple[int, int]:
             table.rows[0].line,
         )
     return free[0], free[1]
+
+
+def _starts_with_times(rows: list[list[str]]) -> bool:
+    """Contact records are often `time i j`, in order of time."""
+    if len(rows) < 10 or not all(len(row) > 2 and "".join(row[:3]).isdecimal() for row in rows):
+        return False
+    times, first, second = ([float(row[k] or 0) for row in rows] for k in range(3))
+    rising = times == sorted(times) and times[0] > max(first + second)
+    return rising and not set(first).isdisjoint(second)
 
 
 def _is_header(first: list[str], rest: list[list[str]], request: Request) -> bool:

@@ -19,7 +19,7 @@ from abm.reading import InputFile, Table, fold, is_number
 from abm.reading.cells import refuse
 
 _KINDS = ("directed", "undirected", "mutual")  # Gephi's Type column
-_DICT_AT_END = re.compile(r"(?<=[ \t,;|])\{(?:'.*)?\}(?= *$)", re.MULTILINE)
+_DICT_AT_END = re.compile(r"^([^{\n]*+)(?<=[ \t,;|])(\{(?:'.*)?\}) *$", re.MULTILINE)
 _DICT_KEY = re.compile(r"'([^']*)': ")
 _STATES_DIRECTION = re.compile(
     r"^\W*(un)?directed\W*$|\b(un)?directed,? (?:\w+ )?(?:multi)?(?:graph|network)", re.IGNORECASE
@@ -98,7 +98,8 @@ def _weight_column(
     if not request.weighted:
         return None
     if columns.named:
-        return next((k for k in spare if fold(columns.names[k]) in WEIGHT_NAMES), None)
+        without_unit = [name.partition("(")[0] for name in columns.names]
+        return next((k for k in spare if fold(without_unit[k]) in WEIGHT_NAMES), None)
     if spare[:1] != [2]:
         return None
     # By custom an unnamed third column holds weights, but not if it has words, dates or Unix times.
@@ -121,7 +122,7 @@ def _quote_dicts(text: str) -> str:
     """Make one cell of the `{'weight': 2}` with which networkx ends a line."""
     if "{" not in text:
         return text
-    return _DICT_AT_END.sub(lambda found: '"' + found[0].replace('"', "'") + '"', text)
+    return _DICT_AT_END.sub(lambda line: line[1] + '"' + line[2].replace('"', "'") + '"', text)
 
 
 def _from_dicts(cells: pd.Series, key: str) -> pd.Series:

@@ -40,8 +40,9 @@ def read_matrix_market(file: InputFile, request: Request) -> Contents:
         at = line + 1 + body.count("\n", 0, bad.start())
         raise file.error(f'expected numbers, not "{wrong[:60]}"', at)
     banner = "%%MatrixMarket" + banner.replace("integer", "real") + "\n%" * (line - 2)
+    stream = io.BytesIO(f"{banner}\n{header[3]}\n{body}".encode())
     try:
-        matrix = sparse.coo_array(mmread(io.BytesIO(f"{banner}\n{header[3]}\n{body}".encode())))
+        matrix = sparse.coo_array(mmread(stream, spmatrix=False))
     except (ValueError, OverflowError) as problem:
         found = re.match(r"(?:Line (\d+): )?(.*)", str(problem))
         assert found is not None

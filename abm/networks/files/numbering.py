@@ -72,4 +72,5 @@ class Numbering:
 
     def _renumber(self, position: np.ndarray) -> None:
         for codes in map(np.asarray, self._codes):
-            codes[:] = position[codes]
+            for part in np.array_split(codes, 16):  # so that the copy is small
+                part[:] = position[part]

@@ -21,6 +21,7 @@ PLAIN = {"1-2": 1, "2-3": 1}
         ("1;2;1,5\n2;3;2\n", WEIGHTED),
         ("Who knows of whom\n\n1 2 1.5\n2 3 2\n", WEIGHTED),
         ("Wave 2;;\r\n;;\r\n WEIGHT ; Target ;source\r\n1,5;2;1\r\n\r\n2;3;2\r\n", WEIGHTED),
+        ("from,to,Weight (hours)\n1,2,1.5\n2,3,2\n", WEIGHTED),
         ("i,j\n1,2\n2,3\n", PLAIN),
         ("date,a,b\n2020-01-01,1,2\n2020-01-02,2,3\n", PLAIN),
         ("source_label,source,target\nx,1,2\ny,2,3\n", PLAIN),
@@ -66,6 +67,13 @@ def test_an_unnamed_column_that_may_be_times_must_be_settled(load, times):
         load(text)
     assert load(text, weight=3).matrix.max() == max(times)
     assert load(text, weight="none").matrix.max() == 1
+
+
+def test_contact_records_that_start_with_the_time_must_be_settled(load):
+    text = "".join(f"{31220 + 20 * k} {k} {k + 1}\n" for k in range(12))
+    with pytest.raises(InputError, match="source=2 target=3"):
+        load(text)
+    assert load(text, source=2, target=3).n == 13
 
 
 def test_columns_can_be_named(load, ties):

@@ -58,3 +58,16 @@ def test_real_files_give_their_published_counts(shared, name, nodes, records, si
         model.run(2)
         assert model.agent_frame().index.equals(network.labels)
         assert not model.agent_frame().equals(before)
+
+
+@pytest.mark.parametrize("times", [2, 128, 300])
+def test_a_repeated_edge_is_picked_that_many_times_as_often(load, times):
+    others = "".join(f"0 {k}\n" for k in range(2, 21))
+    network = load("0 1\n" * times + others)
+    assert network.matrix[0, 1] == network.matrix[1, 0] == times
+    bits = np.linspace(0, 2**32, 100_000, endpoint=False).astype(np.uint32)
+    picked = np.empty_like(bits)
+    network.pick(np.zeros_like(bits), bits, picked)
+    assert np.mean(picked == 1) == pytest.approx(times / (times + 19), abs=1e-3)
+    network.pick(np.full_like(bits, 20), bits, picked)
+    assert not picked.any()
