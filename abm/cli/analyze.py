@@ -93,7 +93,7 @@ def _silence(settings: dict[str, Any]) -> Drawing:
         return lambda plots: plots.plot_agent_prediction(predicted).figure
     print(words.explain_silence(model))
     if not _members_are_alike(model):
-        print("\nAll that treats a group's members as alike, and here they are not.")
+        print("\nThe above treats each group's members as alike, and here they differ.")
         print(words.explain_agents(theory.agent_mean_field(model, rounds), rounds))
     return lambda plots: plots.plot_silence_theory(model)
 

@@ -48,7 +48,7 @@ def plot_silence_theory(model: SilenceModel) -> Figure:
     by_gamma.set_title("States as group 1's cohesion changes")
 
     cost = "cost" if cost1 == cost2 else "cost1"
-    span = min(-0.6, cost1 - 0.1), max(1, cost1 + 0.1)
+    span = min(-0.6, cost1), max(1, cost1)
     plot_bifurcations(theory.bifurcations(cost, span, **setting), by_cost, mark=cost1)
     by_cost.set_title("States as the cost changes")
     return figure

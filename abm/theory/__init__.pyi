@@ -18,10 +18,11 @@ from .mistrust import critical_gaps as critical_gaps
 from .mistrust import influence as influence
 from .setting import cohesion_from_fractions as cohesion_from_fractions
 from .setting import perceived_fractions as perceived_fractions
+from .setting import position_of as position_of
 from .setting import setting_of as setting_of
 from .setting import two_block_cohesion as two_block_cohesion
 from .setting import two_block_weights as two_block_weights
 from .stability import fixed_points as fixed_points
 from .stability import stable_map as stable_map
+from .tipping import block_tipping_points as block_tipping_points
 from .tipping import tipping_points as tipping_points
-from .setting import position_of as position_of

@@ -1,6 +1,6 @@
 """How the fixed points change with one parameter (Figures 5-9)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -43,11 +43,14 @@ def bifurcations(
     ends = interval(f"the span of {parameter}", span)
     given = {"gamma": gamma, "delta": delta, "cost": cost, "cost1": cost1, "cost2": cost2}
     fixed, source = vary({parameter: ends}, given | {"beta": beta})
+    return trace(parameter, ends, lambda values: fixed.systems(**dict.fromkeys(source, values)))
 
-    def roots_at(values: np.ndarray) -> Roots:
-        return solve(fixed.systems(**dict.fromkeys(source, values)))
 
-    values, roots, windows = survey(ends, roots_at)
+def trace(
+    parameter: str, ends: tuple[float, float], systems_at: Callable[[np.ndarray], np.ndarray]
+) -> Bifurcations:
+    """The diagram along any smooth path of settings, given as `Setting.systems` of its values."""
+    values, roots, windows = survey(ends, lambda values: solve(systems_at(values)))
     links = pair_up(roots)
     events = [event for gap in windows for event in find_events(values, roots, links, gap)]
     events.sort(key=lambda event: (event.at, round(event.q1, 6), event.q2))

@@ -21,7 +21,7 @@ from abm.errors import InputError, suggest
 from abm.parameters import Parameter, check_names
 from abm.theory.inputs import numbers
 from abm.theory.maps import REGIMES, grid, regime_table
-from abm.theory.setting import Setting, System, vary
+from abm.theory.setting import Setting, System, block_ratios, vary
 
 TIE = 1e-12
 """Payoffs closer than this are equal."""
@@ -162,8 +162,4 @@ def _with_costs(costs: Mapping[str, float | None]) -> Setting:
 
 
 def _ratios(n1: Any, n: int, within: Any, q12: float) -> dict[str, np.ndarray]:
-    """Gamma and delta (eqs 6-7) over arrays of sizes and weights."""
-    if _WEIGHT_BETWEEN.check(q12) == 0:
-        raise InputError("q12 must be above 0: groups that never meet do not affect each other")
-    n2 = n - n1
-    return {"gamma": (n1 - 1) * within / (n2 * q12), "delta": (n2 - 1) * within / (n1 * q12)}
+    return block_ratios(n1, n - n1, within, _WEIGHT_BETWEEN.check(q12), within)

@@ -102,4 +102,5 @@ def _arc_end(
     if bottom <= q2 <= top:
         return point_at(system, q1, q2)
     low, high = min(q1, other_end), max(q1, other_end)
-    return _crossing(system, rising, (low + high) / 2, min(max(q2, bottom), top), 0.0, low, high)
+    start = min(max(0.0, low), high)  # a triple root can only be at 0, and is then hit exactly
+    return _crossing(system, rising, start, min(max(q2, bottom), top), 0.0, low, high)

@@ -109,6 +109,12 @@ def _fractions(gamma: Any, delta: Any) -> Fractions:
     return Fractions(own1 / (own1 + 1), 1 / (gamma + 1), 1 / (delta + 1), own2 / (own2 + 1))
 
 
+def block_ratios(n1: Any, n2: Any, q11: Any, q12: Any, q22: Any) -> dict[str, np.ndarray]:
+    """Eqs 6-7 over arrays, and for sizes that need not be whole."""
+    between = np.maximum(q12, 1e-200)  # at 0, a group with no ties within would give 0 / 0
+    return {"gamma": (n1 - 1) * q11 / (n2 * between), "delta": (n2 - 1) * q22 / (n1 * between)}
+
+
 def cohesion_from_fractions(f11: ArrayLike, f22: ArrayLike) -> tuple[Any, Any]:
     """Gamma and delta from the share of each group's partners that agree with it."""
     own1, own2 = numbers("f11", f11, 0, 1), numbers("f22", f22, 0, 1)

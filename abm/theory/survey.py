@@ -108,7 +108,7 @@ def _open_windows(
     while True:
         sides = np.clip([centres - reach, centres + reach], values[0], values[-1])
         blurred = (roots_at(sides.ravel()).slack < LEAST_SLACK).reshape(2, len(gaps), -1)
-        widen = blurred.any(axis=(0, 2)) & (reach < 1e4 * _narrowest(centres))
+        widen = blurred.any(axis=(0, 2)) & (reach < 1e5 * _narrowest(centres))
         if not widen.any():
             break
         reach[widen] *= 4

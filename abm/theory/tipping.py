@@ -1,14 +1,16 @@
 """How far a setting is from each change in its stable states."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from abm.models.silence.measures import regime
-from abm.theory.bifurcation import Bifurcations, bifurcations
-from abm.theory.setting import Setting
+from abm.networks.generators import two_block
+from abm.parameters import check_names, declared
+from abm.theory.bifurcation import Bifurcations, bifurcations, trace
+from abm.theory.setting import NAMES, Setting, block_ratios
 from abm.theory.stability import fixed_points
 
 COSTS = (-3.0, 3.0)  # rewards lie within 1 of the cost, so nothing happens beyond
@@ -38,15 +40,35 @@ def tipping_points(**setting: float | None) -> pd.DataFrame:
     1,000, or to its present value. "cost" moves both costs, and is left out where they differ.
     """
     present = vars(Setting.of(**setting))
-    points, values = fixed_points(**present), dict(present)
+    values = dict(present)
     if present["cost1"] == present["cost2"]:
         values["cost"] = present["cost1"]
-    rows = [
-        row
-        for name, span in (SPANS | {"beta": (0, max(1000, present["beta"]))}).items()
-        if name in values
-        for row in _tips(bifurcations(name, span, **present), values[name], points)
-    ]
+    spans = SPANS | {"beta": (0, max(1000, present["beta"]))}
+    diagrams = [bifurcations(name, spans[name], **present) for name in spans if name in values]
+    return _table(diagrams, values, present)
+
+
+def block_tipping_points(
+    n1: int, n2: int, q11: float, q12: float, q22: float, **setting: float | None
+) -> pd.DataFrame:
+    """`tipping_points` for the sizes and weights of two blocks. Sizes are searched to 100 N."""
+    check_names(setting, NAMES[2:], "two blocks")
+    given = {"n1": n1, "n2": n2, "q11": q11, "q12": q12, "q22": q22}
+    blocks = {name: declared(two_block)[name].check(value) for name, value in given.items()}
+    present = Setting.of(**block_ratios(**blocks), **setting)
+
+    def diagram(name: str) -> Bifurcations:
+        span = (0, 1) if name.startswith("q") else (1, 100 * (blocks["n1"] + blocks["n2"]))
+        return trace(name, span, lambda at: present.systems(**block_ratios(**blocks | {name: at})))
+
+    return _table(map(diagram, blocks), blocks, vars(present))
+
+
+def _table(
+    diagrams: Iterable[Bifurcations], values: dict[str, float], present: dict[str, float]
+) -> pd.DataFrame:
+    points = fixed_points(**present)
+    rows = [tip for each in diagrams for tip in _tips(each, values[each.parameter], points)]
     return pd.DataFrame(rows, columns=_Tip._fields).astype(_Tip.__annotations__)
 
 

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from abm.models import MistrustModel, SilenceModel
+from abm.networks.blocks import BlockNetwork
 from abm.theory.attraction import basins, destination
 from abm.theory.game import nash_equilibria
 from abm.theory.maps import pair
 from abm.theory.mistrust import critical_gaps, influence
-from abm.theory.setting import perceived_fractions, position_of, setting_of
-from abm.theory.tipping import tipping_points
+from abm.theory.setting import NAMES, perceived_fractions, position_of, setting_of
+from abm.theory.tipping import block_tipping_points, tipping_points
 
 _MEANINGS = {
     "ee": "both groups speak",
@@ -21,6 +22,7 @@ _MEANINGS = {
     "se": "only group 2 speaks",
     "ss": "both groups are silent",
 }
+_NO_LEARNING = "At alpha = 0 nobody learns, so the agents stay where they start."
 
 
 def explain_silence(model: SilenceModel) -> str:
@@ -33,8 +35,8 @@ def explain_silence(model: SilenceModel) -> str:
         _structure(setting),
         _equilibria(setting),
         _states(points),
-        _fate(start, points.loc[end], points.loc[papers_end]),
-        _tipping(tipping_points(**setting), points, end, setting),
+        _fate(start, points.loc[end], points.loc[papers_end]) if model.alpha else _NO_LEARNING,
+        _tipping(model, points, end),
     ]
     return "\n\n".join(sections)
 
@@ -88,18 +90,34 @@ def _fate(start: tuple[float, float], end: pd.Series, papers_end: pd.Series) -> 
     return _paragraph(*sentences, "The larger alpha is, the more often chance overturns this.")
 
 
-def _tipping(tips: pd.DataFrame, points: pd.DataFrame, end: int, setting: dict[str, float]) -> str:
-    lines = ["Nearest tipping points, moving one parameter at a time"]
+def _tipping(model: SilenceModel, points: pd.DataFrame, end: int) -> str:
+    setting = setting_of(model)
     shared = {"cost": setting["cost1"]} if setting["cost1"] == setting["cost2"] else {}
-    for name, value in (setting | shared).items():
+    values = {name: (setting | shared)[name] for name in NAMES if name in setting | shared}
+    tips = tipping_points(**setting)
+    if blocks := _two_blocks(model):
+        rest = {name: setting[name] for name in ("cost1", "cost2", "beta")}
+        values, tips = blocks | values, pd.concat([block_tipping_points(**blocks, **rest), tips])
+    lines = ["Nearest tipping points, moving one parameter at a time"]
+    for name, value in values.items():
         own = tips[tips.parameter == name]
         # Beside the nearest either way, those that end the state in which the start comes to rest.
         nearest = own.groupby(own.distance > 0).head(1)
         shown = own[own["at"].isin(nearest["at"]) | (own.topples == end)]
         texts = [_tip(rows, points, end) for _, rows in shown.groupby("at", sort=False)]
         for line, text in enumerate(texts or ["none"]):
-            lines.append(f"  {'' if line else f'{name} = {value:.4g}':<17}{text}")
+            lines.append(f"  {'' if line else f'{name} = {value:.5g}':<17}{text}")
     return "\n".join(lines)
+
+
+def _two_blocks(model: SilenceModel) -> dict[str, Any]:
+    """The sizes and weights, if the model's groups are the blocks of the paper's network."""
+    if "q12" not in model.settings or not isinstance(network := model.network, BlockNetwork):
+        return {}
+    if not np.array_equal(network.blocks, model.groups.codes):
+        return {}
+    (n1, n2), ((q11, q12), (_, q22)) = network.sizes.tolist(), network.weights.tolist()
+    return {"n1": n1, "n2": n2, "q11": q11, "q12": q12, "q22": q22}
 
 
 def _tip(events: pd.DataFrame, points: pd.DataFrame, end: int) -> str:
