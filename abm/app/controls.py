@@ -15,6 +15,8 @@ UPLOAD = "upload"
 """The name of the network that a tab's user has uploaded."""
 
 _SET_BY_THE_PAGE = ("rounds", "rounds_per_step")
+_MINOR = ("bandwidth", "committed_by", "measure_committed", "share")
+"""Like the optional ones, these are folded away while they have their defaults."""
 # Sliders whose parameter takes only some of the whole numbers in its range.
 _STOPS = {
     ("lattice", "n"): [side**2 for side in range(3, 101)],
@@ -29,7 +31,7 @@ def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
     `group`, which is only ever looked up among a network's attributes.
     """
     own = model.own_parameters()
-    declared = own if network == UPLOAD else {**own, **model.parameters_on(network)}
+    declared = own if network == UPLOAD else model.parameters_on(network)
     parameters = {}
     for name, parameter in declared.items():
         if name == "opinion_network":
@@ -83,6 +85,8 @@ def describe(parameter: Parameter, network: str) -> dict[str, Any]:
         "help": parameter.help,
         "live": parameter.live,
         "optional": parameter.optional,
+        "minor": parameter.name in _MINOR or (parameter.optional and parameter.name != "group"),
+        "default": default(parameter),
     }
     if parameter.choices or parameter.kind is bool:
         choices = parameter.choices or ("true", "false")

@@ -1,6 +1,123 @@
-class Experiment:
-    def news(self):
-        return {"running": False}
+"""A sweep of one or two parameters around the page's settings, which runs beside the live model."""
 
-    def close(self):
-        pass
+import io
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+import abm
+from abm.app.controls import UPLOAD
+from abm.app.scenario import Scenario
+from abm.app.upload import Uploaded
+from abm.errors import InputError
+from abm.parameters import Parameter, check_names
+
+MAX_RUNS = 20_000
+_VALUES = Parameter(name="the number of values", kind=int, low=2, high=100)
+_REPLICATES = Parameter(name="replicates", kind=int, low=1, high=1000)
+_ROUNDS = Parameter(name="rounds", kind=int, low=1, high=100_000)
+
+
+class Experiment:
+    def __init__(self) -> None:
+        self._worker = ThreadPoolExecutor(1, "abm-sweep")
+        self._job: Future[pd.DataFrame] | None = None
+        self._cancelled = threading.Event()
+        self._progress = (0, 0)
+
+    def start(
+        self,
+        scenario: Scenario,
+        uploaded: Uploaded | None,
+        axes: list[dict[str, Any]],
+        replicates: Any,
+        rounds: Any,
+    ) -> None:
+        """Each axis has a parameter's `name`, and a `start`, `stop` and `num` for its values."""
+        if self._job is not None and not self._job.done():
+            raise InputError("an experiment is still running; cancel it first")
+        grid = _grid(scenario, axes)
+        runs = replicates = _REPLICATES.check(replicates)
+        for axis in grid.values():
+            runs *= axis["num"]
+        if runs > MAX_RUNS:
+            raise InputError(
+                f"the page makes up to {MAX_RUNS:,} runs, not {runs:,}; `abm sweep` makes more"
+            )
+        network = uploaded.network if uploaded and scenario.network == UPLOAD else scenario.network
+        fixed = {name: value for name, value in scenario.values.items() if name not in grid}
+        fixed |= {"network": network, "schedule": scenario.schedule or None}
+        rounds = _ROUNDS.check(rounds)
+        self._cancelled.clear()
+        self._progress = (0, runs)
+        self._job = self._worker.submit(
+            abm.sweep,
+            scenario.model,
+            grid,
+            fixed=fixed,
+            replicates=replicates,
+            rounds=rounds,
+            seed=scenario.seed,
+            progress=self._report,
+            cancel=self._cancelled,
+        )
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def close(self) -> None:
+        self.cancel()
+        self._worker.shutdown(wait=False)
+        self._job = None
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """What `abm.sweep` gave: after a cancel, the runs that had finished."""
+        if self._job is None or not self._job.done():
+            raise InputError("no experiment has finished yet")
+        return self._job.result()
+
+    def news(self) -> dict[str, Any]:
+        if self._job is None:
+            return {"running": False}
+        done, total = self._progress
+        news: dict[str, Any] = {"running": not self._job.done(), "done": done, "total": total}
+        if news["running"]:
+            return news
+        if error := self._job.exception():
+            return {**news, "problem": str(error)}
+        errors = self.runs["error"].dropna() if done else ()
+        if len(errors):
+            news["problem"] = f"{len(errors):,} runs failed, the first with: {errors.iloc[0]}"
+        measures = self.runs.attrs["measures"] if done > len(errors) else []
+        plotted = [m for m in measures if m == "regime" or is_numeric_dtype(self.runs[m])]
+        return {**news, "measures": plotted}
+
+    def plot(self, measure: str) -> bytes:
+        from abm.plots.sweeps import plot_sweep  # matplotlib would slow every start
+
+        picture = io.BytesIO()
+        plot_sweep(self.runs, measure).savefig(picture, format="png")
+        return picture.getvalue()
+
+    def _report(self, done: int, total: int) -> None:
+        self._progress = (done, total)
+
+
+def _grid(scenario: Scenario, axes: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    numeric = {name: p for name, p in scenario.parameters.items() if p.kind in (int, float)}
+    names = [axis["name"] for axis in axes]
+    check_names(names, numeric, "an experiment")
+    if len(names) not in (1, 2) or len(set(names)) < len(names):
+        raise InputError("an experiment varies one parameter, or two different ones")
+    return {
+        name: {
+            "start": numeric[name].check(axis["start"]),
+            "stop": numeric[name].check(axis["stop"]),
+            "num": _VALUES.check(axis["num"]),
+        }
+        for name, axis in zip(names, axes, strict=True)
+    }

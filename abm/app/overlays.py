@@ -15,17 +15,16 @@ from abm.app.run import Run
 from abm.errors import InputError
 from abm.models import SilenceModel
 from abm.models.mistrust.model import BayesianModel
-from abm.theory.maps import REGIMES
 
 BIFURCATION_SPANS = {
-    "gamma": (0.01, 10.0),
-    "delta": (0.01, 10.0),
+    "gamma": (0.0, 6.0),
+    "delta": (0.0, 6.0),
     "cost": (-0.5, 1.0),
     "beta": (0.0, 30.0),
 }
 _REST_SECONDS = 0.1
 """Between one piece of work and the next, while a slider or a ramp keeps moving."""
-_COHESIONS = np.geomspace(0.02, 50, 160)
+_COHESIONS = np.geomspace(0.02, 50, 200)
 _TIMES = np.append(0, np.geomspace(0.02, 1e6, 400))
 
 
@@ -90,8 +89,6 @@ def _expression(
     basins = theory.basins(bounds, resolution=201, **setting)
     nullclines = theory.nullclines(bounds, points=60, **setting)
     path = theory.trajectory(q1, q2, _TIMES if alpha else [0], **setting)
-    costs = {name: setting[name] for name in ("cost1", "cost2")}
-    nash = theory.nash_map({"gamma": _COHESIONS, "delta": _COHESIONS}, **costs)
     return {
         "setting": setting,
         "bounds": bounds,
@@ -103,12 +100,24 @@ def _expression(
             "q": [path[q].to_numpy() for q in ("q1", "q2")],
             "expressing": [expit(setting["beta"] * path[q].to_numpy()) for q in ("q1", "q2")],
         },
-        "nash": {
-            "range": (_COHESIONS[0], _COHESIONS[-1]),
-            "regimes": list(REGIMES),
-            "cells": (nash[list(REGIMES)].to_numpy() @ [1, 2, 4, 8]).astype(np.uint8),
-        },
+        "nash": _nash(setting["cost1"], setting["cost2"]),
         "bifurcation": _bifurcation(setting, parameter),
+    }
+
+
+def _nash(cost1: float, cost2: float) -> dict[str, Any]:
+    """The map as a few rectangles, since each of its borders runs along gamma or delta."""
+    table = theory.nash_map({"gamma": _COHESIONS, "delta": _COHESIONS}, cost1=cost1, cost2=cost2)
+    cells = table["regimes"].cat.codes.to_numpy().reshape(len(_COHESIONS), -1)
+    columns, rows = (
+        np.append(0, 1 + np.flatnonzero(np.diff(lines, axis=0).any(axis=1)))
+        for lines in (cells.T, cells)
+    )
+    names = table["regimes"].cat.categories
+    return {
+        "gammas": np.append(_COHESIONS[columns], _COHESIONS[-1]),
+        "deltas": np.append(_COHESIONS[rows], _COHESIONS[-1]),
+        "regimes": [[names[code].split() for code in row] for row in cells[np.ix_(rows, columns)]],
     }
 
 
@@ -117,8 +126,8 @@ def _bifurcation(setting: dict[str, Any], parameter: str) -> dict[str, Any]:
     now = setting["cost1" if parameter == "cost" else parameter]
     if parameter == "cost" and setting["cost1"] != setting["cost2"]:
         parameter = "cost1"
-    if np.isfinite(now) and not low <= now <= high:
-        low, high = min(low, 1.5 * now), max(high, 1.5 * now)
+    if np.isfinite(now):
+        low, high = min(low, np.floor(2.4 * now) / 2), max(high, np.ceil(2.4 * now) / 2)
     found = theory.bifurcations(parameter, (low, high), **setting)
     return {
         "parameter": parameter,
@@ -138,13 +147,12 @@ def _curves(table: pd.DataFrame, by: str, x: str, y: str, note: str) -> list[dic
 
 def _influence(sigma: float, trust: float, variant: str) -> dict[str, Any]:
     gaps = np.linspace(0, max(min(1, 12 * sigma), 2 * sigma), 200)
-    curves = theory.influence(gaps, sigma, sigma, trust, variant)
+    after = theory.bayes_update(0, sigma, gaps, sigma, trust, variant)
     return {
         "sigma": sigma,
         "trust": trust,
         "gaps": gaps,
-        "opinion": curves.opinion_change,
-        "uncertainty": theory.bayes_update(0, sigma, gaps, sigma, trust, variant).uncertainty
-        - sigma,
+        "opinion": after.opinion,
+        "uncertainty": after.uncertainty - sigma,
         "trusting": theory.influence(gaps, sigma, sigma, 1, variant).opinion_change,
     }

@@ -15,15 +15,15 @@ def _silence(**settings: Any) -> dict[str, Any]:
     return {"model": "silence", "n1": 400, "n2": 400, "speed": 100, **settings}
 
 
-def _mistrust(**settings: Any) -> dict[str, Any]:
-    return {"model": "mistrust", "n": 10_000, "speed": 10, **settings}
+def _opinions(model: str, **settings: Any) -> dict[str, Any]:
+    return {"model": model, "n": 10_000, "speed": 10, **settings}
 
 
 PRESETS = {
     "cohesive_minority": Preset(
         "A cohesive minority dominates",
         "Group 1 has only 30% of the people, but they mostly meet each other and so hear "
-        "agreement. Watch the majority fall silent, until the minority has nearly all of the "
+        "agreement. Watch the majority fall silent, until the minority has most of the "
         "public voice.",
         _silence(n1=300, n2=700, q11=0.9, q12=0.1, q22=0.04, initial_q=0.2),
     ),
@@ -38,11 +38,11 @@ PRESETS = {
         "Echo chambers",
         "Each group mostly meets itself, so both grow sure of their support and both speak. "
         "Raise q12 while it plays, and see how much contact it takes to silence one of them.",
-        _silence(q11=0.6, q12=0.1, q22=0.5, initial_q1=-0.05, initial_q2=-0.15),
+        _silence(q11=0.6, q12=0.1, q22=0.5, initial_q1=-0.02, initial_q2=-0.08),
     ),
     "everyone_silent": Preset(
         "Everyone silent",
-        "Speaking costs more than even a friendly answer is worth on average, so both groups "
+        "Speaking costs more than the answers bring in, so both groups "
         "give up. Lower the cost while it plays, and see how far it must fall before anyone dares "
         "again.",
         _silence(q11=0.3, q12=0.3, q22=0.25, cost=0.5, initial_q1=0.6, initial_q2=0.4, speed=50),
@@ -52,16 +52,17 @@ PRESETS = {
         "A schedule slowly binds the silent group 1 together, and then loosens it again. It finds "
         "its voice at one fold of the bifurcation diagram, and loses it only at a much lower one.",
         _silence(
-            q11=0.1,
+            q11=0.05,
             q12=0.1,
             q22=0.236,
-            initial_q1=-0.35,
+            alpha=0.05,
+            initial_q1=-0.6,
             initial_q2=0.6,
             beta=6,
-            speed=1500,
+            speed=1000,
             schedule=[
-                {"at": 0, "until": 15_000, "q11": 0.8},
-                {"at": 15_000, "until": 30_000, "q11": 0.1},
+                {"at": 0, "until": 8000, "q11": 0.4},
+                {"at": 8000, "until": 16_000, "q11": 0.05},
             ],
         ),
     ),
@@ -69,31 +70,39 @@ PRESETS = {
         "Consensus",
         "People are unsure enough of their own opinions to take distant ones seriously. Watch "
         "the whole range draw together in the middle, as everyone grows certain.",
-        _mistrust(uncertainty=0.2, speed=5),
+        _opinions("mistrust", uncertainty=0.2, speed=5),
     ),
     "fragmentation": Preset(
         "Fragmentation",
         "People are sure of themselves, so they put a distant opinion down to a lie and learn only "
         "from near ones. Camps form and harden, and only a trust of exactly 1 makes them listen "
         "to each other.",
-        _mistrust(uncertainty=0.05),
+        _opinions("mistrust", uncertainty=0.04),
     ),
     "extremists": Preset(
         "Extremists",
         "A quarter of the people start at the two ends, surer of themselves than the rest. Watch "
         "them pull apart a public that would have agreed; set extremists to 0 to compare.",
-        _mistrust(uncertainty=0.2, extremists=0.25, extremist_uncertainty=0.05, speed=5),
+        _opinions("mistrust", uncertainty=0.2, extremists=0.25, speed=5),
     ),
     "hidden_opinions": Preset(
         "Hidden opinions",
         "Here opinions spread only when voiced, and are voiced only when it pays. Watch one side "
         "fall silent and keep its views, so that the public sounds far more united than it is.",
-        {"model": "coupled", "n": 2000, "uncertainty": 0.05, "alpha": 0.05, "speed": 40},
+        {
+            "model": "coupled",
+            "n": 2000,
+            "uncertainty": 0.05,
+            "alpha": 0.1,
+            "cost": 0.05,
+            "initial_q": 0.2,
+            "speed": 50,
+        },
     ),
     "bounded_confidence": Preset(
         "Bounded confidence",
         "People meet halfway, but only if their opinions differ by less than epsilon. About "
         "1 / (2 epsilon) camps form; raise epsilon afterwards to see them merge.",
-        {"model": "deffuant", "n": 10_000, "epsilon": 0.15, "mu": 0.2, "speed": 15},
+        _opinions("deffuant", epsilon=0.15, mu=0.2, speed=20),
     ),
 }

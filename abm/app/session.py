@@ -24,7 +24,7 @@ from abm.palette import PALETTE, REGIME_COLOURS
 Reply = dict[str, Any]
 _EXTENSIONS = ("coupled", "deffuant")
 _LARGE = 20_000
-_FIRST_SECONDS = 6
+_FIRST_SECONDS = 8
 """Of play, for which the time axis has room at the start."""
 _COMMANDS: dict[str, Callable[..., Reply | None]] = {}
 
@@ -46,7 +46,7 @@ class Session:
         """A scene that the browser has yet to get."""
 
     def answer(self, request: dict[str, Any]) -> Reply:
-        """Carry out the command `do` with its `args`, if any, then run `rounds` and send a frame."""
+        """Carry out any command `do` with its `args`, run `rounds`, and give the frame."""
         reply: Reply = {}
         try:
             if name := request.get("do"):
@@ -159,15 +159,15 @@ class Session:
 
     @command
     def sweep(self, **design: Any) -> None:
-        self._experiment.start(self.run.present, self._factory, **design)
+        self._experiment.start(self.run.present, self._factory.uploaded, **design)
 
     @command
     def cancel_sweep(self) -> None:
         self._experiment.cancel()
 
     @command
-    def plot_sweep(self, measure: str) -> None:
-        self._experiment.plot(measure)
+    def plot_sweep(self, measure: str) -> Reply:
+        return {"file": self._experiment.plot(measure)}
 
     def _start(self, scenario: Scenario, new_speed: bool = False) -> None:
         """Replace the run, but only once the new one is known to work."""
@@ -180,6 +180,8 @@ class Session:
         run = run or self.run
         scenario, uploaded = run.present, self._factory.uploaded
         controls = {name: describe(p, scenario.network) for name, p in run.parameters.items()}
+        for name, control in controls.items():
+            control["ofNetwork"] = name not in scenario.model.own_parameters()
         if "group" in controls:
             controls["group"]["choices"] = group_choices(run.model.network)
         preset = PRESETS.get(scenario.preset or "")
@@ -236,9 +238,7 @@ def _catalogue() -> Reply:
         "speeds": (SPEED.low, SPEED.high),
         "bifurcations": list(BIFURCATION_SPANS),
         "uploadBytes": MAX_UPLOAD_BYTES,
-        "uploadOptions": [
-            {**describe(option, UPLOAD), "default": option.default} for option in OPTIONS.values()
-        ],
+        "uploadOptions": [describe(option, UPLOAD) for option in OPTIONS.values()],
     }
 
 

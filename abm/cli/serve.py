@@ -44,7 +44,7 @@ def _serve(listener: socket.socket, open_browser: bool) -> None:
     config = uvicorn.Config(
         "solara.server.starlette:app",
         log_level="error",
-        ws_per_message_deflate=False,  # on one machine, packing a frame takes longer than sending it
+        ws_per_message_deflate=False,  # packing a frame would take longer than sending it
         timeout_graceful_shutdown=1,
     )
     # Without this, each small message waits for the acknowledgement of the one before.

@@ -16,9 +16,11 @@ from abm.networks.network import Network
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _PIVOTS = 16
-_GRAVITY = 0.08
+_GRAVITY = 0.2
 """The pull towards one's group, where the pull of all one's neighbours together is 1."""
 _REPULSION = 0.1
+_LEAST_ASSORTATIVITY = 0.2
+"""Above this, groups start out apart, which a large graph would be slow to find by itself."""
 _WORK = 30_000_000
 """Repulsions to spend on a graph that is small enough to afford more than the least."""
 
@@ -83,6 +85,9 @@ def _springs(ties: sparse.csr_array, codes: np.ndarray) -> np.ndarray:
     n, rng = len(own), np.random.default_rng(0)
     starts, neighbours = ties.indptr.astype(np.int64), ties.indices.astype(np.int32)
     core = _pivot_mds(starts, neighbours, rng)
+    if (apart := _assortativity(ties, own)) > _LEAST_ASSORTATIVITY:
+        discs = _discs(np.unique(own, return_inverse=True)[1])
+        core = (1 - apart) * core / 2 + discs / discs.std()
     passes = int(np.clip(_WORK / (30 * n), 40, 300))
     samples = min(n, max(8, _WORK // (passes * n)))
     _relax(core, starts, neighbours, own, rng.permutation(n), passes, samples)
@@ -90,6 +95,8 @@ def _springs(ties: sparse.csr_array, codes: np.ndarray) -> np.ndarray:
     core -= core.mean()
     if own.min() < own.max():
         core *= np.exp(1j * (np.pi - np.angle(core[own == own.min()].mean())))
+    # A long, thin graph is widened, to make more of the room.
+    core.imag *= np.clip(0.7 * core.real.std() / core.imag.std(), 1, 2)
     # Stragglers are drawn in, or a few of them would leave no room for everyone else.
     radius = abs(core) / np.quantile(abs(core), 0.9)
     radius = np.minimum(radius, 1 + 0.3 * np.tanh(abs(radius - 1) / 0.4))
@@ -101,6 +108,13 @@ def _springs(ties: sparse.csr_array, codes: np.ndarray) -> np.ndarray:
         by_group = np.flatnonzero(~tied)[np.argsort(codes[~tied], kind="stable")]
         points[by_group] = rim[np.argsort(rim.real)]
     return points
+
+
+def _assortativity(ties: sparse.csr_array, codes: np.ndarray) -> float:
+    """How far ties keep within groups: 0 if by chance alone, and 1 if always (Newman 2003)."""
+    ends = np.repeat(codes, np.diff(ties.indptr))
+    by_chance = ((np.bincount(ends) / len(ends)) ** 2).sum()
+    return ((ends == codes[ties.indices]).mean() - by_chance) / (1 - by_chance or 1)
 
 
 def _pivot_mds(starts: np.ndarray, neighbours: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -161,7 +175,7 @@ def _relax(
                 cursor = cursor + 1 if cursor + 1 < n else 0
                 away = here - others[cursor]
                 push += away * (1 / (away.real**2 + away.imag**2 + softness))
-            home = centres[codes[i]] * (0.6 / sizes[codes[i]]) - here
+            home = centres[codes[i]] * (0.5 / sizes[codes[i]]) - here
             move = pull * (1 / weight) + _GRAVITY * home + push * (_REPULSION / samples)
             points[i] = here + rate * move
         cursor = (cursor + samples + 1) % n  # so that a node meets another sample next time

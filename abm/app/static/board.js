@@ -11,7 +11,9 @@ export function board(lab) {
   const element = h("div", { class: "abm-board" });
   let cards = [];
   let signature;
-  const sizes = new ResizeObserver(() => cards.forEach((card) => card.fit()));
+  const refit = () => cards.forEach((each) => each.fit());
+  const sizes = new ResizeObserver(refit);
+  document.fonts.addEventListener("loadingdone", refit, { signal: lab.closed });
 
   lab.on("scene", () => {
     const { panels, model } = lab.scene;

@@ -3,14 +3,15 @@
 import { GRID, INK, MUTED, PAPER, RULE } from "./colours.js";
 import { brief, roundStep } from "./format.js";
 
-export const FONT = 'system-ui, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
+export const FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 
 export class Chart {
   #cache = new Map();
 
   constructor(canvas = document.createElement("canvas")) {
     this.canvas = canvas;
-    this.ctx = canvas.getContext("2d", { alpha: false });
+    // In memory rather than on the graphics card, since dots.js reads and writes its pixels.
+    this.ctx = canvas.getContext("2d", { willReadFrequently: true });
   }
 
   /** Sizes are in CSS pixels, and `em` is the height of the text. */
@@ -60,7 +61,7 @@ export class Chart {
   /** Each axis has a `label` and a `range`, and may have `log`, `format`, `ticks` or `whole`. */
   axes(across, up) {
     const { box, ctx, em } = this;
-    box.left += 3.1 * em;
+    box.left += 3.5 * em;
     box.right -= 0.3 * em;
     box.top += 0.5 * em;
     box.bottom -= 2.7 * em;
@@ -78,7 +79,7 @@ export class Chart {
     this.rule(box.left, box.bottom, box.right, box.bottom, RULE);
     this.text(across.label, (box.left + box.right) / 2, box.bottom + 2.2 * em, { colour: INK });
     ctx.save();
-    ctx.translate(box.left - 3.2 * em, (box.top + box.bottom) / 2);
+    ctx.translate(box.left - 3.6 * em, (box.top + box.bottom) / 2);
     ctx.rotate(-Math.PI / 2);
     this.text(up.label, 0, 0, { colour: INK });
     ctx.restore();
@@ -111,8 +112,8 @@ export class Chart {
     this.stroke(colour, width, dash);
   }
 
-  /** Fill the axes with an image that has a pixel for each cell, from the top left. */
-  cells(columns, rows, pixelAt, { smooth = false, right = this.box.right } = {}) {
+  /** Fill the axes with an image that has a pixel for each cell, from the bottom left. */
+  cells(columns, rows, pixelAt, right = this.box.right) {
     const image = new ImageData(columns, rows);
     const words = new Uint32Array(image.data.buffer);
     for (let row = 0; row < rows; row++) {
@@ -123,7 +124,6 @@ export class Chart {
     const sheet = this.memo("cells", [], () => document.createElement("canvas"));
     Object.assign(sheet, { width: columns, height: rows }).getContext("2d").putImageData(image, 0, 0);
     const { box, ctx } = this;
-    ctx.imageSmoothingEnabled = smooth;
     ctx.drawImage(sheet, box.left, box.top, right - box.left, box.bottom - box.top);
   }
 
@@ -165,14 +165,9 @@ export class Chart {
     ctx.fill();
   }
 
-  text(words, x, y, { align = "center", colour = MUTED, halo = false } = {}) {
-    const { ctx } = this;
-    Object.assign(ctx, { textAlign: align, textBaseline: "middle", fillStyle: colour });
-    if (halo) {
-      Object.assign(ctx, { strokeStyle: PAPER, lineWidth: 3 }).setLineDash([]);
-      ctx.strokeText(words, x, y);
-    }
-    ctx.fillText(words, x, y);
+  text(words, x, y, { align = "center", colour = MUTED } = {}) {
+    Object.assign(this.ctx, { textAlign: align, textBaseline: "middle", fillStyle: colour });
+    this.ctx.fillText(words, x, y);
   }
 
   widthOf(words) {

@@ -4,6 +4,7 @@ const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
 const GROUPED = new Intl.NumberFormat("en");
 
 export const count = (value) => GROUPED.format(value);
+export const compact = (value) => COMPACT.format(value);
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const rounded = (value, digits = 3) => Number(value.toPrecision(digits));
 
@@ -12,7 +13,7 @@ export function brief(value) {
   if (typeof value !== "number") return String(value ?? "unset");
   const size = Math.abs(value);
   const tiny = size > 0 && size < 1e-3;
-  const text = size >= 1e4 ? COMPACT.format(value) : String(rounded(value, 4));
+  const text = size >= 1e4 ? compact(value) : String(rounded(value, 4));
   return (tiny ? rounded(value, 2).toExponential() : text).replace("-", "−");
 }
 

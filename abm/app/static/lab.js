@@ -1,6 +1,7 @@
 // The state of the page, and the clock that asks for frames. Every other part reads it and listens.
 
 import { Connection } from "./connection.js";
+import { save } from "./dom.js";
 import { History } from "./history.js";
 
 const POLL_MS = 80;
@@ -16,6 +17,10 @@ export class Lab extends EventTarget {
   link = "";
   playing = false;
   speed = 1;
+
+  #closing = new AbortController();
+  /** For listeners on the document, which must go when the page does. */
+  closed = this.#closing.signal;
 
   #connection;
   #hover = null;
@@ -84,7 +89,18 @@ export class Lab extends EventTarget {
     this.#hover = index;
   }
 
+  /** Ask for a frame even if the model is paused. */
+  refresh() {
+    this.#wanted = true;
+  }
+
+  async download(name) {
+    const { file } = await this.ask("download", { name });
+    if (file) save(name, file);
+  }
+
   close() {
+    this.#closing.abort();
     cancelAnimationFrame(this.#animation);
     this.#connection.close();
   }

@@ -15,20 +15,16 @@ export function mount(model, el) {
   root.append(h("p", { class: "abm-starting" }, "Starting. The first time, the models are compiled…"));
   el.append(root);
 
-  const listening = new AbortController();
   lab.on("catalogue", () => {
     const main = h("main", {}, story(lab), board(lab), notices(lab));
     root.replaceChildren(toolbar(lab, wholePage), sidebar(lab), main);
-    const { signal } = listening;
+    const signal = lab.closed;
     (wholePage ? document : root).addEventListener("keydown", (e) => onKey(lab, e), { signal });
     if (wholePage) keepInAddress(lab);
   });
   lab.ask("open", { link: wholePage ? location.search : "" });
 
-  return () => {
-    listening.abort();
-    lab.close();
-  };
+  return () => lab.close();
 }
 
 function story(lab) {

@@ -19,10 +19,11 @@ export function sidebar(lab) {
     controls = scene.controls.map((spec) => {
       const key = spec.live && spec.name;
       const send = (value) => lab.ask("set", { values: { [spec.name]: value } }, { key });
-      const rare = spec.optional && scene.values[spec.name] === null && spec.name !== "group";
+      const rare = spec.minor && scene.values[spec.name] === spec.default;
       return { ...spec, ...control(spec, send), rare };
     });
-    fill(live, controls.filter((c) => c.live));
+    // The rule's own parameters come first among the live ones, and the network's among the others.
+    fill(live, controls.filter((c) => c.live).sort((a, b) => a.ofNetwork - b.ofNetwork));
     fill(restarting, controls.filter((c) => !c.live));
   });
   lab.on("frame", () => {

@@ -1,6 +1,6 @@
 // The top of the page: the scenario, the player's buttons, and the ways out.
 
-import { button, h, icon, iconButton, labelled, save, setText, textField } from "./dom.js";
+import { button, h, icon, iconButton, labelled, setText, textField } from "./dom.js";
 import { experiment } from "./experiment.js";
 import { count } from "./format.js";
 
@@ -111,10 +111,7 @@ function copyLink(lab) {
 }
 
 function downloads(lab) {
-  const fetched = (name) => async () => {
-    const { file } = await lab.ask("download", { name });
-    if (file) save(name, file);
-  };
+  const fetched = (name) => () => lab.download(name);
   const items = [
     button("History (CSV)", fetched("history.csv")),
     button("Agents (CSV)", fetched("agents.csv")),

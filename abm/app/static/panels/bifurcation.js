@@ -22,7 +22,6 @@ export function bifurcation(lab) {
       trail = { scene: lab.scene, parameter, x: [], y: [] };
     }
     if (trail.x.at(-1) === now && (trail.y.at(-1) - q1) ** 2 < 0.02 ** 2) return;
-    // While the parameter moves, a point is added as each new value arrives, which keeps it smooth.
     trail.x = [...trail.x.slice(-TRAIL), now];
     trail.y = [...trail.y.slice(-TRAIL), q1];
   }
@@ -50,9 +49,9 @@ function drawBranches(chart, lab, { parameter, span, branches, events }) {
   const solid = { label: "Stable", colour: groupColour(lab, 0), line: [], width: chart.em / 5 };
   const dashed = { label: "Unstable", colour: MUTED, line: DASHED, width: 1.2 };
   const event = { label: "Bifurcation", colour: lab.catalogue.palette[4], size: 0.28 };
-  legend(chart, [solid, dashed, event, NOW]);
+  legend(chart, [solid, dashed, event, { ...NOW, label: "Run" }]);
   chart.axes(
-    { label: LABELS[parameter], range: [span[0] - 0.002 * (span[1] - span[0]), span[1]] },
+    { label: LABELS[parameter], range: span },
     { label: "Q₁ at rest", range: rangeOf([0], ...branches.map(({ y }) => y)) },
   );
   chart.clipped(() => {

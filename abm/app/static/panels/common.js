@@ -2,7 +2,7 @@
 
 import { INK, MUTED, OPINION, PAPER, groupColour } from "../colours.js";
 import { SILENT_SIZE, shade } from "../dots.js";
-import { brief } from "../format.js";
+import { brief, compact } from "../format.js";
 import { changesOf } from "../schedule.js";
 
 export const DASHED = [5, 4];
@@ -42,32 +42,34 @@ export function agentKeys(lab) {
   return keys;
 }
 
-/** The rounds so far, with room ahead for the first seconds of play and for the schedule. */
-export function timeAxis(lab) {
+/**
+ * Axes over the rounds so far, with room ahead for the first seconds of play and for the schedule.
+ * `draw` fills them, and then each change of a parameter is marked.
+ */
+export function overTime(chart, lab, up, draw) {
   const { scene, frame } = lab;
-  const planned = changesOf(scene.schedule).map(({ until }) => until);
-  const end = Math.max(scene.horizon, 1.04 * frame.round, ...planned);
-  return { label: "Round", range: [0, end], whole: true };
+  const changes = [...changesOf(scene.schedule), ...frame.marks];
+  const end = Math.max(scene.horizon, 1.04 * frame.round, ...changes.map(({ until }) => until));
+  if (changes.length) chart.box.top += chart.em;
+  chart.axes({ label: "Round", range: [0, end], whole: true, format: end < 1e4 ? brief : compact }, up);
+  draw();
+  markChanges(chart, changes);
 }
 
-/** Mark each change of a parameter on the time axis. The latest have first claim to a label. */
-export function markChanges(chart, lab) {
+/** Labels stand above the axes, and the latest changes have first claim to the room. */
+function markChanges(chart, changes) {
   const { box, em } = chart;
-  const changes = [...changesOf(lab.scene.schedule), ...lab.frame.marks];
-  const taken = [[], []];
-  for (const { at, until, name, value } of changes.reverse()) {
+  const taken = [];
+  for (const { at, until, name, value } of changes.toReversed()) {
     const [from, to] = [chart.x(at), chart.x(until)];
-    const ramp = to - from > 4;
-    chart.rule(from, box.top, from, box.bottom, MUTED, [2, 3]);
-    chart.rectangle(from - 1, box.bottom - 2, Math.max(3, to - from), 5, MUTED);
-    const words = `${name} ${ramp ? "→" : "="} ${brief(value)}`;
-    const width = chart.widthOf(words) + 0.6 * em;
-    const left = Math.min(from, box.right - width);
-    const row = taken.findIndex((spans) => spans.every(([a, b]) => left > b || left + width < a));
-    if (row < 0) continue;
-    taken[row].push([left, left + width - 2]);
-    const y = box.top + (1.1 + 1.3 * row) * em;
-    chart.text(words, left + 0.3 * em, y, { align: "left", colour: INK, halo: true });
+    chart.rule(from, box.top - 0.3 * em, from, box.bottom, MUTED, [2, 3]);
+    chart.rectangle(from - 1, box.bottom, Math.max(3, to - from), 3, MUTED);
+    const words = `${name} ${to - from > 4 ? "to" : "="} ${brief(value)}`;
+    const width = chart.widthOf(words) + 0.5 * em;
+    const left = Math.min(from, chart.width - width);
+    if (taken.some(([start, stop]) => left < stop && start < left + width)) continue;
+    taken.push([left, left + width]);
+    chart.text(words, left, box.top - 0.85 * em, { align: "left", colour: INK });
   }
 }
 

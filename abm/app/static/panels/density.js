@@ -2,7 +2,7 @@
 
 import { DENSITY, pixel } from "../colours.js";
 import { legend } from "../legend.js";
-import { markChanges, timeAxis } from "./common.js";
+import { overTime } from "./common.js";
 
 const PIXELS = Uint32Array.from(DENSITY, pixel);
 
@@ -11,13 +11,13 @@ export function density(lab) {
     const { history, frame } = lab;
     const { densities, stride } = history;
     legend(chart, [{ label: "Agents with that opinion", ramp: DENSITY, ends: ["none", "all"] }]);
-    chart.axes(timeAxis(lab), { label: "Opinion", range: frame.span });
-    const right = chart.x.clamped(Math.max(frame.round, stride / 2));
-    const columns = Math.min(densities.length, Math.ceil(right - chart.box.left));
-    const rowAt = (column) => densities[Math.floor((column * densities.length) / columns)];
-    const shown = Array.from({ length: columns }, (_, column) => rowAt(column));
-    chart.cells(columns, shown[0].length, (column, bin) => PIXELS[shown[column][bin]], { right, smooth: true });
-    markChanges(chart, lab);
+    overTime(chart, lab, { label: "Opinion", range: frame.span }, () => {
+      const right = chart.x.clamped(Math.max(frame.round, stride / 2));
+      const columns = Math.min(densities.length, Math.ceil(right - chart.box.left));
+      const rowAt = (column) => densities[Math.floor((column * densities.length) / columns)];
+      const shown = Array.from({ length: columns }, (_, column) => rowAt(column));
+      chart.cells(columns, shown[0].length, (column, bin) => PIXELS[shown[column][bin]], right);
+    });
   }
   return { title: "Opinions over time", weight: lab.frame.voiced ? 1 : 2.03, draw };
 }

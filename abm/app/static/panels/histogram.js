@@ -5,48 +5,54 @@ import { brief, percent, roundStep } from "../format.js";
 import { legend } from "../legend.js";
 import { capitalised } from "./common.js";
 
+const PEAK = { colour: INK, shape: "ss", size: 0.22 };
+
 export function histogram(lab) {
   function draw(chart) {
     const { histogram: shares, voiced, clusters, span, field } = lab.frame;
-    const heard = { label: "Voiced", colour: lab.catalogue.palette[2], line: [] };
-    const peak = { colour: INK, shape: "ss", size: 0.22 };
+    const heard = { label: "Voiced", colour: lab.catalogue.palette[2], swatch: true };
     if (clusters) {
       const { length } = clusters[0];
       const label = length === 1 ? "1 cluster, with its share" : `${length} clusters, with their shares`;
-      legend(chart, [{ ...peak, label }, ...(voiced ? [heard] : [])]);
+      legend(chart, [{ ...PEAK, label }, ...(voiced ? [heard] : [])]);
+      chart.box.top += 1.3 * chart.em;
     }
-    const top = roundStep(1.2 * Math.max(0.02, ...shares, ...(voiced ?? [])));
-    const format = (share) => (share > 1 ? "" : `${brief(100 * share)}%`);
+    // What is voiced hangs below what is held, like its reflection.
+    const top = Math.min(1, roundStep(Math.max(0.02, ...shares, ...(voiced ?? []))));
     chart.axes(
       { label: capitalised(field), range: span },
-      { label: "Share of agents", range: [0, Math.min(top, 1.15)], format },
+      {
+        label: voiced ? "Share of voice ← → of agents" : "Share of agents",
+        range: [voiced ? -top : 0, top],
+        format: (share) => `${brief(Math.abs(100 * share))}%`,
+      },
     );
-    const { box } = chart;
-    const width = (box.right - box.left) / shares.length;
-    shares.forEach((share, bin) => {
-      const colour = opinionColour((bin + 0.5) / shares.length);
-      chart.rectangle(box.left + bin * width, box.bottom, width + 0.3, chart.y(share) - box.bottom, colour);
-    });
-    if (voiced) {
-      const edge = (k) => span[0] + ((span[1] - span[0]) * Math.ceil(k / 2)) / shares.length;
-      const steps = [...voiced].flatMap((share) => [share, share]);
-      chart.line(steps.map((_, k) => edge(k)), steps, { colour: heard.colour, width: 1.5 });
-    }
-    if (clusters) markClusters(chart, clusters, peak);
+    bars(chart, shares, 1, (bin) => opinionColour((bin + 0.5) / shares.length));
+    if (voiced) bars(chart, voiced, -1, () => heard.colour);
+    if (clusters) markClusters(chart, clusters);
   }
-  return { title: `${capitalised(lab.frame.clusters ? "opinions" : "states")} now`, draw };
+  return { title: lab.frame.clusters ? "Opinions now" : "States now", draw };
 }
 
-function markClusters(chart, [places, shares], look) {
+function bars(chart, shares, sign, colourOf) {
+  const { left, right } = chart.box;
+  const width = (right - left) / shares.length;
+  shares.forEach((share, bin) => {
+    const height = chart.y(sign * share) - chart.y(0);
+    chart.rectangle(left + bin * width, chart.y(0), width + 0.3, height, colourOf(bin));
+  });
+}
+
+function markClusters(chart, [places, shares]) {
   const { box, em } = chart;
   let free = box.left - em;
   places.forEach((place, k) => {
     const x = chart.x.clamped(place);
-    chart.marker(x, box.top + 1.3 * em, look);
+    chart.marker(x, box.top - 0.45 * em, PEAK);
     const half = chart.widthOf(percent(shares[k])) / 2;
     const middle = Math.min(box.right - half + em, Math.max(x, box.left + half));
     if (middle - half < free) return;
-    chart.text(percent(shares[k]), middle, box.top + 0.4 * em, { colour: INK, halo: true });
+    chart.text(percent(shares[k]), middle, box.top - 1.3 * em, { colour: INK });
     free = middle + half + 0.2 * em;
   });
 }

@@ -74,7 +74,8 @@ function placed(chart, { places, n, blocks }) {
     }
     const fit = (margin) => Math.min((right - left - margin) / wide, (bottom - top - margin) / tall) / 2;
     const spacing = fit(0) * Math.sqrt((wide * tall) / n);
-    const radius = Math.min(0.6 * chart.em, Math.max(0.7, spacing * (blocks ? 0.72 : 0.42)));
+    // Dots of a pixel or two touch, or the gaps between them would shimmer.
+    const radius = Math.min(0.6 * chart.em, Math.max(0.7, blocks ? 0.7 * spacing + Math.min(0.4, 0.6 / spacing) : 0.42 * spacing));
     const zoom = fit(2 * radius + 6);
     const axis = (k, centre, sign) =>
       Float32Array.from({ length: n }, (_, i) => centre + sign * zoom * places[2 * i + k]);

@@ -51,7 +51,7 @@ function drawTheory(chart, lab) {
   );
   const side = Math.sqrt(basins.length);
   const tints = points.map(({ regime }) => pixel(pale(regimeColours[regime], 0.16)));
-  chart.cells(side, side, (column, row) => tints[basins[row * side + column]], { smooth: true });
+  chart.cells(side, side, (column, row) => tints[basins[row * side + column]]);
   chart.clipped(() => {
     for (const { x, y, group } of nullclines) {
       chart.line(x, y, { colour: groupColour(lab, group - 1), width: 1.2 });

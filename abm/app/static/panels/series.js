@@ -3,23 +3,23 @@
 import { INK, MUTED, groupColour, pale } from "../colours.js";
 import { percent } from "../format.js";
 import { legend } from "../legend.js";
-import { DASHED, MOST_GROUPS, capitalised, groupKeys, markChanges, rangeOf, timeAxis } from "./common.js";
+import { DASHED, MOST_GROUPS, capitalised, groupKeys, overTime, rangeOf } from "./common.js";
 
 /** Draw columns of the history. Each line has a `name` and a `colour`. */
 function plot(chart, lab, lines, up, underneath = () => {}) {
   const { history, frame } = lab;
   const rounds = history.rounds(frame);
   const columns = lines.map(({ name }) => history.values(name, frame));
-  chart.axes(timeAxis(lab), { range: up.range ?? rangeOf(...columns), ...up });
-  chart.clipped(() => {
-    underneath();
-    lines.forEach(({ colour }, k) => chart.line(rounds, columns[k], { colour, width: chart.em / 5.5 }));
+  overTime(chart, lab, { range: up.range ?? rangeOf(...columns), ...up }, () => {
+    chart.clipped(() => {
+      underneath();
+      lines.forEach(({ colour }, k) => chart.line(rounds, columns[k], { colour, width: chart.em / 5.5 }));
+    });
+    lines.forEach(({ colour }, k) => {
+      const now = columns[k].at(-1);
+      if (now !== null) chart.marker(chart.x(frame.round), chart.y(now), { colour, size: 0.3 });
+    });
   });
-  lines.forEach(({ colour }, k) => {
-    const now = columns[k].at(-1);
-    if (now !== null) chart.marker(chart.x(frame.round), chart.y(now), { colour, size: 0.3 });
-  });
-  markChanges(chart, lab);
 }
 
 export function expression(lab) {
@@ -72,5 +72,5 @@ export function measures(lab) {
     const lines = [{ name: choice.value, colour: lab.catalogue.palette[0] }];
     plot(chart, lab, lines, { label: capitalised(choice.value) });
   }
-  return { title: "Measures over time", choice: values.length > 1 && choice, draw };
+  return { title: "Measures over time", weight: 2.03, choice: values.length > 1 && choice, draw };
 }

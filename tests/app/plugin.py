@@ -1,0 +1,40 @@
+"""A user's own network and model, as `--plugin` loads them."""
+
+from typing import Annotated
+
+import networkx as nx
+
+import abm
+
+
+@abm.register_network
+def wheel(spokes: int = 30, source: str = "") -> nx.Graph:
+    """A hub and a rim. The page must never offer `source`, since text could name a file."""
+    return nx.wheel_graph(spokes + 1)
+
+
+class Trader(abm.PairAgent):
+    wealth = abm.State()
+    trades = abm.State()
+
+
+def give(me, other, p, noise):
+    gift = p.generosity * me.wealth
+    me.wealth -= gift
+    other.wealth += gift
+    me.trades += 1
+
+
+@abm.register_model
+class GiftModel(abm.PairModel):
+    """Agents give away a share of what they have."""
+
+    agent_class = Trader
+    rule = abm.Rule(give)
+    generosity: Annotated[float, abm.Param("Share given in a meeting.", 0, 1, live=True)] = 0.1
+
+    def setup(self):
+        self.state["wealth"] = 1
+
+    def measure(self, states):
+        return {"richest": states["wealth"].max(axis=1), "total": states["wealth"].sum(axis=1)}
