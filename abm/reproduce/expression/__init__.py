@@ -1,0 +1,1 @@
+"""Gaisbauer, Olbrich and Banisch (2020), figure by figure."""

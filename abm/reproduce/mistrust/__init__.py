@@ -1,0 +1,1 @@
+"""Adams, White and Araujo (2021), figure by figure."""
