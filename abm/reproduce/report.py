@@ -82,7 +82,7 @@ def _write_figure(entry: Entry, quick: bool, seed: int, folder: Path) -> Section
     study.figure.savefig(folder / f"{entry.stem}.png", dpi=200)
     study.figure.set_layout_engine("none")  # laying it out again would take as long as drawing it
     with matplotlib.rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
-        study.figure.savefig(folder / f"{entry.stem}.pdf", dpi=400, metadata={"CreationDate": None})
+        study.figure.savefig(folder / f"{entry.stem}.pdf", dpi=300, metadata={"CreationDate": None})
     return Section(entry, study.caption, study.claims, list(tables))
 
 

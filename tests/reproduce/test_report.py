@@ -66,7 +66,7 @@ def test_bad_options_are_refused_before_any_work(tmp_path, capsys, options, mess
 
 
 EXCEPTIONS = [
-    ("expression", 2, "least size", "differs"),
+    ("expression", 2, "22%", "differs"),
     ("expression", 3, "eqs 36-37", "differs"),
     ("expression", 3, "Eq. 25", "differs"),
     ("expression", 4, "exactly the basins", "differs"),

@@ -144,8 +144,8 @@ def group_sizes(scale: Scale) -> Study:
             not twenty.ee.any(),
         ),
         near(
-            "At q12 = 0.2, both groups can speak only if the minority has a least size.",
-            "N1 in 100",
+            "At q12 = 0.2, both groups can speak only if the minority has at least 22% of agents.",
+            "least percentage",
             22,
             least["ee", COST] or np.nan,
             0.5,

@@ -26,9 +26,12 @@ CLOSE = 0.05
 
 def learning_rates(scale: Scale) -> Study:
     """Figure 4."""
-    count, rounds = scale.size(50, 15), 100_000
+    rounds = 100_000
+    # Runs part ways only at the highest rate, so a quick report spends most of its runs there.
+    counts = {alpha: scale.size(50, 21 if alpha == 0.1 else 4) for alpha in COLOURS}
     runs = stack(
-        {a: _runs(a, START, rounds, scale.seeds(f"alpha {a}", count)) for a in COLOURS}, "alpha"
+        {a: _runs(a, START, rounds, scale.seeds(f"alpha {a}", n)) for a, n in counts.items()},
+        "alpha",
     )
     means = runs.groupby(["alpha", "round"], sort=False)[["q1", "q2"]].mean().reset_index()
     ends = runs[runs["round"] == rounds]
@@ -44,8 +47,9 @@ def learning_rates(scale: Scale) -> Study:
         _basins_in_the_limit(scale, points, setting),
     ]
     caption = (
-        f"Mean paths of {count} runs of {rounds:,} rounds by 200 agents ({200 * rounds:,} meetings "
-        "each), with q11 = 0.04, q12 = 0.05, q22 = 0.15, c = 0.1 and β = 10 (inferred). At α = 0.1 "
+        f"Mean paths of {', '.join(f'{n} runs at α = {a}' for a, n in counts.items())}. Each has "
+        f"200 agents and {rounds:,} rounds ({200 * rounds:,} meetings), with q11 = 0.04, "
+        "q12 = 0.05, q22 = 0.15, c = 0.1 and β = 10 (inferred). At α = 0.1 "
         "the mean mixes runs that leave the basin with runs that stay; dots mark where each ends. "
         "The dotted boundary is that of the mean field in which agents learn only when they speak."
     )

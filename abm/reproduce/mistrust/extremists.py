@@ -48,8 +48,8 @@ def extremists(scale: Scale) -> Study:
     caption = (
         f"The opinions of {runs.SETTING}, from σ = 0.2 and with extremists at σ = 0.14. Their "
         f"share, {SHARE:.0%}, was fitted to panels b and c. Panels g-i are ours: they repeat d-f "
-        "with partners who update in turn, which looks more like the paper's e and f. The claims "
-        f"rest on {len(seeds)} runs of each panel."
+        "with partners who update in turn, which is closer to what the paper says of e and f. "
+        f"The claims rest on {len(seeds)} runs of each panel."
     )
     more = {"runs": stack(panels, "panel"), "search": search}
     return Study(figure, caption, stack(counts, "panel"), claims, more)
