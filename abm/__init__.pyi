@@ -1,4 +1,5 @@
 from . import experiments as experiments
+from . import models as models
 from . import networks as networks
 from . import plots as plots
 from . import theory as theory

@@ -74,7 +74,9 @@ class PairAgent(Uncached, mesa.Agent):
     @cached_property
     def _as_seen_by_rules(self) -> Any:
         """Her row, which is quicker, unless her class has its own idea of one of its numbers."""
-        return self if _overrides(type(self), self.model.state.dtype.names) else self._row
+        return (
+            self if _overrides(self.model.agent_class, self.model.state.dtype.names) else self._row
+        )
 
 
 def as_rows(records: np.ndarray) -> Any:

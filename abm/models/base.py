@@ -14,7 +14,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from abm.errors import InputError
-from abm.models.agent import PairAgent, new_state, state_type, users_classes
+from abm.models.agent import new_state, state_type, users_classes
 from abm.models.configured import MAX_ROUNDS, Configured
 from abm.models.driver import Driver
 from abm.models.engine import Rule
@@ -55,9 +55,9 @@ class PairModel(Configured, Population):
         *,
         network: Any = None,
         rng: Any = None,
-        agent_class: type[PairAgent] | None = None,
-        model_reporters: Mapping[str, Any] | None = None,
-        agent_reporters: Mapping[str, Any] | None = None,
+        agent_class: Any = None,
+        model_reporters: Any = None,
+        agent_reporters: Any = None,
         **kwargs: Any,
     ) -> None:
         self._configure(network, rng, kwargs)
@@ -176,7 +176,7 @@ class PairModel(Configured, Population):
         if isinstance(collector := vars(self).get("datacollector"), History):
             collector.flush()
         super()._apply(changes, network)
-        self.driver.parameters_changed()
+        self.driver.parameters_changed(changes)
 
     # Results.
 

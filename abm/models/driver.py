@@ -64,27 +64,26 @@ class Driver(Uncached):
         finally:  # also after Ctrl-C, so that the model can go on
             self.round = self.layers[-1].done // self._n
 
-    def parameters_changed(self) -> None:
+    def parameters_changed(self, changes: dict[str, Any]) -> None:
         self.layers[0].move_to(self.model.network)
-        self._numbers[:] = self._read_numbers()
+        for name in changes.keys() & self._numbers.dtype.names:
+            self._numbers[name] = _as_number(changes[name])
 
     @cached_property
-    def _numbers(self) -> np.ndarray:
-        return self._read_numbers()
-
-    def _read_numbers(self) -> np.ndarray:
+    def _numbers(self) -> Any:
         """The model's numeric parameters as one record, which a compiled rule sees as `p`."""
         model = self.model
         names = [name for name, p in model.own_parameters().items() if p.kind in (float, int, bool)]
         names.append("directed")
-        values = [v if isinstance(v := getattr(model, n), int | float) else np.nan for n in names]
-        return np.array(values, float).view(np.dtype([(n, "f8") for n in names], align=True))
+        values = np.array([_as_number(getattr(model, name)) for name in names], float)
+        return values.view(np.dtype([(name, "f8") for name in names], align=True))
 
     @cached_property
     def _loops(self) -> list[Callable[[int, int], None]]:
         if overrides_behaviour(self.model.agent_class):
             return [partial(self._meet_in_python, meetings) for meetings in self.layers]
-        state, p, loops = self.model.state, self._numbers, []
+        state, p = self.model.state, self._numbers
+        loops: list[Callable[[int, int], None]] = []
         for meetings, rule in zip(self.layers, self.model.rules, strict=True):
             loop = compiled_loop(rule, state.dtype, meetings.noise.dtype, p.dtype)
             loops.append(partial(loop, state, meetings.pairs, meetings.noise, p))
@@ -119,3 +118,7 @@ class Driver(Uncached):
             )
             noise = SimpleNamespace(**dict(zip(rule.noise, values.tolist(), strict=True)))
         return noise
+
+
+def _as_number(value: Any) -> float:
+    return value if isinstance(value, int | float) else np.nan

@@ -1,8 +1,8 @@
 """The endless list of meetings that one seed gives on one network.
 
 Random bits are drawn in blocks of a fixed size and unused ones carry over, so the list does not
-depend on how many meetings are taken at a time. The bits are AES in counter mode, as proposed for
-simulation by Salmon et al. (2011): processors do it in hardware, faster than numpy's generators.
+depend on how many meetings are taken at a time. The bits are AES in counter mode: processors do
+that in hardware, more than twice as fast as numpy's generators.
 """
 
 from functools import cached_property

@@ -21,7 +21,7 @@ class OpinionAgent(PairAgent):
 class OpinionModel(PairModel):
     """Gives agents an opinion, and measures its mean, its spread and its clusters."""
 
-    agent_class: type[PairAgent] = OpinionAgent
+    agent_class: type = OpinionAgent
 
     opinion: Annotated[
         float | None,

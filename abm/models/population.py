@@ -19,7 +19,7 @@ _FIXED = "the population is fixed, with one agent on each node: agents cannot be
 class Population(Uncached, mesa.Model):
     """The state of all agents is one array, so a compiled run needs no agent objects at all."""
 
-    agent_class: type[PairAgent]
+    agent_class: type
     network: Network
     state: np.ndarray
     """A record for each agent, in the order of the nodes. Writing to it changes the run."""

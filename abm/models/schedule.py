@@ -8,12 +8,14 @@ from abm.parameters import Parameter, check_names
 
 _AT = Parameter(name="a schedule's at", kind=int, low=0)
 _UNTIL = Parameter(name="a schedule's until", kind=int, low=0)
+_EVERY = Parameter(name="a schedule's every", kind=int, low=1)
 _EXAMPLE = 'such as {"at": 100, "cost": 0.3} or {"at": 100, "until": 500, "cost": 0.3}'
 
 
 class _Change(NamedTuple):
     at: int
     until: int
+    every: int
     name: str
     before: Any
     after: Any
@@ -23,6 +25,7 @@ class Schedule:
     """Changes such as `{"at": 100, "cost": 0.3}`, which holds from round 100 on.
 
     With `"until": 500` the value moves there in a straight line, from what it was at round 100.
+    It moves once a round, or with `"every": 10` once in ten.
     """
 
     def __init__(
@@ -30,7 +33,9 @@ class Schedule:
     ) -> None:
         latest: dict[str, _Change] = {}
         self._changes: list[_Change] = []
-        for at, until, name, value in sorted(_read(entries, parameters), key=lambda c: c[:2]):
+        for at, until, every, name, value in sorted(
+            _read(entries, parameters), key=lambda c: c[:2]
+        ):
             previous = latest.get(name)
             if previous and (at < previous.until or until == previous.until):
                 raise InputError(f"the schedule changes {name} twice at once, at round {at}")
@@ -40,7 +45,7 @@ class Schedule:
                     f"a ramp of {name} needs a decimal number at each end; "
                     f"give {name} a value to start from"
                 )
-            latest[name] = _Change(at, until, name, before, value)
+            latest[name] = _Change(at, until, every, name, before, value)
             self._changes.append(latest[name])
         self.names = tuple(latest)
         self.turning_points = sorted({r for c in self._changes for r in (c.at, c.until)})
@@ -48,34 +53,39 @@ class Schedule:
     def due(self, round_: int) -> dict[str, Any]:
         """The values that take effect at this round."""
         values = {}
-        for at, until, name, before, after in self._changes:
+        for at, until, every, name, before, after in self._changes:
             if round_ == until:
                 values[name] = after
-            elif at < round_ < until:
+            elif at < round_ < until and (round_ - at) % every == 0:
                 values[name] = before + (after - before) * (round_ - at) / (until - at)
         return values
 
     def next_after(self, round_: int, limit: int) -> int:
         """The next round at which something is due, or the limit if that comes first."""
-        due = (max(min(c.at + 1, c.until), round_ + 1) for c in self._changes if c.until > round_)
-        return min([limit, *due])
+        for at, until, every, *_ in self._changes:
+            if until > round_:
+                limit = min(limit, until, at + every * (max(0, round_ - at) // every + 1))
+        return limit
 
 
-def _read(entries: Any, parameters: Mapping[str, Parameter]) -> Iterator[tuple[int, int, str, Any]]:
+def _read(entries: Any, parameters: Mapping[str, Parameter]) -> Iterator[tuple[Any, ...]]:
     entries = (
         entries if isinstance(entries, Sequence) and not isinstance(entries, str) else [entries]
     )
     for entry in entries:
-        if not (isinstance(entry, Mapping) and "at" in entry and set(entry) - {"at", "until"}):
+        if not (
+            isinstance(entry, Mapping) and "at" in entry and set(entry) - {"at", "until", "every"}
+        ):
             raise InputError(f"a schedule is a list of changes, {_EXAMPLE}; not {entry!r:.80}")
         values = dict(entry)
         at = _AT.check(values.pop("at"))
         until = _UNTIL.check(values.pop("until", at))
+        every = _EVERY.check(values.pop("every", 1))
         if until < at:
             raise InputError(f"a ramp must end after it starts, not at {at} and until {until}")
         check_names(values, parameters, "the schedule")
         for name, value in values.items():
-            yield at, until, name, check_live(parameters, name).check(value)
+            yield at, until, every, name, check_live(parameters, name).check(value)
 
 
 def check_live(parameters: Mapping[str, Parameter], name: str) -> Parameter:

@@ -52,7 +52,11 @@ class BlockNetwork(Network):
     @cached_property
     def attributes(self) -> pd.DataFrame:
         columns = {self.group: self.blocks + 1} if self.group else {}
-        return pd.DataFrame(columns, index=pd.RangeIndex(self.n))
+        return pd.DataFrame(columns, index=self.labels)
+
+    @property
+    def labels(self) -> pd.Index:
+        return pd.RangeIndex(self.n)
 
     @property
     def edges(self) -> int:

@@ -32,6 +32,12 @@ def test_the_history_shows_the_scheduled_values():
     assert history["scheduled_trust"].tolist() == [0.5, 0.5, 0.75, 1, 0.75, 0.5, 0.25, 0, 0]
 
 
+def test_a_ramp_can_move_in_stairs():
+    stairs = {"at": 1, "until": 6, "every": 2, "trust": 1}
+    history = abm.MistrustModel(n=10, trust=0, schedule=stairs).run(7)
+    assert history["scheduled_trust"].tolist() == [0, 0, 0, 0.4, 0.4, 0.8, 1, 1]
+
+
 @pytest.mark.parametrize(
     ("start", "ramp", "before", "after"),
     [

@@ -147,6 +147,11 @@ class SilenceModel(SpeakingModel):
         return np.array([costs[0] + (costs - costs[0]).mean() for costs in by_group])
 
     @property
+    def regime(self) -> str:
+        """A letter for each group: "e" if it expresses its opinion, "s" if it is silent."""
+        return self.measures()["regime"]
+
+    @property
     def gamma(self) -> float:
         """Group 1's weight of ties within over its weight of ties out (eq. 6)."""
         return float(cohesion(self.network.mixing(self.groups.codes))[0])

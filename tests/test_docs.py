@@ -1,0 +1,95 @@
+"""The code in the README, the manual and batch_runs/ runs, and the manual matches the code."""
+
+import doctest
+import re
+import runpy
+import shlex
+import sys
+import types
+from pathlib import Path
+
+import matplotlib
+import nbformat
+import pandas as pd
+import pytest
+from nbclient import NotebookClient
+
+import abm
+from abm.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    matplotlib.use("Agg")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@every_page
+def test_python_blocks_run(page, monkeypatch):
+    script = types.ModuleType("__main__")  # as when a reader pastes them into a script
+    monkeypatch.setitem(sys.modules, "__main__", script)
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), vars(script))
+    assert "abm" in vars(script) or not blocks(page, "python")
+
+
+@every_page
+def test_commands_that_need_no_file_of_the_readers_run(page):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if re.match(r"abm (run|analyze) ", line) and not re.search(r"network=\S+\.|--plugin", line):
+            assert main([*shlex.split(line, comments=True)[1:], "--force"]) == 0, line
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+@every_page
+def test_parameter_tables_are_current(page):
+    updated = runpy.run_path(ROOT / "docs" / "tables.py")["updated"]
+    text = page.read_text("utf-8")
+    assert updated(text) == text, "run python docs/tables.py"
+
+
+def test_the_worked_example_is_the_deffuant_model():
+    namespace = {"abm": abm, "__name__": __name__}
+    exec(blocks(ROOT / "docs" / "extending.md", "python")[1], namespace)
+    settings = {"n": 100, "epsilon": 0.3, "committed": 0.1, "rng": 1}
+    assert (
+        namespace["BoundedModel"](**settings).run(20).equals(abm.DeffuantModel(**settings).run(20))
+    )
+
+
+@pytest.mark.parametrize("owner", [abm.SilenceModel, abm.MistrustModel])
+def test_docstring_examples_hold(owner):
+    (examples, *_) = doctest.DocTestFinder(recurse=False).find(owner)
+    assert tuple(doctest.DocTestRunner().run(examples)) == (0, 2)
+
+
+def test_the_tutorial_runs():
+    notebook = nbformat.read(ROOT / "docs" / "tutorial.ipynb", as_version=4)
+    NotebookClient(notebook).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "by", "measure", "ends"),
+    [("silence", "q11", "regime", ("se", "es")), ("mistrust", "uncertainty", "clusters", (6, 1))],
+)
+def test_the_plain_batch_run_scripts(name, by, measure, ends):
+    runpy.run_path(ROOT / "batch_runs" / f"{name}_batch_run.py", run_name="__main__")
+    by_value = pd.read_csv(f"{name}_runs.csv").groupby(by)[measure].agg(list)
+    assert ends[0] in by_value.iloc[0]
+    assert set(by_value.iloc[-1]) == {ends[1]}
+    assert Path(f"{name}_runs.png").exists()
