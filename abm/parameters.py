@@ -112,7 +112,7 @@ def declared(owner: Callable[..., Any]) -> dict[str, Parameter]:
 
 
 def _hints(owner: Any) -> dict[str, Any]:
-    if owner.__module__.partition(".")[0] == "mesa":
+    if str(owner.__module__).partition(".")[0] == "mesa":
         return {}  # Mesa's annotations name classes that it imports only for type checkers
     return inspect.get_annotations(owner, eval_str=True)
 

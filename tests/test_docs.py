@@ -38,7 +38,7 @@ def test_python_blocks_run(page, monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", script)
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), vars(script))
-    assert "abm" in vars(script) or not blocks(page, "python")
+    assert len(vars(script)) > len(vars(types.ModuleType("empty"))) or not blocks(page, "python")
 
 
 @every_page

@@ -22,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     try:
         return _dispatch(argv or ["--help"])
+    except BrokenPipeError:  # as with `| head`
+        sys.stdout = None
+        return 1
     except (InputError, OSError) as error:
         print(f"abm: {error}", file=sys.stderr)
         return 2

@@ -56,10 +56,11 @@ class Configured:
     @classmethod
     @cache
     def own_parameters(cls) -> dict[str, Parameter]:
-        """The model's parameters without its network's, the most particular first."""
+        """The model's parameters without its network's, those of the rule first."""
         parameters = declared(cls)
         order = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
-        return {name: parameters[name] for name in order if name in parameters}
+        found = [parameters[name] for name in order if name in parameters]
+        return {p.name: p for p in sorted(found, key=lambda p: p.optional or not p.live)}
 
     @classmethod
     def parameters_on(cls, network: Any = None) -> dict[str, Parameter]:

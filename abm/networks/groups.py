@@ -110,6 +110,13 @@ def _from_attribute(network: Network, name: str) -> Groups:
             f'{missing.size:,} node(s) have no "{name}", such as "{network.labels[missing[0]]}"; '
             "every node needs a group"
         )
+    spellings: dict[str, Any] = {}
+    for value in values[:MAX_GROUPS]:
+        if (other := spellings.setdefault(str(value).strip().casefold(), value)) != value:
+            raise InputError(
+                f'"{name}" has both {other!r} and {value!r}; spell them alike if they are one '
+                "group, and more differently if they are two"
+            )
     return Groups(codes.astype(np.int32), tuple(values.tolist()), name)
 
 

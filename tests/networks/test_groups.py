@@ -39,6 +39,7 @@ def test_communities_are_found_largest_first():
         (path(party="aabb"), [], r'group="party" \(a: 2, b: 2\)'),
         (path(party="aabb"), ["prty"], 'did you mean "party"'),
         (path(party="aab"), ["party"], '1 node.s. have no "party", such as "3"'),
+        (path(party="aAbb"), ["party"], "has both 'A' and 'a'"),
         (path(party="aaaa"), ["party"], "gives 1 group"),
         (path(), ["random", 0.01], "leaves a group empty"),
     ],

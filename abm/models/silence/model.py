@@ -118,8 +118,7 @@ class SilenceModel(SpeakingModel):
         # A generated graph with nothing that looks like groups has none to overlook.
         if self._source.generated and not (group or named_group(network) or likely_groups(network)):
             group = "random"
-        seed = self.seed_for("groups") if group else 0
-        groups = assign_groups(network, group, self.share, seed)
+        groups = assign_groups(network, group, self.share, self.seed_for("groups"))
         if self.share != type(self).share and groups.source != "random":
             raise InputError(f'share is for group="random", but groups come from {groups.source}')
         return groups
