@@ -70,11 +70,12 @@ def plot_agent_prediction(
 ) -> Axes:
     """The table of `agent_mean_field` by group: as histograms, or against an `agent_frame`."""
     ax = axes_or_new(ax)
-    edges = np.histogram_bin_edges(predicted.q, 40)
+    width = max(np.ptp(predicted.q), 0.1) / 40  # with an edge at 0, where silence ends
+    edges = width * np.arange(predicted.q.min() // width, predicted.q.max() // width + 2)
     for label, rows in predicted.groupby("group", sort=True):
         name = f"Group {label}".replace("$", r"\$")  # a label is text, not a formula
         if simulated is None:
-            ax.hist(rows.q, edges, alpha=0.6, label=name)
+            ax.hist(rows.q, edges.tolist(), alpha=0.6, label=name)
         else:
             ax.scatter(rows.q, simulated.q[rows.index], s=9, alpha=0.6, linewidth=0, label=name)
     ax.axvline(0, color="0.6", linewidth=0.8, zorder=0)

@@ -1,7 +1,7 @@
 """Bifurcation diagrams (Figures 5-9)."""
 
 import itertools
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,6 +14,7 @@ from abm.theory import Bifurcations
 from abm.theory.maps import pair
 
 _MARKERS = {"fold": "o", "pitchfork": "D"}
+_HOLLOW: dict[str, Any] = {"s": 24, "color": "white", "edgecolor": "black", "zorder": 4}
 
 
 def plot_bifurcations(
@@ -31,15 +32,16 @@ def plot_bifurcations(
         if branch.stable.iloc[0]:
             _plot_stable(branch, q, ax)
         else:
-            dashed = {"color": "0.35", "linestyle": "--", "linewidth": 1.1, "zorder": 1}
-            ax.plot(branch["at"], branch[q], label="Unstable", **dashed)
+            ax.plot(branch["at"], branch[q], "--", color="0.35", linewidth=1.1, label="Unstable")
     for kind, events in diagram.events.groupby("kind"):
-        style = {"marker": _MARKERS[kind], "color": "white", "edgecolor": "black", "zorder": 4}
-        ax.scatter(events["at"], events[q], s=24, label=kind.capitalize(), **style)
+        ax.scatter(
+            events["at"], events[q], marker=_MARKERS[kind], label=kind.capitalize(), **_HOLLOW
+        )
     if mark is not None:
         ax.axvline(mark, color="black", linestyle=":", linewidth=1.2, label="This setting")
     ax.set(xlabel=AXIS_LABELS[diagram.parameter], ylabel=f"$Q_{group}$ at rest")
     ax.set_xlim(diagram.branches["at"].min(), diagram.branches["at"].max())
+    ax.locator_params("x", nbins=6)
     if legend:
         legend_below(ax)
     return ax

@@ -1,5 +1,7 @@
 """Maps of regimes over two parameters (Figures 1, 2 and 10), and the equilibria of one game."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -33,8 +35,7 @@ def plot_regime_map(
     codes, names = pd.factorize(table.regimes, sort=True)
     cells = table.assign(code=codes).pivot_table("code", index=y, columns=x, aggfunc="first")
     colours = [
-        tint(_HUES[name.removesuffix("ss").strip()], 0.45 if "ss" in name else 0.85)
-        for name in names
+        tint(_HUES[name.removesuffix("ss").strip()], 0.38 if "ss" in name else 1) for name in names
     ]
     ax.pcolormesh(
         cells.columns,
@@ -45,10 +46,19 @@ def plot_regime_map(
         vmax=len(colours) - 0.5,
         rasterized=True,
     )
+    if min(cells.shape) > 1:
+        for code in range(len(names)):  # outlines keep neighbours apart in grey print too
+            inside = (cells == code).to_numpy(dtype=float)
+            ax.contour(cells.columns, cells.index, inside, [0.5], colors="0.25", linewidths=0.5)
     ax.set(xlabel=AXIS_LABELS[x], ylabel=AXIS_LABELS[y])
     ax.set(xlim=cells.columns[[0, -1]], ylim=cells.index[[0, -1]])
     if mark is not None:
-        star = {"marker": "*", "color": "white", "edgecolor": "black", "clip_on": False}
+        star: dict[str, Any] = {
+            "marker": "*",
+            "color": "white",
+            "edgecolor": "black",
+            "clip_on": False,
+        }
         ax.scatter(*mark, s=170, zorder=4, label="This setting", **star)
     labels = [" ".join(map(pair, name.split())) or "None" for name in names]
     patches = [Patch(color=c, label=label) for c, label in zip(colours, labels, strict=True)]

@@ -42,8 +42,8 @@ def plot_influence(
         dots = [side * peak[quantity] for side in (-1, 1) if peak.get(quantity, np.inf) < reach]
         at = np.union1d(gaps, dots)
         curve = getattr(theory.influence(at, sigma_i, sigma_j, trust, variant), quantity)
-        marks = {"marker": "o" if dots else "", "markevery": np.isin(at, dots), "markersize": 4.5}
-        ax.plot(at, curve, label=f"Trust {trust:g}", **marks)
+        line = "o-" if dots else "-"
+        ax.plot(at, curve, line, markevery=np.isin(at, dots), ms=4.5, label=f"Trust {trust:g}")
     ax.set(xlabel=_GAP, ylabel=QUANTITIES[quantity], xlim=(-reach, reach))
     ax.locator_params("x", nbins=6)
     legend_below(ax)

@@ -19,9 +19,10 @@ AXIS_LABELS = {
 }
 
 
-def tint(colour: str, strength: float) -> tuple[float, ...]:
+def tint(colour: str, strength: float) -> tuple[float, float, float]:
     """The colour thinned with white. Unlike transparency, it leaves no seams in a PDF."""
-    return tuple(1 - strength * (1 - channel) for channel in to_rgb(colour))
+    red, green, blue = (1 - strength * (1 - channel) for channel in to_rgb(colour))
+    return red, green, blue
 
 
 def legend_below(ax: Axes, extra: Sequence[Artist] = (), columns: int = 3) -> None:

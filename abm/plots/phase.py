@@ -71,7 +71,7 @@ def plot_basins(basins: theory.Basins, ax: Axes | None = None) -> Axes:
 def plot_basin_boundary(boundary: pd.DataFrame, ax: Axes | None = None, **style: Any) -> Axes:
     """Draw the table of `basin_boundary`."""
     ax = _plane(ax)
-    style = {"color": "0.2", "linestyle": "--", "linewidth": 1, "label": "Basin boundary"} | style
+    style = {"color": "0.2", "linestyle": "--", "linewidth": 1, "label": "Basin boundary", **style}
     for _, piece in boundary.groupby("piece"):
         ax.plot(piece.q1, piece.q2, **style)
     return ax
@@ -83,7 +83,7 @@ def plot_vector_field(
     """Draw the direction of the flow. Speeds span too many powers of ten to show."""
     ax = _plane(ax)
     speed = np.ma.masked_equal(np.hypot(rate1, rate2), 0)
-    arrows = {"scale": 32, "width": 0.003, "headwidth": 4.5, "pivot": "middle"}
+    arrows: dict[str, Any] = {"scale": 32, "width": 0.003, "headwidth": 4.5, "pivot": "middle"}
     ax.quiver(q1, q2, rate1 / speed, rate2 / speed, color=GREY, alpha=0.7, angles="xy", **arrows)
     return ax
 
@@ -100,7 +100,7 @@ def plot_nullclines(nullclines: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def plot_trajectory(path: pd.DataFrame, ax: Axes | None = None, **style: Any) -> Axes:
     """Draw any table with columns q1 and q2: a `trajectory`, or a model's history."""
     ax = _plane(ax)
-    style = {"color": "black", "linewidth": 1.4, "label": "Path from the start"} | style
+    style = {"color": "black", "linewidth": 1.4, "label": "Path from the start", **style}
     ax.plot(path.q1, path.q2, marker="s", markersize=4.5, markevery=[0], zorder=3, **style)
     return ax
 

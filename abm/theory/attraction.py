@@ -64,16 +64,15 @@ def basins(
     axis = np.linspace(*interval("bounds", bounds), _RESOLUTION.check(resolution))
     points, follow = _follower(weighted, setting)
     labels = np.empty((len(axis), len(axis)), dtype=np.int8)
-    for edge in (0, -1):
-        labels[:, edge] = follow(*positions(axis[edge], axis))
-    gaps = [(0, len(axis) - 1)]
-    while gaps:
-        left, right = gaps.pop()
-        if (middle := (left + right) // 2) > left:
-            labels[:, middle] = labels[:, left]
-            rows = np.flatnonzero(labels[:, left] != labels[:, right])
-            labels[rows, middle] = follow(np.full(len(rows), axis[middle]), axis[rows])
-            gaps += [(left, middle), (middle, right)]
+    known = np.array([0, len(axis) - 1])
+    labels[:, known] = follow(*positions(axis[known], axis[:, None])).reshape(-1, 2)
+    while len(known) < len(axis):
+        left, right = known[:-1][np.diff(known) > 1], known[1:][np.diff(known) > 1]
+        middle = (left + right) // 2
+        labels[:, middle] = labels[:, left]
+        rows, gaps = np.nonzero(labels[:, left] != labels[:, right])
+        labels[rows, middle[gaps]] = follow(axis[middle[gaps]], axis[rows])
+        known = np.union1d(known, middle)
     points["share"] = np.bincount(labels.ravel(), minlength=len(points)) / labels.size
     return Basins(axis, axis, labels, points)
 

@@ -1,17 +1,19 @@
 """How the fixed points change with one parameter (Figures 5-9)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from abm.theory.events import Event, find_events
 from abm.theory.inputs import interval
 from abm.theory.roots import Roots, solve
 from abm.theory.setting import vary
 from abm.theory.stability import KINDS
-from abm.theory.survey import pair_up, survey
+from abm.theory.survey import keeps_kind, pair_up, survey
 
 
 class Bifurcations(NamedTuple):
@@ -62,30 +64,20 @@ def trace(
 def _branches(
     values: np.ndarray, roots: Roots, links: np.ndarray, events: list[Event]
 ) -> pd.DataFrame:
-    """Chain the roots from value to value. A branch ends at each event that it takes part in."""
-    meets = {member: (event.at, event.q1, event.q2) for event in events for member in event.members}
-    before = {
-        member for event in events for member in event.members if values[member[0]] < event.at
-    }
-    rows = []
-    for branch, chain in enumerate(_chains(roots, links, before)):
-        line = np.column_stack([values[chain[:, 0]], roots.q[tuple(chain.T)]]).tolist()
-        first, last = tuple(chain[0]), tuple(chain[-1])
-        line[:0] = [meets[first]] if first in meets and first not in before else []
-        line += [meets[last]] if last in before else []
-        kind = KINDS[roots.unstable_directions[first]]
-        rows += [(branch, *point, kind == "stable", kind) for point in line]
-    return pd.DataFrame(rows, columns=["branch", "at", "q1", "q2", "stable", "kind"])
+    """Chain the roots from value to value. A branch ends on each event that it takes part in."""
+    number = np.cumsum(roots.found).reshape(roots.found.shape) - 1
+    kinds = roots.unstable_directions
+    rows, slots = np.nonzero(keeps_kind(roots, links))
+    edges = number[rows, slots], number[rows + 1, links[rows, slots]]
+    graph = sparse.coo_array((np.ones(len(rows)), edges), shape=2 * (roots.found.sum(),))
+    _, branch = connected_components(graph, directed=False)
 
-
-def _chains(roots: Roots, links: np.ndarray, stops: set[tuple[int, int]]) -> Iterator[np.ndarray]:
-    """Each run of linked roots, as pairs of a value's index and a root's."""
-    onward, seen = [*links.tolist(), [-1] * links.shape[1]], set()
-    for row, root in np.argwhere(roots.found).tolist():
-        chain = []
-        while root >= 0 and (row, root) not in seen:
-            chain.append((row, root))
-            row, root = row + 1, -1 if (row, root) in stops else onward[row][root]
-        if chain:
-            seen.update(chain)
-            yield np.array(chain)
+    # Each event stands once more for every root that meets in it.
+    met = [(number[member], event) for event in events for member in event.members]
+    root = np.array([*range(len(branch)), *(index for index, _ in met)])
+    places = np.column_stack([values[roots.found.nonzero()[0]], roots.q[roots.found]])
+    places = np.vstack([places, *((event.at, event.q1, event.q2) for _, event in met)])
+    order = np.lexsort((places[:, 0], branch[root]))
+    (at, q1, q2), kind = places[order].T, kinds[roots.found][root[order]]
+    columns = {"branch": branch[root[order]], "at": at, "q1": q1, "q2": q2, "stable": kind == 0}
+    return pd.DataFrame(columns | {"kind": pd.Index(KINDS).take(kind)})

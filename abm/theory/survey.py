@@ -50,8 +50,8 @@ def pair_up(roots: Roots) -> np.ndarray:
     """For each root but the last value's, its index at the next value, or -1 if it has none."""
     most = roots.found.sum(axis=1).max()
     # Far-off roots, which only huge costs give, are compared on a logarithmic scale.
-    places = np.nan_to_num(np.arcsinh(roots.q[:, :most]), nan=1e3) @ [1, 1j]
-    distance = abs(places[:-1, :, None] - places[1:, None, :])
+    x, y = np.fmin(np.arcsinh(roots.q[:, :most]), 1e3).transpose(2, 0, 1)  # NaN goes far away
+    distance = abs(x[:-1, :, None] - x[1:, None, :]) + abs(y[:-1, :, None] - y[1:, None, :])
     onward, back = distance.argmin(axis=2), distance.argmin(axis=1)
     mutual = np.take_along_axis(back, onward, axis=1) == np.arange(most)
     links = np.full(roots.found[1:].shape, -1)
@@ -71,11 +71,16 @@ def _merge(
     return values, Roots(*(np.concatenate(pair)[order] for pair in zip(roots, found, strict=True)))
 
 
+def keeps_kind(roots: Roots, links: np.ndarray) -> np.ndarray:
+    """For each root but the last value's, whether it goes on to the next value unchanged."""
+    kinds = roots.unstable_directions
+    return (links >= 0) & (kinds[:-1] == np.take_along_axis(kinds[1:], links, axis=1))
+
+
 def _is_broken(roots: Roots, links: np.ndarray) -> np.ndarray:
     """For each gap, whether a root on either side has no counterpart of its own kind."""
-    kinds, counts = roots.unstable_directions, roots.found.sum(axis=1)
-    kept = (links >= 0) & (kinds[:-1] == np.take_along_axis(kinds[1:], links, axis=1))
-    return kept.sum(axis=1) < np.maximum(counts[:-1], counts[1:])
+    counts = roots.found.sum(axis=1)
+    return keeps_kind(roots, links).sum(axis=1) < np.maximum(counts[:-1], counts[1:])
 
 
 def _may_hide(values: np.ndarray, roots: Roots, links: np.ndarray) -> np.ndarray:

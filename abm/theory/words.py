@@ -30,7 +30,7 @@ def explain_silence(model: SilenceModel) -> str:
     setting: dict[str, Any] = setting_of(model)
     start = position_of(model)
     points = basins(**setting).points
-    end, papers_end = (destination(*start, weighted=w, **setting) for w in (True, False))
+    end, papers_end = (int(destination(*start, weighted=w, **setting)) for w in (True, False))
     sections = [
         _structure(setting),
         _equilibria(setting),
@@ -96,7 +96,7 @@ def _tipping(model: SilenceModel, points: pd.DataFrame, end: int) -> str:
     values = {name: (setting | shared)[name] for name in NAMES if name in setting | shared}
     tips = tipping_points(**setting)
     if blocks := _two_blocks(model):
-        rest = {name: setting[name] for name in ("cost1", "cost2", "beta")}
+        rest: dict[str, Any] = {name: setting[name] for name in ("cost1", "cost2", "beta")}
         values, tips = blocks | values, pd.concat([block_tipping_points(**blocks, **rest), tips])
     lines = ["Nearest tipping points, moving one parameter at a time"]
     for name, value in values.items():
