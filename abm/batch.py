@@ -3,13 +3,15 @@
 import os
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from abm.errors import InputError
 from abm.experiments.experiment import Experiment
+from abm.experiments.results import Results
 from abm.experiments.sweeping import Progress, conduct
 from abm.models import PairModel
 
@@ -96,7 +98,7 @@ def sweep(
         cluster=cluster,
         progress=progress,
         cancel=cancel,
-        draw=None if out is None else plotter(experiment, plot),
+        draw=plotter(plot),
     )
     if report.failed:
         error, where = next(iter(report.errors.items()))
@@ -108,5 +110,16 @@ def sweep(
     return report.runs
 
 
-def plotter(experiment: Experiment, plot: Any) -> Any:
-    return None
+def plotter(plot: Any) -> Callable[[Results], None] | None:
+    """What draws a folder's plot, given true, false or the names of measures."""
+    names = [plot] if isinstance(plot, str) else plot
+    listed = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+    if not (listed or isinstance(plot, bool)):
+        raise InputError(f"plot must be true, false or a list of measures, not {plot!r:.60}")
+
+    def draw(results: Results) -> None:
+        from abm.plots.sweeps import save_plot  # only now, so that workers have no matplotlib
+
+        save_plot(results, names if listed else None)
+
+    return draw if plot else None

@@ -3,6 +3,7 @@
 import functools
 import pickle
 import queue
+import sys
 import warnings
 from typing import Any
 
@@ -38,6 +39,8 @@ class Cluster(Pool):
         self._busy: dict[Any, list[Task]] = {}
         self._ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._resize()
+        if not self._client.nthreads():
+            print("The cluster has no workers yet; waiting for them.", file=sys.stderr)
 
     def submit(self, tasks: list[Task]) -> None:
         future = self._client.submit(_run, self._packed, _Parcel(tasks), self.patience, pure=False)

@@ -11,10 +11,13 @@ from abm.errors import InputError
 from abm.experiments.ranges import axis
 from abm.experiments.rows import Rows
 from abm.experiments.samples import Sample
-from abm.experiments.values import Values
+from abm.experiments.values import Held, Values
 from abm.models import PairModel
 from abm.networks.registry import NETWORKS
 from abm.parameters import Parameter, check_names
+
+KEYWORDS = frozenset({"network", "agent_class", "model_reporters"})
+"""What a model takes besides its declared parameters."""
 
 _NOT_PARAMETERS = {
     "seed": "each run gets its own seed; give the experiment's seed, and replicates",
@@ -56,7 +59,7 @@ class Design:
         if self.rows and "network" in self.rows.names:
             networks = [row.get("network") for row in self.rows]
         for network in networks:
-            self.parameters_on(network)
+            self.parameters_on(self.network_of(network))
         known = {name: p for taken in self._takes.values() for name, p in taken.items()}
         self.sample = None if sample is None else Sample(sample, known, seed)
         self._table = self.rows or self.sample
@@ -72,8 +75,10 @@ class Design:
         if self.grid and self.sample and self.sample.method == "sensitivity":
             raise InputError("a sensitivity analysis takes no grid; make one for each value")
 
-    def parameters_on(self, network: Any) -> dict[str, Parameter]:
-        held = self._values.network(self._model.default_network if network is None else network)
+    def network_of(self, given: Any) -> Held:
+        return self._values.network(self._model.default_network if given is None else given)
+
+    def parameters_on(self, held: Held) -> dict[str, Parameter]:
         if held.label not in self._takes:
             self._takes[held.label] = self._model.parameters_on(held.value)
         return self._takes[held.label]
@@ -98,7 +103,7 @@ class Design:
         for number, row in enumerate(self._table or [{}]):
             for chosen in product(*self.grid.values()):
                 setting = {**self.fixed, **row, **dict(zip(self.grid, chosen, strict=True))}
-                taken = self.parameters_on(setting.get("network"))
+                taken = self.parameters_on(self.network_of(setting.get("network")))
                 unused = setting.keys() - taken.keys() - KEYWORDS
                 # An axis that this network does not take would only repeat the same runs.
                 if all(setting[name] is self.grid[name][0] for name in unused if name in self.grid):
@@ -120,7 +125,3 @@ class Design:
         check_names(names, [*known, *KEYWORDS], self._model.name)
         if "model_reporters" in self.swept:
             raise InputError("model_reporters cannot be swept; give them as fixed")
-
-
-KEYWORDS = frozenset({"network", "agent_class", "model_reporters"})
-"""What a model takes besides its declared parameters."""

@@ -18,7 +18,6 @@ from abm.models import PairModel
 from abm.models.base import MAX_ROWS
 from abm.models.configured import MAX_ROUNDS, SEED_LIMIT
 from abm.models.registry import model_named
-from abm.networks import network_source
 from abm.parameters import Parameter
 
 MAX_RUNS = 10_000_000
@@ -26,6 +25,7 @@ _ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
 _REPLICATES = Parameter(name="replicates", kind=int, low=1, high=MAX_RUNS)
 _SEED = Parameter(name="seed", kind=int, low=0)
 _SERIES = Parameter(name="series (the rounds between its rows)", kind=int, low=0, high=MAX_ROUNDS)
+_MODEL = Shared("", "")
 
 
 class Point(NamedTuple):
@@ -85,8 +85,8 @@ class Experiment:
         self.design = Design(self.model, self.values, folder, self.seed, fixed, grid, rows, sample)
         if (runs := self.design.size * self.replicates) > MAX_RUNS:
             raise InputError(f"the design has {runs:,} runs, and the limit is {MAX_RUNS:,}")
-        self._marks: dict[str, str] = {}
-        self._share(Held("", "the model", self.model))
+        self._marks: dict[Shared, str] = {}
+        self._share("", Held("", "", self.model))
         self._survey()
 
     @property
@@ -110,13 +110,8 @@ class Experiment:
 
     def label(self, name: str, value: Any) -> Any:
         """A value of the design as the tables show it."""
-        if isinstance(value, np.generic):
-            value = value.item()
-        if isinstance(value, str | int | float | None):
-            return value
-        if isinstance(value, os.PathLike):
-            return str(value)
-        return (self.values.network if name.endswith("network") else self.values.other)(value).label
+        held = self.design.network_of(value) if name == "network" else self.values.hold(name, value)
+        return held.label if held else _scalar(value)
 
     def _step(self, series: Any, given: Any) -> int:
         """Rounds in a step. One long step is the fastest, and changes no trajectory."""
@@ -156,57 +151,48 @@ class Experiment:
             )
 
     def _point(self, setting: dict[str, Any]) -> Point:
-        given = setting.get("network")
-        parameters = self.design.parameters_on(given)
-        held = {
-            "network": self.values.network(self.model.default_network if given is None else given)
-        }
-        is_file = isinstance(held["network"].value, Path)
+        network = self.design.network_of(setting.pop("network", None))
+        parameters = self.design.parameters_on(network)
+        held = {"network": network}
         for name, value in setting.items():
-            if value is None or name in held:
-                continue
-            if name.endswith("_network"):
-                held[name] = self.values.network(value)
-            elif name == "nodes" and is_file:
-                held[name] = self.values.file(value)
-            elif isinstance(value, np.generic):
-                setting[name] = value.item()
-            elif not isinstance(value, str | int | float):
-                held[name] = self.values.other(value)
+            if found := self.values.hold(name, value):
+                held[name] = found
         settings = self.model.check(**{**setting, **{name: h.value for name, h in held.items()}})
-        plain = {n: settings.get(n) for n in setting if n not in held and n not in KEYWORDS}
-        plain = {n: v + 0.0 if isinstance(v, float) else v for n, v in plain.items()}  # -0.0 is 0
-        identity = {name: v for name, v in plain.items() if v != parameters[name].default}
-        identity |= {name: h.identity for name, h in held.items() if name != "model_reporters"}
+        plain = {n: _scalar(settings[n]) for n in setting if n not in held and n not in KEYWORDS}
         shown = {**settings, **plain, **{name: h.label for name, h in held.items()}}
         cells = {name: _cell(shown.get(name)) for name in self.columns}
+        identity = {name: v for name, v in plain.items() if v != parameters[name].default}
+        identity |= {name: h.identity for name, h in held.items() if name != "model_reporters"}
 
-        for name, file in list(held.items()):
-            if name.endswith("network") and isinstance(file.value, Path):
-                options = self._reader_options(file, settings) if name == "network" else {}
-                held[name] = self.values.loaded(file, options)
-                for option in options:
-                    plain.pop(option, None)
-                    held.pop(option, None)
-        keywords = plain | {name: self._share(h) for name, h in held.items()}
-        marks = [self._marks[name] for name in ("the model", *(h.identity for h in held.values()))]
+        if isinstance(network.value, Path):  # workers get what was read, not the reader's options
+            own = self.model.own_parameters()
+            options = {name: value for name, value in settings.items() if name not in own}
+            held["network"] = self.values.loaded(network, options | {"nodes": setting.get("nodes")})
+            for name in options:
+                plain.pop(name, None)
+                held.pop(name, None)
+        shared = {name: self._share(name, h) for name, h in sorted(held.items())}
+        marks = [self._marks[part] for part in (_MODEL, *shared.values())]
         stem, runner = digest([self.seed, identity]), self.runner
-        kept = [self.model.name, self.rounds, runner.step, runner.series, runner.agents]
-        key = hashlib.sha256(stem + f"{kept}{''.join(sorted(marks))}".encode()).digest()[:16]
-        return Point(cells, keywords, identity, stem, key, any(marks))
+        reporters = held["model_reporters"].identity if "model_reporters" in held else ""
+        kept = f"{self.model.name} {self.rounds} {runner.step} {runner.series} {runner.agents}"
+        key = hashlib.sha256(stem + f"{kept}{reporters}{''.join(marks)}".encode()).digest()[:16]
+        return Point(cells, plain | shared, identity, stem, key, any(marks))
 
-    def _reader_options(self, file: Held, settings: Mapping[str, Any]) -> dict[str, Any]:
-        own = self.model.own_parameters()
-        return {n: settings[n] for n in network_source(file.value).parameters if n not in own}
-
-    def _share(self, held: Held) -> Shared:
+    def _share(self, name: str, held: Held) -> Shared:
         """Put a value among those that workers get once, and mark any users' code in it."""
-        if held.identity not in self._marks:
+        if (shared := Shared(name, held.identity)) not in self._marks:
             code = definitions([held.value])
-            self._marks[held.identity] = digest(fingerprint(code)).hex() if code else ""
-            self.runner.shared[held.identity] = held.value
+            self._marks[shared] = digest(fingerprint(code)).hex() if code else ""
+            self.runner.shared[shared] = held.value
             self.runner.code += code
-        return Shared(held.identity)
+        return shared
+
+
+def _scalar(value: Any) -> Any:
+    """One spelling for each value: Python's own types, and 0 for -0."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value + 0.0 if isinstance(value, float) else value
 
 
 def _cell(value: Any) -> Any:

@@ -111,6 +111,7 @@ class Processes(Pool):
     def _start(self) -> Any:
         ours, theirs = self._context.Pipe()
         worker = self._context.Process(target=serve, args=(self._runner, theirs, *self._lifeline))
+        worker.daemon = True  # or Python would wait for it, if it exits during a thread's sweep
         # Python counts the idle threads of BLAS and Arrow, which are made to survive a fork.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             worker.start()

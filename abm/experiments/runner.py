@@ -21,6 +21,7 @@ _COMPRESSED = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
 class Shared(NamedTuple):
     """Stands for a value in `Runner.shared`."""
 
+    name: str
     identity: str
 
 
@@ -58,7 +59,7 @@ class Runner:
     step: int
     series: bool
     agents: bool
-    shared: dict[str, Any] = field(default_factory=dict)
+    shared: dict[Shared, Any] = field(default_factory=dict)
     code: list[Any] = field(default_factory=list)
     """Users' own functions and classes."""
 
@@ -100,7 +101,7 @@ class Runner:
         return Outcome(task.key, task.replicate, None, measures, series, agents)
 
     def _shared(self, shared: Shared) -> Any:
-        value = self.shared[shared.identity]
+        value = self.shared[shared]
         # Users' code may change a list in place, and the next run must not see that.
         return copy.deepcopy(value) if self.code and isinstance(value, list | np.ndarray) else value
 
@@ -116,7 +117,7 @@ def _batch_run(model: PairModel) -> None:
 
 def discard(model: PairModel) -> None:
     """Free a model now. It is a reference cycle, so its arrays would wait for the collector."""
-    vars(model).clear()
+    model.__dict__.clear()
 
 
 def _group_labels(model: PairModel) -> dict[str, str]:

@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 
 from abm.errors import InputError
 from abm.experiments import folder as folders
+from abm.experiments.cluster import Cluster
 from abm.experiments.dispatch import dispatch
 from abm.experiments.experiment import Experiment
 from abm.experiments.export import Export
@@ -39,6 +40,7 @@ class Report:
     errors: dict[str, str]
     """The first few different errors, each with a run that gave it."""
     groups: dict[str, dict[str, str]]
+    files: list[str]
     runs: pd.DataFrame | None
 
 
@@ -61,31 +63,28 @@ def conduct(
         folders.check_folder(out, manifest := folders.new_manifest(experiment))
     try_building(experiment)
     with ExitStack() as stack:
-        pool = None
+        pool: Pool | None = None
+        workers = stack.enter_context(ExitStack())
         if cluster is not None:  # before the folder is touched, in case the address is wrong
-            from abm.experiments.cluster import Cluster
-
-            pool = stack.enter_context(closing(Cluster(experiment.runner, cluster)))
+            pool = workers.enter_context(closing(Cluster(experiment.runner, cluster)))
         store = stack.enter_context(_claim(out, manifest) if out else open_store(None))
         reused = done = count_finished(experiment, store) if out else 0
-        with _reporter(progress, done, experiment.runs) as tell, ExitStack() as workers:
+        with _reporter(progress, done, experiment.runs) as tell, workers:
             if missing := experiment.runs - reused:
                 pool = pool or workers.enter_context(closing(_pool(experiment, jobs, missing)))
                 for outcomes in dispatch(pool, _missing(experiment, store), missing):
-                    if outcomes:
-                        store.save(outcomes)
-                        tell(done := done + len(outcomes))
+                    store.save(outcomes)
+                    tell(done := done + len(outcomes))
                     if cancel is not None and cancel.is_set():
-                        missing = reused + missing - done
                         break
-                else:
-                    missing = 0
         export = Export(experiment, store)
         if out:
-            status = "cancelled" if missing else "failures" if export.failed else "complete"
+            status = "failures" if export.failed else "complete"
+            status = "cancelled" if done < experiment.runs else status
             _publish(out, export, manifest | {"status": status}, draw)
         runs = export.frame() if keep else None
-    return Report(reused, done - reused, export.failed, export.errors, export.groups, runs)
+    files = [name for name in folders.OUTPUTS if out and (out / name).exists()]
+    return Report(reused, done - reused, export.failed, export.errors, export.groups, files, runs)
 
 
 def check_jobs(jobs: Any, cluster: Any) -> int | None:
@@ -135,7 +134,7 @@ def _publish(
     export.write(out)
     # What an earlier design wrote would no longer match, and its runs are still in the store.
     for name in folders.OUTPUTS:
-        if name in manifest["tables"] and name not in export.tables:
+        if name in [*manifest["tables"], folders.PLOT] and name not in export.tables:
             (out / name).unlink(missing_ok=True)
     manifest |= {
         "failed": export.failed,
@@ -154,7 +153,8 @@ def _reporter(progress: Progress, done: int, total: int) -> Iterator[Callable[[i
         progress(done, total)
         yield lambda done: progress(done, total)
     elif progress:
-        with tqdm(total=total, initial=done, unit=" runs", delay=0.5, smoothing=0.05) as bar:
+        options = {"unit": " runs", "delay": 0.5, "miniters": 0, "smoothing": 0}
+        with tqdm(total=total, initial=done, mininterval=0.25, **options) as bar:
             yield lambda done: bar.update(done - bar.n)
     else:
         yield lambda done: None

@@ -4,7 +4,13 @@ import inspect
 import sys
 import types
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import PurePath
 from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
 
 from abm.errors import InputError
 from abm.models import Rule
@@ -29,13 +35,13 @@ def definitions(things: Iterable[Any]) -> list[Any]:
 def fingerprint(code: Iterable[Any]) -> list[str]:
     """What the code does, without its comments or its place in a file.
 
-    It covers the functions, classes and plain constants that the code names in its own module.
+    It covers the functions, classes and data that the code names in its own module.
     """
     return [part for thing in code for part in _parts(thing, thing.__module__, set())]
 
 
 def _parts(thing: Any, module: str, seen: set[int]) -> Iterator[str]:
-    if isinstance(thing, str | int | float | None):
+    if isinstance(thing, str | int | float | np.generic | PurePath | None):
         yield repr(thing)
     elif isinstance(thing, tuple | frozenset):
         for entry in thing if isinstance(thing, tuple) else sorted(thing, key=repr):
@@ -51,8 +57,20 @@ def _contents(thing: Any, module: str) -> list[Any]:
         return [thing.co_code.hex(), thing.co_names, thing.co_consts]
     if isinstance(thing, Rule):
         return list(vars(thing).values())
-    if isinstance(thing, property):
-        return [thing.fget]
+    if isinstance(thing, property | cached_property):
+        return [thing.fget if isinstance(thing, property) else thing.func]
+    if isinstance(thing, staticmethod | classmethod):
+        return [thing.__func__]
+    if isinstance(thing, dict):
+        return list(thing.items())
+    if isinstance(thing, list | set):
+        return [tuple(thing) if isinstance(thing, list) else frozenset(thing)]
+    if isinstance(thing, nx.Graph):
+        return [(*thing.nodes(data=True), *thing.edges(data=True))]
+    if isinstance(thing, np.ndarray | pd.DataFrame | pd.Series):
+        import joblib  # slow to import, and seldom needed
+
+        return [joblib.hash(thing)]
     if inspect.isclass(thing) and thing.__module__ == module:
         return [value for name, value in vars(thing).items() if not name.startswith("__")] + [
             vars(thing).get("__init__")
@@ -60,7 +78,7 @@ def _contents(thing: Any, module: str) -> list[Any]:
     if inspect.isfunction(thing) and thing.__module__ == module:
         named = [thing.__globals__.get(name) for name in _names(thing.__code__)]
         cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-        return [thing.__code__, thing.__defaults__, *named, *cells]
+        return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *named, *cells]
     # Decorated and compiled functions keep the original here.
     return [inspect.getattr_static(thing, "__wrapped__", None)]
 

@@ -21,6 +21,7 @@ from abm.networks import Network, network_source
 from abm.networks.blocks import BlockNetwork
 from abm.networks.registry import NETWORKS
 from abm.networks.sparse import SparseNetwork
+from abm.parameters import check_names, check_values
 
 _LONGEST_CELL = 2000
 
@@ -39,6 +40,7 @@ class Values:
         self._folder = folder
         self._seen: dict[Any, tuple[Held, Any]] = {}
         self._loaded: dict[str, Held] = {}
+        self._named: dict[str, Any] = {}
         self.hashes: dict[str, str] = {}
         """The SHA-256 of each network file and graph, by label."""
         self.long: dict[str, Any] = {}
@@ -48,19 +50,25 @@ class Values:
         """A name, a function, a graph, or a file, which is not read yet."""
         return self._once(given, self._network)
 
-    def file(self, given: Any) -> Held:
-        if not isinstance(given, str | os.PathLike):
-            raise InputError(f"expected the name of a file, not {given!r:.60}")
-        return self._once(given, self._file)
-
-    def other(self, given: Any) -> Held:
+    def hold(self, name: str, given: Any) -> Held | None:
+        """Any other parameter's value, or None if it fits in a cell."""
+        if given is not None and name.endswith("_network"):
+            return self._once(given, self._layer)
+        if name == "nodes" and isinstance(given, str | os.PathLike):
+            return self._once(given, self._file)
+        if isinstance(given, str | int | float | np.generic | None):
+            return None
         return self._once(given, self._other)
 
     def loaded(self, file: Held, options: Mapping[str, Any]) -> Held:
         """The network in a file, read once for each choice of the reader's options."""
-        identity = f"{file.identity} {options}"
+        nodes = self.hold("nodes", options.get("nodes"))
+        identity = digest([file.identity, {**options, "nodes": nodes and nodes.identity}]).hex()
         if identity not in self._loaded:
-            network = network_source(file.value).build(options, 0)
+            source = network_source(file.value)
+            check_names(options, source.parameters, file.label)
+            options = {**options, "nodes": nodes and nodes.value}
+            network = source.build(check_values(source.parameters, options), 0)
             self._loaded[identity] = Held(file.label, identity, network)
         return self._loaded[identity]
 
@@ -73,16 +81,31 @@ class Values:
     def _network(self, given: Any) -> Held:
         if isinstance(given, str) and given in NETWORKS:
             function = NETWORKS[given].function
-            return Held(given, given, given if is_ours(function) else function)
+            return Held(given, given, given) if is_ours(function) else self._code(function)
         if isinstance(given, str | os.PathLike):
             path = Path(given)
             if not (path.suffix or len(path.parts) > 1 or (self._folder / path).is_file()):
                 network_source(given)  # a mistyped name, for which this has the message
-            return self.file(given)
+            return self._file(given)
         if isinstance(given, nx.Graph | Network):
             network = SparseNetwork.from_graph(given) if isinstance(given, nx.Graph) else given
             return self._graph(given, network, network)
-        name = network_source(given).name
+        network_source(given)  # which refuses anything but a function
+        return self._code(given)
+
+    def _layer(self, given: Any) -> Held:
+        """A second network, alone or in a mapping with its keywords."""
+        options = dict(given) if isinstance(given, Mapping) else {"network": given}
+        held = self.network(options.pop("network", None))
+        label = self._other({"network": held.label, **options}).label if options else held.label
+        if isinstance(held.value, Path):
+            return self.loaded(held, options)._replace(label=label)
+        identity = digest([held.identity, _plain(options)]).hex()
+        return Held(label, identity, {"network": held.value, **options})
+
+    def _code(self, given: Any) -> Held:
+        if self._named.setdefault(name := given.__name__, given) is not given:
+            raise InputError(f'two functions are both called "{name}"; give each its own name')
         return Held(name, name, given)
 
     def _file(self, given: Any) -> Held:
@@ -105,7 +128,9 @@ class Values:
         if isinstance(given, nx.Graph):
             return self._graph(given, SparseNetwork.from_graph(given), given)
         if hasattr(given, "__qualname__"):
-            return Held(given.__name__, given.__name__, given)
+            return self._code(given)
+        if isinstance(given, os.PathLike):
+            return Held(str(given), str(given), given)
         try:
             plain = _plain(given)
         except TypeError:
@@ -137,6 +162,8 @@ def _plain(value: Any) -> Any:
         return int(value)
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, os.PathLike) or callable(value):
+        return getattr(value, "__name__", None) or str(value)
     raise TypeError
 
 

@@ -1,0 +1,217 @@
+"""Single panels of a sweep's summary. A measure may also be a share, such as "regime_es"."""
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator
+
+from abm.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS
+from abm.plots.style import axes_or_new
+
+_Z = 1.959964
+_MOST_MARKED = 30
+_MOST_DOTS = 5000
+_MOST_NAMED = 40
+
+
+def plot_lines(
+    summary: pd.DataFrame, x: str, measure: str, by: Sequence[str] = (), ax: Axes | None = None
+) -> Axes:
+    """A measure's mean and 95% interval along x, with a line for each value of `by`."""
+    ax = axes_or_new(ax)
+    summary = summary.assign(_place=_places(ax, summary[x]))
+    parts = list(summary.groupby(list(by), sort=False, dropna=False)) if by else [((), summary)]
+    for k, ((values, part), colour) in enumerate(zip(parts, cycle(PALETTE))):
+        shift = 0 if is_scale(summary[x]) else 0.5 * (k - (len(parts) - 1) / 2) / len(parts)
+        label = ", ".join(map(plain, values))
+        _trace(ax, part, measure, is_scale(summary[x]), shift, color=colour, label=label)
+    ax.set(xlabel=x, ylabel=_title(summary, measure))
+    if measure in summary:
+        ax.set_ylim(-0.03, 1.03)
+    if by:
+        ax.legend(title=", ".join(by), frameon=False)
+    return ax
+
+
+def plot_regime_shares(summary: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
+    """The share of runs that end in each regime, along x."""
+    ax = axes_or_new(ax)
+    summary = summary.assign(_place=_places(ax, summary[x]))
+    below = np.zeros(len(summary))
+    for name, colour in _regime_colours(summary).items():
+        style: dict[str, Any] = {"color": colour, "label": name.removeprefix("regime_")}
+        if is_scale(summary[x]):
+            _trace(ax, summary, name, True, 0, **style)
+        else:
+            ax.bar(summary["_place"], summary[name], 0.7, bottom=below, **style)
+            below = below + summary[name].to_numpy()
+    ax.set(xlabel=x, ylabel="share of runs", ylim=(-0.03 * is_scale(summary[x]), 1.03))
+    ax.legend(title="regime", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def plot_heat_map(
+    summary: pd.DataFrame,
+    x: str,
+    y: str,
+    measure: str,
+    ax: Axes | None = None,
+    limits: tuple[float | None, float | None] = (None, None),
+) -> Axes:
+    """A measure's mean over two parameters."""
+    ax = axes_or_new(ax)
+    cells = summary.assign(_mean=_interval(summary, measure)[0])
+    table = cells.pivot_table("_mean", y, x, dropna=False)
+    mesh = _mesh(ax, table, table.to_numpy(float), vmin=limits[0], vmax=limits[1])
+    ax.figure.colorbar(mesh, ax=ax, label=_title(summary, measure))
+    return ax
+
+
+def plot_regime_map(summary: pd.DataFrame, x: str, y: str, ax: Axes | None = None) -> Axes:
+    """The commonest regime over two parameters, paler where the runs disagree."""
+    ax = axes_or_new(ax)
+    colours = _regime_colours(summary)
+    tables = [summary.pivot_table(name, y, x, dropna=False) for name in colours]
+    shares = np.nan_to_num(np.stack(tables, axis=-1))
+    full = np.array([to_rgb(colour) for colour in colours.values()])[shares.argmax(axis=-1)]
+    _mesh(ax, tables[0], 1 - (1 - full) * shares.max(axis=-1, keepdims=True) ** 1.5)
+    ax.legend(
+        handles=[Patch(color=c, label=name.removeprefix("regime_")) for name, c in colours.items()],
+        title="commonest\nregime (paler:\nfewer runs)",
+        frameon=False,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+    )
+    return ax
+
+
+def plot_scatter(summary: pd.DataFrame, x: str, measure: str, ax: Axes | None = None) -> Axes:
+    """A dot for each setting, or for a few thousand of them, whatever the other parameters."""
+    ax = axes_or_new(ax)
+    summary = summary.assign(_place=_places(ax, summary[x]))
+    summary = summary.sample(min(len(summary), _MOST_DOTS), random_state=0)
+    ax.scatter(summary["_place"], _interval(summary, measure)[0], 9, BLUE, alpha=0.5, linewidths=0)
+    ax.set(xlabel=x, ylabel=_title(summary, measure))
+    return ax
+
+
+def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None) -> Axes:
+    """Each parameter's Sobol indices for one measure, with their 95% intervals."""
+    ax = axes_or_new(ax)
+    rows = indices[indices["measure"] == measure]
+    places = np.arange(len(rows))[::-1]
+    bars = (("S1", 0.2, BLUE, "alone (S1)"), ("ST", -0.2, ORANGE, "with interactions (ST)"))
+    for index, shift, colour, label in bars:
+        error = rows[f"{index}_conf"]
+        ax.barh(places + shift, rows[index], 0.38, xerr=error, color=colour, label=label)
+    ax.set_yticks(places, list(rows["parameter"]))
+    ax.set_xlabel(f"share of the variance of {measure}")
+    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    return ax
+
+
+def is_scale(values: pd.Series) -> bool:
+    """Whether the values are numbers, all of them, and so have places on an axis."""
+    return values.dtype.kind in "iuf" and not values.hasnans
+
+
+def shares_in(columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if name.startswith("regime_")]
+
+
+def plain(value: Any) -> str:
+    """A value as a short label, which matplotlib will not read as mathematics."""
+    text = "–" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
+    return (text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}").replace("$", r"\$")
+
+
+def _title(summary: pd.DataFrame, measure: str) -> str:
+    if f"{measure}_mean" in summary:
+        return measure
+    return "share of runs with {} = {}".format(*measure.split("_", 1))
+
+
+def _interval(summary: pd.DataFrame, measure: str) -> list[pd.Series]:
+    """The mean and the ends of its interval. A share gets Wilson's, which holds near 0 and 1."""
+    if f"{measure}_mean" in summary:
+        return [summary[f"{measure}_{part}"] for part in ("mean", "low", "high")]
+    share, n = summary[measure], summary["runs"]
+    centre = (n * share + _Z**2 / 2) / (n + _Z**2)
+    half = _Z * np.sqrt(n * share * (1 - share) + _Z**2 / 4) / (n + _Z**2)
+    return [share, centre - half, centre + half]
+
+
+def _trace(
+    ax: Axes, part: pd.DataFrame, measure: str, joined: bool, shift: float, **style: Any
+) -> None:
+    part = part.sort_values("_place")
+    places, (mean, low, high) = part["_place"] + shift, _interval(part, measure)
+    if joined:
+        ax.plot(places, mean, marker="o" if len(part) <= _MOST_MARKED else "", ms=3.5, **style)
+        ax.fill_between(places, low, high, color=style["color"], alpha=0.12, linewidth=0)
+    else:
+        ax.plot(places, mean, "o", **style)
+        ax.vlines(places, low, high, color=style["color"])
+
+
+def _places(ax: Axes, values: pd.Series) -> np.ndarray:
+    """Set the x axis up for these values, and return where each stands on it."""
+    if is_scale(values):
+        if _is_log(np.unique(values)):
+            _make_log(ax, "x", values)
+        return values.to_numpy(float)
+    codes, names = pd.factorize(values, use_na_sentinel=False)
+    every = -(-len(names) // _MOST_NAMED)
+    labels = [plain(name) for name in names[::every]]
+    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(labels)) > 30 else {}
+    ax.set_xticks(range(0, len(names), every), labels, **slant)
+    ax.set_xlim(-0.6, len(names) - 0.4)
+    return codes
+
+
+def _is_log(values: np.ndarray) -> bool:
+    """Whether sorted values are wide apart, and spread more evenly by ratio than by difference."""
+    if len(values) < 3 or values[0] <= 0 or values[-1] < 10 * values[0]:
+        return False
+    middle, even = np.median(values), (values[0] + values[-1]) / 2
+    return bool(abs(middle - np.sqrt(values[0] * values[-1])) < abs(middle - even))
+
+
+def _mesh(ax: Axes, table: pd.DataFrame, values: np.ndarray, **options: Any) -> Any:
+    ax.set(xlabel=table.columns.name, ylabel=table.index.name)
+    across, up = _edges(ax, "x", table.columns), _edges(ax, "y", table.index)
+    return ax.pcolormesh(across, up, values, **options)
+
+
+def _make_log(ax: Axes, which: str, values: Any) -> None:
+    ax.set(**{f"{which}scale": "log"})
+    axis = getattr(ax, f"{which}axis")
+    axis.set_major_locator(
+        LogLocator(subs=(1, 2, 5) if values.max() < 500 * values.min() else (1,))
+    )
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
+
+
+def _edges(ax: Axes, which: str, index: pd.Index) -> np.ndarray:
+    """Set an axis up for these values, and return the borders of the cells around them."""
+    if log := _is_log(centres := index.to_numpy(float)):
+        _make_log(ax, which, centres)
+        centres = np.log(centres)
+    padded = np.pad(centres, 1, "reflect", reflect_type="odd")
+    edges = (padded[:-1] + padded[1:]) / 2
+    return np.exp(edges) if log else edges
+
+
+def _regime_colours(summary: pd.DataFrame) -> dict[str, str]:
+    names = sorted(summary[shares_in(summary)].mean().nlargest(len(PALETTE)).index)
+    return {
+        name: REGIME_COLOURS.get(name.removeprefix("regime_"), spare)
+        for name, spare in zip(names, PALETTE, strict=False)
+    }

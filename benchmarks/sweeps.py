@@ -1,0 +1,107 @@
+"""Sweeps against `mesa.batch_run` on plain Mesa models; their scaling, overhead and memory."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import networkx as nx
+
+from benchmarks.harness import Row, best_time, in_new_process
+
+_OURS = """
+import tempfile, time, abm
+sweep = abm.sweep
+sweep({model!r}, rounds=1, progress=False)
+with tempfile.TemporaryDirectory() as out:
+    start = time.perf_counter()
+    runs = sweep({model!r}, out=out, progress=False, plot=False, **{design!r})
+    assert runs["error"].isna().all()
+    print((time.perf_counter() - start) / len(runs))
+"""
+
+# The difference between two sweeps, so that starting the workers does not count against Mesa.
+_PLAIN = """
+import time, mesa
+from benchmarks.plain_mesa import {model} as model
+
+def seconds(runs):
+    start = time.perf_counter()
+    parameters = {{**{setting!r}, "rounds_per_step": [{rounds}] * runs}}
+    mesa.batch_run(model, parameters, number_processes=2, max_steps=steps, display_progress=False)
+    return time.perf_counter() - start
+
+# Mesa's versions differ in whether max_steps=1 means one step or two.
+made = []
+mesa.batch_run(lambda **_: made.append(model()) or made[0], {{}}, max_steps=1, display_progress=False)
+steps = 2 - made[0].steps
+print((seconds(42) - seconds(2)) / 40)
+"""
+
+_MEMORY = """
+import resource
+from abm.cli import main
+assert main(["sweep", {file!r}, "--out", {out!r}, "--jobs", "2", "--quiet"]) == 0
+print(max(peak_mb(), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024))
+"""
+
+
+def _seconds_a_run(model: str, **design: object) -> float:
+    return in_new_process(_OURS.format(model=model, design=design))[0]
+
+
+def _against_mesa(
+    model: str, plain: str, name: str, values: list[float], rounds: int
+) -> Iterator[Row]:
+    design = {"grid": {name: values}, "replicates": 1000, "rounds": rounds}
+    one, two = (_seconds_a_run(model, jobs=jobs, **design) for jobs in (1, 2))
+    middle = {name: values[len(values) // 2]}
+    theirs = in_new_process(_PLAIN.format(model=plain, setting=middle, rounds=rounds))[0]
+    case = f"{model}, {1000 * len(values):,} runs of {rounds:,} rounds, two cores"
+    yield Row(case, 1 / two, "runs/s", "batch_run, plain Mesa", 1 / theirs, 100)
+    yield Row(case, 1 / two, "runs/s", "one core", 1 / one, 1.8)
+
+
+def _peak_memory(folder: Path, settings: int, replicates: int) -> float:
+    file = folder / f"{settings}x{replicates}.toml"
+    file.write_text(
+        f'model = "silence"\nrounds = 1\nreplicates = {replicates}\n'
+        f"[grid]\ncost = {{ start = 0, stop = 1, num = {settings} }}\n"
+    )
+    return in_new_process(_MEMORY.format(file=str(file), out=str(file.with_suffix(""))))[0]
+
+
+def rows() -> Iterator[Row]:
+    yield from _against_mesa("silence", "PlainSilence", "cost", [0.05, 0.1, 0.2], 2000)
+    yield from _against_mesa("mistrust", "PlainMistrust", "trust", [0.5, 0.7, 0.9], 300)
+
+    # With no rounds, all the time is overhead: checking, building, measuring, saving and export.
+    empty = {"rounds": 0, "jobs": 1}
+    costs = {"cost": {"start": 0, "stop": 1, "num": 3000}}
+    for case, design in (("replicates", {"replicates": 3000}), ("settings", {"grid": costs})):
+        seconds = _seconds_a_run("silence", **empty, **design)
+        yield Row(f"overhead a run, 3,000 {case}", 1000 * seconds, "ms", target=1)
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        nx.write_edgelist(nx.gnm_random_graph(2000, 100_000, 1), path := folder / "net", data=False)
+        seconds = _seconds_a_run("mistrust", fixed={"network": str(path)}, replicates=2000, **empty)
+        yield Row("overhead a run, on a file of 100,000 edges", 1000 * seconds, "ms", target=1)
+
+        for case, small, large in (
+            ("100 settings", (100, 100), (100, 1000)),
+            ("a setting each", (10_000, 1), (100_000, 1)),
+        ):
+            base, peak = (_peak_memory(folder, *size) for size in (small, large))
+            yield Row(
+                f"peak memory, 100,000 runs, {case}", peak, "MB", "10,000 runs", base, 1 / 1.2
+            )
+
+        file = Path(__file__).parents[1] / "batch_runs" / "minority.toml"
+        command = [sys.executable, "-m", "abm", "sweep", file, "--out", folder / "out", "--quiet"]
+        for case in (
+            "abm sweep minority.toml, with its plot",
+            "the same again, with nothing to run",
+        ):
+            yield Row(case, best_time(lambda: subprocess.run(command, check=True), 1), "s")

@@ -1,0 +1,138 @@
+import itertools
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from abm import InputError
+from abm.experiments import Experiment
+from abm.experiments.ranges import axis
+
+
+def cells(model="silence", **design):
+    return pd.DataFrame(point.cells for point in Experiment(model, rounds=1, **design).points())
+
+
+def test_a_grid_gives_every_combination_with_the_last_name_fastest():
+    found = cells(grid={"cost": np.array([0.1, 0.2]), "n1": range(10, 40, 10)})
+    assert list(found.itertuples(index=False)) == list(itertools.product([0.1, 0.2], [10, 20, 30]))
+
+
+@pytest.mark.parametrize(
+    ("given", "whole", "expected"),
+    [
+        ({"start": 0.1, "stop": 0.5, "num": 5}, False, [0.1, 0.2, 0.3, 0.4, 0.5]),
+        ({"start": -0.3, "stop": 0.1, "step": 0.1}, False, [-0.3, -0.2, -0.1, 0, 0.1]),
+        ({"start": 1, "stop": 0, "step": -0.4}, False, [1, 0.6, 0.2]),
+        ({"start": 0.001, "stop": 1, "num": 4, "log": True}, False, [0.001, 0.01, 0.1, 1]),
+        ({"start": 1, "stop": 4, "num": 7, "log": True}, True, [1, 2, 3, 4]),
+        ("karate", False, ["karate"]),
+    ],
+)
+def test_ranges(given, whole, expected):
+    assert axis("x", given, whole) == expected
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.integers(-100, 100), st.integers(1, 50), st.integers(1, 30))
+def test_ranges_hit_the_decimals_that_a_person_would_type(start, step, steps):
+    ends = {"start": start / 100, "stop": (start + step * steps) / 100}
+    typed = [(start + step * k) / 100 for k in range(steps + 1)]
+    assert axis("x", {**ends, "num": steps + 1}, False) == typed
+    assert axis("x", {**ends, "step": step / 100}, False) == typed
+
+
+def test_a_parameter_applies_to_the_networks_that_take_it():
+    grid = {"network": ["complete", "watts_strogatz"], "rewiring": [0.0, 0.5]}
+    found = cells("mistrust", grid=grid, fixed={"n": 50, "k": 4}).fillna(-1)
+    assert found.to_numpy().tolist() == [
+        ["complete", -1, 50, -1],
+        ["watts_strogatz", 0.0, 50, 4],
+        ["watts_strogatz", 0.5, 50, 4],
+    ]
+
+
+def test_a_graph_a_list_and_a_schedule_are_each_one_value():
+    fixed = {"uncertainty": [0.1] * 5, "schedule": [{"at": 1, "trust": 0.5}]}
+    found = cells("mistrust", grid={"network": nx.path_graph(5)}, fixed=fixed)
+    assert found["schedule"].tolist() == ['[{"at":1,"trust":0.5}]']
+
+
+def test_graphs_of_one_name_get_different_labels():
+    graphs = [nx.Graph(nx.path_graph(n), name="path") for n in (3, 4)]
+    assert cells("mistrust", grid={"network": graphs})["network"].nunique() == 2
+
+
+def test_rows_are_crossed_with_the_grid_and_blanks_are_defaults():
+    rows = pd.DataFrame({"n1": [10, None], "cost": [0.3, 0.4]})
+    found = cells(rows=rows, grid={"beta": [1, 2]})
+    assert found.to_numpy().tolist() == [[10, 0.3, 1], [10, 0.3, 2], [100, 0.4, 1], [100, 0.4, 2]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'n1,cost,committed\n10,0.25,"[1,2]"\n20,0.5,\n',
+        "\ufeffMy settings\r\n\r\n N1 ;Cost;Committed\r\n10;0,25;[1,2]\r\n;;\r\n20;0,5;\r\n",
+    ],
+)
+def test_rows_from_a_file_as_people_save_it(tmp_path, text):
+    (tmp_path / "rows.csv").write_bytes(text.encode())
+    found = cells(rows="rows.csv", relative_to=tmp_path)
+    assert found.to_numpy().tolist() == [[10, 0.25, "[1,2]"], [20, 0.5, 0.0]]
+
+
+@pytest.mark.parametrize("cell", ["1.5", "much"])
+def test_a_bad_row_is_named_by_its_line(tmp_path, cell):
+    (tmp_path / "rows.csv").write_text(f"n1,alpha\n10,0.1\n\n20,{cell}\n")
+    with pytest.raises(InputError, match=r"rows\.csv, line 4: alpha"):
+        cells(rows=tmp_path / "rows.csv")
+
+
+@pytest.mark.parametrize(
+    ("design", "message"),
+    [
+        ({"grid": {"cots": [1]}}, 'did you mean "cost"'),
+        ({"grid": {"alpha": [0.1, 2]}}, "alpha must be a number from 0 to 1, not 2"),
+        ({"grid": {"cost": []}}, "from 1 to"),
+        ({"grid": {"cost": itertools.count()}}, "from 1 to"),
+        ({"grid": {"cost": [0.2, "0.20"]}}, "cost=0.2 twice"),
+        ({"grid": {"cost": {"start": 0, "stop": 1}}}, "either num or"),
+        ({"grid": {"cost": {"start": 0, "stop": 1, "step": -1}}}, "do not take cost"),
+        ({"grid": {"cost": {"start": 0, "stop": 1, "num": 3, "log": True}}}, "above 0"),
+        ({"grid": {"cost": [1]}, "fixed": {"cost": 1}}, "two parts"),
+        ({"grid": {"rng": [1, 2]}}, "its own seed"),
+        ({"grid": {"network": ["karat"]}}, 'did you mean "karate"'),
+        ({"grid": {"network": [lambda: 1, lambda: 2]}}, "both called"),
+        ({"grid": {"cost": range(9999), "beta": range(9999)}}, "the limit is 10,000,000"),
+        ({"grid": [1]}, "grid must be a table"),
+        ({"fixed": {"network": "none.csv"}}, "no such file"),
+        ({"fixed": {"schedule": [{"at": 1, "n1": 5}]}}, "cannot change"),
+        ({"replicates": 0}, "replicates must be"),
+        ({"rows": [{"n1": 5}], "sample": {}}, "not both"),
+        ({"sample": {"method": "sobol", "points": 100, "ranges": {"cost": [0, 1]}}}, "64 or 128"),
+        ({"sample": {"method": "lhs", "points": 4, "ranges": {"alpha": [0, 2]}}}, "alpha must"),
+        ({"sample": {"method": "lhs", "points": 4, "ranges": {"group": [0, 2]}}}, "not a number"),
+    ],
+)
+def test_a_bad_design_is_refused_with_its_cause(design, message):
+    with pytest.raises(InputError, match=message):
+        cells(**design)
+
+
+@pytest.mark.parametrize("method", ["lhs", "sobol"])
+def test_a_sample_puts_one_point_in_each_stratum(method):
+    ranges = {"cost": [0, 2], "alpha": {"start": 1e-4, "stop": 1, "log": True}, "n1": [1, 16]}
+    found = cells(sample={"method": method, "points": 16, "ranges": ranges})
+    for unit in (found["cost"] / 2, np.log10(found["alpha"]) / 4 + 1, (found["n1"] - 1) / 16):
+        assert sorted((unit * 16).astype(int)) == list(range(16))
+
+
+def test_a_longer_sobol_sample_begins_with_the_shorter():
+    short, long = (
+        cells(sample={"method": "sobol", "points": n, "ranges": {"cost": [0, 1]}}) for n in (8, 16)
+    )
+    assert long.head(8).equals(short)

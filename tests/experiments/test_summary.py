@@ -1,0 +1,36 @@
+import pandas as pd
+import pytest
+from scipy import stats
+
+import abm
+from abm.experiments import export, summarise
+
+
+@pytest.mark.parametrize("block", [3, 2000])
+def test_the_summary_matches_scipy_however_the_runs_are_cut(sweep, tmp_path, monkeypatch, block):
+    monkeypatch.setattr(export, "_BLOCK_RUNS", block)
+    fixed = {"gamma": 3, "delta": 3, "alpha": 0.2}
+    runs = sweep(
+        "silence", {"cost": [0.2, 0.15]}, fixed=fixed, replicates=8, rounds=99, out=tmp_path
+    )
+    summary = abm.load_results(tmp_path).summary
+    assert runs["regime"].nunique() > 1
+    for row in summary.to_dict("records"):
+        part = runs[runs["cost"] == row["cost"]]
+        interval = stats.ttest_1samp(part["q1"], 0).confidence_interval()
+        assert (row["q1_low"], row["q1_high"]) == pytest.approx(interval)
+        assert row["q1_mean"] == pytest.approx(sum(part["q1"]) / 8)
+        for regime in runs["regime"].unique():
+            assert row[f"regime_{regime}"] == list(part["regime"]).count(regime) / 8
+    pd.testing.assert_frame_equal(summarise(runs), summary)
+
+
+def test_cluster_counts_are_regimes_and_one_run_has_no_interval(sweep):
+    summary = summarise(sweep("mistrust", {"uncertainty": [0.04, 0.3]}, rounds=40))
+    assert summary["clusters_1"].tolist() == [0, 1]
+    assert summary["opinion_sd_low"].isna().all()
+
+
+def test_runs_can_be_pooled_over_a_parameter(sweep):
+    runs = sweep("silence", {"cost": [0, 1], "beta": [1, 2, 3]}, replicates=2)
+    assert summarise(runs, by=["beta"])["runs"].tolist() == [4, 4, 4]
