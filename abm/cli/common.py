@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import json
 import os
+import signal
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -69,3 +70,21 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def quitting_at_once() -> Iterator[None]:
+    """For work that writes nothing: Ctrl-C ends the process on the spot.
+
+    A KeyboardInterrupt that lands while numba compiles may be swallowed, or crash LLVM.
+    """
+
+    def quit_now(*_: object) -> None:
+        os.write(2, b"\nabm: interrupted\n")
+        os._exit(130)
+
+    before = signal.signal(signal.SIGINT, quit_now)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)

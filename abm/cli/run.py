@@ -55,10 +55,11 @@ def run(args: argparse.Namespace) -> int:
     if not (args.out or args.plot):  # nobody will see the rows in between
         settings.setdefault("rounds_per_step", MAX_ROUNDS)
 
-    model = model_named(args.model)(**settings)
-    history = model.run(progress=True)
+    with common.quitting_at_once():
+        model = model_named(args.model)(**settings)
+        history, result = model.run(progress=True), model.describe()
     print(f"{model.name}: {model.network.n:,} agents, {model.round:,} rounds, seed {model.seed}.")
-    print(model.describe())
+    print(result)
     _save(model, history, args)
     return 0
 

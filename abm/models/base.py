@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm.auto import tqdm
 
 from abm.errors import InputError
 from abm.models.agent import new_state, state_type, users_classes
@@ -23,6 +22,7 @@ from abm.models.per_agent import per_agent
 from abm.models.population import Population
 from abm.networks import Groups, Network
 from abm.parameters import Parameter
+from abm.progress import progress_bar
 
 MAX_ROWS = 10_000_000
 _ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
@@ -163,8 +163,8 @@ class PairModel(Configured, Population):
             self._end = self.rounds
             self.driver.on_block = None
 
-    def _progress_bar(self, end: int) -> tqdm:
-        bar = tqdm(total=end, initial=self.round, unit=" rounds", delay=2, leave=False)
+    def _progress_bar(self, end: int) -> Any:
+        bar = progress_bar(end, "rounds", self.round)
         self.driver.on_block = lambda round_: bar.update(round_ - bar.n)
         return bar
 

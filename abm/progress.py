@@ -1,0 +1,24 @@
+"""The progress bar of runs, sweeps and reports."""
+
+import sys
+import threading
+
+from tqdm.auto import tqdm
+
+
+class _Bar(tqdm):
+    _lock = threading.RLock()  # tqdm's own is a system semaphore, which an abrupt exit would leak
+
+
+def progress_bar(total: int, unit: str, initial: int = 0, *, show: bool = True) -> tqdm:
+    """A bar with the time left. It stays away from quick jobs, and writes seldom to a log file."""
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return _Bar(
+        total=total,
+        initial=initial,
+        unit=f" {unit}",
+        disable=not show,
+        delay=1,
+        mininterval=0.2 if watched else 2,
+        leave=False,
+    )
