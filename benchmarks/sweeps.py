@@ -12,11 +12,10 @@ from benchmarks.harness import Row, best_time, in_new_process
 
 _OURS = """
 import tempfile, time, abm
-sweep = abm.sweep
-sweep({model!r}, rounds=1, progress=False)
+abm.sweep({model!r}, rounds=1, progress=False)
 with tempfile.TemporaryDirectory() as out:
     start = time.perf_counter()
-    runs = sweep({model!r}, out=out, progress=False, plot=False, **{design!r})
+    runs = abm.sweep({model!r}, out=out, progress=False, plot=False, **{design!r})
     assert runs["error"].isna().all()
     print((time.perf_counter() - start) / len(runs))
 """
@@ -33,9 +32,9 @@ def seconds(runs):
     return time.perf_counter() - start
 
 # Mesa's versions differ in whether max_steps=1 means one step or two.
-made = []
-mesa.batch_run(lambda **_: made.append(model()) or made[0], {{}}, max_steps=1, display_progress=False)
-steps = 2 - made[0].steps
+trial = model()
+mesa.batch_run(lambda **_: trial, {{}}, max_steps=1, display_progress=False)
+steps = 2 - trial.steps
 print((seconds(42) - seconds(2)) / 40)
 """
 

@@ -18,9 +18,10 @@ from abm.models import PairModel
 from abm.models.base import MAX_ROWS
 from abm.models.configured import MAX_ROUNDS, SEED_LIMIT
 from abm.models.registry import model_named
-from abm.parameters import Parameter
+from abm.parameters import Parameter, check_values
 
 MAX_RUNS = 10_000_000
+_MOST_KEPT = 5000
 _ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
 _REPLICATES = Parameter(name="replicates", kind=int, low=1, high=MAX_RUNS)
 _SEED = Parameter(name="seed", kind=int, low=0)
@@ -87,6 +88,7 @@ class Experiment:
             raise InputError(f"the design has {runs:,} runs, and the limit is {MAX_RUNS:,}")
         self._marks: dict[Shared, str] = {}
         self._share("", Held("", "", self.model))
+        self._kept: list[Point] = []
         self._survey()
 
     @property
@@ -94,7 +96,10 @@ class Experiment:
         return self.size * self.replicates
 
     def points(self) -> Iterator[Point]:
-        """Made afresh on each pass, so that memory does not grow with the design."""
+        """Those of a large design are made afresh on each pass, so that memory stays flat."""
+        return iter(self._kept) if self._kept else self._make_points()
+
+    def _make_points(self) -> Iterator[Point]:
         for row, setting in self.design:
             try:
                 yield self._point(setting)
@@ -132,6 +137,8 @@ class Experiment:
         self.columns.pop("model_reporters", None)
         self.fixed: dict[str, Any] = {}
         """The identities of the values that the design does not vary."""
+        if self.design.size <= _MOST_KEPT:
+            self._kept = list(self._make_points())
         stems = bytearray()
         for point in self.points():
             self.size += 1
@@ -157,27 +164,27 @@ class Experiment:
         for name, value in setting.items():
             if found := self.values.hold(name, value):
                 held[name] = found
-        settings = self.model.check(**{**setting, **{name: h.value for name, h in held.items()}})
+        given = {**setting, **{name: h.value for name, h in held.items()}}
+        sent, options = dict(held), {}
+        if isinstance(network.value, Path):  # workers get what was read, not the reader's options
+            own = self.model.own_parameters()
+            options = check_values({n: p for n, p in parameters.items() if n not in own}, setting)
+            sent["network"] = self.values.loaded(network, options)
+            given["network"] = sent["network"].value
+        settings = options | self.model.check(**_without(given, options))
         plain = {n: _scalar(settings[n]) for n in setting if n not in held and n not in KEYWORDS}
         shown = {**settings, **plain, **{name: h.label for name, h in held.items()}}
         cells = {name: _cell(shown.get(name)) for name in self.columns}
         identity = {name: v for name, v in plain.items() if v != parameters[name].default}
         identity |= {name: h.identity for name, h in held.items() if name != "model_reporters"}
 
-        if isinstance(network.value, Path):  # workers get what was read, not the reader's options
-            own = self.model.own_parameters()
-            options = {name: value for name, value in settings.items() if name not in own}
-            held["network"] = self.values.loaded(network, options | {"nodes": setting.get("nodes")})
-            for name in options:
-                plain.pop(name, None)
-                held.pop(name, None)
-        shared = {name: self._share(name, h) for name, h in sorted(held.items())}
+        shared = {name: self._share(name, h) for name, h in sorted(_without(sent, options).items())}
         marks = [self._marks[part] for part in (_MODEL, *shared.values())]
         stem, runner = digest([self.seed, identity]), self.runner
         reporters = held["model_reporters"].identity if "model_reporters" in held else ""
         kept = f"{self.model.name} {self.rounds} {runner.step} {runner.series} {runner.agents}"
         key = hashlib.sha256(stem + f"{kept}{reporters}{''.join(marks)}".encode()).digest()[:16]
-        return Point(cells, plain | shared, identity, stem, key, any(marks))
+        return Point(cells, _without(plain, options) | shared, identity, stem, key, any(marks))
 
     def _share(self, name: str, held: Held) -> Shared:
         """Put a value among those that workers get once, and mark any users' code in it."""
@@ -187,6 +194,10 @@ class Experiment:
             self.runner.shared[shared] = held.value
             self.runner.code += code
         return shared
+
+
+def _without(values: dict[str, Any], names: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name not in names}
 
 
 def _scalar(value: Any) -> Any:

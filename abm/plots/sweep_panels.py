@@ -31,6 +31,9 @@ def plot_lines(
         shift = 0 if is_scale(summary[x]) else 0.5 * (k - (len(parts) - 1) / 2) / len(parts)
         label = ", ".join(map(plain, values))
         _trace(ax, part, measure, is_scale(summary[x]), shift, color=colour, label=label)
+    if measure in summary and len(parts) > 1 and is_scale(summary[x]):
+        for band in ax.collections[-len(parts) :]:  # shares' bands all overlap at 0 and 1
+            band.set_alpha(0.2 / len(parts))
     ax.set(xlabel=x, ylabel=_title(summary, measure))
     if measure in summary:
         ax.set_ylim(-0.03, 1.03)
@@ -192,9 +195,7 @@ def _mesh(ax: Axes, table: pd.DataFrame, values: np.ndarray, **options: Any) -> 
 def _make_log(ax: Axes, which: str, values: Any) -> None:
     ax.set(**{f"{which}scale": "log"})
     axis = getattr(ax, f"{which}axis")
-    axis.set_major_locator(
-        LogLocator(subs=(1, 2, 5) if values.max() < 500 * values.min() else (1,))
-    )
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if values.max() < 50 * values.min() else (1,)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")
 

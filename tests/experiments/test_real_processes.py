@@ -232,4 +232,4 @@ def test_a_dask_cluster_that_cannot_see_the_files(truth, tmp_path, club):
                         scheduler.kill()
 
                 with pytest.raises(ConnectionError):
-                    abm.sweep(**given, progress=lose_the_scheduler)
+                    abm.sweep(**given, out=tmp_path / "cut", progress=lose_the_scheduler)
