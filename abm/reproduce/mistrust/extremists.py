@@ -21,6 +21,8 @@ SIDES: dict[str, dict[str, Any]] = {
 }
 ROWS = ((0.7, "both"), (0.999, "both"), (0.999, "sequential"))
 """Each row's trust and update order. The last row is ours."""
+RUNS_OF_C = 100
+"""Its clusters wander most from run to run."""
 UPDATES = ("both", "sequential", "listener")
 SHARES = (0.05, 0.1, SHARE, 0.35, 0.5, 0.9)
 LENGTHS = (5, 50, 500)
@@ -28,11 +30,12 @@ LENGTHS = (5, 50, 500)
 
 def extremists(scale: Scale) -> Study:
     """Figure 6."""
-    seeds = scale.seeds("extremists", scale.size(50, 12))
+    count = scale.size(50, 8)
     figure, axes = new_figure(3, 3, size=(11.5, 7.6), sharex=True, sharey=True)
     counts, panels = {}, {}
     layout = zip("abcdefghi", axes.flat, itertools.product(ROWS, SIDES), strict=True)
     for letter, ax, ((trust, update), side) in layout:
+        seeds = scale.seeds("extremists", RUNS_OF_C if letter == "c" else count)
         models = [_start(seed, trust=trust, update=update, **SIDES[side]) for seed in seeds]
         panels[letter] = pd.DataFrame(map(_outcome, models)).assign(seed=seeds)
         title = f"({letter}) Trust {trust}, {side}" + ", in turn" * (update == "sequential")
@@ -49,7 +52,7 @@ def extremists(scale: Scale) -> Study:
         f"The opinions of {runs.SETTING}, from σ = 0.2 and with extremists at σ = 0.14. Their "
         f"share, {SHARE:.0%}, was fitted to panels b and c. Panels g-i are ours: they repeat d-f "
         "with partners who update in turn, which is closer to what the paper says of e and f. "
-        f"The claims rest on {len(seeds)} runs of each panel."
+        f"The claims rest on {RUNS_OF_C} runs of panel c and {count} of each other one."
     )
     more = {"runs": stack(panels, "panel"), "search": search}
     return Study(figure, caption, stack(counts, "panel"), claims, more)
