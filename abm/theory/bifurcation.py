@@ -13,7 +13,7 @@ from abm.theory.inputs import interval
 from abm.theory.roots import Roots, solve
 from abm.theory.setting import vary
 from abm.theory.stability import KINDS
-from abm.theory.survey import keeps_kind, pair_up, survey
+from abm.theory.survey import is_broken, keeps_kind, pair_up, survey
 
 
 class Bifurcations(NamedTuple):
@@ -52,8 +52,9 @@ def trace(
     parameter: str, ends: tuple[float, float], systems_at: Callable[[np.ndarray], np.ndarray]
 ) -> Bifurcations:
     """The diagram along any smooth path of settings, given as `Setting.systems` of its values."""
-    values, roots, windows = survey(ends, lambda values: solve(systems_at(values)))
+    values, roots = survey(ends, lambda values: solve(systems_at(values)))
     links = pair_up(roots)
+    windows = np.flatnonzero(is_broken(roots, links)).tolist()
     events = [event for gap in windows for event in find_events(values, roots, links, gap)]
     events.sort(key=lambda event: (event.at, round(event.q1, 6), event.q2))
     columns = {name: kind for name, kind in Event.__annotations__.items() if name != "members"}

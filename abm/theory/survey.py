@@ -18,27 +18,27 @@ FIRST_VALUES = 161
 MOST_VALUES = 20_000
 NARROWEST = 1e-12
 """The gap at which splitting stops, relative to the parameter where that is above 1."""
-FARTHEST = 0.02
+FARTHEST = 0.03
 """How far a root may move between two values and still be known again."""
 LEAST_SLACK = 1e-8
 """A root with an eigenvalue nearer to 0 than this is blurred by rounding."""
 
 
-def survey(ends: tuple[float, float], roots_at: Solver) -> tuple[np.ndarray, Roots, np.ndarray]:
-    """The values, the roots at each, and the index of each value that comes just before events."""
+def survey(ends: tuple[float, float], roots_at: Solver) -> tuple[np.ndarray, Roots]:
+    """The values and the roots at each. Every gap that `is_broken` is narrow and holds events."""
     low, high = np.arcsinh(ends)  # even steps near 0, geometric ones beyond
     values = np.sinh(np.linspace(low, high, FIRST_VALUES))
     values[[0, -1]] = ends
     roots = roots_at(values)
     while len(values) < MOST_VALUES:
         gaps, links = np.diff(values), pair_up(roots)
-        broken = _is_broken(roots, links)
-        blurred = np.fmin.reduce(roots.slack, axis=1) < LEAST_SLACK
-        narrowest = _narrowest(values[1:]) * np.where(blurred[:-1] | blurred[1:], 4000, 1)
+        broken = is_broken(roots, links)
+        blurred = _is_blurred(roots)
+        narrowest = _narrowest(values[1:]) * np.where(blurred[:-1] & blurred[1:], 4000, 1)
         split = (broken | _may_hide(values, roots, links)) & (gaps > narrowest)
         if not split.any():
             return _open_windows(values, roots, np.flatnonzero(broken), roots_at)
-        more = (values[:-1][split, None] + gaps[split, None] * [0.25, 0.5, 0.75]).ravel()
+        more = _cuts(values, roots, np.flatnonzero(split))
         values, roots = _merge(values, roots, more, roots_at(more))
     raise InputError(
         "over part of this span the fixed points stay too close to a bifurcation to be told apart; "
@@ -60,8 +60,26 @@ def pair_up(roots: Roots) -> np.ndarray:
     return links
 
 
+def _is_blurred(roots: Roots) -> np.ndarray:
+    """For each value, whether rounding could have moved its roots or changed their number."""
+    return (roots.slack < LEAST_SLACK).any(axis=1) | (roots.margin < 1e-14)
+
+
 def _narrowest(values: np.ndarray) -> np.ndarray:
     return NARROWEST * np.maximum(1, abs(values))
+
+
+def _cuts(values: np.ndarray, roots: Roots, gaps: np.ndarray) -> np.ndarray:
+    """Three new values in each gap: its quarters, or its middle and both sides of a likely fold."""
+    widths = values[gaps + 1] - values[gaps]
+    before, after = (np.clip(roots.margin[side], 1e-300, 1) for side in (gaps, gaps + 1))
+    # The margin falls in a straight line to 0 at a fold, and the narrower the gap the straighter.
+    guess, doubt = before / (before + after), np.sqrt(widths / np.maximum(1, abs(values[gaps]))) / 2
+    fold = (roots.found[gaps] != roots.found[gaps + 1]).any(axis=1) & (
+        before + after < 100 * widths
+    )
+    shares = np.where(fold, [guess - doubt, guess + doubt], [[0.25], [0.75]]).clip(1e-3, 1 - 1e-3)
+    return np.r_[values[gaps] + widths / 2, (values[gaps] + widths * shares).ravel()]
 
 
 def _merge(
@@ -77,7 +95,7 @@ def keeps_kind(roots: Roots, links: np.ndarray) -> np.ndarray:
     return (links >= 0) & (kinds[:-1] == np.take_along_axis(kinds[1:], links, axis=1))
 
 
-def _is_broken(roots: Roots, links: np.ndarray) -> np.ndarray:
+def is_broken(roots: Roots, links: np.ndarray) -> np.ndarray:
     """For each gap, whether a root on either side has no counterpart of its own kind."""
     counts = roots.found.sum(axis=1)
     return keeps_kind(roots, links).sum(axis=1) < np.maximum(counts[:-1], counts[1:])
@@ -93,6 +111,9 @@ def _may_hide(values: np.ndarray, roots: Roots, links: np.ndarray) -> np.ndarray
     dips = _is_dip(change[:-1], np.take_along_axis(change[1:], links[:-1], axis=1)).any(axis=1)
     margin = np.minimum(roots.margin, 1) + 1e-13
     in_reach = margin[1:-1] < 4 * (values[2:] - values[:-2])
+    # The margin also dips at an event, but that gap is being split anyway.
+    steady = np.diff(roots.found.sum(axis=1)) == 0
+    in_reach &= steady[:-1] & steady[1:]
     dips |= in_reach & _is_dip(margin[1:-1] / margin[:-2], margin[2:] / margin[1:-1])
     return np.r_[dips, False] | np.r_[False, dips]
 
@@ -104,16 +125,16 @@ def _is_dip(inward: np.ndarray, onward: np.ndarray) -> np.ndarray:
 
 def _open_windows(
     values: np.ndarray, roots: Roots, gaps: np.ndarray, roots_at: Solver
-) -> tuple[np.ndarray, Roots, np.ndarray]:
+) -> tuple[np.ndarray, Roots]:
     """Widen each gap that holds events, until the roots on both sides are sharp."""
     if not len(gaps):
-        return values, roots, gaps
+        return values, roots
     centres = (values[gaps] + values[gaps + 1]) / 2
     reach = np.maximum(2 * _narrowest(centres), values[gaps + 1] - values[gaps])
     while True:
         sides = np.clip([centres - reach, centres + reach], values[0], values[-1])
-        blurred = (roots_at(sides.ravel()).slack < LEAST_SLACK).reshape(2, len(gaps), -1)
-        widen = blurred.any(axis=(0, 2)) & (reach < 1e5 * _narrowest(centres))
+        blurred = _is_blurred(roots_at(sides.ravel())).reshape(sides.shape)
+        widen = blurred.any(axis=0) & (reach < 1e5 * _narrowest(centres))
         if not widen.any():
             break
         reach[widen] *= 4
@@ -122,5 +143,4 @@ def _open_windows(
     low, high = low[np.r_[True, apart]], high[np.r_[apart, True]]
     outside = ~((values[:, None] > low) & (values[:, None] < high)).any(axis=1)
     kept, edges = Roots(*(column[outside] for column in roots)), np.concatenate([low, high])
-    values, roots = _merge(values[outside], kept, edges, roots_at(edges))
-    return values, roots, np.flatnonzero(np.isin(values, low))
+    return _merge(values[outside], kept, edges, roots_at(edges))

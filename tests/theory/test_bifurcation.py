@@ -61,6 +61,11 @@ def test_a_small_closed_loop_away_from_any_branch_is_found():
     assert [len(theory.fixed_points(cost=cost, **setting)) for cost in costs] == [1, 3, 1]
 
 
+def test_folds_that_rounding_blurs_are_all_listed():
+    setting = {"gamma": 2.8480886060000774, "delta": 2.8480886127831764, "beta": 4.000025892660123}
+    assert theory.bifurcations("cost", (-1.3, 1.3), **setting).events.kind.tolist() == ["fold"] * 2
+
+
 def test_a_span_without_events():
     diagram = theory.bifurcations("beta", (0, 2), gamma=1, delta=2)
     assert diagram.events.empty
