@@ -1,7 +1,7 @@
 """Which parameters the page offers, within which limits, and as what kind of control."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,8 @@ _STOPS = {
     ("lattice", "n"): [side**2 for side in range(3, 101)],
     ("watts_strogatz", "k"): list(range(2, 20, 2)),
 }
+_RIVALS = {"two_block": {"gamma": "q11", "q11": "gamma", "delta": "q22", "q22": "delta"}}
+"""Parameters that say the same thing in two ways, of which a network takes only one."""
 
 
 def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
@@ -56,6 +58,14 @@ def checked(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> di
         parameter = parameters[name]
         values[name] = default(parameter) if value in ("", None) else parameter.check(value)
     return values
+
+
+def displaced(
+    network: str, names: Iterable[str], parameters: Mapping[str, Parameter]
+) -> dict[str, Any]:
+    """The parameters that must go back to their defaults for these to be set."""
+    rivals = _RIVALS.get(network, {})
+    return {rivals[name]: parameters[rivals[name]].default for name in names if name in rivals}
 
 
 def default(parameter: Parameter) -> Any:

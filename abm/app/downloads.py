@@ -7,6 +7,7 @@ import pandas as pd
 
 import abm
 from abm.app.controls import UPLOAD
+from abm.app.factory import has_own_step
 from abm.app.run import Run
 from abm.app.upload import Uploaded
 from abm.plugins import LOADED
@@ -22,7 +23,8 @@ def csv_bytes(table: pd.DataFrame, index: bool = False) -> bytes:
 def history(run: Run) -> pd.DataFrame:
     """The recorded rows and the present one: the very table that `script` makes."""
     rows = {row.round: row for row in (*run.recording.rows, run.row())}
-    changed = [name for entry in run.exact.schedule for name in entry if name in run.parameters]
+    entries = sorted(run.exact.schedule, key=lambda e: (e["at"], e.get("until", e["at"])))
+    changed = [name for entry in entries for name in entry if name in run.parameters]
     return pd.DataFrame(
         {"round": round_, **row.measures, **{f"scheduled_{n}": row.live[n] for n in changed}}
         for round_, row in rows.items()
@@ -44,7 +46,8 @@ def script(run: Run, uploaded: Uploaded | None) -> str:
     if getattr(abm, name, None) is not scenario.model:
         lines.insert(3, "import abm.models")
         name = f"models.model_named({scenario.model.name!r})"
-    values = {**scenario.values, "rounds_per_step": run.recording.stride, "rng": scenario.seed}
+    step = 1 if has_own_step(scenario.model) else run.recording.stride
+    values = {**scenario.values, "rounds_per_step": step, "rng": scenario.seed}
     lines += ["", f"model = abm.{name}(", f"    network={network},"]
     lines += [f"    {keyword}," for keyword in _keywords(values)]
     if scenario.schedule:

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 import abm
-from abm.app.controls import UPLOAD
+from abm.app.controls import UPLOAD, displaced
 from abm.app.scenario import Scenario
 from abm.app.upload import Uploaded
 from abm.errors import InputError
@@ -48,7 +48,8 @@ class Experiment:
                 f"the page makes up to {MAX_RUNS:,} runs, not {runs:,}; `abm sweep` makes more"
             )
         network = uploaded.network if uploaded and scenario.network == UPLOAD else scenario.network
-        fixed = {name: value for name, value in scenario.values.items() if name not in grid}
+        varied = {*grid, *displaced(scenario.network, grid, scenario.parameters)}
+        fixed = {name: value for name, value in scenario.values.items() if name not in varied}
         fixed |= {"network": network, "schedule": scenario.schedule or None}
         rounds = _ROUNDS.check(rounds)
         self._cancelled.clear()
@@ -89,9 +90,9 @@ class Experiment:
             return news
         if error := self._job.exception():
             return {**news, "problem": str(error)}
-        errors = self.runs["error"].dropna() if done else ()
-        if len(errors):
-            news["problem"] = f"{len(errors):,} runs failed, the first with: {errors.iloc[0]}"
+        errors = self.runs["error"].dropna().tolist() if done else []
+        if errors:
+            news["problem"] = f"{len(errors):,} runs failed, the first with: {errors[0]}"
         measures = self.runs.attrs["measures"] if done > len(errors) else []
         plotted = [m for m in measures if m == "regime" or is_numeric_dtype(self.runs[m])]
         return {**news, "measures": plotted}

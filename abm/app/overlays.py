@@ -59,7 +59,7 @@ class Overlays:
                 work = self._work_for(run)
             except InputError as error:
                 return {"theory": {"problem": f"No theory here: {error}."}}
-            self._job = work and self._worker.submit(work)  # type: ignore[assignment]
+            self._job = self._worker.submit(work) if work else None
         return {**news, "pending": self._job is not None or wanted != self._asked}
 
     def close(self) -> None:
@@ -70,9 +70,9 @@ class Overlays:
         model = run.model
         if isinstance(model, SilenceModel) and len(model.groups.labels) == 2:
             now = model.measures()
-            start = (model.round, *np.nan_to_num([now["q1"], now["q2"]]))
+            q1, q2 = np.nan_to_num([now["q1"], now["q2"]])  # NaN if nobody in a group is measured
             setting = theory.setting_of(model)
-            return partial(_expression, setting, self.parameter, model.alpha, start)
+            return partial(_expression, setting, self.parameter, model.alpha, (model.round, q1, q2))
         if isinstance(model, BayesianModel):
             sigma = float(np.median(model.per_agent("uncertainty")))
             return partial(_influence, sigma, model.trust, model.variant)

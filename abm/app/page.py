@@ -1,5 +1,7 @@
 """The laboratory as a Solara page, on a server that keeps to itself."""
 
+import warnings
+
 import solara
 from solara.server import settings
 
@@ -12,7 +14,7 @@ TITLE = "Opinion laboratory"
 def Page() -> None:
     """A laboratory of its own for each tab, which Solara closes with the tab."""
     solara.Title(TITLE)
-    Laboratory.element(whole_page=True)  # type: ignore[attr-defined]
+    Laboratory.element(whole_page=True)
 
 
 def configure_server() -> None:
@@ -20,6 +22,7 @@ def configure_server() -> None:
     settings.telemetry.mixpanel_enable = False
     settings.main.mode = "production"  # in development, the first page reports to solara.dev
     settings.kernel.cull_timeout = "10m"  # for a tab that crashed; a closed one says so at once
+    warnings.filterwarnings("ignore", "Cookies with samesite")  # about embedding in other sites
     settings.theme.title = TITLE
     settings.theme.loader = "plain"
     settings.theme.show_banner = False

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from abm.app.controls import checked
+from abm.app.controls import checked, displaced
 from abm.app.recording import Recording, Row
-from abm.app.scenario import Scenario
+from abm.app.scenario import TIMING, Scenario
 from abm.app.view import View
 from abm.errors import InputError
 from abm.models import PairModel
@@ -32,7 +32,7 @@ class Run:
         self._scheduled_until: dict[str, int] = {}
         for entry in scenario.schedule:
             until = entry.get("until", entry["at"])
-            for name in entry.keys() - {"at", "until"}:
+            for name in entry.keys() - TIMING:
                 self._scheduled_until[name] = max(until, self._scheduled_until.get(name, 0))
         self._record()
 
@@ -51,13 +51,15 @@ class Run:
 
     def change(self, given: Mapping[str, Any]) -> None:
         """Set parameters of the running model."""
-        values, now = checked(self.parameters, given), self.model.round
+        asked, now = checked(self.parameters, given), self.model.round
+        rivals = displaced(self.scenario.network, asked, self.parameters)
+        values = {name: v for name, v in rivals.items() if v != self.model.settings[name]} | asked
         if held := values.keys() & self.locked:
             raise InputError(f"the schedule is in charge of {min(held)}; remove it there first")
         self.model.set(**values)
         self.changes.setdefault(now, {}).update(values)
         self._record()
-        for name, value in values.items() if now else ():
+        for name, value in asked.items() if now else ():
             last = self.marks[-1] if self.marks else {}
             dragging = time.monotonic() - self._changed_at < _GESTURE_SECONDS
             if last.get("name") == name and (dragging or last["until"] == now):

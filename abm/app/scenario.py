@@ -16,6 +16,8 @@ from abm.networks import NETWORKS
 from abm.parameters import REQUIRED, Parameter
 
 MAX_SCHEDULE = 300
+TIMING = {"at", "until", "every"}
+"""The keys of a schedule's entry that are not parameters."""
 SEED = Parameter(name="the seed", kind=int, low=0, high=SEED_LIMIT - 1)
 SPEED = Parameter(name="speed", kind=float, low=1, high=100_000)
 
@@ -64,8 +66,8 @@ class Scenario:
     def link(self) -> str:
         """The query that opens this scenario. The browser adds the speed."""
         schedule = json.dumps(self.schedule, separators=(",", ":")) if self.schedule else None
-        settings = {"preset": self.preset, "model": self.model.name, "network": self.network}
-        settings |= {**self.values, "seed": self.seed, "schedule": schedule}
+        names = {"preset": self.preset, "model": self.model.name, "network": self.network}
+        settings = {**names, **self.values, "seed": self.seed, "schedule": schedule}
         return urlencode({name: value for name, value in settings.items() if value is not None})
 
     @property
@@ -88,7 +90,7 @@ class Scenario:
                 f"a schedule in the page holds {MAX_SCHEDULE} changes, not {len(entries):,}; "
                 "the Python under Download has no such limit"
             )
-        rounds = {name: Parameter(name=name, kind=int, low=0) for name in ("at", "until")}
+        rounds = {name: Parameter(name=name, kind=int, low=0) for name in TIMING}
         parameters = self.parameters | rounds
         return replace(self, schedule=[checked(parameters, entry) for entry in entries])
 
@@ -110,7 +112,7 @@ class Scenario:
             if key in own and key not in ("share", "committed_group")
             if own[key].choices or not isinstance(value, str)
         }
-        schedule = [e for e in self.schedule if e.keys() - {"at", "until"} <= own.keys()]
+        schedule = [e for e in self.schedule if e.keys() - TIMING <= own.keys()]
         network = name if name == UPLOAD else _registered(name)
         moved = replace(self, network=network, values=kept, schedule=schedule, preset=None)
         return moved.with_values({})

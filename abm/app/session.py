@@ -1,31 +1,24 @@
 """One tab's laboratory. It answers each request with a frame, and does nothing in between."""
 
 import gc
-import inspect
 import logging
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from abm.app import downloads
-from abm.app.controls import UPLOAD, describe
+from abm.app.controls import UPLOAD
 from abm.app.experiment import Experiment
 from abm.app.factory import Factory
 from abm.app.overlays import BIFURCATION_SPANS, Overlays
-from abm.app.presets import PRESETS
 from abm.app.run import Run
-from abm.app.scenario import SEED, SPEED, Scenario
-from abm.app.upload import MAX_UPLOAD_BYTES, OPTIONS, Upload, group_choices
+from abm.app.scenario import SEED, Scenario
+from abm.app.scene import catalogue, scene_of
+from abm.app.upload import Upload
 from abm.errors import InputError
-from abm.models import MODELS
-from abm.networks import NETWORKS
-from abm.palette import PALETTE, REGIME_COLOURS
 
 Reply = dict[str, Any]
-_EXTENSIONS = ("coupled", "deffuant")
 _LARGE = 20_000
-_FIRST_SECONDS = 8
-"""Of play, for which the time axis has room at the start."""
 _COMMANDS: dict[str, Callable[..., Reply | None]] = {}
 
 
@@ -71,12 +64,12 @@ class Session:
     @command
     def open(self, link: str = "") -> Reply:
         """Greet a page that has just loaded. After a bad link, it gets the usual scenario."""
-        reply: Reply = {"catalogue": _catalogue()}
+        reply: Reply = {"catalogue": catalogue()}
         try:
             if link:
                 self._start(Scenario.from_link(link), new_speed=True)
             elif "run" in vars(self):  # a notebook shows the widget once more
-                self._show(new_speed=True)
+                self._show(self.run, new_speed=True)
             else:
                 self._start(self._first, new_speed=True)
         except Exception as error:
@@ -171,33 +164,15 @@ class Session:
 
     def _start(self, scenario: Scenario, new_speed: bool = False) -> None:
         """Replace the run, but only once the new one is known to work."""
-        run = Run(scenario, self._factory.build(scenario))
-        self._show(new_speed, run)
-        if run.model.network.n > _LARGE:
+        self._show(Run(scenario, self._factory.build(scenario)), new_speed)
+        if self.run.model.network.n > _LARGE:
             gc.collect()  # a model is a reference cycle, so the last one would linger
 
-    def _show(self, new_speed: bool, run: Run | None = None) -> None:
-        run = run or self.run
-        scenario, uploaded = run.present, self._factory.uploaded
-        controls = {name: describe(p, scenario.network) for name, p in run.parameters.items()}
-        for name, control in controls.items():
-            control["ofNetwork"] = name not in scenario.model.own_parameters()
-        if "group" in controls:
-            controls["group"]["choices"] = group_choices(run.model.network)
-        preset = PRESETS.get(scenario.preset or "")
-        self._scene = {
-            **run.view.scene(),
-            "preset": scenario.preset,
-            "story": preset.story if preset else _summary(scenario.model),
-            "model": scenario.model.name,
-            "network": scenario.network,
+    def _show(self, run: Run, new_speed: bool) -> None:
+        uploaded = self._factory.uploaded
+        self._scene = scene_of(run) | {
             "upload": uploaded and uploaded.file,
-            "seed": scenario.seed,
-            "speed": scenario.speed if new_speed else None,
-            "horizon": _FIRST_SECONDS * scenario.speed,
-            "controls": list(controls.values()),
-            "values": {name: run.model.settings[name] for name in controls},
-            "schedule": scenario.schedule,
+            "speed": run.scenario.speed if new_speed else None,
             "bifurcation": self._overlays.parameter,
         }
         self.run = run
@@ -225,25 +200,6 @@ class Session:
             reply["frame"]["agent"] = run.view.agent(hover)
         self._scene = None
         return reply
-
-
-def _catalogue() -> Reply:
-    """What the page can offer, whatever the scenario."""
-    return {
-        "presets": [[name, p.title, p.settings["model"]] for name, p in PRESETS.items()],
-        "models": {name: name + " (our extension)" * (name in _EXTENSIONS) for name in MODELS},
-        "networks": {name: _summary(source.function) for name, source in NETWORKS.items()},
-        "palette": PALETTE,
-        "regimeColours": REGIME_COLOURS,
-        "speeds": (SPEED.low, SPEED.high),
-        "bifurcations": list(BIFURCATION_SPANS),
-        "uploadBytes": MAX_UPLOAD_BYTES,
-        "uploadOptions": [describe(option, UPLOAD) for option in OPTIONS.values()],
-    }
-
-
-def _summary(owner: Any) -> str:
-    return inspect.cleandoc(owner.__doc__ or "").partition("\n\n")[0]
 
 
 def _message(error: Exception) -> str:

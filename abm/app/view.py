@@ -18,6 +18,7 @@ from abm.networks.layout import layout
 BINS = 100
 MAX_DRAWN_EDGES = 20_000
 _LEVELS = 65535
+_CAVEAT = "The theory is only a guide here: it assumes evenly mixed groups and nobody committed."
 
 
 class View:
@@ -35,7 +36,7 @@ class View:
         model = self.model
         if isinstance(model, SilenceModel):
             two = len(model.groups.labels) == 2
-            below = ["phase", "regimes", "bifurcation"] if two else ["measures"]
+            below = ["phase", "regimes", "bifurcation"] if two else ["values"]
             return [["network", "expression", "voice"], below]
         if isinstance(model, BayesianModel):
             extra = ["voiced"] if isinstance(model, CoupledModel) else []
@@ -58,6 +59,7 @@ class View:
             "n": network.n,
             "ties": network.edges,
             "places": places.astype(np.float32),
+            "caveat": "",
             "blocks": isinstance(network, BlockNetwork),
             "byOpinion": by_opinion,
             "edges": self._edges(),
@@ -67,6 +69,8 @@ class View:
             scene["committed"] = model.state["committed"].astype(np.uint8)
         if isinstance(model, SilenceModel):
             codes = model.groups.codes
+            if len(model.groups.labels) == 2 and ("committed" in scene or not scene["blocks"]):
+                scene["caveat"] = _CAVEAT
             counted = model.counted(model.state)["group_code"].astype(np.intp)
             scene["groups"] = {
                 "codes": codes.astype(np.uint16),
@@ -130,8 +134,10 @@ class View:
     def _widen_span(self) -> None:
         values = self.model.state[self.field]
         known = np.isfinite(values)
-        low, high = self._span
-        self._span = values.min(initial=low, where=known), values.max(initial=high, where=known)
+        low = values.min(initial=self._span[0], where=known)
+        ends = np.array([low, values.max(initial=self._span[1], where=known)])
+        # In powers of two, so that the colours keep their meaning for long stretches.
+        self._span = tuple(np.sign(ends) * 2 ** np.ceil(np.log2(np.maximum(abs(ends), 1))))
 
     def _levels(self, agents: np.ndarray) -> np.ndarray:
         low, high = self._span

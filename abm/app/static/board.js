@@ -21,20 +21,30 @@ export function board(lab) {
     if (latest === signature) return;
     signature = latest;
     const rows = panels.map((row) => row.map((name) => card(lab, name)));
-    const across = (row) => h("div", {}, row.map((each) => each.element));
+    const across = (row) =>
+      h(
+        "div",
+        {},
+        row.map((each) => each.element),
+      );
     element.replaceChildren(...rows.map(across));
     cards = rows.flat();
     sizes.disconnect();
     cards.forEach(({ element: each }) => sizes.observe(each));
   });
   lab.on("frame", () => cards.forEach((each) => each.draw()));
-  lab.on("photograph", () => photograph(cards.filter((each) => each.visible()), "figure.png"));
+  lab.on("photograph", () =>
+    photograph(
+      cards.filter((each) => each.visible()),
+      "figure.png",
+    ),
+  );
   return element;
 }
 
 /**
  * A panel is made by a function of the lab. It gives a `title` and `draw(chart)`, and may give a
- * `weight` in its row, a `choice` for its heading, and `attach(chart)` to listen to the canvas.
+ * `weight` in its row, a `hint` or a `choice` for its heading, and `attach(chart)` to listen to the canvas.
  */
 function card(lab, name) {
   const panel = PANELS[name](lab);
@@ -55,18 +65,26 @@ function card(lab, name) {
   }
 
   const { choice } = panel;
-  const chooser = choice && select(choice.label, choice.values.map((v) => [v, v]), (value) => {
-    choice.choose(value);
-    draw();
-  });
+  const chooser =
+    choice &&
+    select(
+      choice.label,
+      choice.values.map((v) => [v, v]),
+      (value) => {
+        choice.choose(value);
+        draw();
+      },
+    );
   if (chooser) chooser.value = choice.value;
   const heading = h(
     "header",
     {},
-    h("h3", { title: panel.title }, panel.title),
+    h("h3", { title: panel.title }, panel.title, panel.hint && h("small", {}, panel.hint)),
     chooser,
     iconButton("download", `Save as PNG: ${panel.title}`, () => photograph([self], `${name}.png`)),
-    iconButton("enlarge", `Enlarge or restore: ${panel.title}`, () => element.classList.toggle("abm-large")),
+    iconButton("enlarge", `Enlarge or restore: ${panel.title}`, () =>
+      element.classList.toggle("abm-large"),
+    ),
   );
   const style = `flex-grow: ${panel.weight ?? 1}`;
   const element = h("figure", { class: "abm-card", "data-panel": name, style }, heading, stage);
@@ -79,7 +97,9 @@ function card(lab, name) {
 function photograph(cards, file) {
   const places = cards.map(({ element }) => element.getBoundingClientRect());
   const [left, top] = ["left", "top"].map((side) => Math.min(...places.map((p) => p[side])));
-  const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...places.map((p) => p[side])));
+  const [right, bottom] = ["right", "bottom"].map((side) =>
+    Math.max(...places.map((p) => p[side])),
+  );
   const sheet = new Chart();
   sheet.resize(right - left, bottom - top, PICTURE_RATIO, cards[0].chart.em);
   sheet.clear();
@@ -88,7 +108,10 @@ function photograph(cards, file) {
     const copy = new Chart();
     copy.resize(chart.width, chart.height, PICTURE_RATIO, chart.em);
     paint(copy);
-    const [x, y] = [Math.round(places[k].left - left), Math.round(places[k].bottom - top - chart.height)];
+    const [x, y] = [
+      Math.round(places[k].left - left),
+      Math.round(places[k].bottom - top - chart.height),
+    ];
     sheet.ctx.drawImage(copy.canvas, x, y, chart.width, chart.height);
     sheet.text(title, x + chart.em, y - chart.em, { align: "left", colour: INK });
   });

@@ -3,7 +3,8 @@
 import { GRID, INK, MUTED, PAPER, RULE } from "./colours.js";
 import { brief, roundStep } from "./format.js";
 
-export const FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
+export const FONT =
+  '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 
 export class Chart {
   #cache = new Map();
@@ -11,7 +12,7 @@ export class Chart {
   constructor(canvas = document.createElement("canvas")) {
     this.canvas = canvas;
     // In memory rather than on the graphics card, since dots.js reads and writes its pixels.
-    this.ctx = canvas.getContext("2d", { willReadFrequently: true });
+    this.ctx = canvas.getContext("2d", { alpha: false, willReadFrequently: true });
   }
 
   /** Sizes are in CSS pixels, and `em` is the height of the text. */
@@ -122,7 +123,9 @@ export class Chart {
       }
     }
     const sheet = this.memo("cells", [], () => document.createElement("canvas"));
-    Object.assign(sheet, { width: columns, height: rows }).getContext("2d").putImageData(image, 0, 0);
+    Object.assign(sheet, { width: columns, height: rows })
+      .getContext("2d")
+      .putImageData(image, 0, 0);
     const { box, ctx } = this;
     ctx.drawImage(sheet, box.left, box.top, right - box.left, box.bottom - box.top);
   }
@@ -152,9 +155,22 @@ export class Chart {
     const { ctx } = this;
     const r = size * this.em;
     const corners = {
-      es: [[1.3, 0], [-0.9, 1.15], [-0.9, -1.15]],
-      se: [[0, -1.3], [1.15, 0.9], [-1.15, 0.9]],
-      ss: [[0.9, 0.9], [0.9, -0.9], [-0.9, -0.9], [-0.9, 0.9]],
+      es: [
+        [1.3, 0],
+        [-0.9, 1.15],
+        [-0.9, -1.15],
+      ],
+      se: [
+        [0, -1.3],
+        [1.15, 0.9],
+        [-1.15, 0.9],
+      ],
+      ss: [
+        [0.9, 0.9],
+        [0.9, -0.9],
+        [-0.9, -0.9],
+        [-0.9, 0.9],
+      ],
     }[shape];
     ctx.beginPath();
     if (corners) corners.forEach(([dx, dy]) => ctx.lineTo(x + r * dx, y + r * dy));

@@ -52,7 +52,9 @@ export class Connection {
   /** Queue a command. It takes the place of the last one if they have the same `key`. */
   ask(command, args = {}, { key, data, quiet } = {}) {
     if (key && this.#waiting.at(-1)?.key === key) this.#waiting.pop().resolve({});
-    return new Promise((resolve) => this.#waiting.push({ command, args, key, data, quiet, resolve }));
+    return new Promise((resolve) =>
+      this.#waiting.push({ command, args, key, data, quiet, resolve }),
+    );
   }
 
   /** Send the next command, or else a bare request for a frame. */

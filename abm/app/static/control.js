@@ -41,7 +41,7 @@ function text(spec, send) {
 }
 
 function list(spec, send) {
-  const choices = spec.optional ? [["", "default"], ...spec.choices] : spec.choices;
+  const choices = spec.optional ? [["", spec.unset ?? "default"], ...spec.choices] : spec.choices;
   const element = select(spec.name, choices, send);
   return { inputs: [element], display: (value) => (element.value = String(value ?? "")) };
 }

@@ -7,7 +7,8 @@ const ICONS = {
   reset: "M12 5V1L7 6l5 5V7a6 6 0 1 1-6 6H4a8 8 0 1 0 8-8z",
   download: "M5 20h14v-2H5zM19 9h-4V3H9v6H5l7 7z",
   enlarge: "M4 4h7v2H6v5H4zM20 20h-7v-2h5v-5h2z",
-  close: "M19 6.4 17.6 5 12 10.6 6.4 5 5 6.4 10.6 12 5 17.6 6.4 19 12 13.4 17.6 19 19 17.6 13.4 12z",
+  close:
+    "M19 6.4 17.6 5 12 10.6 6.4 5 5 6.4 10.6 12 5 17.6 6.4 19 12 13.4 17.6 19 19 17.6 13.4 12z",
   dice: "M4 4v16h16V4zm3 3h3v3H7zm7 0h3v3h-3zm-3.5 3.5h3v3h-3zM7 14h3v3H7zm7 0h3v3h-3z",
   live: "M13 2 4 14h6l-1 8 9-12h-6z",
 };
@@ -17,7 +18,8 @@ export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...children.flat().filter((child) => child != null && child !== false));
   return element;

@@ -1,6 +1,16 @@
 // The dialog that sweeps one or two parameters around the present settings.
 
-import { button, dialog, h, labelled, save, select, setChoices, setText, textField } from "./dom.js";
+import {
+  button,
+  dialog,
+  h,
+  labelled,
+  save,
+  select,
+  setChoices,
+  setText,
+  textField,
+} from "./dom.js";
 import { count } from "./format.js";
 
 export function experiment(lab) {
@@ -102,7 +112,11 @@ function result(lab, problem) {
   let png;
 
   async function plot() {
-    const { file, error } = await lab.ask("plot_sweep", { measure: measure.value }, { quiet: true });
+    const { file, error } = await lab.ask(
+      "plot_sweep",
+      { measure: measure.value },
+      { quiet: true },
+    );
     if (error) setText(problem, error);
     picture.hidden = !file;
     if (!file) return;
@@ -122,7 +136,11 @@ function result(lab, problem) {
     element.hidden = !measures.length;
     picture.hidden = true;
     const kept = [measure.value, "voice_share1", "voice_share_high", "clusters"];
-    setChoices(measure, measures.map((name) => [name, name]), kept.find((n) => measures.includes(n)));
+    setChoices(
+      measure,
+      measures.map((name) => [name, name]),
+      kept.find((n) => measures.includes(n)),
+    );
     if (measures.length) plot();
   }
   return { element, show };

@@ -16,7 +16,8 @@ export class History {
     }
     const bins = density.length / (length - start);
     this.densities.length = Math.min(start, this.densities.length);
-    for (let at = 0; at < density.length; at += bins) this.densities.push(density.slice(at, at + bins));
+    for (let at = 0; at < density.length; at += bins)
+      this.densities.push(density.slice(at, at + bins));
   }
 
   /** A measure's values up to the present frame. */

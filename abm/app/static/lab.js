@@ -26,7 +26,8 @@ export class Lab extends EventTarget {
   #hover = null;
   #owed = 0; // rounds
   #wanted = false; // a frame, even if no round is owed
-  #polling = false;
+  #pending = false; // theory
+  #sweeping = false;
   #undrawn = false;
   #clock = performance.now();
   #repliedAt = 0;
@@ -51,6 +52,7 @@ export class Lab extends EventTarget {
     if (this.#waited() > PATIENCE_MS) this.#connection.giveUp();
     const reply = this.#connection.ask(command, args, options);
     this.#send();
+    this.#announce();
     return reply;
   }
 
@@ -58,6 +60,7 @@ export class Lab extends EventTarget {
     if (this.#waited() > PATIENCE_MS) this.#connection.giveUp();
     this.playing = playing;
     this.#owed = 0;
+    this.#announce();
     this.emit("transport");
   }
 
@@ -67,6 +70,7 @@ export class Lab extends EventTarget {
     this.play(false);
     this.#owed = owed + this.stepRounds;
     this.#send();
+    this.#announce();
   }
 
   get stepRounds() {
@@ -114,20 +118,31 @@ export class Lab extends EventTarget {
     this.#animation = requestAnimationFrame(this.#tick);
     if (this.playing) {
       const most = Math.max(2, (this.speed * LONGEST_FRAME_MS) / 1000);
-      this.#owed = Math.min(most, this.#owed + (this.speed * Math.max(0, now - this.#clock)) / 1000);
+      this.#owed = Math.min(
+        most,
+        this.#owed + (this.speed * Math.max(0, now - this.#clock)) / 1000,
+      );
     }
     this.#clock = now;
-    this.#wanted ||= this.#polling && now - this.#repliedAt > POLL_MS;
+    this.#wanted ||= (this.#pending || this.#sweeping) && now - this.#repliedAt > POLL_MS;
     const undrawn = this.#undrawn;
     this.#undrawn = false;
     this.#send(); // first, so that Python works on the next frame while this one is drawn
     if (undrawn) this.emit("frame");
     this.emit("waiting", this.#waited());
+    this.#announce();
   };
+
+  /** Say whether the page still lags behind what its user asked for. */
+  #announce() {
+    const { sent, hasWaiting } = this.#connection;
+    const unfinished = sent || this.#undrawn || this.#owed >= 1 || this.#pending;
+    this.emit("busy", Boolean(this.playing ? sent?.command || hasWaiting : unfinished));
+  }
 
   #send() {
     const rounds = Math.floor(this.#owed);
-    const due = !this.#undrawn && this.scene && (rounds > 0 || this.#wanted);
+    const due = this.scene && (rounds > 0 || this.#wanted);
     if (this.#connection.sent || !(due || this.#connection.hasWaiting)) return;
     this.#connection.send({ rounds, hover: this.#hover });
     this.#connection.sent.goal = this.playing ? 0 : this.frame?.round + rounds;
@@ -155,7 +170,8 @@ export class Lab extends EventTarget {
   #take(reply) {
     this.frame = reply.frame;
     this.history.add(reply.rows);
-    this.#polling = reply.pending || reply.experiment.running;
+    this.#pending = reply.pending;
+    this.#sweeping = reply.experiment.running;
     this.#undrawn = true;
     if (reply.scene) {
       this.scene = reply.scene;

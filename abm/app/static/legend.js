@@ -40,7 +40,8 @@ function drawRamp(chart, { label, ramp, ends }, x, y) {
   chart.text(label, x, y, { align: "left", colour: INK });
   const left = x + chart.widthOf(label + ends[0]) + 0.9 * em;
   const gradient = chart.ctx.createLinearGradient(left, 0, left + 4.7 * em, 0);
-  for (let k = 0; k <= 8; k++) gradient.addColorStop(k / 8, ramp[Math.round((k / 8) * (ramp.length - 1))]);
+  for (let k = 0; k <= 8; k++)
+    gradient.addColorStop(k / 8, ramp[Math.round((k / 8) * (ramp.length - 1))]);
   chart.rectangle(left, y - 0.35 * em, 4.7 * em, 0.7 * em, gradient);
   chart.text(ends[0], left - 0.3 * em, y, { align: "right" });
   chart.text(ends[1], left + 5 * em, y, { align: "left" });

@@ -12,9 +12,12 @@ export function mount(model, el) {
   const lab = new Lab(model);
   const wholePage = model.get("whole_page");
   const root = h("div", { class: wholePage ? "abm abm-whole" : "abm", tabindex: -1 });
-  root.append(h("p", { class: "abm-starting" }, "Starting. The first time, the models are compiled…"));
+  root.append(
+    h("p", { class: "abm-starting" }, "Starting. The first time, the models are compiled…"),
+  );
   el.append(root);
 
+  lab.on("busy", (busy) => root.ariaBusy === String(busy) || (root.ariaBusy = busy));
   lab.on("catalogue", () => {
     const main = h("main", {}, story(lab), board(lab), notices(lab));
     root.replaceChildren(toolbar(lab, wholePage), sidebar(lab), main);
@@ -29,7 +32,9 @@ export function mount(model, el) {
 
 function story(lab) {
   const element = h("p", { class: "abm-story" });
-  lab.on("scene", () => setText(element, lab.scene.story));
+  lab.on("scene", () =>
+    element.replaceChildren(`${lab.scene.story} `, h("span", {}, lab.scene.caveat)),
+  );
   return element;
 }
 
@@ -68,6 +73,9 @@ function keepInAddress(lab) {
   let timer;
   lab.on("transport", () => {
     clearTimeout(timer);
-    timer = setTimeout(() => history.replaceState(null, "", `?${lab.link}&speed=${lab.speed}`), 200);
+    timer = setTimeout(
+      () => history.replaceState(null, "", `?${lab.link}&speed=${lab.speed}`),
+      200,
+    );
   });
 }

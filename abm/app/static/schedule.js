@@ -5,7 +5,7 @@ import { brief, count } from "./format.js";
 
 /** A change for each parameter of each entry. */
 export function changesOf(entries) {
-  return entries.flatMap(({ at, until = at, ...values }) =>
+  return entries.flatMap(({ at, until = at, every, ...values }) =>
     Object.entries(values).map(([name, value]) => ({ at, until, name, value })),
   );
 }
@@ -39,8 +39,16 @@ export function schedule(lab) {
 
   lab.on("scene", () => {
     const { schedule: entries, controls } = lab.scene;
-    const live = controls.filter((spec) => spec.live).map((spec) => spec.name);
-    setChoices(name, live.map((n) => [n, n]), live.includes(name.value) ? name.value : live[0]);
+    // The likeliest come first.
+    const live = controls
+      .filter((spec) => spec.live)
+      .sort((a, b) => a.minor - b.minor || a.ofNetwork - b.ofNetwork)
+      .map((spec) => spec.name);
+    setChoices(
+      name,
+      live.map((n) => [n, n]),
+      live.find((n) => n === name.value),
+    );
     const rows = entries.map((entry, index) => {
       const text = changesOf([entry]).map(inWords).join("; ");
       const remove = () => send(entries.toSpliced(index, 1));

@@ -14,7 +14,12 @@ export function sidebar(lab) {
   lab.on("scene", () => {
     const { scene } = lab;
     const latest = JSON.stringify([scene.controls, scene.preset]);
-    if (latest === signature) return;
+    if (latest === signature) {
+      // A click on the phase plane sets values that were folded away.
+      const set = controls.filter((c) => c.rare && scene.values[c.name] !== c.default);
+      for (const { element } of set) element.closest("details").open = true;
+      return;
+    }
     signature = latest;
     controls = scene.controls.map((spec) => {
       const key = spec.live && spec.name;
@@ -23,8 +28,14 @@ export function sidebar(lab) {
       return { ...spec, ...control(spec, send), rare };
     });
     // The rule's own parameters come first among the live ones, and the network's among the others.
-    fill(live, controls.filter((c) => c.live).sort((a, b) => a.ofNetwork - b.ofNetwork));
-    fill(restarting, controls.filter((c) => !c.live));
+    fill(
+      live,
+      controls.filter((c) => c.live).sort((a, b) => a.ofNetwork - b.ofNetwork),
+    );
+    fill(
+      restarting,
+      controls.filter((c) => !c.live),
+    );
   });
   lab.on("frame", () => {
     const values = { ...lab.scene.values, ...lab.frame.live };

@@ -76,7 +76,11 @@ export function upload(lab) {
   const formats = "An edge list, an adjacency matrix, GML, GraphML, GEXF, Pajek or Matrix Market";
   const element = dialog(
     "Your own network",
-    picker("edges", "Network file", `${formats}, gzipped or not, of up to ${uploadBytes / 1e6} MB.`),
+    picker(
+      "edges",
+      "Network file",
+      `${formats}, gzipped or not, of up to ${uploadBytes / 1e6} MB.`,
+    ),
     picker("nodes", "Node table", "Optional: a row for each node, with its group or its x and y."),
     h("details", {}, h("summary", {}, "How to read it"), uploadOptions.map(option)),
     problem,

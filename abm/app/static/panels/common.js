@@ -11,10 +11,10 @@ export const NOW = { label: "Now", colour: INK };
 
 const shortened = (text) => (text.length > 14 ? `${text.slice(0, 13)}…` : text);
 
-/** "Group 1" or, where the data has its own names for groups, "1: liberal". */
-export function groupName(lab, code) {
+/** "Group 1" or, where the data has its own names for groups, "Group 1 (liberal)". */
+function groupName(lab, code) {
   const label = lab.scene.groups.labels[code];
-  return label === String(code + 1) ? `Group ${label}` : `${code + 1}: ${shortened(label)}`;
+  return label === String(code + 1) ? `Group ${label}` : `Group ${code + 1} (${shortened(label)})`;
 }
 
 export function groupKeys(lab) {
@@ -51,7 +51,10 @@ export function overTime(chart, lab, up, draw) {
   const changes = [...changesOf(scene.schedule), ...frame.marks];
   const end = Math.max(scene.horizon, 1.04 * frame.round, ...changes.map(({ until }) => until));
   if (changes.length) chart.box.top += chart.em;
-  chart.axes({ label: "Round", range: [0, end], whole: true, format: end < 1e4 ? brief : compact }, up);
+  chart.axes(
+    { label: "Round", range: [0, end], whole: true, format: end < 1e4 ? brief : compact },
+    up,
+  );
   draw();
   markChanges(chart, changes);
 }
@@ -66,8 +69,9 @@ function markChanges(chart, changes) {
     chart.rectangle(from - 1, box.bottom, Math.max(3, to - from), 3, MUTED);
     const words = `${name} ${to - from > 4 ? "to" : "="} ${brief(value)}`;
     const width = chart.widthOf(words) + 0.5 * em;
-    const left = Math.min(from, chart.width - width);
-    if (taken.some(([start, stop]) => left < stop && start < left + width)) continue;
+    const isFree = (x) => x > 0 && taken.every(([start, stop]) => x >= stop || x + width <= start);
+    const left = [Math.min(from, chart.width - width), from - width + 0.5 * em].find(isFree);
+    if (left === undefined) continue;
     taken.push([left, left + width]);
     chart.text(words, left, box.top - 0.85 * em, { align: "left", colour: INK });
   }

@@ -13,7 +13,8 @@ export function histogram(lab) {
     const heard = { label: "Voiced", colour: lab.catalogue.palette[2], swatch: true };
     if (clusters) {
       const { length } = clusters[0];
-      const label = length === 1 ? "1 cluster, with its share" : `${length} clusters, with their shares`;
+      const label =
+        length === 1 ? "1 cluster, with its share" : `${length} clusters, with their shares`;
       legend(chart, [{ ...PEAK, label }, ...(voiced ? [heard] : [])]);
       chart.box.top += 1.3 * chart.em;
     }

@@ -7,7 +7,7 @@ import { influence } from "./influence.js";
 import { network } from "./network.js";
 import { phase } from "./phase.js";
 import { regimes } from "./regimes.js";
-import { expression, measures, voiced } from "./series.js";
+import { expression, measures, values, voiced } from "./series.js";
 import { uncertainty } from "./uncertainty.js";
 import { voice } from "./voice.js";
 
@@ -22,6 +22,7 @@ export const PANELS = {
   phase,
   regimes,
   uncertainty,
+  values,
   voice,
   voiced,
 };

@@ -27,5 +27,7 @@ function drawCurves(chart, lab) {
     { label: "Change", range: rangeOf([-0.3 * sigma, 1.5 * sigma], opinion, uncertainty) },
   );
   chart.rule(chart.box.left, chart.y(0), chart.box.right, chart.y(0), RULE);
-  chart.clipped(() => curves.forEach((curve) => chart.line(gaps, curve.values, { ...curve, dash: curve.line })));
+  chart.clipped(() =>
+    curves.forEach((curve) => chart.line(gaps, curve.values, { ...curve, dash: curve.line })),
+  );
 }

@@ -43,13 +43,19 @@ export function network(lab) {
       const { n } = lab.scene;
       lab.inspect(lab.frame.agent ? (lab.frame.agent.index + ARROWS[event.key] + n) % n : 0);
     });
-    for (const away of ["pointerleave", "blur"]) canvas.addEventListener(away, () => lab.inspect(null));
+    for (const away of ["pointerleave", "blur"])
+      canvas.addEventListener(away, () => lab.inspect(null));
   }
 
   return {
     title: groups ? "Who speaks" : "The agents",
     weight: groups ? 1.2 : 1,
-    choice: fields.length > 1 && { label: "Colour by", values: fields, value: lab.frame.field, choose },
+    choice: fields.length > 1 && {
+      label: "Colour by",
+      values: fields,
+      value: lab.frame.field,
+      choose,
+    },
     draw,
     attach,
   };
@@ -72,10 +78,14 @@ function placed(chart, { places, n, blocks }) {
       wide = Math.max(wide, Math.abs(places[2 * i]));
       tall = Math.max(tall, Math.abs(places[2 * i + 1]));
     }
-    const fit = (margin) => Math.min((right - left - margin) / wide, (bottom - top - margin) / tall) / 2;
+    const fit = (margin) =>
+      Math.min((right - left - margin) / wide, (bottom - top - margin) / tall) / 2;
     const spacing = fit(0) * Math.sqrt((wide * tall) / n);
     // Dots of a pixel or two touch, or the gaps between them would shimmer.
-    const radius = Math.min(0.6 * chart.em, Math.max(0.7, blocks ? 0.7 * spacing + Math.min(0.4, 0.6 / spacing) : 0.42 * spacing));
+    const radius = Math.min(
+      0.6 * chart.em,
+      Math.max(0.7, blocks ? 0.7 * spacing + Math.min(0.4, 0.6 / spacing) : 0.42 * spacing),
+    );
     const zoom = fit(2 * radius + 6);
     const axis = (k, centre, sign) =>
       Float32Array.from({ length: n }, (_, i) => centre + sign * zoom * places[2 * i + k]);

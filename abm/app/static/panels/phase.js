@@ -14,7 +14,10 @@ export function phase(lab) {
     chart.backdrop([theory], (back) => drawTheory(back, lab));
     const [q1, q2] = ["q1", "q2"].map((name) => history.values(name, frame));
     chart.clipped(() => chart.line(q1, q2, { colour: INK, width: chart.em / 6 }));
-    chart.marker(chart.x.clamped(q1.at(-1)), chart.y.clamped(q2.at(-1)), { colour: INK, size: 0.3 });
+    chart.marker(chart.x.clamped(q1.at(-1)), chart.y.clamped(q2.at(-1)), {
+      colour: INK,
+      size: 0.3,
+    });
   }
 
   function attach(chart) {
@@ -23,7 +26,10 @@ export function phase(lab) {
       return lab.theory?.points && left <= x && x <= right && top <= y && y <= bottom;
     };
     const { canvas } = chart;
-    canvas.addEventListener("pointermove", (e) => (canvas.style.cursor = inside(e) ? "crosshair" : ""));
+    canvas.addEventListener(
+      "pointermove",
+      (e) => (canvas.style.cursor = inside(e) ? "crosshair" : ""),
+    );
     canvas.addEventListener("click", async (event) => {
       if (!inside(event)) return;
       const [q1, q2] = [chart.x.invert(event.offsetX), chart.y.invert(event.offsetY)];
@@ -32,7 +38,7 @@ export function phase(lab) {
       if (!error) lab.play(true);
     });
   }
-  return { title: "Phase plane: click to start there", draw, attach };
+  return { title: "Phase plane", hint: "Click to start there", draw, attach };
 }
 
 function drawTheory(chart, lab) {

@@ -20,8 +20,16 @@ function drawMap(chart, lab) {
   // A group with no ties out has an infinite ratio, which arrives as null.
   const [gamma, delta] = [setting.gamma ?? Infinity, setting.delta ?? Infinity];
   const shown = (value) => (Number.isFinite(value) ? brief(rounded(value)) : "∞");
-  legend(chart, [...regimeLegend(lab), { ...NOW, label: `Now: γ = ${shown(gamma)}, δ = ${shown(delta)}` }]);
-  const axis = (label) => ({ label, range: [gammas[0], gammas.at(-1)], log: true, ticks: [0.1, 1, 10] });
+  legend(chart, [
+    ...regimeLegend(lab),
+    { ...NOW, label: `Now: γ = ${shown(gamma)}, δ = ${shown(delta)}` },
+  ]);
+  const axis = (label) => ({
+    label,
+    range: [gammas[0], gammas.at(-1)],
+    log: true,
+    ticks: [0.1, 1, 10],
+  });
   chart.axes(axis("γ, group 1’s cohesion"), axis("δ, group 2’s cohesion"));
 
   const { box } = chart;
@@ -30,9 +38,16 @@ function drawMap(chart, lab) {
     row.forEach((present, i) => {
       const [left, right] = [gammas[i], gammas[i + 1]].map(chart.x);
       const [bottom, top] = [deltas[j], deltas[j + 1]].map(chart.y);
-      chart.rectangle(left, top, right - left + 0.5, bottom - top, pale(MUTED, 0.04 * present.length));
+      chart.rectangle(
+        left,
+        top,
+        right - left + 0.5,
+        bottom - top,
+        pale(MUTED, 0.04 * present.length),
+      );
       if (i && String(row[i - 1]) !== String(present)) chart.rule(left, top, left, bottom, BORDER);
-      if (j && String(cells[j - 1][i]) !== String(present)) chart.rule(left, bottom, right, bottom, BORDER);
+      if (j && String(cells[j - 1][i]) !== String(present))
+        chart.rule(left, bottom, right, bottom, BORDER);
       drawSymbols(chart, lab, present, { left, right, top, bottom }, y);
     });
   });

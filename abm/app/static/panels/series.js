@@ -1,6 +1,6 @@
 // Measures over time.
 
-import { INK, MUTED, groupColour, pale } from "../colours.js";
+import { INK, MUTED, pale } from "../colours.js";
 import { percent } from "../format.js";
 import { legend } from "../legend.js";
 import { DASHED, MOST_GROUPS, capitalised, groupKeys, overTime, rangeOf } from "./common.js";
@@ -13,7 +13,9 @@ function plot(chart, lab, lines, up, underneath = () => {}) {
   overTime(chart, lab, { range: up.range ?? rangeOf(...columns), ...up }, () => {
     chart.clipped(() => {
       underneath();
-      lines.forEach(({ colour }, k) => chart.line(rounds, columns[k], { colour, width: chart.em / 5.5 }));
+      lines.forEach(({ colour }, k) =>
+        chart.line(rounds, columns[k], { colour, width: chart.em / 5.5 }),
+      );
     });
     lines.forEach(({ colour }, k) => {
       const now = columns[k].at(-1);
@@ -22,16 +24,24 @@ function plot(chart, lab, lines, up, underneath = () => {}) {
   });
 }
 
+/** The key and the lines of a measure that each group has. */
+function byGroup(lab, measure) {
+  const keys = groupKeys(lab).map((key) => ({ ...key, line: [] }));
+  const lines = keys
+    .slice(0, MOST_GROUPS)
+    .map((key, code) => ({ ...key, name: measure + (code + 1) }));
+  return { keys, lines };
+}
+
 export function expression(lab) {
   function draw(chart) {
+    const { keys, lines } = byGroup(lab, "expressing");
+    const theory = { label: "Theory", colour: MUTED, line: DASHED, width: 1.5 };
+    legend(chart, lines.length === 2 ? [...keys, theory] : keys);
     const path = lab.theory?.path;
-    const codes = [...lab.scene.groups.labels.slice(0, MOST_GROUPS).keys()];
-    const lines = codes.map((code) => ({ name: `expressing${code + 1}`, colour: groupColour(lab, code) }));
-    const theoryKey = codes.length === 2 ? [{ label: "Theory", colour: MUTED, line: DASHED, width: 1.5 }] : [];
-    legend(chart, [...groupKeys(lab).map((key) => ({ ...key, line: [] })), ...theoryKey]);
     plot(chart, lab, lines, { label: "Share who speak", range: [0, 1], format: percent }, () =>
       path?.expressing.forEach((shares, code) => {
-        const colour = pale(groupColour(lab, code), 0.6);
+        const colour = pale(lines[code].colour, 0.6);
         chart.line(path.round, shares, { colour, width: 1.5, dash: DASHED });
       }),
     );
@@ -39,10 +49,24 @@ export function expression(lab) {
   return { title: "Expression over time", weight: 1.25, draw };
 }
 
+/** In place of the phase plane, where there are more than two groups. */
+export function values(lab) {
+  function draw(chart) {
+    const { keys, lines } = byGroup(lab, "q");
+    legend(chart, keys);
+    plot(chart, lab, lines, { label: "Mean Q" });
+  }
+  return { title: "Value of speaking over time", draw };
+}
+
 /** Private against voiced opinion, in the coupled model. */
 export function voiced(lab) {
   const views = {
-    side: ["share_high", "voice_share_high", { label: "Share above 0.5", range: [0, 1], format: percent }],
+    side: [
+      "share_high",
+      "voice_share_high",
+      { label: "Share above 0.5", range: [0, 1], format: percent },
+    ],
     mean: ["opinion_mean", "voiced_mean", { label: "Mean opinion" }],
     spread: ["opinion_sd", "voiced_sd", { label: "Spread of opinion (s.d.)" }],
   };
@@ -63,14 +87,15 @@ export function voiced(lab) {
 
 /** Any one measure, for any model. */
 export function measures(lab) {
-  const values = Object.keys(lab.history.columns);
-  const choice = { label: "Measure", values, value: values.includes("opinion_sd") ? "opinion_sd" : values[0] };
-  choice.choose = (value) => (choice.value = value);
+  const names = Object.keys(lab.history.columns);
+  const value = names.includes("opinion_sd") ? "opinion_sd" : names[0];
+  const choice = { label: "Measure", values: names, value };
+  choice.choose = (name) => (choice.value = name);
 
   function draw(chart) {
-    if (!values.length) return chart.notice("This model has no measures.");
+    if (!names.length) return chart.notice("This model has no measures.");
     const lines = [{ name: choice.value, colour: lab.catalogue.palette[0] }];
     plot(chart, lab, lines, { label: capitalised(choice.value) });
   }
-  return { title: "Measures over time", weight: 2.03, choice: values.length > 1 && choice, draw };
+  return { title: "Measures over time", weight: 2.03, choice: names.length > 1 && choice, draw };
 }

@@ -23,18 +23,31 @@ export function uncertainty(lab) {
       legend(back, agentKeys(lab));
       back.axes(
         { label: "Opinion", range: span },
-        { label: "Uncertainty (s.d.)", range: [-1.03 * depth, top], format: powerOfTen, whole: true },
+        {
+          label: "Uncertainty (s.d.)",
+          range: [-1.03 * depth, top],
+          format: powerOfTen,
+          whole: true,
+        },
       );
     });
 
-    const [xs, ys] = chart.memo("places", [scene], () => [0, 1].map(() => new Float32Array(scene.n)));
+    const [xs, ys] = chart.memo("places", [scene], () =>
+      [0, 1].map(() => new Float32Array(scene.n)),
+    );
     const { left, right } = chart.box;
     const [zero, slope] = [chart.y(0), (chart.y(1) - chart.y(0)) / PER_DECADE];
     for (let i = 0; i < scene.n; i++) {
       xs[i] = left + (levels[i] * (right - left)) / 65535;
       ys[i] = zero + slope * decades[i];
     }
-    drawAgents(chart, lab, xs, ys, Math.min(3.5, Math.max(0.7, (8 * chart.em) / Math.sqrt(scene.n))));
+    drawAgents(
+      chart,
+      lab,
+      xs,
+      ys,
+      Math.min(3.5, Math.max(0.7, (8 * chart.em) / Math.sqrt(scene.n))),
+    );
   }
   return { title: "Opinion and uncertainty", draw };
 }

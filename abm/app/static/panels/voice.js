@@ -13,7 +13,10 @@ export function voice(lab) {
       const name = `voice_share${code + 1}`;
       return name in measures ? measures[name] : 1 - measures.voice_share1;
     });
-    legend(chart, groupKeys(lab).map((key) => ({ ...key, swatch: true })));
+    legend(
+      chart,
+      groupKeys(lab).map((key) => ({ ...key, swatch: true })),
+    );
     const format = (at) => (at < 0.5 ? "People" : "Voice");
     chart.axes(
       { label: "", range: [0, 1], ticks: [0.22, 0.78], format },
@@ -37,7 +40,12 @@ export function voice(lab) {
 /** A shape from one stretch of the vertical axis to another, each given as a start and a length. */
 function band(chart, [left, right], [from, first], [to, second], colour) {
   const { ctx } = chart;
-  const corners = [[left, from], [left, from + first], [right, to + second], [right, to]];
+  const corners = [
+    [left, from],
+    [left, from + first],
+    [right, to + second],
+    [right, to],
+  ];
   ctx.beginPath();
   corners.forEach(([x, y]) => ctx.lineTo(chart.x(x), chart.y(y)));
   ctx.fillStyle = colour;

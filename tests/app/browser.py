@@ -1,0 +1,140 @@
+"""A real server and a real Chromium, for the tests and the benchmark."""
+
+import contextlib
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+PATIENCE = 120
+"""Seconds. A fresh clone compiles the models while the first page opens."""
+
+_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+class Server(NamedTuple):
+    url: str
+    process: subprocess.Popen
+
+
+def abm_serve(*options):
+    return _serving(lambda port: ["abm", "serve", "--port", port, "--no-open", *options])
+
+
+def solara_run(script, *options):
+    quiet = ["--no-open", "--no-check-version", "--host", "127.0.0.1"]
+    return _serving(lambda port: ["solara", "run", script, "--port", port, *quiet, *options])
+
+
+def stock_solara_viz():
+    return solara_run(HERE / "stock.py", "--production")
+
+
+@contextlib.contextmanager
+def _serving(command):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    words = [sys.executable, "-m", *map(str, command(port))]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
+        try:
+            _wait_for(url := f"http://127.0.0.1:{port}", process)
+            yield Server(url, process)
+        finally:
+            process.send_signal(signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            process.kill()
+
+
+def _wait_for(url, process):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.monotonic() + PATIENCE
+    while process.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(OSError), direct.open(f"{url}/readyz", timeout=PATIENCE):
+            return
+        time.sleep(0.1)
+    raise RuntimeError(f"the server did not start: {process.args}")
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
+
+
+class Tab:
+    """A page as a user handles it. `faults` gathers errors, and failed or outside requests."""
+
+    def __init__(self, context, url):
+        self.page, self.url, self.faults = context.new_page(), url, []
+        page, note = self.page, self.faults.append
+        page.set_default_timeout(1000 * PATIENCE)
+        page.on("console", lambda message: message.type == "error" and note(message.text))
+        page.on("pageerror", lambda error: note(error.stack))
+        page.on("requestfailed", lambda request: note(f"failed: {request.url}"))
+        page.on("response", lambda reply: reply.status >= 400 and note(f"refused: {reply.url}"))
+        inside = (url, f"blob:{url}", "data:")
+        page.on("request", lambda r: r.url.startswith(inside) or note(f"outside: {r.url}"))
+
+    def open(self, query=""):
+        self.page.goto(f"{self.url}/?{query}")
+        self.wait_for_round(0)
+        return self
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def type(self, label, text):
+        self.field(label).fill(text)
+        self.field(label).press("Enter")
+        self.settle()
+
+    def choose(self, label, value):
+        self.field(label).select_option(value)
+        self.settle()
+
+    def settle(self):
+        """Wait until every request has been answered and drawn."""
+        self.page.wait_for_selector(".abm[aria-busy=false]")
+
+    @property
+    def round(self):
+        return int(self.page.inner_text("[data-round]").replace(",", ""))
+
+    def wait_for_round(self, least):
+        shown = "document.querySelector('[data-round]')?.textContent.replaceAll(',', '')"
+        self.page.wait_for_function(f"parseInt({shown}) >= {least}")
+
+    def play_to(self, least):
+        self.click("Play")
+        self.wait_for_round(least)
+        self.click("Pause")
+        self.settle()
+
+    def download(self, item):
+        self.page.get_by_text("Download", exact=True).click()
+        return self.saved_by(item)
+
+    def saved_by(self, button):
+        with self.page.expect_download() as download:
+            self.click(button)
+        return Path(download.value.path()).read_bytes()

@@ -1,0 +1,106 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from abm.app.scenario import Scenario
+from abm.app.session import Session
+from abm.app.widget import pack
+
+from .browser import CHROMIUM, Tab, abm_serve, chromium
+
+
+class Client:
+    """Sends a session the requests that a browser would."""
+
+    def __init__(self, link):
+        self.session = Session(Scenario.of({}))
+        self.opened = self.attempt("open", link=link)
+
+    @property
+    def model(self):
+        return self.session.run.model
+
+    def attempt(self, command=None, data=None, rounds=0, hover=None, /, **args):
+        request = {"do": command, "args": args, "rounds": rounds, "hover": hover}
+        reply = self.session.answer(request if data is None else {**request, "data": data})
+        pack(reply, [])
+        return reply
+
+    def ask(self, *request, **args):
+        reply = self.attempt(*request, **args)
+        assert "error" not in reply
+        return reply
+
+    def play(self, rounds):
+        goal = self.model.round + rounds
+        while self.model.round < goal:
+            reply = self.ask(None, None, goal - self.model.round)
+        return reply
+
+    def upload(self, role, name, text):
+        return self.attempt("receive", text.encode(), role=role, name=name, offset=0)
+
+    def download(self, name):
+        return self.ask("download", name=name)["file"].decode()
+
+
+@pytest.fixture
+def connect():
+    """Open a session on a link."""
+    clients = []
+
+    def opened(link=""):
+        clients.append(Client(link))
+        return clients[-1]
+
+    yield opened
+    for client in clients:
+        client.session.close()
+
+
+@pytest.fixture(scope="session")
+def plugin():
+    return Path(__file__).with_name("plugin.py")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if CHROMIUM is None:
+        stop = pytest.fail if os.environ.get("ABM_REQUIRE_BROWSER") else pytest.skip
+        stop("there is no chromium on PATH")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def context(browser):
+    """Shared, so that the browser fetches and compiles Solara's scripts only once."""
+    return browser.new_context(viewport={"width": 1366, "height": 768})
+
+
+@pytest.fixture(scope="session")
+def server(browser, plugin):
+    with abm_serve("--plugin", plugin) as running:
+        yield running
+
+
+@pytest.fixture
+def new_tab(context):
+    """Make tabs, none of which may log an error or make a request that fails or leaves."""
+    tabs = []
+
+    def made(url):
+        tabs.append(Tab(context, url))
+        return tabs[-1]
+
+    yield made
+    faults = [fault for tab in tabs for fault in tab.faults]
+    for tab in tabs:
+        tab.page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def tab(new_tab, server):
+    return new_tab(server.url)

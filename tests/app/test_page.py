@@ -1,0 +1,227 @@
+"""The page in a real browser. The `tab` fixture also fails on any error or outside request."""
+
+import io
+import time
+
+import matplotlib.image
+import numpy as np
+import pandas as pd
+import pytest
+
+import abm
+from abm.app.presets import PRESETS
+
+from .browser import HERE, solara_run, stock_solara_viz
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+# Whatever sticks out of the window, is cut short, or lies over its neighbour.
+MISFITS = """() => {
+    const boxes = [...document.querySelectorAll(".abm-toolbar > div, .abm-card, .abm-story, aside")]
+        .map((element) => [element.className, element.getBoundingClientRect()]);
+    const meet = (a, b) =>
+        a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    const cut = [...document.querySelectorAll(".abm :is(main, h3, .abm-control, .abm-round)")]
+        .filter((e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 2);
+    return [
+        ...boxes.filter(([, box]) => box.right > innerWidth || box.bottom > innerHeight),
+        ...boxes.filter(([, box]) => boxes.some(([, other]) => other !== box && meet(box, other))),
+        ...cut.map((element) => element.textContent),
+    ];
+}"""
+
+
+def table(data):
+    return pd.read_csv(io.BytesIO(data), engine="pyarrow")
+
+
+def pictures(tab):
+    return tab.page.eval_on_selector_all("canvas", "all => all.map(c => c.toDataURL())")
+
+
+def panels(tab):
+    return tab.page.eval_on_selector_all("[data-panel]", "all => all.map(p => p.dataset.panel)")
+
+
+def message(tab):
+    return tab.page.inner_text(".abm-message")
+
+
+def test_play_pause_slider_and_downloads(tab):
+    tab.open().settle()
+    before = pictures(tab)
+    tab.play_to(20)
+    paused = tab.round
+    tab.page.wait_for_timeout(200)
+    assert tab.round == paused
+
+    tab.field("cost slider").press("End")
+    tab.settle()
+    assert (tab.round, tab.field("cost").input_value()) == (paused, "1")
+    tab.play_to(paused + 20)
+    assert all(old != new for old, new in zip(before, pictures(tab), strict=True))
+
+    history = table(tab.download("History (CSV)"))
+    assert history["round"].tolist() == list(range(tab.round + 1))
+    assert history.query("scheduled_cost == 1")["round"].min() == paused
+    exec(tab.download("Python for this run"), namespace := {})
+    assert namespace["history"]["q2"].tolist() == history["q2"].tolist()
+    assert table(tab.download("Agents (CSV)"))["q"].tolist() == namespace["agents"]["q"].tolist()
+    figure = matplotlib.image.imread(io.BytesIO(tab.download("Figure (PNG)")))[..., :3]
+    assert figure.shape[1] > 2000
+    assert (abs(figure - np.array([0, 0x72, 0xB2]) / 255).max(axis=-1) < 0.01).mean() > 0.005
+
+
+def test_reset_twice_a_seed_and_the_link(tab):
+    def after_three_steps():
+        for key in "sss":
+            tab.page.keyboard.press(key)
+        tab.settle()
+        assert tab.round == 3
+        return pictures(tab)
+
+    tab.open("model=mistrust&n=300").settle()
+    first = after_three_steps()
+    for _ in range(2):
+        tab.click("Reset")
+        tab.settle()
+        assert after_three_steps() == first
+
+    tab.type("trust", "0.4")
+    tab.type("Seed", "42")
+    tab.page.wait_for_url("**seed=42**")
+    tab.open(tab.page.url.partition("?")[2]).settle()
+    assert after_three_steps() != first
+    expected = abm.MistrustModel(n=300, trust=0.4, rng=42).run(3)
+    pd.testing.assert_frame_equal(table(tab.download("History (CSV)")), expected)
+
+
+def test_models_networks_plugins_and_bad_values(tab):
+    tab.open("model=silence&network=secret.csv")
+    assert 'unknown network "secret.csv"' in message(tab)
+    for model, network, panel in [
+        ("silence", "k_block", "values"),
+        ("coupled", "watts_strogatz", "voiced"),
+        ("deffuant", "lattice", "density"),
+        ("gift", "wheel", "measures"),
+    ]:
+        tab.choose("Model", model)
+        tab.choose("Network", network)
+        tab.play_to(2)
+        assert panel in panels(tab)
+    tab.choose("Colour by", "trades")
+    tab.type("generosity", "7")
+    assert message(tab).startswith("generosity must be a number from 0 to 1")
+    assert tab.field("generosity").input_value() == "0.1"
+    tab.type("spokes", "12")
+    assert len(table(tab.download("Agents (CSV)"))) == 13
+    assert tab.page.is_hidden(".abm-message")
+
+
+def test_a_click_on_the_phase_plane_and_a_schedule(tab):
+    tab.open("preset=spiral_of_silence").settle()
+    plane = tab.page.locator("[data-panel=phase] canvas")
+    box = plane.bounding_box()
+    plane.click(position={"x": 0.3 * box["width"], "y": 0.3 * box["height"]})
+    tab.wait_for_round(1)
+    tab.click("Pause")
+    tab.field("Scheduled value").fill("0.5")
+    tab.field("From round").fill("5")
+    tab.type("Until round", "15")
+    assert tab.field("cost").is_disabled()
+    tab.play_to(16)
+    assert tab.field("cost").input_value() == "0.5"
+    history = table(tab.download("History (CSV)"))
+    assert history["q1"][0] < -0.3 < 0.3 < history["q2"][0]
+    assert history["scheduled_cost"][10] == pytest.approx(0.3)
+
+
+def test_upload(tab, tmp_path):
+    label = "<img src=x onerror=alert(1)>"
+    (edges := tmp_path / "ties.csv").write_text("source,target,weight\na,b,heavy\n")
+    (nodes := tmp_path / "people.csv").write_text(f"id,side\n{label},L\nb,L\nc,R\nd,R\n")
+    tab.open().click("Upload")
+    tab.field("Network file").set_input_files(edges)
+    tab.page.get_by_text("ties.csv, line 2").wait_for()
+
+    (edges := tmp_path / "fixed.csv").write_text(f"source,target\n{label},b\nb,c\nc,d\n")
+    tab.field("Network file").set_input_files(edges)
+    tab.field("Node table").set_input_files(nodes)
+    tab.field("Groups from").select_option("side")
+    tab.click("Use this network")
+    tab.play_to(5)
+    agents = table(tab.download("Agents (CSV)"))
+    assert dict(zip(agents["node"], agents["group"], strict=True))[label] == "L"
+    tab.page.locator("[data-panel=network] canvas").press("ArrowRight")
+    assert tab.page.inner_text(".abm-tip b") == f"Node {label}"
+
+
+def test_an_experiment(tab):
+    tab.open("model=deffuant&n=50").click("Experiment")
+    tab.field("first values").fill("3")
+    tab.click("Run")
+    tab.page.wait_for_function("document.querySelector('.abm-outcome img').naturalWidth > 0")
+    assert tab.page.inner_text(".abm-design [role=status]") == "15 of 15 runs"
+    assert table(tab.saved_by("Runs (CSV)"))["epsilon"].unique().tolist() == [0.01, 0.255, 0.5]
+
+
+def test_two_tabs_have_their_own_models(new_tab, server):
+    first, second = (new_tab(server.url).open("model=silence") for _ in range(2))
+    first.page.bring_to_front()
+    first.type("cost", "0.7")
+    first.play_to(10)
+    second.page.bring_to_front()
+    second.click("Step")
+    second.settle()
+    assert second.field("cost").input_value() == "0.1"
+    expected = abm.SilenceModel(rng=1).run(10)
+    assert table(second.download("History (CSV)"))["q1"].tolist() == expected["q1"].tolist()
+
+
+@pytest.mark.parametrize("size", [(1366, 768), pytest.param((1920, 1080), marks=pytest.mark.slow)])
+def test_every_preset_fits_the_screen(tab, size):
+    tab.page.set_viewport_size({"width": size[0], "height": size[1]})
+    tab.open()
+    for name, preset in PRESETS.items():
+        tab.choose("Scenario", name)
+        assert tab.page.inner_text(".abm-story").strip() == preset.story
+        assert tab.page.evaluate(MISFITS) == []
+
+
+@pytest.mark.slow
+def test_solara_run_with_a_plugin_and_a_closed_tab_lets_go(new_tab, plugin, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    # As on a user's machine, where Solara would report its first page to its makers.
+    monkeypatch.setenv("SOLARA_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")
+    with solara_run(HERE.parents[1] / "server.py", "--", "--plugin", plugin) as server:
+        tab = new_tab(server.url).open("model=gift&network=wheel")
+        tab.click("Play")
+        tab.wait_for_round(3)
+        assert tab.faults == []
+        assert len(list(tmp_path.glob("abm-upload-*"))) == 1
+        tab.page.goto("about:blank")
+        deadline = time.monotonic() + 20
+        while list(tmp_path.glob("abm-upload-*")) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert not list(tmp_path.glob("abm-upload-*"))
+        tab.faults.clear()  # the browser counts its parting message as a failed request
+
+
+@pytest.mark.slow
+def test_stock_solara_viz_steps_and_resets_our_model(new_tab):
+    with stock_solara_viz() as server:
+        tab = new_tab(server.url)
+        tab.page.goto(server.url)
+        picture = tab.page.locator("img.widget-image").first
+        first = picture.screenshot()
+        for step in (1, 2):
+            tab.click("Step")
+            tab.page.get_by_text(f"Step: {step}").wait_for()
+        deadline = time.monotonic() + 20
+        while picture.screenshot() == first:
+            assert time.monotonic() < deadline
+        tab.click("Reset")
+        tab.page.get_by_text("Step: 0").wait_for()
+        assert "Traceback" not in tab.page.inner_text("body")
+        tab.page.close()

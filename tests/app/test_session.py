@@ -1,0 +1,191 @@
+import gc
+import io
+import time
+import weakref
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import abm
+from abm.app import Laboratory, recording
+from abm.networks import NETWORKS
+from abm.plugins import load_plugins
+
+
+def assert_script_repeats(client):
+    """The downloaded Python gives the downloaded tables, to the last bit."""
+    exec(client.download("run.py"), namespace := {})
+    for name, made in (("history", namespace["history"]), ("agents", namespace["agents"])):
+        text = io.StringIO(client.download(f"{name}.csv"))
+        saved = pd.read_csv(text, engine="pyarrow", index_col=0)
+        made = made.set_index("round") if name == "history" else made
+        pd.testing.assert_frame_equal(
+            saved, made, check_exact=True, check_dtype=False, check_index_type=False
+        )
+
+
+def theory_after(client, *request, **args):
+    reply = client.ask(*request, **args)
+    while reply.get("pending"):
+        time.sleep(0.01)
+        reply = client.ask()
+    return reply["theory"]
+
+
+@pytest.mark.parametrize(
+    ("link", "first", "second"),
+    [
+        ("model=silence&committed=0.1", {"q12": "0.2", "beta": 4}, {"cost1": 0.3}),
+        ("model=silence&cost1=0.4&q11=0.5", {"gamma": 2}, {"cost1": "", "q11": 0.3}),
+        ("model=mistrust&network=karate", {"trust": 0.2}, {"bandwidth": 0.05}),
+        ("model=coupled&n=49&opinion_network=lattice", {"cost": 0}, {"trust": 1}),
+        ('model=deffuant&n=50&schedule=[{"at":2,"until":9,"mu":0.1}]', {"epsilon": 0.1}, {"mu": 0}),
+        ("model=gift&network=wheel", {"generosity": 0.5}, {"generosity": 0.2}),
+    ],
+)
+def test_the_downloaded_python_repeats_a_run_with_changes(connect, plugin, link, first, second):
+    load_plugins([plugin])
+    client = connect(link)
+    assert "error" not in client.opened
+    for values in (first, second, first):
+        client.ask("set", values=values)
+        client.play(13)
+    client.ask("set", values=second)
+    assert_script_repeats(client)
+
+
+def test_a_long_run_keeps_a_bounded_history_that_python_repeats(connect, monkeypatch):
+    monkeypatch.setattr(recording, "MAX_ROWS", 20)
+    client, mirror = connect("model=silence"), []
+    for rounds in (0, 7, 30, 1, 400, 3, 560):
+        for _ in range(rounds or 1):
+            rows = client.ask(None, None, min(rounds, 1))["rows"]
+            mirror[rows["start"] :] = rows["columns"]["q1"]
+    assert rows["stride"] == 64
+    assert not any(client.model.datacollector.model_vars.values())
+    whole = abm.SilenceModel(rng=1, rounds_per_step=64).run(960)
+    assert mirror[-15:] == whole["q1"].tolist()[1:]
+    assert_script_repeats(client)
+
+
+def test_a_model_with_its_own_step_does_not_depend_on_the_frames(connect):
+    @abm.register_model
+    class DriftModel(abm.DeffuantModel):
+        def step(self):
+            self.state["opinion"] *= 0.99
+            super().step()
+
+    client = connect("model=drift&n=20")
+    client.session.run.recording.stride = 64
+    client.play(40)
+    exec(client.download("run.py"), namespace := {})
+    assert namespace["agents"].equals(client.model.agent_frame())
+
+
+def test_reset_replays_with_the_sliders_as_they_stand(connect):
+    client = connect("model=silence&seed=5")
+    client.play(20)
+    client.ask("set", values={"cost": 0.3})
+    expected = abm.SilenceModel(cost=0.3, rng=5)
+    expected.advance(50)
+    for pieces in ([50], [1, 30, 19]):
+        assert client.ask("reset")["frame"]["round"] == 0
+        for rounds in pieces:
+            client.play(rounds)
+        np.testing.assert_array_equal(client.model.state, expected.state)
+
+
+def test_changes_by_hand_can_be_replayed_as_a_schedule(connect):
+    client = connect("model=silence")
+    for cost in (0.2, 0.3):
+        client.play(10)
+        marks = client.ask("set", values={"cost": cost})["frame"]["marks"]
+    assert (marks[0]["at"], marks[-1]["until"], marks[-1]["value"]) == (10, 20, 0.3)
+    client.play(10)
+    before = client.download("history.csv")
+    assert client.ask("replay")["frame"]["locked"] == ["cost"]
+    assert "schedule is in charge" in client.attempt("set", values={"cost": 0})["error"]
+    assert client.play(30)["frame"]["locked"] == []
+    assert client.download("history.csv") == before
+
+
+@pytest.mark.parametrize(
+    ("command", "args", "message"),
+    [
+        ("set", {"values": {"cost": "lots"}}, "node attribute"),
+        ("set", {"values": {"n1": 250_000}}, "up to 250,000 agents"),
+        ("set", {"values": {"n1": 2000, "group": "communities"}}, "up to 200,000 ties"),
+        ("set", {"values": {"gamma": 1e6}}, "unreachable"),
+        ("seed", {"value": "1.5"}, "whole number"),
+        ("network", {"name": "upload"}, "upload a network first"),
+        ("schedule", {"entries": [{"at": 5, "n1": 7}]}, "cannot change during a run"),
+    ],
+)
+def test_a_bad_value_gives_a_message_and_leaves_the_run_alone(connect, command, args, message):
+    client = connect("model=silence")
+    client.play(5)
+    assert message in client.attempt(command, **args)["error"]
+    client.play(5)
+    assert client.model.measures() == abm.SilenceModel(rng=1).run(10).iloc[-1, 1:].to_dict()
+
+
+def test_a_bad_link_opens_the_usual_scenario(connect):
+    opened = connect("model=mistrust&network=lattice&n=10").opened
+    assert "a square n" in opened["error"]
+    assert opened["scene"]["preset"] == "cohesive_minority"
+
+
+@pytest.mark.parametrize("model", ["silence", "deffuant"])
+def test_every_network_plays(connect, model):
+    client = connect(f"model={model}")
+    for name in NETWORKS:
+        scene = client.ask("network", name=name)["scene"]
+        assert scene["places"].shape == (client.model.network.n, 2)
+        assert client.play(2)["frame"]["round"] == 2
+
+
+def test_the_theory_follows_the_sliders(connect):
+    client = connect("model=silence&gamma=1&delta=2.36")
+    for gamma in (0.5, 2, 3):
+        theory = theory_after(client, "set", values={"gamma": gamma})
+    assert [point["regime"] for point in theory["points"] if point["stable"]] == ["se", "ee", "es"]
+    folds = [at for at, _ in theory["bifurcation"]["events"]]
+    assert folds == pytest.approx([0.489081, 2.140291, 4.130389], abs=1e-6)
+    # The paper's thresholds, c / (1 - c) and (1 + c) / (1 - c).
+    assert theory["nash"]["gammas"][1:-1] == pytest.approx([1 / 9, 11 / 9], rel=0.04)
+    assert theory["nash"]["regimes"][0] == [["ss"], ["es", "ss"], ["es", "ss"]]
+
+
+def test_the_theory_copes_with_groups_that_never_meet(connect):
+    client = connect("model=silence")
+    assert theory_after(client, "set", values={"q12": 0})["setting"]["gamma"] == np.inf
+    assert "no ties at all" in theory_after(client, "set", values={"q11": 0})["problem"]
+
+
+def test_the_influence_curve_peaks_where_the_paper_says(connect):
+    theory = theory_after(connect("model=mistrust&n=10"), "set", values={"trust": 0.99})
+    assert theory["gaps"][theory["opinion"].argmax()] == pytest.approx(0.3877, abs=0.003)
+
+
+def test_a_frame_shows_the_agents_as_they_are(connect):
+    client = connect("model=coupled&n=500&committed=0.2&measure_committed=false")
+    client.play(30)
+    frame, agents = client.ask(None, None, 0, 7)["frame"], client.model.agent_frame()
+    np.testing.assert_allclose(frame["levels"] / 65535, agents["opinion"], atol=2e-5)
+    np.testing.assert_allclose(frame["speaking"] / 255, agents["p_express"], atol=0.002)
+    free = agents[~agents["committed"]]
+    for name, weights in (("histogram", np.ones(400)), ("voiced", free["p_express"])):
+        shares = np.histogram(free["opinion"], 100, (0, 1), weights=weights)[0] / weights.sum()
+        np.testing.assert_allclose(frame[name].cumsum(), shares.cumsum(), atol=0.01)
+    assert float(dict(frame["agent"]["facts"])["q"]) == pytest.approx(agents["q"][7], rel=0.005)
+
+
+def test_closing_the_widget_frees_its_model():
+    widget = Laboratory(model="deffuant", n=50)
+    widget.session.answer({"do": "open"})
+    model = weakref.ref(widget.session.run.model)
+    assert model().network.n == 50
+    widget.close()
+    gc.collect()
+    assert model() is None

@@ -1,0 +1,76 @@
+import gzip
+import tempfile
+
+import pytest
+
+from abm.app import upload
+
+EDGES = "from,to\nann,bob\nbob,cy\ncy,=di\n=di,ann\n"
+NODES = "id,party\nann,red\nbob,red\ncy,blue\n=di,blue\n"
+
+
+@pytest.fixture
+def client(connect, tmp_path, monkeypatch):
+    (folder := tmp_path / "server").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return connect("model=silence")
+
+
+def test_files_become_the_network_and_the_python_reads_them(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for role, name, text in (("edges", "it's.csv", EDGES), ("nodes", "people.csv", NODES)):
+        (tmp_path / name).write_text(text)
+        client.upload(role, name, text)
+    preview = client.ask("preview", options={"directed": "true", "weight": ""})
+    assert dict(preview["facts"])["edges"].startswith("4 arcs")
+    assert preview["groups"][0] == ["party", "party (red: 2, blue: 2)"]
+
+    scene = client.ask("use_upload", options={"directed": "true"}, group="party")["scene"]
+    assert scene["groups"]["labels"] == ["blue", "red"]
+    client.play(20)
+    exec(client.download("run.py"), namespace := {})
+    assert namespace["agents"].equals(client.model.agent_frame())
+    assert "\n'=di,blue," in client.download("agents.csv")
+    assert client.ask("model", name="deffuant")["scene"]["n"] == 4
+
+
+def test_a_file_may_come_in_pieces(client):
+    for offset in range(0, len(EDGES), 7):
+        piece = EDGES[offset : offset + 7].encode()
+        client.ask("receive", piece, role="edges", name="e.csv", offset=offset)
+    assert dict(client.ask("preview", options={})["facts"])["edges"] == "4"
+
+
+def test_an_error_names_the_file_and_line_but_not_the_servers_folder(client):
+    client.upload("edges", "ties.csv", "source,target,weight\na,b,1\nb,c,heavy\n")
+    assert client.attempt("preview", options={})["error"].startswith("ties.csv, line 3: ")
+
+
+def test_a_refused_upload_leaves_the_last_one_in_use(client):
+    client.upload("edges", "good.csv", EDGES)
+    client.ask("use_upload", options={}, group="random")
+    client.upload("edges", "pair.csv", "source,target\na,b\n")
+    assert "1 group" in client.attempt("use_upload", options={}, group="communities")["error"]
+    assert client.ask("reset")["scene"]["upload"] == "good.csv"
+
+
+@pytest.mark.parametrize("options", [{"nodes": "people.csv"}, {"encoding": "rot13"}])
+def test_an_option_names_no_file_or_module(client, options):
+    client.upload("edges", "e.csv", EDGES)
+    error = client.attempt("preview", options=options)["error"]
+    assert "unknown parameter" in error or "must be one of" in error
+
+
+def test_the_limit_holds_for_a_file_and_for_what_it_unpacks_to(client, monkeypatch):
+    monkeypatch.setattr(upload, "MAX_UPLOAD_BYTES", 200)
+    assert "the page's limit" in client.upload("edges", "e.csv", 10 * EDGES)["error"]
+    client.ask("receive", gzip.compress(10 * EDGES.encode()), role="edges", name="e.gz", offset=0)
+    assert "the page's limit" in client.attempt("preview", options={})["error"]
+
+
+def test_files_stay_in_their_folder_and_go_with_the_session(client, tmp_path):
+    client.upload("edges", "../../../e.csv", EDGES)
+    (file,) = tmp_path.rglob("*.csv")
+    assert file.parent.name == "edges"
+    client.session.close()
+    assert not any((tmp_path / "server").iterdir())
