@@ -48,15 +48,19 @@ def survey(ends: tuple[float, float], roots_at: Solver) -> tuple[np.ndarray, Roo
 
 def pair_up(roots: Roots) -> np.ndarray:
     """For each root but the last value's, its index at the next value, or -1 if it has none."""
-    most = roots.found.sum(axis=1).max()
     # Far-off roots, which only huge costs give, are compared on a logarithmic scale.
-    x, y = np.fmin(np.arcsinh(roots.q[:, :most]), 1e3).transpose(2, 0, 1)  # NaN goes far away
-    distance = abs(x[:-1, :, None] - x[1:, None, :]) + abs(y[:-1, :, None] - y[1:, None, :])
-    onward, back = distance.argmin(axis=2), distance.argmin(axis=1)
-    mutual = np.take_along_axis(back, onward, axis=1) == np.arange(most)
+    x, y = np.fmin(np.arcsinh(roots.q), 1e3).transpose(2, 0, 1)  # NaN goes far away
+
+    def distances(rows: np.ndarray, slots: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return abs(x[others] - x[rows, slots, None]) + abs(y[others] - y[rows, slots, None])
+
+    rows, slots = np.nonzero(roots.found[:-1])
+    ahead = distances(rows, slots, rows + 1)
+    onward = ahead.argmin(axis=1)
+    mutual = distances(rows + 1, onward, rows).argmin(axis=1) == slots
+    close = ahead[np.arange(len(rows)), onward] < FARTHEST
     links = np.full(roots.found[1:].shape, -1)
-    close = roots.found[:-1, :most] & (distance.min(axis=2) < FARTHEST)
-    links[:, :most] = np.where(mutual & close, onward, -1)
+    links[rows, slots] = np.where(mutual & close, onward, -1)
     return links
 
 
