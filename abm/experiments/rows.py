@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
@@ -73,7 +74,7 @@ def _read(path: Path, known: Mapping[str, Parameter]) -> pd.DataFrame:
         if name in known and known[name].kind in (int, float):
             numbers = (cells != "").astype(bool) & ~lists
             if known[name].per_agent:  # a word is the name of a node attribute
-                numbers &= cells.str.match(r"[-+.,0-9]").astype(bool)
+                numbers &= np.array([not cell[:1].isidentifier() for cell in cells])
             values[numbers] = to_numbers(cells[numbers])
         columns[name] = values
     return pd.DataFrame(columns)

@@ -4,6 +4,7 @@ import inspect
 import sys
 import types
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
@@ -18,7 +19,9 @@ from abm.plugins import LOADED
 
 
 def is_ours(thing: Any) -> bool:
-    return str(getattr(thing, "__module__", "")).partition(".")[0] in ("abm", "mesa", "builtins")
+    """Whether it comes from this package, Mesa or Python, and so not from a user."""
+    package = str(getattr(thing, "__module__", "")).partition(".")[0]
+    return package in ("abm", "mesa") or package in sys.stdlib_module_names
 
 
 def definitions(things: Iterable[Any]) -> list[Any]:
@@ -98,7 +101,8 @@ def pack(runner: Any, code: Iterable[Any]) -> bytes:
     names -= cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in names if _is_local(vars(sys.modules.get(name, sys)))]
     for thing in code:  # a worker could not look up the names in postponed annotations
-        thing.__annotations__ = inspect.get_annotations(thing, eval_str=True)
+        with suppress(NameError):  # imported only for type checkers, so it declares no parameter
+            thing.__annotations__ = inspect.get_annotations(thing, eval_str=True)
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
