@@ -48,17 +48,15 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"say which model to analyze: {', '.join(analyses)}")
     if name not in analyses:
         raise InputError(f'there is no theory of "{args.model}"; {suggest(name, analyses)}')
-    settings = common.parse_settings(args.settings)
-    if args.seed is not None and settings.setdefault("rng", args.seed) != args.seed:
-        raise InputError("rng is given twice")
+    settings = common.parse_settings(args.settings, rng=args.seed)
     if "schedule" in settings:
         raise InputError("the theory is of fixed parameters; leave out the schedule")
     plot = None if args.no_plot else args.plot or _free_name(name, args.force)
     common.check_outputs([plot], args.force)
-    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"{plot}: a plot's name must end in .png, .pdf or .svg")
+    common.check_plot_name(plot)
 
-    draw = analyses[name]({"rng": 0} | settings)
+    with common.quitting_at_once():
+        draw = analyses[name]({"rng": 0} | settings)
     if plot:
         from abm.plots import analysis
 

@@ -31,9 +31,12 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="overwrite files that exist")
 
 
-def parse_settings(words: Iterable[str]) -> dict[str, Any]:
-    """Read `name=value` words. Values stay text for the declarations to check, but for lists."""
-    settings: dict[str, Any] = {}
+def parse_settings(words: Iterable[str], **options: str | None) -> dict[str, Any]:
+    """Read `name=value` words. Values stay text for the declarations to check, but for lists.
+
+    `options` are the parameters that the command also takes as options, such as --seed.
+    """
+    settings: dict[str, Any] = {name: text for name, text in options.items() if text is not None}
     for word in words:
         name, equals, value = word.partition("=")
         if not (name and equals and value):
@@ -59,6 +62,11 @@ def check_outputs(paths: Iterable[Path | None], force: bool) -> None:
             raise InputError(f"{path} exists; choose another name, or add --force to replace it")
         if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
             raise InputError(f"{path}: {path.parent} is not a folder that you can write to")
+
+
+def check_plot_name(path: Path | None) -> None:
+    if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"{path}: a plot's name must end in .png, .pdf or .svg")
 
 
 @contextlib.contextmanager

@@ -16,7 +16,6 @@ from abm.plugins import load_plugins
 from abm.tables import write_csv
 
 DEFAULT_ROUNDS = 1000
-_PLOT_TYPES = (".png", ".pdf", ".svg")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     load_plugins(args.plugin)
-    settings = common.parse_settings(args.settings)
+    settings = common.parse_settings(args.settings, rng=args.seed, rounds=args.rounds)
     if args.help:
         print(args.format_help())
         if args.model:
@@ -45,13 +44,9 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if args.model is None or "=" in args.model:
         raise InputError(f"say which model to run: {', '.join(MODELS)}")
-    for name, option in (("rng", args.seed), ("rounds", args.rounds)):
-        if option is not None and settings.setdefault(name, option) != option:
-            raise InputError(f"{name} is given twice")
     settings.setdefault("rounds", DEFAULT_ROUNDS)
     common.check_outputs([args.out, args.agents, args.plot], args.force)
-    if args.plot and args.plot.suffix.lower() not in _PLOT_TYPES:
-        raise InputError(f"{args.plot}: a plot's name must end in {', '.join(_PLOT_TYPES)}")
+    common.check_plot_name(args.plot)
     if not (args.out or args.plot):  # nobody will see the rows in between
         settings.setdefault("rounds_per_step", MAX_ROUNDS)
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 from joblib import Parallel, cpu_count, delayed
-from tqdm.auto import tqdm
 
 from abm.errors import InputError
 from abm.parameters import Parameter
+from abm.progress import progress_bar
 from abm.reproduce.catalogue import Entry, select
 from abm.reproduce.page import Section, render
 from abm.tables import write_csv
@@ -47,9 +47,12 @@ def write_report(
             delayed(_write_figure)(entry, quick, seed, draft)
             for entry in sorted(entries, key=lambda entry: -entry.effort)
         )
-        hidden = None if progress else True  # None: only a terminal shows the bar
-        bar = tqdm(results, total=len(entries), unit=" figures", leave=False, disable=hidden)
-        sections = sorted(bar, key=lambda section: section.entry)
+        sections = []
+        with progress_bar(len(entries), "figures", show=progress) as bar:
+            for section in results:
+                sections.append(section)
+                bar.update()
+        sections.sort(key=lambda section: section.entry)
         claims = pd.DataFrame(_rows(sections))
         write_csv(claims, draft / CLAIMS)
         (draft / PAGE).write_text(render(sections, draft, quick, seed), encoding="utf-8")
