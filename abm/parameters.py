@@ -5,7 +5,9 @@ A parameter is an annotated keyword of a network generator, or an annotated attr
     trust: Annotated[float, Param("Chance that a partner is sincere.", 0, 1)] = 0.7
 """
 
+import contextlib
 import inspect
+import json
 import math
 import numbers
 import types
@@ -45,6 +47,8 @@ class Parameter(Param):
     default: Any = None
     choices: tuple[Any, ...] = ()
     optional: bool = False
+    untyped: bool = False
+    """Whether nothing says what it takes, so that typed text which looks like a number is one."""
 
     @property
     def allowed(self) -> str:
@@ -61,6 +65,9 @@ class Parameter(Param):
 
     def check(self, value: Any) -> Any:
         """Return the value as its declared type, or refuse it. Text is read as a user types it."""
+        if self.untyped and isinstance(value, str):
+            with contextlib.suppress(ValueError):
+                return json.loads(value)
         if (value is None and self.optional) or self.kind is object:
             return value
         try:
@@ -138,6 +145,7 @@ def _declare(name: str, hint: Any, default: Any) -> Parameter:
         default=default,
         choices=choices,
         optional=default is None,
+        untyped=hint in (types.NoneType, type(REQUIRED)),
     )
 
 

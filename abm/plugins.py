@@ -26,8 +26,14 @@ def load_plugins(paths: Iterable[str | Path]) -> None:
         try:
             spec.loader.exec_module(module)
         except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-            where = f"{given}, line {lines[-1]}" if lines else given
-            raise InputError(f"{where}: {type(error).__name__}: {error}") from error
+            raise InputError(blame(error, [path]) or f"{given}: {error}") from error
         LOADED.append(path)
+
+
+def blame(error: BaseException, paths: Iterable[Path] = LOADED) -> str | None:
+    """Say where in a plugin an error arose, if it did."""
+    names = set(map(str, paths))
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in names]
+    if not frames:
+        return None
+    return f"{frames[-1].filename}, line {frames[-1].lineno}: {type(error).__name__}: {error}"

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from abm.errors import InputError
+from abm.plugins import blame
 
 COMMANDS = {
     "run": "run one model and save its history",
@@ -34,6 +35,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\nabm: interrupted", file=sys.stderr)
         return 130
+    except Exception as error:
+        if not (message := blame(error)):
+            raise
+        print(f"abm: {message}", file=sys.stderr)
+        return 2
 
 
 def _dispatch(argv: list[str]) -> int:

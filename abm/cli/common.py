@@ -56,8 +56,8 @@ def check_outputs(paths: Iterable[Path | None], force: bool) -> None:
     if len({path.resolve() for path in given}) < len(given):
         raise InputError("two outputs are the same file; give each its own name")
     for path in given:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; give the name of a file")
+        if path.name == "-" or (path.exists() and not path.is_file()):
+            raise InputError(f"{path} is a folder or a device; give the name of a file")
         if path.exists() and not force:
             raise InputError(f"{path} exists; choose another name, or add --force to replace it")
         if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
@@ -69,9 +69,15 @@ def check_plot_name(path: Path | None) -> None:
         raise InputError(f"{path}: a plot's name must end in .png, .pdf or .svg")
 
 
+def check_table_name(path: Path | None) -> None:
+    if path and path.suffix.lower() not in (".csv", ".gz", ".txt", ""):
+        raise InputError(f"{path}: tables are CSV, so end the name in .csv or .csv.gz")
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a path to write to, which takes the place of `path` only once it is complete."""
+    path = path.resolve()  # or a link would be replaced, and not the file that it leads to
     partial = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield partial

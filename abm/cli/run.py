@@ -10,7 +10,7 @@ from abm.cli import common
 from abm.errors import InputError
 from abm.models import MODELS, PairModel, model_named
 from abm.models.configured import MAX_ROUNDS
-from abm.networks import NETWORKS
+from abm.networks import NETWORKS, SparseNetwork
 from abm.parameters import REQUIRED, Parameter
 from abm.plugins import load_plugins
 from abm.tables import write_csv
@@ -47,6 +47,8 @@ def run(args: argparse.Namespace) -> int:
     settings.setdefault("rounds", DEFAULT_ROUNDS)
     common.check_outputs([args.out, args.agents, args.plot], args.force)
     common.check_plot_name(args.plot)
+    common.check_table_name(args.out)
+    common.check_table_name(args.agents)
     if not (args.out or args.plot):  # nobody will see the rows in between
         settings.setdefault("rounds_per_step", MAX_ROUNDS)
 
@@ -54,9 +56,20 @@ def run(args: argparse.Namespace) -> int:
         model = model_named(args.model)(**settings)
         history, result = model.run(progress=True), model.describe()
     print(f"{model.name}: {model.network.n:,} agents, {model.round:,} rounds, seed {model.seed}.")
+    if isinstance(model.network, SparseNetwork) and model.network.notes:
+        print(_how_it_was_read(model.network))
     print(result)
     _save(model, history, args)
     return 0
+
+
+def _how_it_was_read(network: SparseNetwork) -> str:
+    facts = [f"{network.edges:,} {'arcs' if network.directed else 'undirected edges'}"]
+    weights, ignored = map(network.notes.get, ("weights", "ignored"))
+    facts.append(f"weights from {weights}" if weights else "no weights")
+    if ignored:
+        facts.append(f"ignored: {ignored}")
+    return f"The file has {'; '.join(facts)}. `abm network` says more."
 
 
 def _save(model: PairModel, history: pd.DataFrame, args: argparse.Namespace) -> None:

@@ -4,7 +4,8 @@ from abm.models.agent import PairAgent, State
 from abm.models.base import PairModel
 from abm.models.clusters import find_clusters
 from abm.models.committed import CommittableAgent, CommittableModel
-from abm.models.coupled.model import CoupledAgent, CoupledModel
+from abm.models.coupled.agent import CoupledAgent
+from abm.models.coupled.model import CoupledModel
 from abm.models.deffuant import DeffuantAgent, DeffuantModel
 from abm.models.engine import Rule
 from abm.models.mistrust.agent import BayesianAgent

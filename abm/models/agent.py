@@ -16,6 +16,8 @@ from abm.models.intrinsics import CACHE_LINE
 if TYPE_CHECKING:
     from abm.models.base import PairModel
 
+_NUMBERS = (float, int, np.floating, np.integer, np.bool_)
+
 
 class State(property):
     """A number that each agent has, and the range that it may be set to: `opinion = State()`."""
@@ -27,11 +29,31 @@ class State(property):
         low, high = self.low, self.high
 
         def write(agent: PairAgent, value: float) -> None:
-            if not low <= value <= high:
+            if not (isinstance(value, _NUMBERS) and low <= value <= high):
                 raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value}")
             setattr(agent._row, name, value)
 
         super().__init__(attrgetter(f"_row.{name}"), write)
+
+
+class Shared:
+    """A parameter of the model, which an agent can read but cannot have her own value of."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, agent: PairAgent | None, owner: type) -> Any:
+        if agent is None:
+            return self
+        return vars(agent).get(self.name, agent.model.settings[self.name])
+
+    def __set__(self, agent: PairAgent, value: Any) -> None:
+        if not overrides_behaviour(agent.model.agent_class):  # so nothing would read it
+            raise InputError(
+                f"all agents share one {self.name}: set model.{self.name}, or write an agent "
+                "subclass whose `interact` uses her own"
+            )
+        vars(agent)[self.name] = value
 
 
 class PairAgent(Uncached, mesa.Agent):
@@ -75,7 +97,7 @@ class PairAgent(Uncached, mesa.Agent):
     def _as_seen_by_rules(self) -> Any:
         """Her row, which is quicker, unless her class has its own idea of one of its numbers."""
         return (
-            self if _overrides(self.model.agent_class, self.model.state.dtype.names) else self._row
+            self if overrides(self.model.agent_class, self.model.state.dtype.names) else self._row
         )
 
 
@@ -123,11 +145,12 @@ def overrides_behaviour(agent_class: type) -> bool:
     """Whether a user's class redefines anything that the compiled loop would pass by."""
     ours = set(agent_class.__mro__) - set(users_classes(agent_class))
     inherited = (name for base in ours for name in vars(base) if not name.startswith("_"))
-    return _overrides(agent_class, (*inherited, *(state_type(agent_class).names or ())))
+    return overrides(agent_class, (*inherited, *(state_type(agent_class).names or ())))
 
 
 @cache
-def _overrides(agent_class: type, names: tuple[str, ...]) -> bool:
+def overrides(agent_class: type, names: tuple[str, ...]) -> bool:
+    """Whether a user's class redefines any of these names."""
     return any(
         name in (*names, "__getattribute__", "__setattr__") and not isinstance(value, State)
         for base in users_classes(agent_class)

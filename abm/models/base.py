@@ -49,9 +49,11 @@ class PairModel(Configured, Population):
 
     rule: Rule
     groups: Groups | None = None
+    _followed = -1
 
     def __init__(
         self,
+        /,
         *,
         network: Any = None,
         rng: Any = None,
@@ -62,6 +64,8 @@ class PairModel(Configured, Population):
     ) -> None:
         self._configure(network, rng, kwargs)
         super().__init__(rng=self.seed)
+        if not hasattr(self, "agent_class"):
+            raise InputError(f"{type(self).__name__} needs an `agent_class`, a kind of PairAgent")
         if agent_class is not None:
             if not (isinstance(agent_class, type) and issubclass(agent_class, self.agent_class)):
                 raise InputError(f"agent_class must be a subclass of {self.agent_class.__name__}")
@@ -76,6 +80,7 @@ class PairModel(Configured, Population):
         if any("__init__" in vars(base) for base in users_classes(self.agent_class)):
             self.members()  # it may set their state
         self._expose_parameters()
+        self._rehearse_schedule()
         self._follow_schedule()
         reporters = {f"scheduled_{name}": partial(_setting, name) for name in self._schedule.names}
         self.datacollector = History(self, reporters | dict(model_reporters or {}), agent_reporters)
@@ -129,6 +134,7 @@ class PairModel(Configured, Population):
         if self._members is not None:
             self._check_population()
         if self.schedule:
+            self._follow_schedule()  # in case Ctrl-C came between a round and its changes
             while driver.round < target:
                 driver.meet_until(self._schedule.next_after(driver.round, target))
                 self._follow_schedule()
@@ -169,8 +175,10 @@ class PairModel(Configured, Population):
         return bar
 
     def _follow_schedule(self) -> None:
-        if changes := self._schedule.due(self.round):
-            self.set(**changes)
+        if self._followed != self.round:
+            if changes := self._schedule.due(self.round, self.settings):
+                self.set(**changes)
+            self._followed = self.round
 
     def _apply(self, changes: dict[str, Any], network: Network) -> None:
         if isinstance(collector := vars(self).get("datacollector"), History):

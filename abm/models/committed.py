@@ -1,6 +1,7 @@
 """Committed agents, who always speak or never change their opinion. This is our extension."""
 
 import numbers
+from collections.abc import Hashable, Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -48,17 +49,25 @@ class CommittableModel(PairModel):
 
     def _listed(self, given: Any) -> np.ndarray:
         """Read a list of node labels, or a yes or no for each node."""
-        if isinstance(given, str | dict | pd.Series):
-            return np.flatnonzero(self.per_agent("committed"))
-        given = list(given)
-        if given and all(isinstance(entry, bool | np.bool_) for entry in given):
-            return np.flatnonzero(self.per_agent("committed"))
-        # As text, since a file's node "7" is typed as 7.
-        position = {str(label): k for k, label in enumerate(self.network.labels)}
-        try:
-            return np.array([position[str(label)] for label in given], dtype=int)
-        except KeyError as error:
-            raise InputError(f"committed lists {error}, which is not a node") from None
+        if not isinstance(given, str | Mapping | pd.Series):
+            given = list(given)
+            if not all(isinstance(entry, Hashable) for entry in given):
+                raise InputError("committed must be a share, or a flat list of nodes")
+            is_yes_or_no = any(isinstance(entry, bool | np.bool_) for entry in given)
+            if len(set(given)) == len(given) and not is_yes_or_no:
+                positions = self.network.positions(given)
+                if (positions < 0).any():
+                    stranger = given[positions.argmin()]
+                    raise InputError(f"committed lists {stranger!r}, which is not a node")
+                return positions
+            if len(given) != self.network.n:
+                raise InputError(
+                    "committed must list each node once, or have 0 or 1 for every node"
+                )
+        flags = np.asarray(self.per_agent("committed"))
+        if (flags % 1).any():
+            raise InputError("committed must be 0 or 1 for every node, with nothing in between")
+        return np.flatnonzero(flags)
 
     def counted(self, agents: np.ndarray) -> np.ndarray:
         if self.measure_committed:

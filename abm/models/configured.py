@@ -21,6 +21,7 @@ SEED_LIMIT = 10**15
 
 _SEED = Parameter(name="the seed (rng)", kind=int, low=0)
 _OTHER_KEYWORDS = ("network", "rng", "agent_class", "model_reporters", "agent_reporters")
+_FIXED = ("network", "agent_class", "state", "seed")
 
 
 class Configured:
@@ -47,7 +48,7 @@ class Configured:
     parameters: dict[str, Parameter]
     settings: dict[str, Any]
     """The present value of every parameter."""
-    _exposed: frozenset[str] = frozenset()
+    _guarded: frozenset[str] = frozenset()
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -107,11 +108,14 @@ class Configured:
         self.network = self._build_network(self.settings)
         self.parameters = parameters
         self._schedule = Schedule(self.schedule or (), parameters, self.settings)
+
+    def _rehearse_schedule(self) -> None:
+        """Try each turn of the schedule, so that a bad plan fails before the run."""
         planned = dict(self.settings)
-        for round_ in self._schedule.turning_points:  # so that a bad plan fails before the run
-            planned.update(changes := self._schedule.due(round_))
-            if changes.keys() & self._source.parameters.keys():
-                self._build_network(planned)
+        for round_ in self._schedule.turning_points:
+            changes = self._schedule.due(round_, planned)
+            self._try(changes, planned)
+            planned.update(changes)
 
     def _build_network(self, settings: Mapping[str, Any]) -> Network:
         own = self.own_parameters()
@@ -129,16 +133,20 @@ class Configured:
         changes = {
             name: check_live(self.parameters, name).check(value) for name, value in changes.items()
         }
-        network = self.network
-        if changes.keys() - self.own_parameters().keys():
-            network = self._build_network({**self.settings, **changes})
-            if not network.labels.equals(self.network.labels):
-                raise InputError(f"{', '.join(changes)} would change the nodes of a running model")
-        self._apply(changes, network)
+        self._apply(changes, self._try(changes, self.settings))
+
+    def _try(self, changes: dict[str, Any], settings: Mapping[str, Any]) -> Network:
+        """Refuse changes that cannot be made to these settings, or give the network after them."""
+        if not changes.keys() - self.own_parameters().keys():
+            return self.network
+        network = self._build_network({**settings, **changes})
+        if not network.labels.equals(self.network.labels):
+            raise InputError(f"{', '.join(changes)} would change the nodes of a running model")
+        return network
 
     def _apply(self, changes: dict[str, Any], network: Network) -> None:
         self.settings.update(changes)
-        self.network = network
+        self.__dict__["network"] = network
         self.__dict__.update({name: changes[name] for name in changes.keys() & self._exposed})
 
     def _expose_parameters(self) -> None:
@@ -148,12 +156,17 @@ class Configured:
         }
         self.__dict__.update({name: self.settings[name] for name in free})
         self._exposed = frozenset(free | self.own_parameters().keys())
+        self._guarded = frozenset(
+            (*self._exposed, *(name for name, p in self.parameters.items() if p.live), *_FIXED)
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in self._exposed:
-            self.set(**{name: value})
-        else:
+        if name not in self._guarded:
             super().__setattr__(name, value)
+        elif name in _FIXED:
+            raise InputError(f"a model's {name} cannot be replaced; make a new model")
+        else:
+            self.set(**{name: value})
 
 
 def _as_seed(rng: Any) -> int:

@@ -13,6 +13,7 @@ from abm.caching import Uncached
 from abm.models.agent import PairAgent, overrides_behaviour
 from abm.models.engine import compiled_loop
 from abm.models.meetings import BLOCK, Meetings, fill_noise
+from abm.parameters import Parameter
 
 if TYPE_CHECKING:
     from abm.models.base import PairModel
@@ -59,8 +60,8 @@ class Driver(Uncached):
                         self.on_block(done // self._n)
                 start = done % BLOCK
                 count = goal - done if goal - done < BLOCK - start else BLOCK - start
+                meetings.done = done + count  # first, as Ctrl-C is noticed after a compiled call
                 loop(start, start + count)
-                meetings.done = done + count
         finally:  # also after Ctrl-C, so that the model can go on
             self.round = self.layers[-1].done // self._n
 
@@ -73,7 +74,7 @@ class Driver(Uncached):
     def _numbers(self) -> Any:
         """The model's numeric parameters as one record, which a compiled rule sees as `p`."""
         model = self.model
-        names = [name for name, p in model.own_parameters().items() if p.kind in (float, int, bool)]
+        names = [name for name, p in model.own_parameters().items() if _is_one_number(p)]
         names.append("directed")
         values = np.array([_as_number(getattr(model, name)) for name in names], float)
         return values.view(np.dtype([(name, "f8") for name in names], align=True))
@@ -92,11 +93,14 @@ class Driver(Uncached):
     def _meet_in_python(self, meetings: Meetings, start: int, stop: int) -> None:
         agents = self.model.members()
         first, second = meetings.pairs[:, start:stop].tolist()
+        turns = zip(first, second, meetings.noise_rows[start:stop], strict=True)
         try:
-            for i, j, noise in zip(first, second, meetings.noise_rows[start:stop], strict=True):
-                if i != j:
-                    self.agent, self.partner, self.noise = agents[i], agents[j], noise
-                    agents[i].step()
+            for i, j, noise in turns:
+                self.agent, self.partner, self.noise = agents[i], agents[j], noise
+                agents[i].step()
+        except BaseException:
+            meetings.done -= sum(1 for _ in turns)  # they have yet to take place
+            raise
         finally:
             self.agent = self.partner = self.noise = None
 
@@ -120,5 +124,9 @@ class Driver(Uncached):
         return noise
 
 
-def _as_number(value: Any) -> float:
-    return value if isinstance(value, int | float) else np.nan
+def _is_one_number(parameter: Parameter) -> bool:
+    return parameter.kind in (float, int, bool) and not parameter.per_agent
+
+
+def _as_number(value: float | None) -> float:
+    return np.nan if value is None else value

@@ -39,6 +39,14 @@ class Rule:
     batched: bool = False
     """Whether to update many pairs at once, which pays when the rule has much arithmetic."""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.function, types.FunctionType):
+            raise InputError("a rule must be a plain function; leave off @njit, as we compile it")
+        if not (isinstance(self.noise, tuple) and all(map(str.isidentifier, self.noise))):
+            raise InputError('a rule\'s noise must be a tuple of names, such as ("coin",)')
+        if self.law not in ("uniform", "logistic"):
+            raise InputError(f'a rule\'s law must be "uniform" or "logistic", not "{self.law}"')
+
 
 # `compiled_loop` fills these in, in its own copy of a loop: the rule, and the size of an agent.
 _meet: Any = None
@@ -119,7 +127,7 @@ def compiled_loop(rule: Rule, state: np.dtype, noise: np.dtype, p: np.dtype) -> 
         return njit(loop, cache=ours, nogil=True, error_model="numpy").compile(signature)
     except KeyError as error:  # numba's way to say that a record lacks a field
         raise InputError(
-            f"the rule {function.__name__} uses {error}, which is no State, parameter or noise"
+            f"the rule {function.__name__} uses {error}, which is no State, noise or shared parameter"
         ) from None
     except TypingError as error:
         raise InputError(f"numba cannot compile the rule {function.__name__}: {error}") from None

@@ -42,13 +42,17 @@ class Meetings(Uncached):
     def draw(self) -> None:
         """Replace the block with the next."""
         stream, zeros = self._stream
-        stream.update_into(zeros, self._bytes)
-        self.drawn += BLOCK
         first_bits, _, noise_bits, noise = self._parts
-        _pick_anyone(self.network.n, first_bits, self.pairs[0])
-        self._pick_partners()
-        if self._noise_count:
-            fill_noise(self._law, noise_bits, noise)
+        try:
+            stream.update_into(zeros, self._bytes)
+            _pick_anyone(self.network.n, first_bits, self.pairs[0])
+            self._pick_partners()
+            if self._noise_count:
+                fill_noise(self._law, noise_bits, noise)
+            self.drawn += BLOCK
+        except BaseException:  # after Ctrl-C, the same block is drawn again
+            del self._stream
+            raise
 
     def move_to(self, network: Network) -> None:
         """Pick partners on this network from the next meeting on, with the same random bits."""

@@ -30,17 +30,21 @@ def per_agent(
             )
         value = network.attributes[value].to_numpy()
     elif isinstance(value, Mapping | pd.Series):
-        lookup = dict(value.items())
+        entries = dict(value.items())
+        given = dict(zip(network.positions(entries).tolist(), entries.values(), strict=True))
         try:
-            value = [lookup[label] for label in network.labels]
+            value = [given[position] for position in range(network.n)]
         except KeyError as error:
-            raise InputError(f"{name} has no value for node {error}") from None
+            missing = network.labels[error.args[0]]
+            raise InputError(f"{name} has no value for node {missing}") from None
     try:
         values = np.asarray(value, dtype=float)
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} must be {parameter.allowed} for every agent: {error}") from None
-    if values.shape != (network.n,):
-        if groups is None or values.shape != (len(groups.labels),):
+    if values.ndim != 1:
+        raise InputError(f"{name} must be a flat list, not a table of shape {values.shape}")
+    if len(values) != network.n:
+        if groups is None or len(values) != len(groups.labels):
             raise InputError(f"{name} has {values.size:,} values for {network.n:,} agents")
         values = values[groups.codes]
     inside = np.isfinite(values) & (values >= parameter.low) & (values <= parameter.high)

@@ -17,7 +17,6 @@ class _Change(NamedTuple):
     until: int
     every: int
     name: str
-    before: Any
     after: Any
 
 
@@ -45,18 +44,24 @@ class Schedule:
                     f"a ramp of {name} needs a decimal number at each end; "
                     f"give {name} a value to start from"
                 )
-            latest[name] = _Change(at, until, every, name, before, value)
+            latest[name] = _Change(at, until, every, name, value)
             self._changes.append(latest[name])
         self.names = tuple(latest)
+        self._starts: dict[str, Any] = {}
         self.turning_points = sorted({r for c in self._changes for r in (c.at, c.until)})
 
-    def due(self, round_: int) -> dict[str, Any]:
-        """The values that take effect at this round."""
-        values = {}
-        for at, until, every, name, before, after in self._changes:
+    def due(self, round_: int, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The values that take effect at this round. A ramp notes here what it starts from."""
+        values: dict[str, Any] = {}
+        for at, until, every, name, after in self._changes:
             if round_ == until:
                 values[name] = after
+            elif round_ == at:
+                self._starts[name] = values.get(name, settings[name])
             elif at < round_ < until and (round_ - at) % every == 0:
+                before = self._starts[name]
+                if not isinstance(before, int | float):
+                    raise InputError(f"a ramp of {name} needs a number to start from")
                 values[name] = before + (after - before) * (round_ - at) / (until - at)
         return values
 
@@ -64,7 +69,7 @@ class Schedule:
         """The next round at which something is due, or the limit if that comes first."""
         for at, until, every, *_ in self._changes:
             if until > round_:
-                limit = min(limit, until, at + every * (max(0, round_ - at) // every + 1))
+                limit = min(limit, until, at + every * max(0, (round_ - at) // every + 1))
         return limit
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from abm.errors import InputError, suggest
 from abm.networks.blocks import BlockNetwork
-from abm.networks.network import Network
+from abm.networks.network import MAX_GRAPH_EDGES, Network, check_size
 
 MAX_GROUPS = 1000
 _USUAL_NAMES = ("group", "block")
@@ -131,6 +131,7 @@ def _at_random(network: Network, share: float, seed: int) -> Groups:
 
 def _from_communities(network: Network, seed: int) -> Groups:
     """Louvain communities. Isolated nodes, which meet no one, share one last group."""
+    check_size(network.edges, MAX_GRAPH_EDGES, "edges in a search for communities")
     # Numbered nodes, because the order of a set of strings differs from one process to the next.
     graph = nx.from_scipy_sparse_array(network.matrix + network.matrix.T)
     found = nx.community.louvain_communities(graph, seed=seed) if network.edges else []

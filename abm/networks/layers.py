@@ -28,7 +28,7 @@ def second_layer(given: Any, first: Network, seed: int) -> Network:
         )
     if source.generated or second.labels.equals(first.labels):
         return second  # a generator's labels mean nothing, so its nodes are matched in order
-    order = second.labels.map(str).get_indexer(first.labels.map(str))
+    order = second.positions(first.labels)
     if (order < 0).any():
         raise InputError(f'the second network has no node "{first.labels[order.argmin()]}"')
     return SparseNetwork(second.matrix[order][:, order], first.attributes, second.directed, None)

@@ -1,7 +1,9 @@
 """What every network offers: its nodes, its weights, and a partner for each agent."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -75,6 +77,14 @@ class Network(Uncached, ABC):
     @abstractmethod
     def mixing(self, groups: np.ndarray) -> np.ndarray:
         """The total weight of the arcs from each group to each, given the nodes' group numbers."""
+
+    def positions(self, labels: Iterable[Any]) -> np.ndarray:
+        """Where these nodes stand, or -1. A label also matches as text, since 7 is typed as "7"."""
+        own = self.labels.tolist()
+        known = {str(label): k for k, label in enumerate(own)} | {
+            label: k for k, label in enumerate(own)
+        }
+        return np.array([known.get(label, known.get(str(label), -1)) for label in labels], int)
 
     @cached_property
     def graph(self) -> nx.Graph:

@@ -58,12 +58,16 @@ def register_network(function: Generator) -> Generator:
     ... def ring(n: int = 100):
     ...     return nx.cycle_graph(n)
     """
+    if not callable(function):
+        raise InputError("write @register_network alone; the function's name is the network's")
     NETWORKS[function.__name__] = _from_function(function)
     return function
 
 
 def _from_function(function: Callable[..., Any]) -> NetworkSource:
     parameters = declared(function)
+    if "rng" in parameters:
+        raise InputError(f'{function.__name__} must call its source of chance "seed", not "rng"')
     seeded = parameters.pop("seed", None) is not None
     return NetworkSource(function.__name__, function, parameters, seeded, generated=True)
 

@@ -17,6 +17,10 @@ import abm
 def ring(n: int = 100):
     return nx.cycle_graph(n)
 
+@abm.register_network
+def untyped(n, p=None):
+    return nx.cycle_graph(int(n / p))
+
 @abm.register_model
 class WaryModel(abm.DeffuantModel):
     epsilon = 0.05
@@ -71,6 +75,10 @@ def test_plugins_add_networks_and_models(capsys):
     Path("mine.py").write_text(PLUGIN)
     assert run("wary network=ring n=12 --rounds 3 --plugin mine.py") == 0
     assert "wary: 12 agents" in capsys.readouterr().out
+    assert run("wary network=untyped n=6 p=0.5 --rounds 3 --plugin mine.py") == 0
+    assert "wary: 12 agents" in capsys.readouterr().out
+    assert run("wary network=untyped n=6 p=0 --plugin mine.py") == 2
+    assert "mine.py, line 11: ZeroDivisionError" in capsys.readouterr().err
     assert run("wary network=ring --help --plugin mine.py") == 0
     assert {"epsilon=0.05", "n=100"} <= set(capsys.readouterr().out.split())
 
@@ -100,6 +108,9 @@ def test_help_lists_every_parameter(capsys):
         ("silence --seed x", "must be a whole number"),
         ("silence --out no/run.csv", "no is not a folder"),
         ("silence --out a.csv --agents ./a.csv", "the same file"),
+        ("silence self=1", 'unknown parameter "self"'),
+        ("silence --out run.xlsx", "tables are CSV"),
+        ("silence --out - --force", "give the name of a file"),
         ("silence --plot run.doc", "must end in .png"),
         ("silence --plugin nowhere.py", "nowhere.py: a plugin must be"),
         ("silence --plugin broken.py", "broken.py, line 2: ZeroDivisionError"),
@@ -133,3 +144,9 @@ def test_a_long_run_shows_progress_and_stops_on_ctrl_c():
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert not list(Path().iterdir())
+
+
+def test_it_says_how_a_file_was_read(capsys):
+    Path("edges.csv").write_text("source,target,colour\na,b,red\nb,c,blue\n")
+    assert run("mistrust network=edges.csv --rounds 1") == 0
+    assert "2 undirected edges; no weights; ignored: colour" in capsys.readouterr().out

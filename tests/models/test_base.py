@@ -223,3 +223,49 @@ def test_a_finished_model_is_freed():
     del model
     gc.collect()
     assert watcher() is None
+
+
+def test_what_could_not_reach_the_run_is_refused():
+    model = SilenceModel(cost1=0.1, cost2=0.1)
+    with pytest.raises(InputError, match="cost would change nothing"):
+        model.cost = 0.5
+    with pytest.raises(InputError, match="network cannot be replaced"):
+        model.network = SilenceModel().network
+    with pytest.raises(InputError, match="all agents share one alpha"):
+        model.agents.set("alpha", 0)
+    assert model.agents[0].alpha == model.alpha
+
+
+@pytest.mark.parametrize("method", ["draw", "_pick_partners", "interact", "set"])
+def test_a_run_goes_on_unchanged_after_ctrl_c(method, monkeypatch):
+    class InPython(QLearner):
+        def interact(self, other):
+            super().interact(other)
+
+    settings = {"schedule": {"at": 0, "until": 90, "cost": 0.3}, "rng": 1}
+    model = SilenceModel(agent_class=InPython, **settings)
+    model.advance(30)
+    owner = {"interact": InPython, "set": SilenceModel}.get(method, type(model.driver.layers[0]))
+    work = getattr(owner, method)
+
+    def interrupted(*arguments, **keywords):
+        if method == "interact":
+            work(*arguments, **keywords)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(owner, method, interrupted)
+        model.advance(60)
+    model.advance(100 - model.round)
+    undisturbed = SilenceModel(**settings)
+    undisturbed.advance(100)
+    assert model.state.tobytes() == undisturbed.state.tobytes()
+
+
+def test_an_isolated_agents_own_step_is_called():
+    class Drifting(abm.BayesianAgent):
+        def step(self):
+            self.opinion = 1
+
+    model = abm.MistrustModel(network=nx.empty_graph(3), agent_class=Drifting, rng=1)
+    assert model.run(20)["opinion_mean"].iloc[-1] == 1

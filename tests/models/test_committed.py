@@ -49,3 +49,10 @@ def test_measures_can_leave_them_out():
     assert others[0]["uncertainty_median"] == others[1]["uncertainty"].median()
     with pytest.raises(InputError, match="leaves nobody"):
         SilenceModel(committed=1.0, measure_committed=False)
+
+
+def test_zeros_and_ones_mark_agents_and_nothing_between_does():
+    assert committed(abm.MistrustModel(n=6, committed=[0, 0, 0, 1, 1, 0])) == [3, 4]
+    for given, message in (([0, 0.5, 0], "nothing in between"), ([1, 1], "each node once")):
+        with pytest.raises(InputError, match=message):
+            abm.MistrustModel(n=3, committed=given)

@@ -96,3 +96,17 @@ def test_voiced_opinion_is_weighted_by_speaking():
         "voice_share_high": np.average(x > 0.5, weights=p),
     }
     assert last[list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_an_own_probability_of_speaking_is_honoured():
+    class Mute(abm.CoupledAgent):
+        p_express = 0.0
+
+    class Same(abm.CoupledAgent):
+        def speaks(self, noise):
+            return super().speaks(noise)
+
+    assert CoupledModel(n=50, agent_class=Mute).run(5)["opinion_sd"].nunique() == 1
+    assert (
+        CoupledModel(n=50, agent_class=Same, rng=1).run(5).equals(CoupledModel(n=50, rng=1).run(5))
+    )

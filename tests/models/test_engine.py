@@ -61,6 +61,8 @@ def test_mistakes_in_a_users_model_are_named():
 
     with pytest.raises(abm.InputError, match="the rule misspelt uses 'vot'"):
         Misspelt().step()
+    with pytest.raises(abm.InputError, match="law must be"):
+        abm.Rule(imitate, law="normal")
     with pytest.raises(abm.InputError, match="needs a rule"):
         Unwrapped()
     with pytest.raises(abm.InputError, match="reduce along axis=1"):

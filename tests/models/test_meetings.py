@@ -8,7 +8,7 @@ from abm.networks.generators import complete
 
 
 def blocks(n, law, count=20):
-    meetings = Meetings(complete(n), Rule(print, ("a", "b"), law), np.random.SeedSequence(1))
+    meetings = Meetings(complete(n), Rule(blocks, ("a", "b"), law), np.random.SeedSequence(1))
     pairs, noise = [], []
     for _ in range(count):
         meetings.draw()

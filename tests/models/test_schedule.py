@@ -78,6 +78,7 @@ def test_hysteresis_turns_near_the_folds(reference):
         ([{"at": 5, "alpha": 3}], "alpha must be"),
         ([{"at": -1, "cost": 0}], "at must be a whole number"),
         ([{"cost": 0}], "a schedule is a list of changes"),
+        ([{"at": 5, "cost": "high"}], "or a node attribute"),
         ("soon", "a schedule is a list of changes"),
         ([{"at": 5, "until": 2, "cost": 0}], "must end after it starts"),
         ([{"at": 0, "until": 9, "cost": 0}, {"at": 5, "cost": 1}], "twice at once"),
@@ -88,3 +89,9 @@ def test_hysteresis_turns_near_the_folds(reference):
 def test_a_bad_schedule_is_refused_before_the_run(schedule, message):
     with pytest.raises(InputError, match=message):
         SilenceModel(schedule=schedule)
+
+
+def test_a_ramp_starts_from_a_value_that_was_set_by_hand():
+    model = abm.MistrustModel(n=10, schedule={"at": 2, "until": 4, "trust": 1}, rounds_per_step=3)
+    model.trust = 0
+    assert model.run(3)["scheduled_trust"].iloc[-1] == 0.5

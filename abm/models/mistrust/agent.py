@@ -1,6 +1,6 @@
 """The agent of the mistrust paper."""
 
-from abm.models.agent import State
+from abm.models.agent import Shared, State
 from abm.models.committed import CommittableAgent
 from abm.models.mistrust.rule import LEAST_UNCERTAINTY
 from abm.models.opinion import OpinionAgent
@@ -15,3 +15,4 @@ class BayesianAgent(CommittableAgent, OpinionAgent):
     """
 
     uncertainty = State(LEAST_UNCERTAINTY)
+    trust = Shared()

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from abm.models.agent import State
+from abm.models.agent import Shared, State
 from abm.models.committed import CommittableAgent
 from abm.models.silence import rule
 
@@ -16,11 +16,18 @@ class Speaker(CommittableAgent):
     model: Any
     q = State(-MAX_Q - 1, MAX_Q + 1)
     cost = State(-MAX_Q, MAX_Q)
+    alpha, beta = Shared(), Shared()
 
     @property
     def p_express(self) -> float:
         """The probability that she speaks (eq. 21)."""
         return 1.0 if self.committed else rule.p_express(self.q, self.model.beta)
+
+    def speaks(self, noise: float) -> bool:
+        """Decide whether to speak, given a standard logistic random number."""
+        if type(self).p_express is not Speaker.p_express:  # a subclass's own probability
+            return self.p_express > 1 / (1 + math.exp(-noise))
+        return rule.speaks(self.q, self.model.beta, noise, self.committed)
 
 
 class QLearner(Speaker):
@@ -42,12 +49,6 @@ class QLearner(Speaker):
         noise = self.model.driver.take_noise()
         if self.speaks(noise.speak):
             self.learn(self.reward(other, other.speaks(noise.answer)))
-
-    def speaks(self, noise: float) -> bool:
-        """Decide whether to speak, given a standard logistic random number."""
-        if type(self).p_express is not Speaker.p_express:  # a subclass's own probability
-            return self.p_express > 1 / (1 + math.exp(-noise))
-        return rule.speaks(self.q, self.model.beta, noise, self.committed)
 
     def reward(self, other: "QLearner", answered: bool) -> float:
         """What she gets for having spoken (eq. 20)."""

@@ -10,19 +10,22 @@ _CHUNK = 512
 
 def regime(*q: float) -> str:
     """A letter for each group's Q: "e" where it is more likely to express than not, else "s"."""
-    return "".join("e" if value > 0 else "s" for value in q)
+    return str(_regimes(np.array([q]))[0])
+
+
+def _regimes(q: np.ndarray) -> np.ndarray:
+    """The regime of each row. A group with nobody to measure counts as silent."""
+    return np.where(q > 0, "e", "s").ravel().view(f"U{q.shape[1]}")
 
 
 def group_measures(states: np.ndarray, groups: int, beta: float) -> dict[str, np.ndarray]:
     """Each group's mean Q (eq. 25), mean chance of speaking and share of all that is said."""
     q, expressing, voice = _by_group(states, groups, beta)
-    # Spelt for all rows at once; a group with nobody to measure counts as silent.
-    letters = np.where(q.T > 0, "e", "s").ravel()
     return {
         **{f"q{g + 1}": q[g] for g in range(groups)},
         **{f"expressing{g + 1}": expressing[g] for g in range(groups)},
         **{f"voice_share{g + 1}": voice[g] for g in range(groups if groups > 2 else 1)},
-        "regime": letters.view(f"U{groups}"),
+        "regime": _regimes(q.T),
     }
 
 

@@ -1,5 +1,6 @@
 """The model of the expression paper."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -56,6 +57,15 @@ class SpeakingModel(CommittableModel):
     def _agent_costs(self, settings: dict[str, Any]) -> float | np.ndarray:
         return per_agent(self.parameters["cost"], settings["cost"], self.network, self.groups)
 
+    def _try(self, changes: dict[str, Any], settings: Mapping[str, Any]) -> Network:
+        after = {**settings, **changes}
+        if "cost" in changes:
+            self._agent_costs(after)
+            overridden = after.get("cost1") is not None and after.get("cost2") is not None
+            if overridden and self.groups and len(self.groups.labels) == 2:
+                raise InputError("cost would change nothing, since cost1 and cost2 are both set")
+        return super()._try(changes, settings)
+
     def _apply(self, changes: dict[str, Any], network: Network) -> None:
         if changes.keys() & {"cost", "cost1", "cost2"}:
             costs = self._agent_costs({**self.settings, **changes})
@@ -102,6 +112,8 @@ class SilenceModel(SpeakingModel):
 
     def setup(self) -> None:
         self.groups = self._find_groups()
+        if self.committed_group and not isinstance(self.committed, float):
+            raise InputError("committed_group is for a share of committed agents, not a list")
         self.state["group_code"] = self.groups.codes
         super().setup()
         self.state["q"] = self._by_group(self.state["q"], self.initial_q1, self.initial_q2)
