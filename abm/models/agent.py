@@ -53,7 +53,7 @@ class Shared:
                 f"all agents share one {self.name}: set model.{self.name}, or write an agent "
                 "subclass whose `interact` uses her own"
             )
-        vars(agent)[self.name] = value
+        agent.__dict__[self.name] = value
 
 
 class PairAgent(Uncached, mesa.Agent):

@@ -127,7 +127,7 @@ def compiled_loop(rule: Rule, state: np.dtype, noise: np.dtype, p: np.dtype) -> 
         return njit(loop, cache=ours, nogil=True, error_model="numpy").compile(signature)
     except KeyError as error:  # numba's way to say that a record lacks a field
         raise InputError(
-            f"the rule {function.__name__} uses {error}, which is no State, noise or shared parameter"
+            f"the rule {function.__name__} uses {error}, not a State, noise or shared parameter"
         ) from None
     except TypingError as error:
         raise InputError(f"numba cannot compile the rule {function.__name__}: {error}") from None
