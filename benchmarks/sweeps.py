@@ -25,17 +25,18 @@ _PLAIN = """
 import time, mesa
 from benchmarks.plain_mesa import {model} as model
 
-def seconds(runs):
+def seconds(replicates):
     start = time.perf_counter()
-    parameters = {{**{setting!r}, "rounds_per_step": [{rounds}] * runs}}
-    mesa.batch_run(model, parameters, number_processes=2, max_steps=steps, display_progress=False)
-    return time.perf_counter() - start
+    parameters = {{**{setting!r}, "rounds_per_step": [{rounds}] * replicates}}
+    runs = mesa.batch_run(model, parameters, 2, max_steps=steps, display_progress=False)
+    return time.perf_counter() - start, len(runs)
 
 # Mesa's versions differ in whether max_steps=1 means one step or two.
 trial = model()
 mesa.batch_run(lambda **_: trial, {{}}, max_steps=1, display_progress=False)
 steps = 2 - trial.steps
-print((seconds(42) - seconds(2)) / 40)
+(long, many), (short, few) = seconds(22), seconds(2)
+print((long - short) / (many - few))
 """
 
 _MEMORY = """
@@ -55,8 +56,7 @@ def _against_mesa(
 ) -> Iterator[Row]:
     design = {"grid": {name: values}, "replicates": 1000, "rounds": rounds}
     one, two = (_seconds_a_run(model, jobs=jobs, **design) for jobs in (1, 2))
-    middle = {name: values[len(values) // 2]}
-    theirs = in_new_process(_PLAIN.format(model=plain, setting=middle, rounds=rounds))[0]
+    theirs = in_new_process(_PLAIN.format(model=plain, setting={name: values}, rounds=rounds))[0]
     case = f"{model}, {1000 * len(values):,} runs of {rounds:,} rounds, two cores"
     yield Row(case, 1 / two, "runs/s", "batch_run, plain Mesa", 1 / theirs, 100)
     yield Row(case, 1 / two, "runs/s", "one core", 1 / one, 1.8)

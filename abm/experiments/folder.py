@@ -45,8 +45,8 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
-    with whole(folder / MANIFEST) as path:
-        path.write_text(json.dumps(manifest, indent=2, default=str) + "\n")
+    with whole(folder / MANIFEST) as path, path.open("w") as stream:
+        json.dump(manifest, stream, indent=2, default=str)
 
 
 def new_manifest(experiment: "Experiment") -> dict[str, Any]:

@@ -77,7 +77,7 @@ def load_results(folder: str | os.PathLike[str]) -> Results:
 
 def as_frame(table: pa.Table, swept: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
     """The `attrs` tell summaries and plots which columns are which."""
-    frame = table.to_pandas()
+    frame = table.to_pandas(use_threads=False)
     frame.attrs = {"swept": list(swept), "measures": list(measures)}
     return frame
 

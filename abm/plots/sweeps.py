@@ -30,6 +30,7 @@ _FAVOURITES = (
     *("opinion_sd", "voiced_sd", "clusters", "expressing", "largest_cluster"),
 )
 _SHARE = re.compile(r"regime_\w+|clusters_\d+")
+_MOST_PLACES = 1000
 _MOST_FACETS = 4
 _LEAST_FOR_MAP = 6
 _MOST_SCATTERED = 6
@@ -77,7 +78,7 @@ def save_plot(results: Results, measures: str | Sequence[str] | None = None) -> 
         for name, ax in zip(shown, panels.flat, strict=True):
             plot_sensitivity(indices, name, ax)
     else:
-        wanted = re.compile(f"({'|'.join(map(re.escape, shown))})(_.*)?|runs|failed")
+        wanted = re.compile(f"({'|'.join(map(re.escape, shown))})(_(?!sd$).*)?|runs|failed")
         swept = results.manifest["swept"]
         summary = results.read("summary", [c for c in columns if c in swept or wanted.fullmatch(c)])
         figure = plot_sweep(summary, shown)
@@ -163,6 +164,8 @@ def _maps(summary: pd.DataFrame, x: str, y: str, facets: list[str], shown: list[
 def _lines(
     summary: pd.DataFrame, x: str, lines: list[str], facets: list[str], shown: list[str]
 ) -> Figure:
+    if len(places := summary[x].unique()) > _MOST_PLACES:  # more than the picture has pixels
+        summary = summary[summary[x].isin(places[:: len(places) // _MOST_PLACES + 1])]
     if lines and "regime" in shown:  # colour is taken, so the commonest regimes get a panel each
         common = summary[shares_in(summary)].mean().nlargest(3).index
         shown = [*sorted(common), *(name for name in shown if name != "regime")]
