@@ -68,11 +68,11 @@ class Overlays:
     def _work_for(self, run: Run) -> Callable[[], dict[str, Any]] | None:
         """The work, with all that it needs read from the model now."""
         model = run.model
-        if isinstance(model, SilenceModel) and len(model.groups.labels) == 2:
+        if isinstance(model, SilenceModel) and "phase" in run.view.panels[1]:
             now = model.measures()
-            q1, q2 = np.nan_to_num([now["q1"], now["q2"]])  # NaN if nobody in a group is measured
+            start = (model.round, now["q1"], now["q2"])
             setting = theory.setting_of(model)
-            return partial(_expression, setting, self.parameter, model.alpha, (model.round, q1, q2))
+            return partial(_expression, setting, self.parameter, model.alpha, start)
         if isinstance(model, BayesianModel):
             sigma = float(np.median(model.per_agent("uncertainty")))
             return partial(_influence, sigma, model.trust, model.variant)

@@ -18,7 +18,7 @@ from abm.networks.layout import layout
 BINS = 100
 MAX_DRAWN_EDGES = 20_000
 _LEVELS = 65535
-_CAVEAT = "The theory is only a guide here: it assumes evenly mixed groups and nobody committed."
+_CAVEAT = "The theory is only a guide here: it assumes that all in a group have the same ties."
 
 
 class View:
@@ -35,8 +35,8 @@ class View:
         """The panels, row by row."""
         model = self.model
         if isinstance(model, SilenceModel):
-            two = len(model.groups.labels) == 2
-            below = ["phase", "regimes", "bifurcation"] if two else ["values"]
+            has_theory = len(model.groups.labels) == 2 and not model.state["committed"].any()
+            below = ["phase", "regimes", "bifurcation"] if has_theory else ["values"]
             return [["network", "expression", "voice"], below]
         if isinstance(model, BayesianModel):
             extra = ["voiced"] if isinstance(model, CoupledModel) else []
@@ -69,7 +69,7 @@ class View:
             scene["committed"] = model.state["committed"].astype(np.uint8)
         if isinstance(model, SilenceModel):
             codes = model.groups.codes
-            if len(model.groups.labels) == 2 and ("committed" in scene or not scene["blocks"]):
+            if "phase" in self.panels[1] and not scene["blocks"]:
                 scene["caveat"] = _CAVEAT
             counted = model.counted(model.state)["group_code"].astype(np.intp)
             scene["groups"] = {

@@ -62,17 +62,20 @@ export class Chart {
   /** Each axis has a `label` and a `range`, and may have `log`, `format`, `ticks` or `whole`. */
   axes(across, up) {
     const { box, ctx, em } = this;
-    box.left += 3.5 * em;
     box.right -= 0.3 * em;
     box.top += 0.5 * em;
     box.bottom -= 2.7 * em;
+    const heights = ticks(up, (box.bottom - box.top) / (2.5 * em));
+    const widest = Math.max(...heights.map((tick) => this.widthOf((up.format ?? brief)(tick))));
+    const edge = box.left;
+    box.left += Math.max(3.5 * em, widest + em);
     this.x = scale(across, box.left, box.right);
     this.y = scale(up, box.bottom, box.top);
     for (const tick of ticks(across, (box.right - box.left) / (4.5 * em))) {
       this.rule(this.x(tick), box.top, this.x(tick), box.bottom, GRID);
       this.text((across.format ?? brief)(tick), this.x(tick), box.bottom + 0.9 * em);
     }
-    for (const tick of ticks(up, (box.bottom - box.top) / (2.5 * em))) {
+    for (const tick of heights) {
       this.rule(box.left, this.y(tick), box.right, this.y(tick), GRID);
       this.text((up.format ?? brief)(tick), box.left - 0.35 * em, this.y(tick), { align: "right" });
     }
@@ -80,7 +83,7 @@ export class Chart {
     this.rule(box.left, box.bottom, box.right, box.bottom, RULE);
     this.text(across.label, (box.left + box.right) / 2, box.bottom + 2.2 * em, { colour: INK });
     ctx.save();
-    ctx.translate(box.left - 3.6 * em, (box.top + box.bottom) / 2);
+    ctx.translate(edge - 0.1 * em, (box.top + box.bottom) / 2);
     ctx.rotate(-Math.PI / 2);
     this.text(up.label, 0, 0, { colour: INK });
     ctx.restore();

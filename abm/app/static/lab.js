@@ -2,6 +2,7 @@
 
 import { Connection } from "./connection.js";
 import { save } from "./dom.js";
+import { glide } from "./glide.js";
 import { History } from "./history.js";
 
 const POLL_MS = 80;
@@ -23,6 +24,8 @@ export class Lab extends EventTarget {
   closed = this.#closing.signal;
 
   #connection;
+  #latest = null; // the last frame from Python, towards which `frame` may be gliding
+  #glide = null;
   #hover = null;
   #owed = 0; // rounds
   #wanted = false; // a frame, even if no round is owed
@@ -125,7 +128,9 @@ export class Lab extends EventTarget {
     }
     this.#clock = now;
     this.#wanted ||= (this.#pending || this.#sweeping) && now - this.#repliedAt > POLL_MS;
-    const undrawn = this.#undrawn;
+    const undrawn = this.#undrawn || this.#glide;
+    if (this.#glide) this.frame = this.playing ? this.#glide(now) : this.#latest;
+    if (this.frame === this.#latest) this.#glide = null;
     this.#undrawn = false;
     this.#send(); // first, so that Python works on the next frame while this one is drawn
     if (undrawn) this.emit("frame");
@@ -136,7 +141,7 @@ export class Lab extends EventTarget {
   /** Say whether the page still lags behind what its user asked for. */
   #announce() {
     const { sent, hasWaiting } = this.#connection;
-    const unfinished = sent || this.#undrawn || this.#owed >= 1 || this.#pending;
+    const unfinished = sent || this.#undrawn || this.#glide || this.#owed >= 1 || this.#pending;
     this.emit("busy", Boolean(this.playing ? sent?.command || hasWaiting : unfinished));
   }
 
@@ -168,7 +173,9 @@ export class Lab extends EventTarget {
   }
 
   #take(reply) {
-    this.frame = reply.frame;
+    const smooth = this.playing && !reply.scene && this.frame.field === reply.frame.field;
+    this.#glide = smooth ? glide(this.frame, reply.frame, this) : null;
+    this.frame = this.#latest = reply.frame;
     this.history.add(reply.rows);
     this.#pending = reply.pending;
     this.#sweeping = reply.experiment.running;

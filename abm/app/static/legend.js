@@ -26,13 +26,14 @@ function keyWidth(chart, { ramp, ends, line, colour }) {
 }
 
 function drawKey(chart, item, x, y, width) {
+  if (!item.colour) return;
   if (item.line) {
     chart.ctx.beginPath();
     chart.ctx.moveTo(x, y);
     chart.ctx.lineTo(x + width, y);
     chart.stroke(item.colour, item.width ?? 2, item.line);
   } else if (item.swatch) chart.rectangle(x, y - width / 2, width, width, item.colour);
-  else if (item.colour) chart.marker(x + width / 2, y, item);
+  else chart.marker(x + width / 2, y, item);
 }
 
 function drawRamp(chart, { label, ramp, ends }, x, y) {

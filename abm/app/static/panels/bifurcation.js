@@ -22,6 +22,9 @@ export function bifurcation(lab) {
       trail = { scene: lab.scene, parameter, x: [], y: [] };
     }
     if (trail.x.at(-1) === now && (trail.y.at(-1) - q1) ** 2 < 0.02 ** 2) return;
+    // The parameter arrives with the theory, less often than Q; waiting for it avoids a staircase.
+    if (trail.x.at(-1) === now && performance.now() - trail.time < 300) return;
+    trail.time = performance.now();
     trail.x = [...trail.x.slice(-TRAIL), now];
     trail.y = [...trail.y.slice(-TRAIL), q1];
   }

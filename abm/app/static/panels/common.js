@@ -93,6 +93,6 @@ export function rangeOf(...lists) {
     }
   }
   if (low > high) return [0, 1];
-  const room = Math.max(0.06 * (high - low), 1e-3 * Math.abs(high)) || 0.5;
+  const room = Math.max(0.06 * (high - low), 0.05 * Math.abs(high)) || 0.5;
   return [low - room, high + room];
 }

@@ -4,7 +4,7 @@ import { DENSITY, pixel } from "../colours.js";
 import { legend } from "../legend.js";
 import { overTime } from "./common.js";
 
-const PIXELS = Uint32Array.from(DENSITY, pixel);
+const PIXELS = Uint32Array.from(DENSITY, pixel).fill(0, 0, 1); // the grid shows where nobody is
 
 export function density(lab) {
   function draw(chart) {

@@ -21,7 +21,8 @@ export function network(lab) {
     chart.backdrop([scene, frame.field, String(frame.span)], (back) => {
       legend(back, agentKeys(lab));
       back.text(caption(scene), back.width / 2, back.box.bottom - 0.4 * back.em);
-      back.box.bottom -= 1.4 * back.em;
+      back.box.top += 0.3 * back.em;
+      back.box.bottom -= 1.5 * back.em;
       drawEdges(back, scene, placed(back, scene));
     });
     const { xs, ys, radius } = placed(chart, scene);
@@ -84,7 +85,7 @@ function placed(chart, { places, n, blocks }) {
     // Dots of a pixel or two touch, or the gaps between them would shimmer.
     const radius = Math.min(
       0.6 * chart.em,
-      Math.max(0.7, blocks ? 0.7 * spacing + Math.min(0.4, 0.6 / spacing) : 0.42 * spacing),
+      Math.max(0.7, blocks ? 0.7 * spacing + Math.min(0.4, 0.6 / spacing) : 0.5 * spacing),
     );
     const zoom = fit(2 * radius + 6);
     const axis = (k, centre, sign) =>

@@ -37,8 +37,8 @@ export function expression(lab) {
   function draw(chart) {
     const { keys, lines } = byGroup(lab, "expressing");
     const theory = { label: "Theory", colour: MUTED, line: DASHED, width: 1.5 };
-    legend(chart, lines.length === 2 ? [...keys, theory] : keys);
     const path = lab.theory?.path;
+    legend(chart, lab.scene.panels[1].includes("phase") ? [...keys, theory] : keys);
     plot(chart, lab, lines, { label: "Share who speak", range: [0, 1], format: percent }, () =>
       path?.expressing.forEach((shares, code) => {
         const colour = pale(lines[code].colour, 0.6);
@@ -49,7 +49,7 @@ export function expression(lab) {
   return { title: "Expression over time", weight: 1.25, draw };
 }
 
-/** In place of the phase plane, where there are more than two groups. */
+/** In place of the phase plane, where there are committed agents or more than two groups. */
 export function values(lab) {
   function draw(chart) {
     const { keys, lines } = byGroup(lab, "q");
