@@ -20,6 +20,9 @@ export class Chart {
     Object.assign(this, { width, height, ratio, em });
     this.canvas.width = Math.round(width * ratio);
     this.canvas.height = Math.round(height * ratio);
+    // Exactly as large as its pixels, since stretching by a fraction of one would blur them all.
+    this.canvas.style.width = `${this.canvas.width / ratio}px`;
+    this.canvas.style.height = `${this.canvas.height / ratio}px`;
     this.#cache.clear();
   }
 
