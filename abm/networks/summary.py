@@ -42,6 +42,7 @@ def _edge_facts(network: SparseNetwork) -> dict[str, str]:
             weights += f", from {notes.get('weights', 'repeated edges')}"
     facts = {
         "format": notes.get("format", ""),
+        "node ids": notes.get("node ids", ""),
         "edges": edges,
         "direction": direction,
         "weights": weights,

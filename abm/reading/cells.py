@@ -18,6 +18,7 @@ from abm.reading.file import InputFile
 
 TEXT = pd.ArrowDtype(pa.string())
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL"]
 _LIKE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 
@@ -28,6 +29,14 @@ def fold(name: str) -> str:
 
 def is_number(cell: str) -> bool:
     return len(cell) < 400 and re.fullmatch(NUMBER, cell) is not None
+
+
+def is_fraction(cell: str) -> bool:
+    return is_number(cell) and float(cell.replace(",", ".")) % 1 > 0
+
+
+def is_word(cell: str) -> bool:
+    return cell not in MISSING and not is_number(cell)
 
 
 def column(cells: Sequence[str], lines: Sequence[int], name: str, file: InputFile) -> pd.Series:
@@ -77,8 +86,8 @@ def whole_numbers(cells: pa.Array) -> np.ndarray | None:
 
 
 def to_values(cells: pd.Series) -> pd.Series:
-    """A column as integers, else as numbers, else as text. Empty cells become missing values."""
-    present = np.asarray(cells != "", dtype=bool)
+    """A column as integers, else as numbers, else as text. `NA` and the like are missing."""
+    present = ~np.asarray(cells.isin(MISSING), dtype=bool)
     filled = cells[present]
     values = pd.Series(filled.to_numpy(object))
     if filled.str.fullmatch("0|-?[1-9][0-9]{0,17}").all():

@@ -22,10 +22,12 @@ class InputFile:
     """A file that exists and is safe to unpack."""
 
     def __init__(self, path: str | os.PathLike[str], encoding: str = "utf-8") -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"expected the name of a file, not a {type(path).__name__}")
         self.path = Path(path).expanduser()
         try:
-            "".encode(encoding)
-        except LookupError:
+            b"\xff".decode(encoding, "ignore")  # which codecs that are not for files refuse
+        except (LookupError, ValueError):
             raise InputError(f'unknown encoding "{encoding}"; try "cp1252" or "utf-16"') from None
         self.encoding = codecs.lookup(encoding).name
         if not self.path.is_file():

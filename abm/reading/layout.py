@@ -3,19 +3,23 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from itertools import dropwhile
 from typing import NamedTuple
 
-from abm.reading.cells import fold, is_number
+from abm.reading.cells import fold, is_number, is_word
 
 _SEPARATORS = "\t;,|"
 _TITLE_ROWS = 20
 
-ANY_COMMENT = re.compile(r"[ \t]*(?:[#%]|```)")
-# Among names, `#metoo` is a name, and `#,name` is a header whose first column is called `#`.
-COMMENT_AMONG_NAMES = re.compile(r"[ \t]*(?:[#%](?![,;]|\d*[^\W\d])|```)")
+_REMARK = r'```|"?(?:Sources?|Notes?): '
+_ANY_COMMENT = re.compile(rf"[ \t]*(?:[#%]|{_REMARK})")
+_SPACED_COMMENT = re.compile(rf"[ \t]*(?:[#%](?![\w,;])|{_REMARK})")
 _EXCEL_HINT = re.compile(r'"?sep=."?\W*$')
 _SPACED_WITH_DECIMAL_COMMAS = re.compile(r"[^,\s]+\s+[^,\s]+(?:\s+[^,\s]+(?:(?<=\d),\d+)?)+")
+
+
+HeaderTest = Callable[[list[str], list[list[str]]], bool]  # of a row, given the other rows
 
 
 class Row(NamedTuple):
@@ -31,17 +35,37 @@ class Layout(NamedTuple):
     rows: list[Row]  # the first rows, from the header on if there is one
 
 
-def find_layout(lines: list[str], expect: Collection[str]) -> Layout:
+def find_layout(lines: list[str], expect: Collection[str], is_header: HeaderTest) -> Layout:
     """Lay out the first lines of a file. A row that names two of `expect` is likely the header."""
     names = {fold(name) for name in expect}
-    plain = [line for line in _without(ANY_COMMENT, lines) if line.strip()]
+    plain = [line for line in _without(_ANY_COMMENT, lines) if line.strip()]
     numbered = 2 * sum(line.lstrip(' \t"')[:1].isdigit() for line in plain) > len(plain)
-    separator = _separator(plain if numbered else _without(COMMENT_AMONG_NAMES, lines), names)
-    comment = ANY_COMMENT if numbered and separator == " " else COMMENT_AMONG_NAMES
+    separator = _separator(plain if numbered else _without(_SPACED_COMMENT, lines), names)
+    comment = _comment(separator, numbered)
     rows = split(_without(comment, lines), separator)
-    rows = rows[_start(rows, names, separator) :]
+    if separator == " ":
+        rows = _below_tight_comments(rows)
+    rows = rows[_start(rows, names, separator, is_header) :]
     above = lines[: rows[0].line - 1] if rows else lines
-    return Layout(separator, comment, [line for line in above if ANY_COMMENT.match(line)], rows)
+    return Layout(separator, comment, [line for line in above if _ANY_COMMENT.match(line)], rows)
+
+
+def has_blank_corner(row: list[str], below: list[list[str]]) -> bool:
+    """R and pandas leave the header blank above the rows' names."""
+    named_rows = bool(below) and all(other[0] for other in below)
+    return len(row) > 2 and not row[0] and all(row[1:]) and named_rows
+
+
+def words_above_numbers(row: list[str], below: list[list[str]]) -> set[int]:
+    """The columns in which a row has a word, and the rows below it have numbers and no word."""
+    columns = (
+        (k, [cell for other in below for cell in other[k : k + 1]])
+        for k, cell in enumerate(row[:50])
+        if is_word(cell)
+    )
+    return {
+        k for k, cells in columns if any(map(is_number, cells)) and not any(map(is_word, cells))
+    }
 
 
 def split(lines: list[str], separator: str) -> list[Row]:
@@ -58,6 +82,25 @@ def split(lines: list[str], separator: str) -> list[Row]:
             rows.append(Row(line, cells, reader.line_num))
         line = reader.line_num + 1
     return rows
+
+
+def _comment(separator: str, numbered: bool) -> re.Pattern[str]:
+    """`#metoo,a` is a row, and so is the header `#,name`. `#2020,a` is one only among names."""
+    if numbered and separator == " ":
+        return _ANY_COMMENT
+    name = r"\d*[^\W\d]" if numbered else r"\w"
+    more = r"[ \t]" if separator == " " else re.escape(separator)
+    return re.compile(rf"[ \t]*(?:[#%](?![,;]|{name}.*{more})|{_REMARK})")
+
+
+def _below_tight_comments(rows: list[Row]) -> list[Row]:
+    """Leave out a first line such as `#my ties`, unless the rows below show it to be data."""
+    body = list(dropwhile(lambda row: row.cells[0].startswith(("#", "%")), rows))
+    if not body or any(cell.startswith("#") for row in body for cell in row.cells):
+        return rows
+    width = len(body[0].cells)
+    top = rows[: len(rows) - len(body)]
+    return rows if any(len(row.cells) == width and _recurs(row, body) for row in top) else body
 
 
 def _without(comment: re.Pattern[str], lines: list[str]) -> list[str]:
@@ -91,17 +134,27 @@ def _is_spaced_numbers(line: str) -> bool:
     return len(cells) > 1 and all(is_number(cell) and "," not in cell for cell in cells)
 
 
-def _start(rows: list[Row], names: set[str], separator: str) -> int:
+def _start(rows: list[Row], names: set[str], separator: str, is_header: HeaderTest) -> int:
     """How many rows of title stand above the table."""
     widths = Counter(len(row.cells) for row in rows)
     width = max(widths, key=lambda width: (widths[width], width), default=0)
+    prose = True  # whether the rows so far could be a title, though as wide as the table
     for index, row in enumerate(rows[:_TITLE_ROWS]):
-        if len(set(map(fold, row.cells)) & names) > 1 and len(row.cells) >= width:
-            if not any(
-                len(above.cells) == width and _recurs(above, rows) for above in rows[:index]
-            ):
-                return index
+        if len(row.cells) >= width and len(set(map(fold, row.cells)) & names) > 1:
+            return index
+        if len(row.cells) != width:
+            prose &= not _recurs(row, rows)
+            continue
+        others = [other.cells for other in rows if other is not row]
+        named = all(map(is_word, row.cells[1:]))
+        if prose and named and has_blank_corner(row.cells, others[index:]):
+            return index
+        if _recurs(row, rows):
             break
+        numbered = 0 in words_above_numbers(row.cells, others[index:])
+        if prose and named and (numbered or is_header(row.cells, others)):
+            return index
+        prose &= separator == " " or any(" " in cell or not is_word(cell) for cell in row.cells)
     for index, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
         if not _is_title(row, rows[index + 1 :], width, separator):
             return index
@@ -111,7 +164,7 @@ def _start(rows: list[Row], names: set[str], separator: str) -> int:
 def _recurs(row: Row, rows: list[Row]) -> bool:
     """Whether a row starts as data does: with a number, or with a name that others start with."""
     starts = {cell for other in rows if other is not row for cell in other.cells[:2] if cell}
-    words = [cell for cell in row.cells[:2] if not is_number(cell)]
+    words = [cell for cell in row.cells[:2] + row.cells[-1:] if not is_number(cell)]
     return is_number(row.cells[0]) or not starts.isdisjoint(words)
 
 

@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from abm.reading.cells import fold, is_number
 from abm.reading.file import InputFile, composed
-from abm.reading.layout import find_layout, split
+from abm.reading.layout import HeaderTest, find_layout, split
 
 MAX_LINE = 1_000_000  # characters
 MAX_COLUMNS = 20_000
@@ -46,23 +46,29 @@ class Table:
     """A table whose layout is known and whose rows have yet to be read.
 
     `rows` holds the first rows, so that the caller can decide whether the first is a header, and
-    `sampled` says whether more follow. `rewrite` changes whole lines before they are split.
+    `sampled` says whether more follow. `expect` and `is_header` help to find the header below a
+    title. `rewrite` changes whole lines before they are split.
     """
 
     def __init__(
-        self, file: InputFile, expect: Collection[str] = (), rewrite: Callable[[str], str] = str
+        self,
+        file: InputFile,
+        expect: Collection[str] = (),
+        is_header: HeaderTest = lambda cells, others: False,
+        rewrite: Callable[[str], str] = str,
     ) -> None:
         self.file = file
         self._rewrite = rewrite
         lines, self.sampled = self._first_lines()
         try:
-            layout = find_layout(lines, expect)
+            layout = find_layout(lines, expect, is_header)
         except csv.Error as problem:
             raise file.error(f"is not a table, or a quote is never closed ({problem})") from None
         self.separator, self._comment, self.comments, self.rows = layout
         if not self.rows:
             raise file.error("is empty")
-        if max(len(row.cells) for row in self.rows) > MAX_COLUMNS:
+        self.width = max(len(row.cells) for row in self.rows)
+        if self.width > MAX_COLUMNS:
             raise file.error(f"has more than {MAX_COLUMNS:,} columns")
 
     def commented_header(self) -> list[str] | None:
@@ -156,7 +162,7 @@ class Table:
 
     def _split_even(self, text: str, count: int) -> Columns | None:
         """Split quickly with Arrow, if each line is a row and all rows are equally long."""
-        marked = any(mark in text for mark in "#%`")
+        marked = any(mark in text for mark in ("#", "%", "`", ": "))
         if marked and re.search("\n" + self._comment.pattern, "\n" + text):
             return None
         if '"' in text and (text.count('"') % 2 or (self.separator != " " and ' "' in text)):
@@ -212,7 +218,8 @@ class Table:
     def _frame(self, lines: np.ndarray, columns: list[pa.Array], names: list[str]) -> pd.DataFrame:
         for cells in columns[len(names) :]:
             if (row := pc.index(pc.not_equal(cells, ""), True).as_py()) >= 0:
-                hint = "; a cell with a comma needs quotes" if self.separator == "," else ""
+                mark = {",": "comma", " ": "space"}.get(self.separator)
+                hint = f"; a cell with a {mark} needs quotes" if mark else ""
                 raise self.file.error(f"expected {len(names)} cells, found more{hint}", lines[row])
         columns = columns[: len(names)]
         columns += [pa.repeat("", len(lines))] * (len(names) - len(columns))

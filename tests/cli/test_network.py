@@ -23,6 +23,7 @@ def test_it_prints_what_was_understood(capsys, options):
         facts.items()
         >= {
             "nodes": "4",
+            "node ids": "id, in n.csv",
             "edges": "2",
             "direction": "undirected (the file does not say)",
             "weights": "1 to 3, from weight",

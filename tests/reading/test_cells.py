@@ -42,5 +42,9 @@ def test_values_become_numbers_only_if_nothing_is_lost(cells):
     assert to_values(cells(["1", "-2"])).tolist() == [1, -2]
     assert to_values(cells(["1", "2,5"])).tolist() == [1, 2.5]
     assert to_values(cells(["1", "007"])).tolist() == ["1", "007"]
-    assert to_values(cells(["1", "NA"])).tolist() == ["1", "NA"]
-    assert to_values(cells(["1", ""])).tolist() == [1, pd.NA]
+
+
+@pytest.mark.parametrize("mark", ["", "NA", "NaN", "#N/A"])
+def test_a_missing_value_is_neither_text_nor_a_group(cells, mark):
+    assert to_values(cells(["1", mark])).tolist() == [1, pd.NA]
+    assert to_values(cells(["left", mark])).isna().tolist() == [False, True]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import numpy as np
 
-from abm.networks.files.adjacency import is_adjacency, read_adjacency
+from abm.networks.files.adjacency import matrix_shape, read_adjacency
 from abm.networks.files.contents import Contents, Request
 from abm.networks.files.edge_list import open_edge_table, read_edge_list
 from abm.networks.files.gexf import read_gexf
@@ -19,7 +19,7 @@ from abm.networks.files.node_table import add_node_table
 from abm.networks.files.pajek import read_pajek
 from abm.networks.groups import assign_groups
 from abm.networks.sparse import SparseNetwork
-from abm.parameters import Param, check_values, declared
+from abm.parameters import Param, declared
 from abm.reading import InputFile
 
 Reader = Callable[[InputFile, Request], Contents]
@@ -51,6 +51,8 @@ def load_network(
     ] = None,
     source: Annotated[str | int | None, Param("The column where edges start.")] = None,
     target: Annotated[str | int | None, Param("The column where edges end.")] = None,
+    header: Annotated[bool | None, Param("Whether the first row names the columns.")] = None,
+    node_id: Annotated[str | int | None, Param("The node table's column of ids.")] = None,
     encoding: Annotated[str, Param("The files' text encoding.")] = "utf-8",
 ) -> SparseNetwork:
     """Read an edge list, an adjacency matrix, GML, GraphML, GEXF, Pajek or Matrix Market.
@@ -64,12 +66,22 @@ def load_network(
     >>> load_network("edges.csv", nodes="nodes.csv", group="party")  # doctest: +SKIP
     <SparseNetwork: 105 nodes, 441 edges>
     """
-    given = {"group": group, "directed": directed, "reverse": reverse, "encoding": encoding}
-    group, directed, reverse, encoding = check_values(_KEYWORDS, given).values()
-    file = InputFile(path, encoding)
-    contents = _reader(file)(file, Request.of(weight, source, target))
+    given = {"group": group, "directed": directed, "reverse": reverse, "header": header}
+    group, directed, reverse, header = (_KEYWORDS[k].check(value) for k, value in given.items())
+    file = InputFile(path, _KEYWORDS["encoding"].check(encoding))
+    reader = _reader(file)
+    if reader is not _read_table and any(x is not None for x in (source, target, header)):
+        raise file.error("is not a table, so source=, target= and header= do not apply")
+    contents = reader(file, Request.of(weight, source, target, header))
+    if contents.weight is None and str(weight).lower() == "true":
+        raise file.error(
+            "has no weights under a usual name; give their column or attribute as weight="
+        )
     if nodes is not None:
-        add_node_table(contents, InputFile(nodes, encoding), file, group)
+        column = None if node_id is None else str(node_id)
+        add_node_table(contents, InputFile(nodes, encoding), file, group, column)
+    elif node_id is not None:
+        raise file.error("node_id= needs a node table; give one with nodes=")
     if not len(contents.nodes):
         raise file.error("holds no nodes")
     network = _build(contents, directed, reverse)
@@ -80,9 +92,7 @@ def load_network(
     return network
 
 
-_KEYWORDS = {
-    name: declared(load_network)[name] for name in ("group", "directed", "reverse", "encoding")
-}
+_KEYWORDS = declared(load_network)
 
 
 def _reader(file: InputFile) -> Reader:
@@ -104,8 +114,8 @@ def _reader(file: InputFile) -> Reader:
 
 def _read_table(file: InputFile, request: Request) -> Contents:
     table = open_edge_table(file, request)
-    if request.source is None and is_adjacency(table):
-        return read_adjacency(table, request)
+    if request.source is request.target is None and (shape := matrix_shape(table, request.header)):
+        return read_adjacency(table, shape, request)
     return read_edge_list(table, request)
 
 

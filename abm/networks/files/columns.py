@@ -1,25 +1,27 @@
-"""Decide whether an edge list has a header, and which columns hold the ends of its edges."""
+"""Decide which columns of an edge list hold the ends of its edges."""
 
+import math
 import re
 from typing import NamedTuple
 
 from abm.errors import suggest
-from abm.networks.files.contents import WEIGHT_NAMES, Request
+from abm.networks.files.contents import Request
+from abm.networks.files.header import edge_header
+from abm.networks.files.names import (
+    AMOUNTS,
+    NODE,
+    NOMINATION,
+    NOT_A_NODE,
+    ROW_NUMBER,
+    WEIGHTS,
+    are_twins,
+    named_ends,
+)
 from abm.reading import Table, fold, is_number
-
-_NOUN = "(?:node|vertex|user|actor|person|id|name|label|index)*"
-_SOURCE = re.compile(f"{_NOUN}(?:source|src|from|sender|ego|origin|follower|start){_NOUN}")
-_TARGET = re.compile(
-    f"{_NOUN}(?:target|tgt|trg|dst|dest|destination|to|receiver|recipient|alter|followee|end){_NOUN}"
-)
-_EITHER = re.compile(
-    "(?:node|vertex|user|actor|person|id|name|character|author|student|member|friend|agent|account"
-    "|column|col|var)+[012ab]?(?:id)?|[vx][12]"
-)
-_NOT_AN_END = re.compile("|(?:edge)?id|index|row|type|label|t|year|.*date|.*time|timestamp")
+from abm.reading.cells import is_fraction, is_word
 
 KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
-HEADER_WORDS = ("source", "target", "from", "to", "weight", "type")
+_DATE_OR_DICT = re.compile(r"\d+[-/.:]\d|\{")
 
 
 class Columns(NamedTuple):
@@ -31,31 +33,21 @@ class Columns(NamedTuple):
 
 
 def find_columns(table: Table, request: Request) -> Columns:
-    first, *rest = (row.cells for row in table.rows)
-    commented = table.commented_header()
-    skip_first = _is_header(first, rest, request)
-    if skip_first:
-        header = ["", *first] if has_row_names(table) else first
-    elif commented and (
-        _is_header(commented, [], request)
-        or any(name in WEIGHT_NAMES or _NOT_AN_END.fullmatch(name) for name in map(fold, commented))
-    ):  # any comment might have a word for each column, so this one must use a column's name
-        header = commented
-    else:
-        header = []
-    width = len(header) or max(len(row.cells) for row in table.rows)
+    header, skip_first = edge_header(table, request)
+    width = len(header) or table.width
     if width < 2:
         raise table.file.error(
             "an edge needs a source and a target, and this row has one cell", table.rows[0].line
         )
     names = [(header and header[k]) or f"column {k + 1}" for k in range(width)]
-    chosen = [
-        _ends(header, table)[end] if name is None else column_number(name, names, table)
+    rows = [row.cells for row in table.rows[skip_first:]]
+    source, target = (
+        _ends(header, rows, table)[end] if name is None else column_number(name, names, table)
         for end, name in enumerate((request.source, request.target))
-    ]
-    if chosen[0] == chosen[1]:
-        raise table.file.error(f'"{names[chosen[0]]}" is both ends; give source= and target=')
-    return Columns(names, bool(header), skip_first, *chosen)
+    )
+    if source == target:
+        raise table.file.error(f'"{names[source]}" is both ends; give source= and target=')
+    return Columns(names, bool(header), skip_first, source, target)
 
 
 def column_number(name: str, names: list[str], table: Table) -> int:
@@ -68,73 +60,98 @@ def column_number(name: str, names: list[str], table: Table) -> int:
     raise table.file.error(f'has no column "{name}"; {suggest(name, names)}')
 
 
-def named_ends(cells: list[str]) -> tuple[int, int] | None:
-    """The columns whose names say that they are the source and the target."""
-    source, target = (
-        # The shortest, so that "source" is preferred to "source label".
-        sorted((len(cell), k) for k, cell in enumerate(cells) if end.fullmatch(fold(cell)))
-        for end in (_SOURCE, _TARGET)
-    )
-    return (source[0][1], target[0][1]) if source and target else None
-
-
-def _ends(header: list[str], table: Table) -> tuple[int, int]:
+def _ends(header: list[str], rows: list[list[str]], table: Table) -> tuple[int, int]:
     if not header:
-        if _starts_with_times([row.cells for row in table.rows]):
-            raise table.file.error(
-                "column 1 has no name, and its numbers look like times; "
-                "say which columns hold the nodes, as in source=2 target=3"
-            )
+        if cause := _against_first_two(rows, table.separator):
+            raise table.file.error(cause)
         return 0, 1
-    if ends := named_ends(header):
+    if ends := named_ends(header) or _likeliest_pair(header, rows):
         return ends
+    raise table.file.error(
+        f"cannot tell a source and a target among the columns {', '.join(header)[:200]}; "
+        "if each row is one edge, name them with source= and target=",
+        table.rows[0].line,
+    )
+
+
+def _likeliest_pair(header: list[str], rows: list[list[str]]) -> tuple[int, int] | None:
+    """Two neighbours among the first three columns that could hold nodes, if they stand out."""
+    if len(header) == 2:
+        return 0, 1
     free = [
         k
         for k, name in enumerate(map(fold, header))
-        if name not in WEIGHT_NAMES and (len(header) == 2 or not _NOT_AN_END.fullmatch(name))
+        if name not in WEIGHTS + AMOUNTS
+        and not (NOT_A_NODE.fullmatch(name) or ROW_NUMBER.fullmatch(name))
+        and not any(map(is_fraction, _values(rows, k)))
     ]
-    if len(free) < 2:
-        raise table.file.error(
-            f"cannot tell a source and a target among the columns {', '.join(header)}; "
-            "name them with source= and target=",
-            table.rows[0].line,
+    if len(free) < 3:
+        return (free[0], free[1]) if len(free) == 2 else None
+    names = [header[k] for k in free]
+    # A series such as `id, friend1, friend2` or `name, e1, e2, e3` has several ties in a row.
+    if NOMINATION.fullmatch(fold(names[2])) or (names[3:] and fold(names[3])[-1:] == "3"):
+        return None
+
+    def evidence(one: int, other: int) -> float:
+        nodes = all(NODE.fullmatch(fold(header[k])) for k in (one, other))
+        return 3 * are_twins(header[one], header[other]) + nodes + _overlap(rows, one, other)
+
+    first, second = evidence(*free[:2]), evidence(*free[1:3])
+    if first > 2 * second:
+        return free[0], free[1]
+    return (free[1], free[2]) if second >= max(2 * first, 0.3) else None
+
+
+def _against_first_two(rows: list[list[str]], separator: str) -> str | None:
+    """Why the first two columns of a file with no header may not be the ends."""
+    ends = _values(rows, 0) | _values(rows, 1)
+    later = {cell for row in rows for cell in row[2:]}
+    words = {cell for cell in later if is_word(cell) and not _DATE_OR_DICT.match(cell)}
+    widths = set(map(len, rows))
+    say = "or say which columns hold the nodes, as in source=1 target=2"
+    if any(cell.startswith("{") for cell in _values(rows, 1)):
+        return "looks like a multiline adjacency list; save it with one edge in each row"
+    if _starts_with_times(rows):
+        return (
+            "column 1 has no name, and its numbers look like times; "
+            "say which columns hold the nodes, as in source=2 target=3"
         )
-    return free[0], free[1]
+    cut = all(row[0].count("(") > row[0].count(")") for row in rows)
+    if separator == " " and words and not words & ends and any(map(is_word, ends)):
+        cut |= len(widths) > 1 or _values(rows, 0).isdisjoint(_values(rows, 1))
+    if cut:
+        return f"its names seem to hold spaces or commas; put them in quotes, {say}"
+    if words & ends or (len(widths) > 2 and not words):
+        return (
+            "a row seems to name more than two nodes, as in an adjacency list, a SIF file or "
+            f"names with spaces; save it as CSV with one edge in each row, {say}"
+        )
+    return None
 
 
 def _starts_with_times(rows: list[list[str]]) -> bool:
     """Contact records are often `time i j`, in order of time."""
-    if len(rows) < 10 or not all(len(row) > 2 and "".join(row[:3]).isdecimal() for row in rows):
+    if len(rows) < 10 or not all(len(row) > 2 and all(map(_is_count, row[:3])) for row in rows):
         return False
-    times, first, second = ([float(row[k] or 0) for row in rows] for k in range(3))
-    rising = times == sorted(times) and times[0] > max(first + second)
-    return rising and not set(first).isdisjoint(second)
-
-
-def _is_header(first: list[str], rest: list[list[str]], request: Request) -> bool:
-    folded = [fold(cell) for cell in first]
-    asked = [fold(name) for name in request[1:] if name and not is_number(name)]
-    if any(name in folded for name in asked) or {"source", "target"} <= set(folded):
-        return True
-    below = {cell for row in rest for cell in row[:2]}
-    if any(map(is_number, first[:2])) or below & set(first[:2]):
+    times, first, second = ([int(row[k]) for row in rows] for k in range(3))
+    if times != sorted(times) or set(first).isdisjoint(second):
         return False
-    if named_ends(first) or {"weight", "source", "target"} & set(folded):
-        return True
-    if any(map(is_number, first)):
-        return False
-    stems = {fold(cell).rstrip("0123456789") for cell in below}
-    if all(_EITHER.fullmatch(name) and name.rstrip("012") not in stems for name in folded[:2]):
-        return True
-    # Words above numbers. One word above a column of ends may be a node, such as NA.
-    numeric = [all(is_number(row[k]) for row in rest if k < len(row)) for k in range(len(first))]
-    return (
-        bool(rest) and len(first) <= max(map(len, rest)) and (all(numeric[:2]) or any(numeric[2:]))
-    )
+    tick = math.gcd(*(time - times[0] for time in times))
+    ticks = len(set(times)) > 5 and tick >= 5 and math.gcd(*first) == 1
+    paired = _overlap(rows, 1, 2) > max(2 * _overlap(rows, 0, 1), 0.5)
+    loops = any(row[1] == row[2] for row in rows)
+    return ticks or times[0] > max(first + second) or (paired and not loops)
 
 
-def has_row_names(table: Table) -> bool:
-    """R's write.table starts each row with its number, and gives that column no name."""
-    header, *rest = (row.cells for row in table.rows)
-    numbered = (row[0] == str(k) and len(row) == len(header) + 1 for k, row in enumerate(rest, 1))
-    return len(rest) > 1 and all(numbered)
+def _is_count(cell: str) -> bool:
+    return cell.isdecimal() and is_number(cell)
+
+
+def _values(rows: list[list[str]], column: int) -> set[str]:
+    return {cell for row in rows for cell in row[column : column + 1] if cell}
+
+
+def _overlap(rows: list[list[str]], one: int, other: int) -> float:
+    """The share of their values that two columns have in common. Two yes-or-no columns have 0."""
+    first, second = _values(rows, one), _values(rows, other)
+    return len(first & second) / len(first | second) if len(first | second) > 2 else 0

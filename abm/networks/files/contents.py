@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from abm.errors import suggest
-from abm.reading import InputFile, fold, to_numbers, whole_numbers
+from abm.networks.files.names import WEIGHTS
+from abm.reading import InputFile, fold, is_number, to_numbers, whole_numbers
 from abm.reading.cells import refuse
 
-WEIGHT_NAMES = ("weight", "weights", "edgeweight", "wt", "w")
 _WHOLE_AS_FLOAT = r"(?:0|[1-9][0-9]*)(?:\.0+)?|[0-9](?:\.[0-9]+)?[eE]\+[0-9][0-9]"
 MAX_UNLISTED_NODES = 1_000_000
 """A header can promise this many nodes beyond those that its file is large enough to name."""
@@ -25,16 +25,23 @@ class Request(NamedTuple):
     weight: str | None
     source: str | None
     target: str | None
+    header: bool | None
 
     @classmethod
-    def of(cls, weight: object, source: object, target: object) -> Self:
+    def of(cls, weight: object, source: object, target: object, header: bool | None) -> Self:
         weighted = weight is None or str(weight).lower() not in ("none", "false")
         named = weight if weighted and str(weight).lower() != "true" else None
         first, second, third = (None if x is None else str(x) for x in (named, source, target))
-        return cls(weighted, first, second, third)
+        return cls(weighted, first, second, third, header)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that were given by name, and not by number."""
+        given = (self.weight, self.source, self.target)
+        return [name for name in given if name and not is_number(name)]
 
     def weight_among(
-        self, names: Iterable[str], file: InputFile, usual: Iterable[str] = WEIGHT_NAMES
+        self, names: Iterable[str], file: InputFile, usual: Iterable[str] = WEIGHTS
     ) -> str | None:
         """Which of the edges' attributes holds their weights, if any does."""
         known = {fold(name): name for name in names}

@@ -5,18 +5,19 @@ import re
 import numpy as np
 import pandas as pd
 
-from abm.networks.files.columns import HEADER_WORDS, KONECT, Columns, column_number, find_columns
+from abm.networks.files.columns import KONECT, Columns, column_number, find_columns
 from abm.networks.files.contents import (
-    WEIGHT_NAMES,
     Contents,
     Request,
     check_promised_nodes,
     notes_on,
     to_weights,
 )
+from abm.networks.files.header import check_first_edge, check_last_edge
+from abm.networks.files.names import AMOUNTS, EDGE_HEADER, WEIGHTS, names_edges
 from abm.networks.files.numbering import Numbering
 from abm.reading import InputFile, Table, fold, is_number
-from abm.reading.cells import refuse
+from abm.reading.cells import is_word, refuse
 
 _KINDS = ("directed", "undirected", "mutual")  # Gephi's Type column
 _DICT_AT_END = re.compile(r"^([^{\n]*+)(?<=[ \t,;|])(\{(?:'.*)?\}) *$", re.MULTILINE)
@@ -27,8 +28,7 @@ _STATES_DIRECTION = re.compile(
 
 
 def open_edge_table(file: InputFile, request: Request) -> Table:
-    named = [name for name in request[1:] if name and not is_number(name)]
-    return Table(file, [*HEADER_WORDS, *named], rewrite=_quote_dicts)
+    return Table(file, [*EDGE_HEADER, *request.names], names_edges, _quote_dicts)
 
 
 def read_edge_list(table: Table, request: Request) -> Contents:
@@ -65,12 +65,18 @@ def read_edge_list(table: Table, request: Request) -> Contents:
             arcs.append(np.asarray(cells.str.lower() == "directed", dtype=bool))
 
     labels, sources, targets = numbering.finish()
+    check_last_edge(table, block.iloc[-100:, [columns.source, columns.target]], sources, targets)
     ends = names[columns.source], names[columns.target]
     form = f"edge list, from {ends[0]} to {ends[1]}"
     if not columns.named:
         form += f'; no header, so "{" ".join(table.rows[0].cells)[:60]}" is an edge'
-    elif labels.dtype.kind != "i" and all(end in labels for end in ends):
-        raise table.file.error(f"the header ({ends[0]}, {ends[1]}) appears again among the edges")
+        if request.header is None and not konect:
+            check_first_edge(table, sources, targets)
+    elif request.header is None and labels.dtype.kind != "i" and all(end in labels for end in ends):
+        raise table.file.error(
+            f"the header ({ends[0]}, {ends[1]}) appears again among the edges; "
+            "delete it there, or give header=false if it is an edge"
+        )
     contents = Contents(
         pd.DataFrame(index=labels),
         sources,
@@ -98,20 +104,26 @@ def _weight_column(
     if not request.weighted:
         return None
     if columns.named:
-        without_unit = [name.partition("(")[0] for name in columns.names]
-        return next((k for k in spare if fold(without_unit[k]) in WEIGHT_NAMES), None)
+        names = {k: fold(columns.names[k].partition("(")[0]) for k in spare}  # without a unit
+        weights = [k for k in spare if names[k] in WEIGHTS]
+        amounts = [k for k in spare if names[k] in AMOUNTS]
+        amounts = [k for k in amounts if not all(is_word(row[k]) or not row[k] for row in sample)]
+        return next(iter(weights + amounts), None)
     if spare[:1] != [2]:
         return None
     # By custom an unnamed third column holds weights, but not if it has words, dates or Unix times.
     numbers = [float(row[2].replace(",", ".")) for row in sample if is_number(row[2])]
-    return 2 if numbers and np.median(numbers) < 1e7 else None
+    unix = all(6e8 < x < 2.2e9 or 6e11 < x < 2.2e12 for x in numbers)  # 1989 to 2039, in s or ms
+    return 2 if numbers and not unix else None
 
 
 def _check_not_times(values: np.ndarray, file: InputFile) -> None:
     """Stop at an unnamed column that could as well hold years, or the ticks of a clock."""
     years = values.min() >= 1800 and values.max() <= 2100 and not (values % 1).any()
-    steps = np.diff(values)
-    if years or (steps.min(initial=0) >= 0 and np.count_nonzero(steps) >= 10):
+    large = 2 * np.count_nonzero(values > (1000 if len(values) >= 20 else 100_000)) > len(values)
+    before, after = values[:-1], values[1:]
+    rising = (before <= after).all() and np.count_nonzero(before < after) >= 10
+    if years or large or rising:
         raise file.error(
             "column 3 has no name, and its numbers look like times; "
             'give weight=3 if they are weights, or weight="none" if not'

@@ -4,7 +4,8 @@ import html
 import re
 from collections.abc import Iterator
 
-from abm.networks.files.contents import WEIGHT_NAMES, Contents, Request
+from abm.networks.files.contents import Contents, Request
+from abm.networks.files.names import WEIGHTS
 from abm.networks.files.records import Records
 from abm.reading import InputFile
 
@@ -18,7 +19,7 @@ _MAX_DEPTH = 50
 
 def read_gml(file: InputFile, request: Request) -> Contents:
     # Newman's and Gephi's files call an edge's weight its value.
-    records = Records(file, request, "GML", (*WEIGHT_NAMES, "value"))
+    records = Records(file, request, "GML", (*WEIGHTS, "value"))
     directed, graphs = False, 0  # undirected is the format's own default
     for path, line, values in _lists(file):
         if path == ("graph", "node"):
@@ -31,7 +32,7 @@ def read_gml(file: InputFile, request: Request) -> Contents:
             directed, graphs = _is_true(values.get("directed", "0")), graphs + 1
     if graphs != 1:
         raise file.error(f'expected one "graph [ ... ]", found {graphs}')
-    return records.finish(directed, named_by="label")
+    return records.finish(directed, named_by=["label", "name"])
 
 
 def _is_true(word: str) -> bool:

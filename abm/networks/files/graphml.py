@@ -45,7 +45,9 @@ def read_graphml(file: InputFile, request: Request) -> Contents:
             _from_yed(element, around)
 
     walk(file, "graphml", closed)
-    return records.finish(directions[0] if directions else None)
+    # igraph numbers the nodes n0, n1 and so on, and keeps their names in an attribute.
+    numbered = all(name == f"n{k}" for k, name in enumerate(records.ids))
+    return records.finish(directions[0] if directions else None, ["name"] if numbered else [])
 
 
 def _from_yed(element: Element, around: list[Element]) -> None:

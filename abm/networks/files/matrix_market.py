@@ -17,6 +17,7 @@ _HEADER = re.compile(rf"\s*%+ ?MatrixMarket(.*)\n({_COMMENT_OR_BLANK})(.*)\n", r
 def read_matrix_market(file: InputFile, request: Request) -> Contents:
     from scipy.io import mmread
 
+    request.weight_among(["weight"], file)  # refuses any other name
     text = file.read_text() + "\n"
     header = _HEADER.match(text)
     line = text.count("\n", 0, header.start(3)) + 1 if header else 2

@@ -61,7 +61,7 @@ def read_pajek(file: InputFile, request: Request) -> Contents:
     for number in range(1, size + 1):
         mode = {"mode": "1" if number <= first_mode else "2"} if first_mode else {}
         records.node(1, str(number), mode | (nodes or {}).get(number, {}))
-    return records.finish(False, named_by="label")
+    return records.finish(False, named_by=["label"])
 
 
 def _sections(file: InputFile) -> Iterator[Section]:

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from abm.networks.files.contents import (
-    WEIGHT_NAMES,
     Contents,
     Request,
     notes_on,
     to_labels,
     to_weights,
 )
+from abm.networks.files.names import WEIGHTS
 from abm.reading import InputFile, fold, to_values
 from abm.reading.cells import column, refuse
 
@@ -24,11 +24,11 @@ class Records:
     """Everything is kept as text until `finish`, so that errors can quote it with its line."""
 
     def __init__(
-        self, file: InputFile, request: Request, form: str, weights: Iterable[str] = WEIGHT_NAMES
+        self, file: InputFile, request: Request, form: str, weights: Iterable[str] = WEIGHTS
     ) -> None:
         self.file = file
         self._request, self._form, self._usual = request, form, tuple(weights)
-        self._ids: dict[str, int] = {}
+        self.ids: dict[str, int] = {}
         self._attributes: dict[str, dict[int, str]] = defaultdict(dict)
         self._lines: list[int] = []
         self._sources: list[str] = []
@@ -39,13 +39,13 @@ class Records:
     def node(self, line: int, name: str | None, attributes: Mapping[str, str]) -> None:
         if not name:
             raise self.file.error("a node has no id", line)
-        if name in self._ids:
+        if name in self.ids:
             raise self.file.error(f'a second node has the id "{name}"', line)
         for attribute, value in attributes.items():
-            self._attributes[attribute][len(self._ids)] = value.strip()
+            self._attributes[attribute][len(self.ids)] = value.strip()
         if len(self._attributes) > MAX_ATTRIBUTES:
             raise self.file.error(f"the nodes have more than {MAX_ATTRIBUTES:,} attributes", line)
-        self._ids[name] = len(self._ids)
+        self.ids[name] = len(self.ids)
 
     def edge(
         self, line: int, source: str, target: str, arc: bool | None, attributes: Mapping[str, str]
@@ -62,8 +62,8 @@ class Records:
         self._targets.append(target)
         self._arcs.append(arc)
 
-    def finish(self, directed: bool | None, named_by: str | None = None) -> Contents:
-        """`named_by` is an attribute that replaces the ids if every node has its own value."""
+    def finish(self, directed: bool | None, named_by: Iterable[str] = ()) -> Contents:
+        """The first attribute in `named_by` that differs for every node replaces the ids."""
         name = self._request.weight_among(self._weights, self.file, self._usual)
         ignored = [other for other in self._weights if other != name]
         contents = Contents(
@@ -80,21 +80,20 @@ class Records:
             )
         return contents
 
-    def _nodes(self, named_by: str | None) -> pd.DataFrame:
-        rows = range(len(self._ids))
+    def _nodes(self, named_by: Iterable[str]) -> pd.DataFrame:
+        rows = range(len(self.ids))
         texts = {
             name: [values.get(row, "") for row in rows] for name, values in self._attributes.items()
         }
-        names = list(self._ids)
-        if named_by in texts and len(set(texts[named_by]) - {""}) == len(names):
-            names = texts[named_by]
+        choices = (texts[name] for name in named_by if name in texts)
+        names = next((c for c in choices if len(set(c) - {""}) == len(rows)), list(self.ids))
         columns = {
             name: to_values(column(cells, rows, name, self.file)) for name, cells in texts.items()
         }
         return pd.DataFrame(columns, index=rows).set_axis(to_labels(names))
 
     def _positions(self, ends: list[str], which: str) -> np.ndarray:
-        positions = np.array([self._ids.get(end, -1) for end in ends], np.int32)
+        positions = np.array([self.ids.get(end, -1) for end in ends], np.int32)
         if (positions < 0).any():
             cells = column(ends, self._lines, f"the edge's {which}", self.file)
             refuse(cells, positions < 0, "is not among the nodes")

@@ -1,4 +1,5 @@
 import networkx as nx
+import numpy as np
 import pytest
 
 from abm import InputError
@@ -12,6 +13,7 @@ NUMBERED = {"1-2": 1.5, "2-3": 2}
     [
         (",a,b,c\na,0,1.5,0\nb,1.5,0,2\nc,0,2,0\n", NAMED),
         ("Ties;;;\nname;A;B;C\na;-;1,5;\nb;1,5;-;2\nc;;2;-\n", NAMED),
+        ("Table 1, ties, May, 2020\n,a,b,c\na,0,1.5,0\nb,1.5,0,2\nc,0,2,0\n", NAMED),
         (",a,b,c\nc,0,2,0\na,0,1.5,0\nb,1.5,0,2\n", NAMED),
         (",a,b,c\na,,,\nb,1.5,,\nc,0,2,\n", NAMED),
         ("a,b,c\n0,1.5,0\n1.5,0,2\n0,2,0\n", NAMED),
@@ -20,6 +22,9 @@ NUMBERED = {"1-2": 1.5, "2-3": 2}
         (",1,2,3\n1,0,1.5,0\n2,1.5,0,2\n3,0,2,0\n", NUMBERED),
         ("0 1.5 0\n1.5 0 2\n0 2 0\n", NUMBERED),
         (",a,b\na,0,1\nb,3,0\n", {"a>b": 1, "b>a": 3}),
+        (",a,b\na,FALSE,TRUE\nb,TRUE,FALSE\n", {"a-b": 1}),
+        (",a,b,c\na,,x,X\nb,x,,\nc,x,,\n", {"a-b": 1, "a-c": 1}),
+        ("1,1,0,0\n1,1,1,0\n0,1,1,1\n0,0,1,1\n", {"1-2": 1, "2-3": 1, "3-4": 1}),
     ],
 )
 def test_matrices_as_they_are_found(load, ties, text, expected):
@@ -33,6 +38,23 @@ def test_a_matrix_longer_than_the_sample(load, index, header):
     assert (network.matrix.toarray() == matrix.to_numpy()).all()
 
 
+@pytest.mark.parametrize("size", [4, 5, 6, 34, 210])
+@pytest.mark.parametrize("form", ["%d", "%.18e"])
+def test_a_symmetric_matrix_with_no_labels(load, size, form):
+    upper = np.triu(np.random.default_rng(size).random((size, size)) * 9, 1)
+    matrix = (upper + upper.T).astype(int if form == "%d" else float)
+    text = "".join(" ".join(form % cell for cell in row) + "\n" for row in matrix)
+    assert (load(text).matrix.toarray() == matrix).all()
+
+
+def test_a_number_in_the_corner_is_a_weight_unless_the_rest_says_otherwise(load):
+    assert load("0,1,2,3,4\n1,0,5,6,7\n2,5,0,8,9\n3,6,8,0,1\n4,7,9,1,0\n").edges == 10
+    text = "0,1,2,3\n1,0,1,0\n2,1,0,1\n3,0,1,0\n"
+    with pytest.raises(InputError, match="header=true"):
+        load(text)
+    assert [load(text, header=header).n for header in (True, False)] == [3, 4]
+
+
 def test_a_symmetric_matrix_read_as_directed_has_both_arcs(load, ties):
     assert ties(load(",a,b\na,0,2\nb,2,0\n", directed=True)) == {"a>b": 2, "b>a": 2}
 
@@ -40,6 +62,7 @@ def test_a_symmetric_matrix_read_as_directed_has_both_arcs(load, ties):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", '"Total" is not a node'),
         (",x,y,z\na,0,1,0\nb,1,0,1\n", "2 rows and 3 columns"),
         (",a,b,c\na,0,1,0\nb,1,0,1\nd,0,1,0\n", 'line 4: row "d" has no column'),
         (",a,b,c\na,0,1,0\nb,1,0,?\nc,0,1,0\n", r'line 3: weight "\?" is not a number'),

@@ -37,6 +37,12 @@ PLAIN = {"1-2": 1, "2-3": 1}
         ("user1,user2\nuser3,user4\n", {"user1-user2": 1, "user3-user4": 1}),
         ("#metoo,#vote\n#vote,#2020s\n", {"#metoo-#vote": 1, "#2020s-#vote": 1}),
         ("went,from\nfrom,to\n", {"from-went": 1, "from-to": 1}),
+        ("#2020,a\n#1,b\n#gone\na,b\n", {"#2020-a": 1, "#1-b": 1, "a-b": 1}),
+        ("#comment here\na b\nb c\n", {"a-b": 1, "b-c": 1}),
+        ("#metoo a\na b\n", {"#metoo-a": 1, "a-b": 1}),
+        ("source,target,value\n1,2,1.5\n2,3,2\n", WEIGHTED),
+        ("from,to,n,tie_weight\n1,2,7,1.5\n2,3,7,2\n", WEIGHTED),
+        ("source,target,value\n1,2,kin\n2,3,kin\n", PLAIN),
         ("NA,007\n007,7\n", {"007-NA": 1, "007-7": 1}),
     ],
 )
@@ -60,7 +66,10 @@ def test_a_column_that_is_not_a_weight_is_ignored_and_reported(load, ties, text)
     assert network.notes["ignored"]
 
 
-@pytest.mark.parametrize("times", [[1999, 2004, 2001], range(0, 300, 20)])
+@pytest.mark.parametrize(
+    "times",
+    [[1999, 2004, 2001], range(0, 300, 20), [9000, 40, 5200] * 7, [12_000_000, 450_000_000, 5]],
+)
 def test_an_unnamed_column_that_may_be_times_must_be_settled(load, times):
     text = "".join(f"{k} {k + 1} {time}\n" for k, time in enumerate(times))
     with pytest.raises(InputError, match="look like times"):
@@ -69,8 +78,9 @@ def test_an_unnamed_column_that_may_be_times_must_be_settled(load, times):
     assert load(text, weight="none").matrix.max() == 1
 
 
-def test_contact_records_that_start_with_the_time_must_be_settled(load):
-    text = "".join(f"{31220 + 20 * k} {k} {k + 1}\n" for k in range(12))
+@pytest.mark.parametrize("start", [20, 140, 31220])
+def test_contact_records_that_start_with_the_time_must_be_settled(load, start):
+    text = "".join(f"{start + 20 * k} {k + 200} {k + 201}\n" for k in range(12))
     with pytest.raises(InputError, match="source=2 target=3"):
         load(text)
     assert load(text, source=2, target=3).n == 13
@@ -130,6 +140,7 @@ def test_repeats_add_and_loops_go_but_their_nodes_stay(load, ties):
         ("1 2\n2 3\n4\n", "line 3: column 2 is empty"),
         ("source,target,weight\na,b,1,5\n", "line 2: expected 3 cells"),
         ("source,target\na,b\nsource,target\n", "header .* appears again"),
+        (",ann,bob\n,cy,dee\n", "line 1: column 1 is empty"),
         ("source,target\n", "no edges"),
         ("a\nb\n", "needs a source and a target"),
         ("Source,Target,Type\n1,2,Directed\n2,3,Both\n", 'line 3: Type "Both" is neither'),

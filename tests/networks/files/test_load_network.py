@@ -71,3 +71,37 @@ def test_a_repeated_edge_is_picked_that_many_times_as_often(load, times):
     assert np.mean(picked == 1) == pytest.approx(times / (times + 19), abs=1e-3)
     network.pick(np.full_like(bits, 20), bits, picked)
     assert not picked.any()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("a b\n", {"weight": True}, "has no weights"),
+        (",a,b\na,0,1\nb,1,0\n", {"weight": "nonsense"}, 'no "nonsense"'),
+        ("graph [ node [ id 0 ] ]", {"source": "x"}, "do not apply"),
+        ("a b\n", {"node_id": "id"}, "needs a node table"),
+        ("a b\n", {"encoding": "idna"}, "unknown encoding"),
+    ],
+)
+def test_a_keyword_that_cannot_be_honoured_is_refused(load, text, options, message):
+    with pytest.raises(abm.InputError, match=message):
+        load(text, **options)
+
+
+def test_a_node_table_must_be_a_file(tmp_path):
+    (tmp_path / "e.txt").write_text("1 2\n")
+    with pytest.raises(abm.InputError, match="name of a file, not a list"):
+        abm.load_network(tmp_path / "e.txt", nodes=[1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'graph [ node [ id 0 name "Ann" ] node [ id 1 name "Bob" ] edge [ source 0 target 1 ] ]',
+        '<graphml><key id="v" attr.name="name"/><graph><node id="n0"><data key="v">Ann</data>'
+        '</node><node id="n1"><data key="v">Bob</data></node><edge source="n0" target="n1"/>'
+        "</graph></graphml>",
+    ],
+)
+def test_igraph_names_are_the_labels(load, ties, text):
+    assert ties(load(text, nodes="name,party\nBob,R\nAnn,L\n")) == {"Ann-Bob": 1}

@@ -10,6 +10,14 @@ from abm import InputError, load_network
         ("Members;\n\nPARTY ;Number\nb;3\na;1\nb;2\n", "party"),
         ("# index, party\n3,b\n1,a\n2,b\n", "party"),
         ('"id" "party"\n"1" 3 "b"\n"2" 1 "a"\n"3" 2 "b"\n', "party"),
+        ("Members, 2020\nid,party\n3,b\n1,a\n2,b\n", "party"),
+        ("Members, 2020\nwho,party\n3,b\n1,a\n2,b\n", "party"),
+        ('"","who","party"\n"1",3,"b"\n"2",1,"a"\n"3",2,"b"\n', "party"),
+        (",user_id,party\n0,3,b\n1,1,a\n2,2,b\n", "party"),
+        ("index,userid,party\n1,3,b\n2,1,a\n3,2,b\n", "party"),
+        ("rank,user_id,party\n1,3,b\n2,1,a\n3,2,b\n", "party"),
+        (",party\n3,b\n1,a\n2,b\n", "party"),
+        ("0,1\n3,b\n1,a\n2,b\n", "1"),
         ("3 b\n1 a\n2 b\n", "column 2"),
     ],
 )
@@ -22,6 +30,24 @@ def test_a_node_table_adds_attributes_and_isolated_nodes(load, ties, nodes, grou
 def test_the_ids_are_in_the_column_that_the_edges_use(load):
     network = load("ann bob\n", nodes="Id,Label,X,Y\n0,bob,0.5,1\n1,ann,2,3\n")
     assert network.graph.nodes["bob"] == {"Id": 0, "x": 0.5, "y": 1}
+
+
+def test_two_columns_that_list_the_nodes_must_be_settled(load):
+    nodes = "seat,badge,party\n1,2,a\n2,1,b\n"
+    with pytest.raises(InputError, match=r'"seat" and "badge".*node_id='):
+        load("1 2\n", nodes=nodes)
+    network = load("1 2\n", nodes=nodes, node_id="badge")
+    assert network.attributes["party"].to_dict() == {2: "a", 1: "b"}
+    assert network.notes["node ids"] == "badge, in nodes.csv"
+
+
+def test_row_numbers_do_not_stand_in_for_ids_that_lack_a_node(load):
+    with pytest.raises(InputError, match='"who" lacks 1 node'):
+        load("1 2\n2 3\n", nodes=",who,party\n1,2,a\n2,3,a\n3,4,b\n")
+
+
+def test_a_first_row_that_is_an_isolated_node_stays(load):
+    assert load("ann,bob\n", nodes="eve,L\nann,L\nbob,R\n").n == 3
 
 
 def test_a_pajek_partition_is_a_node_table(tmp_path):
@@ -37,6 +63,10 @@ def test_a_pajek_partition_is_a_node_table(tmp_path):
         ("id,party\na,x\n", 'nodes.csv: column "id" lacks 1 node.* such as "b"'),
         ("id,party\na,x\nb,y\na,y\n", 'line 4: id "a" is listed twice'),
         ("id,party\na,x\nb,\n", 'no "party", such as "b"'),
+        ("id,party\na,x\nb,NA\n", 'no "party", such as "b"'),
+        ("id,party\na,x\nb,y\n\nAll members,2\n", "line 5: .* looks like a note"),
+        ("id,party\na,x\nb,y\nTotal,2\n", "line 4: .* looks like a note"),
+        ("Members, 2020\nwho,side\na,x\nb,y\n", "cannot tell a title from the header"),
         ("id,parti\na,x\nb,y\n", 'did you mean "parti"'),
     ],
 )
