@@ -101,6 +101,10 @@ class Parameter(Param):
         return self.kind(value)
 
 
+SEED = Parameter(name="the seed", kind=int, low=0)
+JOBS = Parameter(name="jobs", kind=int, low=1, high=1024, optional=True)
+
+
 def declared(owner: Callable[..., Any]) -> dict[str, Parameter]:
     """Read the parameters of a function's keywords, or of a class's `Param` attributes."""
     if inspect.isclass(owner):

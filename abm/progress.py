@@ -19,6 +19,8 @@ def progress_bar(total: int, unit: str, initial: int = 0, *, show: bool = True) 
         unit=f" {unit}",
         disable=not show,
         delay=1,
+        miniters=0,
+        smoothing=0,
         mininterval=0.2 if watched else 2,
         leave=False,
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from abm import theory
 from abm.cli import common
+from abm.drafts import whole
 from abm.errors import InputError, suggest
 from abm.models import MistrustModel, SilenceModel
 from abm.networks.blocks import BlockNetwork
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     if plot:
         from abm.plots import analysis
 
-        with common.replacing(plot) as path:
+        with whole(plot) as path:
             draw(analysis).savefig(path)
         print(f"\nSaved {plot}.")
     return 0

@@ -75,18 +75,6 @@ def check_table_name(path: Path | None) -> None:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` only once it is complete."""
-    path = path.resolve()  # or a link would be replaced, and not the file that it leads to
-    partial = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-@contextlib.contextmanager
 def quitting_at_once() -> Iterator[None]:
     """For work that writes nothing: Ctrl-C ends the process on the spot.
 

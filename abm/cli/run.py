@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from abm.cli import common
+from abm.drafts import whole
 from abm.errors import InputError
 from abm.models import MODELS, PairModel, model_named
 from abm.models.configured import MAX_ROUNDS
@@ -74,15 +75,15 @@ def _how_it_was_read(network: SparseNetwork) -> str:
 
 def _save(model: PairModel, history: pd.DataFrame, args: argparse.Namespace) -> None:
     if args.out:
-        with common.replacing(args.out) as path:
+        with whole(args.out) as path:
             write_csv(history, path)
     if args.agents:
-        with common.replacing(args.agents) as path:
+        with whole(args.agents) as path:
             write_csv(model.agent_frame(), path, index=True)
     if args.plot:
         from abm.plots.history import plot_history  # a run without a plot needs no matplotlib
 
-        with common.replacing(args.plot) as path:
+        with whole(args.plot) as path:
             plot_history(history).savefig(path)
     if saved := [str(path) for path in (args.out, args.agents, args.plot) if path]:
         print(f"Saved {', '.join(saved)}.")

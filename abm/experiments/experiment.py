@@ -18,13 +18,12 @@ from abm.models import PairModel
 from abm.models.base import MAX_ROWS
 from abm.models.configured import MAX_ROUNDS, SEED_LIMIT
 from abm.models.registry import model_named
-from abm.parameters import Parameter, check_values
+from abm.parameters import SEED, Parameter, check_values
 
 MAX_RUNS = 10_000_000
 _MOST_KEPT = 5000
 _ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
 _REPLICATES = Parameter(name="replicates", kind=int, low=1, high=MAX_RUNS)
-_SEED = Parameter(name="seed", kind=int, low=0)
 _SERIES = Parameter(name="series (the rounds between its rows)", kind=int, low=0, high=MAX_ROUNDS)
 _MODEL = Shared("", "")
 
@@ -72,7 +71,7 @@ class Experiment:
         grid, fixed = _table("grid", grid), _table("fixed", fixed)
         if rounds is None and (rounds := fixed.pop("rounds", None)) is None:
             raise InputError("say how long each run is, such as rounds = 2000")
-        self.rounds, self.seed = _ROUNDS.check(rounds), _SEED.check(seed)
+        self.rounds, self.seed = _ROUNDS.check(rounds), SEED.check(seed)
         self.replicates = _REPLICATES.check(replicates)
         self.parquet = Parameter(name="parquet", kind=bool).check(parquet)
         self.runner = Runner(

@@ -11,9 +11,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from abm.drafts import whole
 from abm.experiments.columns import Columns, to_array
 from abm.experiments.experiment import Experiment, Point
-from abm.experiments.folder import whole
 from abm.experiments.results import as_frame
 from abm.experiments.store import Store
 from abm.experiments.summary import MOST_SHARES, is_regime, summarise_groups

@@ -1,14 +1,13 @@
-"""A sweep's folder: its manifest, whose experiment it is, and files that appear whole."""
+"""A sweep's folder: its manifest, and whose experiment it is."""
 
 import json
-import os
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from abm.drafts import draft_of, whole
 from abm.errors import InputError
 
 if TYPE_CHECKING:
@@ -112,26 +111,7 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
                 yield f"the default of {name} was {was}, and is now {now}"
 
 
-@contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    """Give a draft to write, which takes the place of `path` once it is safely on the disk."""
-    draft = _draft(path)
-    try:
-        yield draft
-        with draft.open("ab") as stream:
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def remove_drafts(folder: Path) -> None:
     """Clear away what a killed sweep was writing."""
     for name in OUTPUTS:
-        _draft(folder / name).unlink(missing_ok=True)
-
-
-def _draft(path: Path) -> Path:
-    return path.with_name(f".draft.{path.name}")
+        draft_of(folder / name).unlink(missing_ok=True)

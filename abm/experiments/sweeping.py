@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm.auto import tqdm
 
 from abm.errors import InputError
 from abm.experiments import folder as folders
@@ -22,11 +21,11 @@ from abm.experiments.probe import estimate, try_building
 from abm.experiments.results import Results
 from abm.experiments.runner import Task
 from abm.experiments.store import Store, open_store
-from abm.parameters import Parameter
+from abm.parameters import JOBS
+from abm.progress import progress_bar
 
 Progress = bool | Callable[[int, int], object]
 
-_JOBS = Parameter(name="jobs", kind=int, low=1, high=1024, optional=True)
 _WORTH_NEW_PROCESSES = 5.0
 """Seconds of work, below which workers that must import everything would only slow a sweep."""
 
@@ -90,7 +89,7 @@ def conduct(
 def check_jobs(jobs: Any, cluster: Any) -> int | None:
     if jobs is not None and cluster is not None:
         raise InputError("give jobs or a cluster, not both: a cluster has its own workers")
-    return _JOBS.check(jobs)
+    return JOBS.check(jobs)
 
 
 def count_finished(experiment: Experiment, store: Store) -> int:
@@ -152,9 +151,6 @@ def _reporter(progress: Progress, done: int, total: int) -> Iterator[Callable[[i
     if callable(progress):
         progress(done, total)
         yield lambda done: progress(done, total)
-    elif progress:
-        options = {"unit": " runs", "delay": 0.5, "miniters": 0, "smoothing": 0}
-        with tqdm(total=total, initial=done, mininterval=0.25, **options) as bar:
-            yield lambda done: bar.update(done - bar.n)
     else:
-        yield lambda done: None
+        with progress_bar(total, "runs", done, show=progress) as bar:
+            yield lambda done: bar.update(done - bar.n)

@@ -13,13 +13,12 @@ from abm.errors import InputError
 from abm.models.schedule import Schedule, check_live
 from abm.networks import Network, network_source
 from abm.networks.registry import NetworkSource
-from abm.parameters import Param, Parameter, check_names, check_values, declared
+from abm.parameters import SEED, Param, Parameter, check_names, check_values, declared
 
 MAX_ROUNDS = 10**12
 SEED_LIMIT = 10**15
 """Seeds that we make have at most 15 digits, so that a spreadsheet keeps them."""
 
-_SEED = Parameter(name="the seed (rng)", kind=int, low=0)
 _OTHER_KEYWORDS = ("network", "rng", "agent_class", "model_reporters", "agent_reporters")
 _FIXED = ("network", "agent_class", "state", "seed")
 
@@ -174,4 +173,4 @@ def _as_seed(rng: Any) -> int:
         return secrets.randbelow(SEED_LIMIT)
     if isinstance(rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
         return int(np.random.default_rng(rng).integers(SEED_LIMIT))
-    return _SEED.check(rng)
+    return SEED.check(rng)

@@ -18,6 +18,7 @@ from abm.models.intrinsics import column_reader, prefetch
 
 LOOKAHEAD = 160
 """How many meetings ahead a loop fetches its agents. The lists of meetings are this much longer."""
+_NEAR_BYTES = 2**18  # so much state stays in the cache, and fetching it ahead only costs time
 _BATCH = 128
 _LANES = 8
 _MARKS = 8192
@@ -57,9 +58,11 @@ _column: Any = column_reader(2 * _BATCH)
 def _one_by_one(
     state: np.ndarray, pairs: np.ndarray, noise: np.ndarray, p: np.ndarray, start: int, stop: int
 ) -> None:
+    far = state.nbytes > _NEAR_BYTES
     for k in range(np.uint64(start), np.uint64(stop)):
-        prefetch(state, pairs[0, k + np.uint64(LOOKAHEAD)])
-        prefetch(state, pairs[1, k + np.uint64(LOOKAHEAD)])
+        if far:
+            prefetch(state, pairs[0, k + np.uint64(LOOKAHEAD)])
+            prefetch(state, pairs[1, k + np.uint64(LOOKAHEAD)])
         i, j = pairs[0, k], pairs[1, k]
         if i != j:  # an agent with no neighbours is paired with herself
             _meet(state[i], state[j], p[0], noise[k])

@@ -17,11 +17,10 @@ from abm.networks.network import MAX_NODES, Network, check_size, uniform
 
 MAX_BLOCKS = 100
 MAX_MATRIX_EDGES = 50_000_000
-_FEW_BLOCKS = 4
 
 # A stretch of [0, 1) for each block that an agent may pick from, and its map onto that block.
 _STRETCH = np.dtype(
-    [("begin", "f8"), ("scale", "f8"), ("first", "i4"), ("size", "i4"), ("own", "i4")], align=True
+    [(name, "f8") for name in ("begin", "scale", "first", "last", "own")], align=True
 )
 
 
@@ -86,7 +85,7 @@ class BlockNetwork(Network):
         return mixing
 
     def pick(self, first: np.ndarray, bits: np.ndarray, second: np.ndarray) -> None:
-        kernel = _pick_in_passes if len(self.sizes) <= _FEW_BLOCKS else _pick_by_search
+        kernel = _pick_of_two if len(self.sizes) <= 2 else _pick_by_search
         kernel(self._stretches, first, bits, second)
 
     @cached_property
@@ -99,33 +98,35 @@ class BlockNetwork(Network):
             table["begin"] = np.hstack([0 * total, reached[:, :-1]]) / total
             table["scale"] = np.fmin(total / self.weights, 1e300)
         table["first"] = np.cumsum(self.sizes) - self.sizes
-        table["size"] = self.sizes
+        table["last"] = self._others - 1
         table["own"] = np.eye(len(self.sizes))
         return table
 
 
 @njit(cache=True, inline="always")
-def _partner(i: int, u: float, begin: float, scale: float, first: int, size: int, own: int) -> Any:
+def _values(stretch: Any) -> tuple[float, float, float, float, float]:
+    return stretch.begin, stretch.scale, stretch.first, stretch.last, stretch.own
+
+
+@njit(cache=True, inline="always")
+def _partner(i: float, u: float, stretch: tuple[float, float, float, float, float]) -> Any:
     """Map u from its stretch onto a block's members, stepping over i in her own block."""
-    j = first + np.int32(max(0.0, min((u - begin) * scale, size - own - 1.0)))
-    return j + (own & (j >= i))
+    begin, scale, first, last, own = stretch
+    j = first + np.floor(min((u - begin) * scale, last))
+    return np.int32(j + own * (j >= i) if u >= begin else i)
 
 
 @njit(cache=True, nogil=True)
-def _pick_in_passes(
+def _pick_of_two(
     table: np.ndarray, first: np.ndarray, bits: np.ndarray, second: np.ndarray
 ) -> None:
-    """One vectorised pass for each pair of blocks. A later stretch overwrites an earlier one."""
+    """With one or two blocks the table fits in registers, and the loop is vectorised."""
+    a, b = _values(table[0, 0]), _values(table[0, -1])
+    c, d = _values(table[-1, 0]), _values(table[-1, -1])
     for k in range(len(first)):
-        second[k] = first[k]
-    for row in range(len(table)):
-        low, high = table[row, row].first, table[row, row].first + table[row, row].size
-        for s in table[row]:
-            begin, scale, start, size, own = s.begin, s.scale, s.first, s.size, s.own
-            for k in range(len(first)):
-                i, u = first[k], uniform(bits, k)
-                j = np.uint32(_partner(i, u, begin, scale, start, size, own))
-                second[k] = j if (low <= i) & (i < high) & (u >= begin) else second[k]
+        i, u = np.float64(first[k]), uniform(bits, k)
+        low, high = (a, b) if i < d[2] else (c, d)
+        second[k] = _partner(i, u, high if u >= high[0] else low)
 
 
 @njit(cache=True, nogil=True)
@@ -133,11 +134,10 @@ def _pick_by_search(
     table: np.ndarray, first: np.ndarray, bits: np.ndarray, second: np.ndarray
 ) -> None:
     for k in range(len(first)):
-        i, u = first[k], uniform(bits, k)
+        i, u = np.float64(first[k]), uniform(bits, k)
         row = column = 0
         for block in range(1, len(table)):
             row += i >= table[0, block].first
         for block in range(1, len(table)):
             column += u >= table[row, block].begin
-        s = table[row, column]
-        second[k] = _partner(i, u, s.begin, s.scale, s.first, s.size, s.own) if u >= s.begin else i
+        second[k] = _partner(i, u, _values(table[row, column]))

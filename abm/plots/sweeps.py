@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
+from abm.drafts import whole
 from abm.errors import InputError, suggest
-from abm.experiments.folder import PLOT, whole
+from abm.experiments.folder import PLOT
 from abm.experiments.results import Results
 from abm.experiments.summary import summarise
 from abm.palette import PALETTE

@@ -10,15 +10,13 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 
 from abm.errors import InputError
-from abm.parameters import Parameter
+from abm.parameters import JOBS, SEED
 from abm.progress import progress_bar
 from abm.reproduce.catalogue import Entry, select
 from abm.reproduce.page import Section, render
 from abm.tables import write_csv
 
 PAGE, CLAIMS = "index.html", "claims.csv"
-_SEED = Parameter(name="the seed", kind=int, low=0)
-_JOBS = Parameter(name="jobs", kind=int, low=1, optional=True)
 
 
 def write_report(
@@ -37,8 +35,8 @@ def write_report(
     A seed gives the same tables with any number of `jobs`, and a figure is the same alone as in
     the whole report. Nothing in the folder changes until every figure is done.
     """
-    folder, entries, seed = Path(out), select(paper, figure), _SEED.check(seed)
-    workers = min(_JOBS.check(jobs) or cpu_count(), len(entries))
+    folder, entries, seed = Path(out), select(paper, figure), SEED.check(seed)
+    workers = min(JOBS.check(jobs) or cpu_count(), len(entries))
     _check_folder(folder, entries, force)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:

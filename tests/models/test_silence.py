@@ -152,7 +152,7 @@ def test_a_users_graph_is_never_split_at_random_unasked():
         ({"network": nx.Graph([(1, 2, {"weight": -1})])}, "weight of edge 1 - 2 must be"),
         ({"network": nx.Graph([(1, 2, {"weight": "x"})])}, "weight is not a number"),
         ({"seed": 1}, "give it as rng="),
-        ({"rng": -1}, "seed (rng) must be a whole number from 0 up"),
+        ({"rng": -1}, "seed must be a whole number from 0 up"),
         ({"agent_class": abm.BayesianAgent}, "must be a subclass of QLearner"),
     ],
 )

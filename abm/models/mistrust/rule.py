@@ -29,6 +29,7 @@ FIXED, EVOLVING, EXTENDED = range(3)
 LEAST_UNCERTAINTY = 1e-100
 """σ shrinks exponentially in a cluster, and without a floor its square would underflow."""
 
+_NEGLIGIBLE = 1e-30
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
 
 
@@ -51,9 +52,12 @@ def influence(
     v_j = sigma_j * sigma_j if variant == EXTENDED else v_i
     precision = 1 / (v_i + v_j)
     compatible, incompatible = weigh(abs(gap), precision, trust)
-    pull = v_i * precision * gap
+    weight = v_i * precision
+    pull = weight * gap
+    # Too small to change the variance, and slow to work out as it would pass through denormals.
+    doubt = pull if min(weight, compatible) > _NEGLIGIBLE else 0.0
     variance = v_i * (incompatible + compatible * (v_j * precision))  # eqs 6 and 9
-    variance += compatible * incompatible * pull * pull
+    variance += compatible * incompatible * doubt * doubt
     uncertainty = sigma_i if variant == FIXED else math.sqrt(variance)
     return compatible * pull, uncertainty, compatible  # eqs 4 and 8
 
