@@ -1,6 +1,7 @@
 """The page in a real browser. The `tab` fixture also fails on any error or outside request."""
 
 import io
+import re
 import time
 
 import matplotlib.image
@@ -215,13 +216,13 @@ def test_stock_solara_viz_steps_and_resets_our_model(new_tab):
         tab.page.goto(server.url)
         picture = tab.page.locator("img.widget-image").first
         first = picture.screenshot()
-        for step in (1, 2):
+        for step in (1, 2):  # which Mesa 3.5 shows as its time
             tab.click("Step")
-            tab.page.get_by_text(f"Step: {step}").wait_for()
+            tab.page.get_by_text(re.compile(f"(Step|Time): {step}")).wait_for()
         deadline = time.monotonic() + 20
         while picture.screenshot() == first:
             assert time.monotonic() < deadline
         tab.click("Reset")
-        tab.page.get_by_text("Step: 0").wait_for()
+        tab.page.get_by_text(re.compile("(Step|Time): 0")).wait_for()
         assert "Traceback" not in tab.page.inner_text("body")
         tab.page.close()
