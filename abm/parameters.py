@@ -12,7 +12,7 @@ import math
 import numbers
 import types
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -29,12 +29,14 @@ class Param:
     help: str = ""
     low: float = -math.inf
     high: float = math.inf
-    slider: tuple[float, float] | None = None
-    """The range worth exploring, where the allowed one is much wider."""
+    slider: tuple[float, ...] | None = None
+    """The range worth exploring, where the allowed one is much wider; or else its only stops."""
     live: bool = False
     """Whether it can change while a model runs."""
     per_agent: bool = False
     """Whether it also takes a value for each agent, or the name of a node attribute."""
+    replaces: tuple[str, ...] = ()
+    """Parameters that it takes the place of when it is given. They are then None."""
 
 
 @dataclass(frozen=True)
@@ -168,4 +170,24 @@ def check_values(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) 
         values[name] = parameter.check(given[name]) if name in given else parameter.default
         if values[name] is REQUIRED:
             raise InputError(f"{name} has no default; give it {parameter.allowed}")
-    return values
+    return values | dict.fromkeys(
+        replaced(parameters, {name: values[name] for name in given if name in values})
+    )
+
+
+def replaced(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> list[str]:
+    """The parameters that these values take the place of, none of which may be among them."""
+    names = []
+    for name, value in given.items():
+        for other in parameters[name].replaces if value is not None else ():
+            if given.get(other) is not None:
+                raise InputError(f"{name} takes the place of {other}; give only one of them")
+            names.append(other)
+    return names
+
+
+def rivals(parameters: Mapping[str, Parameter], names: Collection[str]) -> set[str]:
+    """The other parameters that say what one of these says, in another way."""
+    found = {other for name in names for other in parameters[name].replaces}
+    found |= {name for name, p in parameters.items() if any(o in names for o in p.replaces)}
+    return found - set(names)

@@ -1,7 +1,7 @@
 """Which parameters the page offers, within which limits, and as what kind of control."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -17,13 +17,6 @@ UPLOAD = "upload"
 _SET_BY_THE_PAGE = ("rounds", "rounds_per_step")
 _MINOR = ("bandwidth", "committed_by", "measure_committed", "share")
 """Like the optional ones, these are folded away while they have their defaults."""
-# Sliders whose parameter takes only some of the whole numbers in its range.
-_STOPS = {
-    ("lattice", "n"): [side**2 for side in range(3, 101)],
-    ("watts_strogatz", "k"): list(range(2, 20, 2)),
-}
-_RIVALS = {"two_block": {"gamma": "q11", "q11": "gamma", "delta": "q22", "q22": "delta"}}
-"""Parameters that say the same thing in two ways, of which a network takes only one."""
 
 
 def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
@@ -60,14 +53,6 @@ def checked(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> di
     return values
 
 
-def displaced(
-    network: str, names: Iterable[str], parameters: Mapping[str, Parameter]
-) -> dict[str, Any]:
-    """The parameters that must go back to their defaults for these to be set."""
-    rivals = _RIVALS.get(network, {})
-    return {rivals[name]: parameters[rivals[name]].default for name in names if name in rivals}
-
-
 def default(parameter: Parameter) -> Any:
     """A parameter's default or, since a page must start somewhere, a value within its range."""
     if parameter.default is not REQUIRED:
@@ -80,7 +65,7 @@ def default(parameter: Parameter) -> Any:
 def slider_range(parameter: Parameter) -> tuple[float, float]:
     """The range worth exploring: as declared, or else a few times the default."""
     if parameter.slider:
-        return parameter.slider
+        return parameter.slider[0], parameter.slider[-1]
     usual = parameter.default if isinstance(parameter.default, int | float) else 0
     reach = 5 * abs(usual) or (100 if parameter.kind is int else 1)
     low = parameter.low if math.isfinite(parameter.low) else -reach * (usual < 0)
@@ -88,7 +73,7 @@ def slider_range(parameter: Parameter) -> tuple[float, float]:
     return (low if low < high else high - reach), high
 
 
-def describe(parameter: Parameter, network: str) -> dict[str, Any]:
+def describe(parameter: Parameter) -> dict[str, Any]:
     """What the browser needs to draw a control."""
     control: dict[str, Any] = {
         "name": parameter.name,
@@ -107,5 +92,5 @@ def describe(parameter: Parameter, network: str) -> dict[str, Any]:
         **control,
         "range": slider_range(parameter),
         "whole": parameter.kind is int,
-        "stops": _STOPS.get((network, parameter.name)),
+        "stops": parameter.slider if len(parameter.slider or ()) > 2 else None,
     }

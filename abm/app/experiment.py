@@ -9,11 +9,11 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 import abm
-from abm.app.controls import UPLOAD, displaced
+from abm.app.controls import UPLOAD
 from abm.app.scenario import Scenario
 from abm.app.upload import Uploaded
 from abm.errors import InputError
-from abm.parameters import Parameter, check_names
+from abm.parameters import Parameter, check_names, rivals
 
 MAX_RUNS = 20_000
 _VALUES = Parameter(name="the number of values", kind=int, low=2, high=100)
@@ -48,7 +48,7 @@ class Experiment:
                 f"the page makes up to {MAX_RUNS:,} runs, not {runs:,}; `abm sweep` makes more"
             )
         network = uploaded.network if uploaded and scenario.network == UPLOAD else scenario.network
-        varied = {*grid, *displaced(scenario.network, grid, scenario.parameters)}
+        varied = {*grid, *rivals(scenario.parameters, grid)}
         fixed = {name: value for name, value in scenario.values.items() if name not in varied}
         fixed |= {"network": network, "schedule": scenario.schedule or None}
         rounds = _ROUNDS.check(rounds)

@@ -1,7 +1,6 @@
 """Builds a tab's models, within the page's limits and without building a network twice."""
 
-from collections.abc import Callable
-from functools import wraps
+from dataclasses import replace
 from typing import Any
 
 from abm.app.controls import UPLOAD
@@ -11,6 +10,7 @@ from abm.errors import InputError
 from abm.models import PairModel
 from abm.models.configured import MAX_ROUNDS
 from abm.networks import NETWORKS, Network
+from abm.networks.registry import NetworkSource
 
 MAX_COMMUNITY_EDGES = 200_000
 
@@ -39,12 +39,12 @@ class Factory:
             **scenario.values,
         )
 
-    def _generator(self, name: str, group: str | None) -> Callable[..., Network]:
+    def _generator(self, name: str, group: str | None) -> NetworkSource:
         """The registered generator, remembering its last network, whose layout is then cached."""
         source = NETWORKS[name]
 
-        @wraps(source.function)
-        def generate(seed: int = 0, **values: Any) -> Network:
+        def generate(seed: int, **values: Any) -> Network:
+            seed *= source.uses_chance  # so that a new seed keeps a network that cannot differ
             if self._last is None or self._last[0] != (name, seed, values):
                 network = source.build(values, seed)
                 check_agents(network)
@@ -52,7 +52,7 @@ class Factory:
             _check_communities(self._last[1], group)
             return self._last[1]
 
-        return generate
+        return replace(source, function=generate, seeded=True)
 
 
 def has_own_step(model: type[PairModel]) -> bool:

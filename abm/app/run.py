@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from abm.app.controls import checked, displaced
+from abm.app.controls import checked
 from abm.app.recording import Recording, Row
 from abm.app.scenario import TIMING, Scenario
 from abm.app.view import View
 from abm.errors import InputError
 from abm.models import PairModel
+from abm.parameters import rivals
 
 FRAME_SECONDS = 0.012
 """Work on a frame stops soon after this, so that a pause or a slider never waits long."""
@@ -51,15 +52,14 @@ class Run:
 
     def change(self, given: Mapping[str, Any]) -> None:
         """Set parameters of the running model."""
-        asked, now = checked(self.parameters, given), self.model.round
-        rivals = displaced(self.scenario.network, asked, self.parameters)
-        values = {name: v for name, v in rivals.items() if v != self.model.settings[name]} | asked
-        if held := values.keys() & self.locked:
+        values, now = checked(self.parameters, given), self.model.round
+        if held := {*values, *rivals(self.parameters, values)}.intersection(self.locked):
             raise InputError(f"the schedule is in charge of {min(held)}; remove it there first")
         self.model.set(**values)
-        self.changes.setdefault(now, {}).update(values)
+        earlier, undone = self.changes.get(now, {}), rivals(self.parameters, values)
+        self.changes[now] = {name: v for name, v in earlier.items() if name not in undone} | values
         self._record()
-        for name, value in asked.items() if now else ():
+        for name, value in values.items() if now else ():
             last = self.marks[-1] if self.marks else {}
             dragging = time.monotonic() - self._changed_at < _GESTURE_SECONDS
             if last.get("name") == name and (dragging or last["until"] == now):
@@ -77,8 +77,12 @@ class Run:
     def present(self) -> Scenario:
         """The scenario as the controls now stand, but for those that its schedule moves."""
         changed = {name for values in self.changes.values() for name in values}
-        names = sorted(changed - self._scheduled_until.keys())
-        return self.scenario.with_values({name: self.model.settings[name] for name in names})
+        names = (changed | rivals(self.parameters, changed)) - self._scheduled_until.keys()
+        now = self.model.settings
+        names -= {
+            other for n in names if now[n] is not None for other in self.parameters[n].replaces
+        }
+        return self.scenario.with_values({name: now[name] for name in sorted(names)})
 
     @property
     def exact(self) -> Scenario:

@@ -13,7 +13,7 @@ from abm.models import OpinionModel, PairModel, model_named
 from abm.models.configured import SEED_LIMIT
 from abm.models.silence.model import SpeakingModel
 from abm.networks import NETWORKS
-from abm.parameters import REQUIRED, Parameter
+from abm.parameters import REQUIRED, Parameter, rivals
 
 MAX_SCHEDULE = 300
 TIMING = {"at", "until", "every"}
@@ -77,7 +77,9 @@ class Scenario:
     def with_values(self, given: Mapping[str, Any]) -> Self:
         parameters = self.parameters
         needed = {name: default(p) for name, p in parameters.items() if p.default is REQUIRED}
-        values = needed | self.values | checked(parameters, given)
+        given = checked(parameters, given)
+        undone = rivals(parameters, [name for name, value in given.items() if value is not None])
+        values = needed | {n: v for n, v in self.values.items() if n not in undone} | given
         changed = {name: v for name, v in values.items() if v != parameters[name].default}
         return replace(self, values=changed)
 

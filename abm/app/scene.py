@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from abm.app.controls import UPLOAD, describe
+from abm.app.controls import describe
 from abm.app.overlays import BIFURCATION_SPANS
 from abm.app.presets import PRESETS
 from abm.app.run import Run
@@ -29,7 +29,7 @@ def catalogue() -> dict[str, Any]:
         "speeds": (SPEED.low, SPEED.high),
         "bifurcations": list(BIFURCATION_SPANS),
         "uploadBytes": MAX_UPLOAD_BYTES,
-        "uploadOptions": [describe(option, UPLOAD) for option in OPTIONS.values()],
+        "uploadOptions": [describe(option) for option in OPTIONS.values()],
     }
 
 
@@ -53,7 +53,7 @@ def scene_of(run: Run) -> dict[str, Any]:
 def _controls(run: Run) -> list[dict[str, Any]]:
     model, own = run.model, run.model.own_parameters()
     controls = {
-        name: {**describe(parameter, run.scenario.network), "ofNetwork": name not in own}
+        name: {**describe(parameter), "ofNetwork": name not in own}
         for name, parameter in run.parameters.items()
     }
     if "group" in controls and "group" in own:

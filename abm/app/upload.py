@@ -24,7 +24,8 @@ _KEYWORDS = declared(load_network)
 OPTIONS = {
     "directed": _KEYWORDS["directed"],
     "reverse": _KEYWORDS["reverse"],
-    **{name: replace(_KEYWORDS[name], kind=str) for name in ("weight", "source", "target")},
+    "header": _KEYWORDS["header"],
+    **{n: replace(_KEYWORDS[n], kind=str) for n in ("weight", "source", "target", "node_id")},
     # A list, because Python imports a codec by its name.
     "encoding": replace(_KEYWORDS["encoding"], choices=("utf-8", "cp1252", "utf-16")),
 }

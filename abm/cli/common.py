@@ -41,6 +41,8 @@ def parse_settings(words: Iterable[str], **options: str | None) -> dict[str, Any
         name, equals, value = word.partition("=")
         if not (name and equals and value):
             raise InputError(f'"{word}" is not a setting; write name=value, with no spaces')
+        if name in ("self", "cls"):
+            raise InputError(f'unknown parameter "{name}"')
         if name in settings:
             raise InputError(f"{name} is given twice")
         try:

@@ -53,7 +53,6 @@ class PairModel(Configured, Population):
 
     def __init__(
         self,
-        /,
         *,
         network: Any = None,
         rng: Any = None,
@@ -62,6 +61,7 @@ class PairModel(Configured, Population):
         agent_reporters: Any = None,
         **kwargs: Any,
     ) -> None:
+        kwargs.pop("scenario", None)  # SolaraViz in Mesa 3.5 passes an empty one on every reset
         self._configure(network, rng, kwargs)
         super().__init__(rng=self.seed)
         if not hasattr(self, "agent_class"):

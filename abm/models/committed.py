@@ -23,7 +23,7 @@ class CommittableModel(PairModel):
 
     committed: Annotated[
         float,
-        Param("Share of agents who are committed, or a list of them.", 0, 1, per_agent=True),
+        Param("Share of agents who never waver (our extension).", 0, 1, per_agent=True),
     ] = 0.0
     committed_by: Annotated[
         Literal["random", "degree"],

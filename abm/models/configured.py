@@ -13,7 +13,16 @@ from abm.errors import InputError
 from abm.models.schedule import Schedule, check_live
 from abm.networks import Network, network_source
 from abm.networks.registry import NetworkSource
-from abm.parameters import SEED, Param, Parameter, check_names, check_values, declared
+from abm.parameters import (
+    SEED,
+    Param,
+    Parameter,
+    check_names,
+    check_values,
+    declared,
+    replaced,
+    rivals,
+)
 
 MAX_ROUNDS = 10**12
 SEED_LIMIT = 10**15
@@ -105,6 +114,7 @@ class Configured:
         self.seed = _as_seed(rng)
         vars(self).update({name: self.settings[name] for name in self.own_parameters()})
         self.network = self._build_network(self.settings)
+        self.settings |= self._implied_by(self.network)
         self.parameters = parameters
         self._schedule = Schedule(self.schedule or (), parameters, self.settings)
 
@@ -112,14 +122,18 @@ class Configured:
         """Try each turn of the schedule, so that a bad plan fails before the run."""
         planned = dict(self.settings)
         for round_ in self._schedule.turning_points:
-            changes = self._schedule.due(round_, planned)
-            self._try(changes, planned)
+            changes, _ = self._try(self._schedule.due(round_, planned), planned)
             planned.update(changes)
 
     def _build_network(self, settings: Mapping[str, Any]) -> Network:
         own = self.own_parameters()
         values = {name: settings[name] for name in self._source.parameters if name not in own}
-        return self._source.build(values, self.seed_for("network") if self._source.seeded else 0)
+        return self._source.build(
+            values, self.seed_for("network") if self._source.uses_chance else 0
+        )
+
+    def _implied_by(self, network: Network) -> dict[str, Any]:
+        return {name: v for name, v in network.implied.items() if name in self._source.parameters}
 
     def seed_for(self, purpose: str) -> int:
         """A seed of its own for each use of chance, so that none disturbs another."""
@@ -132,16 +146,24 @@ class Configured:
         changes = {
             name: check_live(self.parameters, name).check(value) for name, value in changes.items()
         }
-        self._apply(changes, self._try(changes, self.settings))
+        self._apply(*self._try(changes, self.settings))
 
-    def _try(self, changes: dict[str, Any], settings: Mapping[str, Any]) -> Network:
-        """Refuse changes that cannot be made to these settings, or give the network after them."""
+    def _try(
+        self, changes: dict[str, Any], settings: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], Network]:
+        """Refuse changes that cannot be made, or give all that follows from them and the network."""
         if not changes.keys() - self.own_parameters().keys():
-            return self.network
+            return changes, self.network
+        replaced(self.parameters, changes)
+        for name in rivals(
+            self.parameters, changes
+        ):  # the last word holds: q11 after gamma unsets it
+            if self.parameters[name].replaces and settings[name] is not None:
+                changes = {**changes, check_live(self.parameters, name).name: None}
         network = self._build_network({**settings, **changes})
         if not network.labels.equals(self.network.labels):
             raise InputError(f"{', '.join(changes)} would change the nodes of a running model")
-        return network
+        return changes | self._implied_by(network), network
 
     def _apply(self, changes: dict[str, Any], network: Network) -> None:
         self.settings.update(changes)

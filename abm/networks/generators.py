@@ -13,8 +13,6 @@ from abm.networks.network import MAX_NODES
 from abm.networks.registry import register_network
 from abm.parameters import Param
 
-_Q11, _Q22 = 0.04, 0.15
-
 
 def _size(what: str, low: int = 1, most: int = 1000) -> Param:
     return Param(f"Number of agents{what}.", low, MAX_NODES, slider=(2, most))
@@ -25,17 +23,17 @@ def _weight(what: str) -> Param:
 
 
 def _cohesion(group: int) -> Param:
-    text = f"Group {group}'s ties within over its ties out; if given, it sets q{group}{group}."
-    return Param(text, 0, slider=(0, 10), live=True)
+    text = f"Group {group}'s ties within over its ties out, in place of q{group}{group}."
+    return Param(text, 0, slider=(0, 10), live=True, replaces=(f"q{group}{group}",))
 
 
 @register_network
 def two_block(
     n1: Annotated[int, _size(" in group 1")] = 100,
     n2: Annotated[int, _size(" in group 2")] = 100,
-    q11: Annotated[float, _weight("within group 1")] = _Q11,
+    q11: Annotated[float, _weight("within group 1")] = 0.04,
     q12: Annotated[float, _weight("between the groups")] = 0.05,
-    q22: Annotated[float, _weight("within group 2")] = _Q22,
+    q22: Annotated[float, _weight("within group 2")] = 0.15,
     gamma: Annotated[float | None, _cohesion(1)] = None,
     delta: Annotated[float | None, _cohesion(2)] = None,
 ) -> BlockNetwork:
@@ -44,13 +42,13 @@ def two_block(
     The defaults are those of the expression paper's Figure 4. Weights cannot pass 1, so a small
     group cannot reach every gamma at a given q12, and is then refused.
     """
-    if (gamma is not None and q11 != _Q11) or (delta is not None and q22 != _Q22):
-        raise InputError("gamma sets q11 and delta sets q22; give only one of each pair")
     if gamma is not None:
         q11 = min(1, q12 * weight_ratio("gamma", gamma, n1, n2, q12))
     if delta is not None:
         q22 = min(1, q12 * weight_ratio("delta", delta, n2, n1, q12))
-    return BlockNetwork([n1, n2], [[q11, q12], [q12, q22]])
+    network = BlockNetwork([n1, n2], [[q11, q12], [q12, q22]])
+    network.implied = {"q11": q11, "q22": q22}
+    return network
 
 
 @register_network
@@ -60,11 +58,15 @@ def k_block(
     within: Annotated[float, _weight("within a group")] = 0.2,
     between: Annotated[float, _weight("between groups")] = 0.05,
     sizes: Annotated[
-        Sequence[int] | None, Param("Each group's size, in place of n and blocks.")
+        Sequence[int] | None,
+        Param("Each group's size, in place of n and blocks.", replaces=("n", "blocks")),
     ] = None,
     weights: Annotated[
         Sequence[Sequence[float]] | None,
-        Param("A table of weights from each group to each, in place of within and between."),
+        Param(
+            "A table of weights from each group to each, in place of within and between.",
+            replaces=("within", "between"),
+        ),
     ] = None,
 ) -> BlockNetwork:
     """Any number of groups, with everyone tied to everyone by the weight of their groups."""

@@ -1,7 +1,7 @@
 """What every network offers: its nodes, its weights, and a partner for each agent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -44,6 +44,8 @@ class Network(Uncached, ABC):
     directed: bool = False
     group: str | None = None
     """The node attribute that holds the groups, where one has been named."""
+    implied: Mapping[str, Any] = {}
+    """Values that its generator worked out for parameters that others took the place of."""
     attributes: pd.DataFrame
     """A row of attributes for each node, indexed by label, in the agents' order."""
 

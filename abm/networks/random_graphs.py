@@ -19,6 +19,8 @@ from abm.networks.sparse import SparseNetwork
 from abm.parameters import Param
 
 MAX_GRAPH_NODES = 5_000_000
+_EVEN = tuple(range(2, 20, 2))
+_SQUARES = tuple(side**2 for side in range(3, 101))
 
 Size = Annotated[int, Param("Number of agents.", 2, MAX_GRAPH_NODES, slider=(20, 2000))]
 MeanDegree = Annotated[float, Param("Mean number of neighbours.", 0, slider=(1, 19))]
@@ -35,11 +37,18 @@ def stochastic_block(
         float | None, Param("Share of agents in group 1; if not given, groups are equal.", 0, 1)
     ] = None,
     sizes: Annotated[
-        Sequence[int] | None, Param("Each group's size, in place of n, blocks and minority.")
+        Sequence[int] | None,
+        Param(
+            "Each group's size, in place of n, blocks and minority.",
+            replaces=("n", "blocks", "minority"),
+        ),
     ] = None,
     chances: Annotated[
         Sequence[Sequence[float]] | None,
-        Param("A symmetric table of chances, in place of within and between."),
+        Param(
+            "A symmetric table of chances, in place of within and between.",
+            replaces=("within", "between"),
+        ),
     ] = None,
     seed: int | None = None,
 ) -> SparseNetwork:
@@ -49,7 +58,7 @@ def stochastic_block(
         if not 0 < first <= n - (blocks - 1):
             raise InputError(f"minority = {minority:g} of {n:,} agents leaves a group empty")
         sizes = [first, *k_block(n - first, blocks - 1).sizes]
-    expected = k_block(n, blocks, within, between, sizes, chances)
+    expected = k_block(n, blocks, within=within, between=between, sizes=sizes, weights=chances)
     if expected.directed or expected.weights.max() > 1:
         raise InputError("chances must be a symmetric table of numbers from 0 to 1")
     check_size(expected.n, MAX_GRAPH_NODES, "nodes")
@@ -81,7 +90,9 @@ def stochastic_block(
 def erdos_renyi(
     n: Size = 200,
     k: MeanDegree = 10,
-    p: Annotated[float | None, Param("Chance of each tie, in place of k.", 0, 1)] = None,
+    p: Annotated[
+        float | None, Param("Chance of each tie, in place of k.", 0, 1, replaces=("k",))
+    ] = None,
     seed: int | None = None,
 ) -> nx.Graph:
     """Every pair is tied with the same chance."""
@@ -95,7 +106,7 @@ def erdos_renyi(
 @register_network
 def watts_strogatz(
     n: Size = 200,
-    k: Annotated[int, Param("Neighbours on the ring, an even number.", 2, slider=(2, 18))] = 10,
+    k: Annotated[int, Param("Neighbours on the ring, an even number.", 2, slider=_EVEN)] = 10,
     rewiring: Annotated[float, Param("Chance that a tie is moved at random.", 0, 1)] = 0.1,
     seed: int | None = None,
 ) -> nx.Graph:
@@ -166,7 +177,7 @@ def homophilic(
 @register_network
 def lattice(
     n: Annotated[
-        int, Param("Number of agents, a square number.", 9, MAX_GRAPH_NODES, slider=(9, 10_000))
+        int, Param("Number of agents, a square number.", 9, MAX_GRAPH_NODES, slider=_SQUARES)
     ] = 400,
 ) -> SparseNetwork:
     """A square grid that wraps round, so that everyone has four neighbours."""
@@ -189,7 +200,9 @@ def random_geometric(
     k: Annotated[
         float, Param("Mean number of neighbours, away from the border.", 0, slider=(1, 19))
     ] = 10,
-    radius: Annotated[float | None, Param("Reach of a tie, in place of k.", 0, 1.5)] = None,
+    radius: Annotated[
+        float | None, Param("Reach of a tie, in place of k.", 0, 1.5, replaces=("k",))
+    ] = None,
     seed: int | None = None,
 ) -> nx.Graph:
     """Agents scattered on the unit square, each tied to all within a radius."""

@@ -1,13 +1,16 @@
 """From whatever a user gives as `network=` to a `Network`: a name, a path or a graph."""
 
 import os
-from collections.abc import Callable, Mapping
+import random
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import networkx as nx
+import numpy as np
 
 from abm.errors import InputError, suggest
 from abm.networks.network import Network
@@ -29,9 +32,20 @@ class NetworkSource:
     generated: bool = False
     """Whether it is a registered generator, rather than a user's graph or file."""
 
+    @property
+    def uses_chance(self) -> bool:
+        """Ours say so with a `seed` keyword. A user's function may use it without saying."""
+        return self.seeded or (
+            self.generated and not str(self.function.__module__).startswith("abm.")
+        )
+
     def build(self, values: Mapping[str, Any], seed: int) -> Network:
         try:
-            made = self.function(**values, **({"seed": seed} if self.seeded else {}))
+            if self.seeded:
+                made = self.function(**values, seed=seed)
+            else:
+                with _global_chance(seed) if self.uses_chance else nullcontext():
+                    made = self.function(**values)
         except nx.NetworkXException as error:
             raise InputError(f"{self.name}: {error}") from error
         if isinstance(made, nx.Graph):
@@ -41,6 +55,19 @@ class NetworkSource:
         if made.n == 0:
             raise InputError(f"the network ({self.name}) has no nodes")
         return made
+
+
+@contextmanager
+def _global_chance(seed: int) -> Iterator[None]:
+    """Seed the generators that networkx falls back on, and then put them back as they were."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 NETWORKS: dict[str, NetworkSource] = {}
@@ -74,6 +101,8 @@ def _from_function(function: Callable[..., Any]) -> NetworkSource:
 
 def network_source(network: Any) -> NetworkSource:
     """Work out what kind of thing was given as `network=`, without building or reading it."""
+    if isinstance(network, NetworkSource):
+        return network
     if isinstance(network, str) and network in NETWORKS:
         return NETWORKS[network]
     if isinstance(network, Network | nx.Graph):

@@ -86,6 +86,21 @@ def test_gamma_and_delta():
     assert (chosen.gamma, chosen.delta) == pytest.approx((2.5, 0.4))
 
 
+def test_of_gamma_and_q11_the_last_word_holds():
+    model = SilenceModel(gamma=1.98)
+    assert model.q11 == pytest.approx(0.1)
+    model.q12 = 0.1
+    assert (model.gamma, model.q11) == pytest.approx((1.98, 0.2))
+    model.q11 = 0.04
+    model.q12 = 0.05
+    assert model.gamma == pytest.approx(0.792)
+    model.gamma = 3.96
+    assert model.settings["q11"] == pytest.approx(0.2)
+    table = SilenceModel(network="k_block", blocks=2, weights=[[1, 0.1], [0.1, 1]])
+    with pytest.raises(InputError, match="weights cannot change"):
+        table.between = 0.5
+
+
 def test_costs_and_starts_by_group_and_by_agent():
     model = SilenceModel(n1=2, n2=3, cost=0.3, cost2=-0.2, initial_q=[1, 2, 3, 4, 5], initial_q1=0)
     assert model.state["cost"].tolist() == [0.3, 0.3, -0.2, -0.2, -0.2]
@@ -142,7 +157,8 @@ def test_a_users_graph_is_never_split_at_random_unasked():
         ({"n1": 4e7, "n2": 4e7}, "will not fit in memory"),
         ({"q12": -0.1}, "q12 must be a number from 0 to 1"),
         ({"n1": 5, "gamma": 9}, "gamma = 9 is unreachable with groups of 5 and 100"),
-        ({"q11": 0.5, "gamma": 2}, "give only one"),
+        ({"q11": 0.04, "gamma": 2}, "give only one"),
+        ({"network": "erdos_renyi", "k": 2, "p": 0.5}, "p takes the place of k"),
         ({"initial_q": [0.1] * 7}, "initial_q has 7 values for 200 agents"),
         ({"initial_q": [math.inf] * 200}, "initial_q must be a number"),
         ({"share": 0.3}, 'share is for group="random"'),

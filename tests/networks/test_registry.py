@@ -1,3 +1,5 @@
+import random
+
 import mesa
 import networkx as nx
 import pytest
@@ -34,3 +36,13 @@ def test_a_keyword_may_share_a_name_with_a_part_of_the_model_but_not_with_a_para
 def test_a_generator_must_return_a_graph():
     with pytest.raises(abm.InputError, match="must return a networkx graph, not list"):
         abm.MistrustModel(network=lambda: [(0, 1)])
+
+
+def test_a_generator_with_no_seed_keyword_still_replays():
+    def careless(n: int = 30):
+        return nx.gnp_random_graph(n, 0.2)
+
+    before = random.getstate()
+    one, same, other = (abm.MistrustModel(network=careless, rng=seed) for seed in (1, 1, 2))
+    assert one.graph.edges == same.graph.edges != other.graph.edges
+    assert random.getstate() == before

@@ -57,7 +57,9 @@ class SpeakingModel(CommittableModel):
     def _agent_costs(self, settings: dict[str, Any]) -> float | np.ndarray:
         return per_agent(self.parameters["cost"], settings["cost"], self.network, self.groups)
 
-    def _try(self, changes: dict[str, Any], settings: Mapping[str, Any]) -> Network:
+    def _try(
+        self, changes: dict[str, Any], settings: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], Network]:
         after = {**settings, **changes}
         if "cost" in changes:
             self._agent_costs(after)
