@@ -7,7 +7,6 @@ import pandas as pd
 
 import abm
 from abm.app.controls import UPLOAD
-from abm.app.factory import has_own_step
 from abm.app.run import Run
 from abm.app.upload import Uploaded
 from abm.plugins import LOADED
@@ -46,7 +45,7 @@ def script(run: Run, uploaded: Uploaded | None) -> str:
     if getattr(abm, name, None) is not scenario.model:
         lines.insert(3, "import abm.models")
         name = f"models.model_named({scenario.model.name!r})"
-    step = 1 if has_own_step(scenario.model) else run.recording.stride
+    step = 1 if scenario.model.has_own_step() else run.recording.stride
     values = {**scenario.values, "rounds_per_step": step, "rng": scenario.seed}
     lines += ["", f"model = abm.{name}(", f"    network={network},"]
     lines += [f"    {keyword}," for keyword in _keywords(values)]

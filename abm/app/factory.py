@@ -34,7 +34,7 @@ class Factory:
         return scenario.model(
             network=network,
             rng=scenario.seed,
-            rounds_per_step=1 if has_own_step(scenario.model) else MAX_ROUNDS,
+            rounds_per_step=1 if scenario.model.has_own_step() else MAX_ROUNDS,
             schedule=scenario.schedule or None,
             **scenario.values,
         )
@@ -53,11 +53,6 @@ class Factory:
             return self._last[1]
 
         return replace(source, function=generate, seeded=True)
-
-
-def has_own_step(model: type[PairModel]) -> bool:
-    """Whether its run may depend on the length of a step. For others, a long one is quickest."""
-    return model.step is not PairModel.step
 
 
 def _check_communities(network: Network, group: str | None) -> None:

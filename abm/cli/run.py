@@ -50,11 +50,13 @@ def run(args: argparse.Namespace) -> int:
     common.check_plot_name(args.plot)
     common.check_table_name(args.out)
     common.check_table_name(args.agents)
-    if not (args.out or args.plot):  # nobody will see the rows in between
+    model_class = model_named(args.model)
+    if not (args.out or args.plot or model_class.has_own_step()):
+        # Nobody will see the rows in between.
         settings.setdefault("rounds_per_step", MAX_ROUNDS)
 
     with common.quitting_at_once():
-        model = model_named(args.model)(**settings)
+        model = model_class(**settings)
         history, result = model.run(progress=True), model.describe()
     print(f"{model.name}: {model.network.n:,} agents, {model.round:,} rounds, seed {model.seed}.")
     if isinstance(model.network, SparseNetwork) and model.network.notes:

@@ -1,5 +1,6 @@
 """The models: for each, a rule, a Mesa Agent and a Mesa Model, on one shared base."""
 
+import abm.compiling  # noqa: F401
 from abm.models.agent import PairAgent, State
 from abm.models.base import PairModel
 from abm.models.clusters import find_clusters

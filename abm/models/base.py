@@ -24,8 +24,8 @@ from abm.networks import Groups, Network
 from abm.parameters import Parameter
 from abm.progress import progress_bar
 
-MAX_ROWS = 10_000_000
-_ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
+MAX_HISTORY_CELLS = 100_000_000
+ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
 
 
 class PairModel(Configured, Population):
@@ -84,6 +84,7 @@ class PairModel(Configured, Population):
         self._follow_schedule()
         reporters = {f"scheduled_{name}": partial(_setting, name) for name in self._schedule.names}
         self.datacollector = History(self, reporters | dict(model_reporters or {}), agent_reporters)
+        self._history_width = len(self.datacollector.model_vars)
 
     # What a subclass gives.
 
@@ -142,6 +143,11 @@ class PairModel(Configured, Population):
             driver.meet_until(target)
         self.datacollector.collect(self)
 
+    @classmethod
+    def has_own_step(cls) -> bool:
+        """Whether a run may depend on the length of a step. If not, one long step is quickest."""
+        return cls.step is not PairModel.step
+
     def run(self, rounds: int | None = None, *, progress: bool = False) -> pd.DataFrame:
         """Run more rounds, or on to the `rounds` parameter, and return the whole history."""
         self.advance(rounds, progress=progress)
@@ -151,12 +157,12 @@ class PairModel(Configured, Population):
         """`run`, without making a DataFrame."""
         if rounds is None and self.rounds is not None:
             rounds = max(0, self.rounds - self.round)
-        rounds = _ROUNDS.check(rounds)
+        rounds = ROUNDS.check(rounds)
         steps = -(-rounds // self.rounds_per_step)
-        if steps > MAX_ROWS:
+        if steps > (most := MAX_HISTORY_CELLS // self._history_width):
             raise InputError(
-                f"{rounds:,} rounds would make {steps:,} rows of history, and the limit is "
-                f"{MAX_ROWS:,}; raise rounds_per_step"
+                f"{rounds:,} rounds would make {steps:,} rows of history, and {most:,} fit; "
+                "raise rounds_per_step"
             )
         self._end, self.running, step = self.round + rounds, True, self.step
         try:

@@ -151,7 +151,7 @@ class Configured:
     def _try(
         self, changes: dict[str, Any], settings: Mapping[str, Any]
     ) -> tuple[dict[str, Any], Network]:
-        """Refuse changes that cannot be made, or give all that follows from them and the network."""
+        """Refuse changes that cannot be made, or give all that follows and the new network."""
         if not changes.keys() - self.own_parameters().keys():
             return changes, self.network
         replaced(self.parameters, changes)

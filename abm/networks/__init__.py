@@ -1,5 +1,6 @@
 """Who meets whom: pair samplers, generators, groups and file readers."""
 
+import abm.compiling  # noqa: F401
 from abm.networks import generators, random_graphs
 from abm.networks.blocks import BlockNetwork
 from abm.networks.groups import Groups, assign_groups, likely_groups

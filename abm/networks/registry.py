@@ -92,6 +92,8 @@ def register_network(function: Generator) -> Generator:
 
 
 def _from_function(function: Callable[..., Any]) -> NetworkSource:
+    if not hasattr(function, "__name__"):
+        raise InputError("a network's generator must be a function written with def")
     parameters = declared(function)
     if "rng" in parameters:
         raise InputError(f'{function.__name__} must call its source of chance "seed", not "rng"')

@@ -49,17 +49,21 @@ def nash_equilibria(
     cost: float | None = None,
     cost1: float | None = None,
     cost2: float | None = None,
+    beta: float | None = None,
 ) -> pd.DataFrame:
     """Every equilibrium in which the members of a group act alike, in order of p1 and then p2.
 
     The columns are the chances of speaking p1 and p2; strict, where anyone who deviates loses;
     pure; regime, with "m" for a group that mixes; and continuum. In a degenerate game whole
-    segments are equilibria. Their ends are listed, with continuum true.
+    segments are equilibria. Their ends are listed, with continuum true. The game has no beta; it
+    is accepted so that `**setting_of(model)` works here too.
 
     >>> nash_equilibria(gamma=1, delta=1, cost=0.1).query("strict").regime.tolist()
     ['ss', 'se', 'es']
     """
-    system = Setting.of(gamma=gamma, delta=delta, cost=cost, cost1=cost1, cost2=cost2).system
+    system = Setting.of(
+        gamma=gamma, delta=delta, cost=cost, cost1=cost1, cost2=cost2, beta=beta
+    ).system
     points = _corners(system)
     points = points[_temptation(system, *points.T) <= TIE]
     # Two equilibria bound a segment of them if the points between them are equilibria too.
