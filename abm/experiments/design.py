@@ -24,7 +24,6 @@ _NOT_PARAMETERS = {
     "rng": "each run gets its own seed; give the experiment's seed, and replicates",
     "rounds": "rounds is the length of every run; give it beside the model, and use series to "
     "see earlier rounds",
-    "rounds_per_step": "rounds_per_step changes no result, so it cannot be swept",
     "agent_reporters": "a sweep keeps agents' final states with agents=True, not agent_reporters",
     **{
         name: f'"{name}" is a column of the results, so it cannot be a parameter of the design'
@@ -123,5 +122,6 @@ class Design:
             if count > 1:
                 raise InputError(f"{name} is in two parts of the design; give it in only one")
         check_names(names, [*known, *KEYWORDS], self._model.name)
-        if "model_reporters" in self.swept:
-            raise InputError("model_reporters cannot be swept; give them as fixed")
+        for name in ("model_reporters", "rounds_per_step"):
+            if name in self.swept:
+                raise InputError(f"{name} cannot be swept; give it as fixed")

@@ -11,18 +11,19 @@ import numpy as np
 from abm.errors import InputError
 from abm.experiments.columns import Columns
 from abm.experiments.design import KEYWORDS, Design
+from abm.experiments.fingerprint import fingerprint
 from abm.experiments.runner import Runner, Shared, Task
-from abm.experiments.users_code import definitions, fingerprint
+from abm.experiments.users_code import definitions
 from abm.experiments.values import Held, Values, digest
 from abm.models import PairModel
-from abm.models.base import MAX_ROWS
+from abm.models.base import MAX_HISTORY_CELLS, ROUNDS
 from abm.models.configured import MAX_ROUNDS, SEED_LIMIT
 from abm.models.registry import model_named
 from abm.parameters import SEED, Parameter, check_values
 
 MAX_RUNS = 10_000_000
 _MOST_KEPT = 5000
-_ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
+_MOST_STEPS = MAX_HISTORY_CELLS // 10
 _REPLICATES = Parameter(name="replicates", kind=int, low=1, high=MAX_RUNS)
 _SERIES = Parameter(name="series (the rounds between its rows)", kind=int, low=0, high=MAX_ROUNDS)
 _MODEL = Shared("", "")
@@ -71,14 +72,15 @@ class Experiment:
         grid, fixed = _table("grid", grid), _table("fixed", fixed)
         if rounds is None and (rounds := fixed.pop("rounds", None)) is None:
             raise InputError("say how long each run is, such as rounds = 2000")
-        self.rounds, self.seed = _ROUNDS.check(rounds), SEED.check(seed)
+        series = int(series) if isinstance(series, bool) else _SERIES.check(series)
+        self.rounds, self.seed = ROUNDS.check(rounds), SEED.check(seed)
         self.replicates = _REPLICATES.check(replicates)
         self.parquet = Parameter(name="parquet", kind=bool).check(parquet)
         self.runner = Runner(
             self.model,
             self.rounds,
-            self._step(series, fixed.pop("rounds_per_step", None)),
-            bool(series),
+            self._step(series, fixed),
+            series,
             Parameter(name="agents", kind=bool).check(agents),
         )
         self.values = Values(folder := Path(relative_to))
@@ -117,16 +119,20 @@ class Experiment:
         held = self.design.network_of(value) if name == "network" else self.values.hold(name, value)
         return held.label if held else _scalar(value)
 
-    def _step(self, series: Any, given: Any) -> int:
-        """Rounds in a step. One long step is the fastest, and changes no trajectory."""
-        if not isinstance(series, bool) and _SERIES.check(series):
-            given = series
-        elif not series and self.model.step is PairModel.step:
-            return max(self.rounds, 1)
+    def _step(self, series: int, fixed: Mapping[str, Any]) -> int:
+        """Rounds in a step. Long steps are the fastest, where no code can tell the difference."""
         parameter = self.model.own_parameters()["rounds_per_step"]
-        step = parameter.default if given is None else parameter.check(given)
-        if self.rounds > step * MAX_ROWS:
-            raise InputError(f"a run's series would pass {MAX_ROWS:,} rows; space them more widely")
+        if "rounds_per_step" in fixed:
+            step = parameter.check(fixed["rounds_per_step"])
+        elif self.model.has_own_step() or fixed.get("model_reporters"):
+            step = parameter.default
+        else:
+            step = series or max(self.rounds, 1)
+        if self.rounds > step * _MOST_STEPS:
+            raise InputError(
+                f"a run's history would pass {_MOST_STEPS:,} rows; space them more widely, "
+                "with series or rounds_per_step"
+            )
         return step
 
     def _survey(self) -> None:
@@ -175,21 +181,24 @@ class Experiment:
         shown = {**settings, **plain, **{name: h.label for name, h in held.items()}}
         cells = {name: _cell(shown.get(name)) for name in self.columns}
         identity = {name: v for name, v in plain.items() if v != parameters[name].default}
+        if not self.model.has_own_step():
+            identity.pop("rounds_per_step", None)
+        plain.pop("rounds_per_step", None)  # the runner has it
         identity |= {name: h.identity for name, h in held.items() if name != "model_reporters"}
 
         shared = {name: self._share(name, h) for name, h in sorted(_without(sent, options).items())}
         marks = [self._marks[part] for part in (_MODEL, *shared.values())]
         stem, runner = digest([self.seed, identity]), self.runner
-        reporters = held["model_reporters"].identity if "model_reporters" in held else ""
         kept = f"{self.model.name} {self.rounds} {runner.step} {runner.series} {runner.agents}"
-        key = hashlib.sha256(stem + f"{kept}{reporters}{''.join(marks)}".encode()).digest()[:16]
+        key = hashlib.sha256(stem + f"{kept}{''.join(marks)}".encode()).digest()[:16]
         return Point(cells, _without(plain, options) | shared, identity, stem, key, any(marks))
 
     def _share(self, name: str, held: Held) -> Shared:
         """Put a value among those that workers get once, and mark any users' code in it."""
         if (shared := Shared(name, held.identity)) not in self._marks:
             code = definitions([held.value])
-            self._marks[shared] = digest(fingerprint(code)).hex() if code else ""
+            marked = code or name == "model_reporters"
+            self._marks[shared] = fingerprint(held.value) if marked else ""
             self.runner.shared[shared] = held.value
             self.runner.code += code
         return shared

@@ -66,7 +66,8 @@ def new_manifest(experiment: "Experiment") -> dict[str, Any]:
             "rows": design.rows and {"file": design.rows.path, "count": len(design.rows)},
             "sample": sample
             and {"method": sample.method, "points": sample.points, "ranges": sample.ranges},
-            "series": runner.series and runner.step,
+            "series": runner.series,
+            "rounds_per_step": runner.step,
             "agents": runner.agents,
             "long_values": values.long,
         },

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from abm.errors import InputError
 from abm.experiments.experiment import Experiment, Point
-from abm.experiments.runner import Runner, discard
+from abm.experiments.runner import Runner
 
 _MOST_BUILT = 2000
 _MOST_TIMED = 12
@@ -34,10 +34,9 @@ def try_building(experiment: Experiment, *, own_code: bool = False) -> None:
             continue
         start = time.perf_counter()
         try:
-            model = experiment.runner.build(point.task(0))
-            if number == 0:
-                model.advance(min(1, experiment.rounds))  # loads the loop once, for every fork
-            discard(model)
+            with experiment.runner.built(point.task(0)) as model:
+                if number == 0:
+                    model.advance(min(1, experiment.rounds))  # loads the loop once, for every fork
         except InputError as error:
             where = experiment.describe(point)
             raise InputError(f"with {where}: {error}" if where else str(error)) from None
@@ -52,8 +51,8 @@ def estimate(experiment: Experiment) -> Cost | None:
     """Time the first rounds of a few settings. None if all of them fail."""
     costs: list[Cost] = []
     points = _spread(experiment, _MOST_TIMED, ends=False)
-    with contextlib.suppress(Exception):
-        experiment.runner.build(points[0].task(0)).advance(1)  # compiling is not a run's cost
+    with contextlib.suppress(Exception), experiment.runner.built(points[0].task(0)) as model:
+        model.advance(1)  # compiling is not a run's cost
     deadline = time.perf_counter() + _SECONDS
     for point in points:
         with contextlib.suppress(Exception):
@@ -65,22 +64,21 @@ def estimate(experiment: Experiment) -> Cost | None:
 
 def _cost(runner: Runner, point: Point) -> Cost:
     start = time.perf_counter()
-    model = runner.build(task := point.task(0))
-    built, rounds = time.perf_counter(), 1
-    while model.round < runner.rounds and time.perf_counter() - built < _TRIAL_SECONDS:
-        model.advance(min(rounds, runner.rounds - model.round))
-        rounds *= 4
-    ran = time.perf_counter()
-    outcome = runner.outcome(task, model)
-    seconds = (ran - built) * runner.rounds / max(model.round, 1)
-    seconds += built - start + time.perf_counter() - ran
-    measures = len(model.datacollector.model_vars)
-    cells = 3 + len(point.cells) + 3 * measures  # a measure is in the store too, with its name
-    if runner.series:
-        cells += (runner.rounds // runner.step + 1) * (measures + 2)
-    if runner.agents:
-        cells += model.network.n * len(model.agent_columns())
-    discard(model)
+    with runner.built(task := point.task(0)) as model:
+        built, done = time.perf_counter(), 0
+        while done < runner.rounds and time.perf_counter() - built < _TRIAL_SECONDS:
+            model.advance(rounds := min(3 * done + 1, runner.rounds - done))
+            done += rounds
+        ran = time.perf_counter()
+        outcome = runner.outcome(task, model)
+        seconds = (ran - built) * runner.rounds / max(done, 1)
+        seconds += built - start + time.perf_counter() - ran
+        measures = len(model.datacollector.model_vars)
+        cells = 3 + len(point.cells) + 3 * measures  # a measure is in the store too, with its name
+        if runner.series:
+            cells += (runner.rounds // max(runner.series, runner.step) + 1) * (measures + 2)
+        if runner.agents:
+            cells += model.network.n * len(model.agent_columns())
     return Cost(seconds, cells * _BYTES_A_CELL + len(outcome.agents or b""))
 
 

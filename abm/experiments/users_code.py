@@ -1,20 +1,15 @@
-"""Users' own models and networks: noticing that they have changed, and sending them to workers."""
+"""Users' own models, agents and networks: finding them, and sending them to workers."""
 
 import inspect
 import sys
-import types
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
-from pathlib import PurePath
+from functools import partial
 from typing import Any
 
-import networkx as nx
-import numpy as np
-import pandas as pd
-
-from abm.errors import InputError
-from abm.models import Rule
+from abm.errors import InputError, suggest
+from abm.models import PairAgent
+from abm.models.registry import MODELS
 from abm.plugins import LOADED
 
 
@@ -30,74 +25,43 @@ def definitions(things: Iterable[Any]) -> list[Any]:
     for thing in things:
         if isinstance(thing, dict):
             found += definitions(thing.values())
+        elif isinstance(thing, list | tuple):
+            found += definitions(thing)
+        elif isinstance(thing, partial):
+            found += definitions([thing.func, thing.args, thing.keywords])
+        elif inspect.ismethod(thing):
+            found += definitions([thing.__func__])
         elif inspect.isclass(thing) or inspect.isfunction(thing):
             found += [part for part in getattr(thing, "__mro__", [thing]) if not is_ours(part)]
+        elif callable(thing) and hasattr(thing, "__wrapped__"):
+            found += definitions([thing.__wrapped__])
+        elif callable(thing) and inspect.isfunction(type(thing).__call__):
+            found += definitions([type(thing)])
     return found
 
 
-def fingerprint(code: Iterable[Any]) -> list[str]:
-    """What the code does, without its comments or its place in a file.
-
-    It covers the functions, classes and data that the code names in its own module.
-    """
-    return [part for thing in code for part in _parts(thing, thing.__module__, set())]
-
-
-def _parts(thing: Any, module: str, seen: set[int]) -> Iterator[str]:
-    if isinstance(thing, str | int | float | np.generic | PurePath | None):
-        yield repr(thing)
-    elif isinstance(thing, tuple | frozenset):
-        for entry in thing if isinstance(thing, tuple) else sorted(thing, key=repr):
-            yield from _parts(entry, module, seen)
-    elif id(thing) not in seen:
-        seen.add(id(thing))
-        for part in _contents(thing, module):
-            yield from _parts(part, module, seen)
+def agent_class_named(name: str) -> type[PairAgent]:
+    """An agent class of a plugin or of a registered model."""
+    things = [getattr(model, "agent_class", None) for model in MODELS.values()]
+    things += [thing for module in _plugins() for thing in vars(sys.modules[module]).values()]
+    known = {t.__name__: t for t in things if inspect.isclass(t) and issubclass(t, PairAgent)}
+    if name not in known:
+        raise InputError(
+            f'no plugin has an agent class "{name}" (load one with --plugin FILE.py, or give the '
+            f"class itself); {suggest(name, known)}"
+        )
+    return known[name]
 
 
-def _contents(thing: Any, module: str) -> list[Any]:
-    if isinstance(thing, types.CodeType):
-        return [thing.co_code.hex(), thing.co_names, thing.co_consts]
-    if isinstance(thing, Rule):
-        return list(vars(thing).values())
-    if isinstance(thing, property | cached_property):
-        return [thing.fget if isinstance(thing, property) else thing.func]
-    if isinstance(thing, staticmethod | classmethod):
-        return [thing.__func__]
-    if isinstance(thing, dict):
-        return list(thing.items())
-    if isinstance(thing, list | set):
-        return [tuple(thing) if isinstance(thing, list) else frozenset(thing)]
-    if isinstance(thing, nx.Graph):
-        return [(*thing.nodes(data=True), *thing.edges(data=True))]
-    if isinstance(thing, np.ndarray | pd.DataFrame | pd.Series):
-        import joblib  # slow to import, and seldom needed
-
-        return [joblib.hash(thing)]
-    if inspect.isclass(thing) and thing.__module__ == module:
-        return [value for name, value in vars(thing).items() if not name.startswith("__")] + [
-            vars(thing).get("__init__")
-        ]
-    if inspect.isfunction(thing) and thing.__module__ == module:
-        named = [thing.__globals__.get(name) for name in _names(thing.__code__)]
-        cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-        return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *named, *cells]
-    # Decorated and compiled functions keep the original here.
-    return [inspect.getattr_static(thing, "__wrapped__", None)]
-
-
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names(constant)
+def _plugins() -> list[str]:
+    return [name for path in LOADED if (name := f"abm_plugin_{path.stem}") in sys.modules]
 
 
 def pack(runner: Any, code: Iterable[Any]) -> bytes:
     """Pickle with users' code inside, for workers that cannot import it."""
     import cloudpickle
 
-    names = {thing.__module__ for thing in code} | {f"abm_plugin_{path.stem}" for path in LOADED}
+    names = {thing.__module__ for thing in code} | set(_plugins())
     names -= cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in names if _is_local(vars(sys.modules.get(name, sys)))]
     for thing in code:  # a worker could not look up the names in postponed annotations

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
-from abm.experiments.users_code import is_ours
+from abm.experiments.users_code import agent_class_named, is_ours
 from abm.networks import Network, network_source
 from abm.networks.blocks import BlockNetwork
 from abm.networks.registry import NETWORKS
@@ -52,6 +53,10 @@ class Values:
 
     def hold(self, name: str, given: Any) -> Held | None:
         """Any other parameter's value, or None if it fits in a cell."""
+        if given is not None and name == "agent_class":
+            return self._once(given, self._agent_class)
+        if given is not None and name == "model_reporters":
+            return self._once(given, self._reporters)
         if given is not None and name.endswith("_network"):
             return self._once(given, self._layer)
         if name == "nodes" and isinstance(given, str | os.PathLike):
@@ -102,6 +107,20 @@ class Values:
             return self.loaded(held, options)._replace(label=label)
         identity = digest([held.identity, _plain(options)]).hex()
         return Held(label, identity, {"network": held.value, **options})
+
+    def _agent_class(self, given: Any) -> Held:
+        if not isinstance(given, str | type):
+            raise InputError(f"agent_class must be a class or its name, not {given!r:.60}")
+        return self._code(agent_class_named(given) if isinstance(given, str) else given)
+
+    def _reporters(self, given: Any) -> Held:
+        """They shape no seed, so they need no identity."""
+        if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):
+            raise InputError(
+                'model_reporters must give each measure a name, such as {"ratio": "gamma"}, '
+                f"not {given!r:.60}"
+            )
+        return Held(", ".join(given), "", dict(given))
 
     def _code(self, given: Any) -> Held:
         if self._named.setdefault(name := given.__name__, given) is not given:
@@ -162,6 +181,8 @@ def _plain(value: Any) -> Any:
         return int(value)
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, partial):  # whose text has an address in it
+        return _plain([value.func, value.args, value.keywords])
     if isinstance(value, os.PathLike) or callable(value):
         return getattr(value, "__name__", None) or str(value)
     raise TypeError

@@ -6,6 +6,7 @@ import pytest
 
 import abm
 from abm.networks import registry
+from abm.plugins import load_plugins
 
 
 def test_a_row_replays_from_its_seed(sweep):
@@ -106,3 +107,80 @@ def test_faults_that_show_on_building_come_before_any_run(sweep, tmp_path, desig
     with pytest.raises(abm.InputError, match=message):
         sweep("silence", out=tmp_path / "out", **design)
     assert not (tmp_path / "out").exists()
+
+
+class Kicked(abm.SilenceModel):
+    def step(self):
+        self.state["q"] -= 0.01
+        super().step()
+
+
+class MesaStyle(abm.SilenceModel):
+    def step(self):
+        self.state["q"] -= 0.01
+        self.datacollector.collect(self)
+
+
+@pytest.mark.parametrize("model", [Kicked, MesaStyle])
+@pytest.mark.parametrize("fixed", [{}, {"rounds_per_step": 2}])
+def test_an_own_step_gives_what_run_gives_with_any_series(sweep, tmp_path, model, fixed):
+    runs = sweep(model, fixed=fixed, rounds=9, series=4, agents=True, out=tmp_path)
+    direct = model(**fixed, rng=runs["seed"][0])
+    assert direct.run(9)["q1"].iloc[-1] == runs["q1"][0]
+    assert runs.equals(sweep(model, fixed=fixed, rounds=9))
+    assert runs.filter(["rounds_per_step"]).iloc[0].to_dict() == fixed
+    results = abm.load_results(tmp_path)
+    assert results.agents["q"].tolist() == direct.state["q"].tolist()
+    assert len(results.series) == 4  # rounds 0, 4, 8 and 9
+
+
+def test_an_own_steps_length_is_part_of_the_experiment(sweep, tmp_path):
+    sweep(Kicked, out=tmp_path)
+    with pytest.raises(abm.InputError, match="rounds_per_step at its default, not 2"):
+        sweep(Kicked, fixed={"rounds_per_step": 2}, out=tmp_path)
+
+
+@pytest.mark.parametrize(("fixed", "calls"), [({}, 7), ({"rounds_per_step": 3}, 3)])
+def test_reporters_see_every_step(sweep, fixed, calls):
+    def count(model):
+        model.seen = {*getattr(model, "seen", ()), model.round}
+        return len(model.seen)
+
+    runs = sweep("silence", fixed={**fixed, "model_reporters": {"calls": count}}, rounds=6)
+    assert runs["calls"][0] == calls
+
+
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        {"rounds_per_step": "junk"},
+        {"agent_class": "Nobody"},
+        {"agent_class": 3},
+        {"model_reporters": "gamma"},
+    ],
+)
+def test_no_value_is_dropped_in_silence(sweep, fixed):
+    with pytest.raises(abm.InputError, match=next(iter(fixed)).replace("_", ".")):
+        sweep("silence", fixed=fixed)
+
+
+def test_an_agent_class_is_found_in_a_plugin(sweep, tmp_path):
+    (plugin := tmp_path / "loud.py").write_text(
+        "import abm\nclass Loud(abm.QLearner):\n    def reward(self, *_): return 1.0\n"
+    )
+    load_plugins([plugin])
+    runs = sweep("silence", {"agent_class": ["QLearner", "Loud"]}, fixed={"cost": 5})
+    assert runs["agent_class"].tolist() == ["QLearner", "Loud"]
+    assert runs["q1"][0] < 0 < runs["q1"][1]
+
+
+@pytest.mark.parametrize("network", ["karate", nx.path_graph(5)])
+def test_each_run_has_its_own_graph(sweep, network):
+    class Marking(abm.MistrustModel):
+        def setup(self):
+            super().setup()
+            node = self.graph.nodes[0]
+            node["visits"] = self.visits = node.get("visits", 0) + 1
+
+    fixed = {"network": network, "model_reporters": {"visits": "visits"}}
+    assert sweep(Marking, fixed=fixed, replicates=3)["visits"].tolist() == [1, 1, 1]
