@@ -20,6 +20,7 @@ TEXT = pd.ArrowDtype(pa.string())
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL"]
 _LIKE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_GLANCE = 2**16
 
 
 def fold(name: str) -> str:
@@ -56,8 +57,11 @@ def refuse(cells: pd.Series, bad: np.ndarray | pd.Series, cause: str) -> None:
         raise cells.attrs["file"].error(message, cells.index[row])
 
 
-def to_numbers(cells: pd.Series) -> np.ndarray:
-    """The finite numbers in a column, written with a decimal point or a decimal comma."""
+def to_numbers(cells: pd.Series, whole: bool = False) -> np.ndarray:
+    """The finite numbers in a column, written with a decimal point or a decimal comma.
+
+    `whole` says that they are counts, for which 1.000 is likelier a thousand than one.
+    """
     try:
         numbers = _floats(cells)
     except pa.ArrowInvalid:
@@ -68,8 +72,8 @@ def to_numbers(cells: pd.Series) -> np.ndarray:
         _check_commas(cells)
         numbers = _floats(cells.str.replace(",", ".", regex=False))
     else:
-        if cells.attrs.get("separator") == ";" and not (point := _holding(cells, ".")).all():
-            _check_not_thousands(cells, point)
+        if cells.attrs.get("separator") == ";":
+            _check_points(cells, whole)
     refuse(cells, ~np.isfinite(numbers), "is not a finite number")
     return numbers
 
@@ -115,6 +119,20 @@ def _check_commas(cells: pd.Series) -> None:
     # Spreadsheets separate with semicolons precisely where the comma is the decimal mark.
     if cells.attrs.get("separator") != ";":
         _check_not_thousands(cells, comma)
+
+
+def _check_points(cells: pd.Series, whole: bool) -> None:
+    """Beside semicolons a point may separate thousands. Other columns can show whether it does."""
+    point = _holding(cells, ".")
+    if point.all():
+        if not cells.str.fullmatch(_LIKE_THOUSANDS).all():
+            return
+        with cells.attrs["file"].open_text() as stream:
+            others = {cell.strip('" ') for cell in re.split(r"[;\r\n]", stream.read(_GLANCE))}
+        clear = "".join(c for c in others if is_number(c) and not re.fullmatch(_LIKE_THOUSANDS, c))
+        if "," not in clear and ("." in clear or not whole):
+            return
+    _check_not_thousands(cells, point)
 
 
 def _check_not_thousands(cells: pd.Series, marked: pd.Series) -> None:

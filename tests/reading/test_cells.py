@@ -48,3 +48,17 @@ def test_values_become_numbers_only_if_nothing_is_lost(cells):
 def test_a_missing_value_is_neither_text_nor_a_group(cells, mark):
     assert to_values(cells(["1", mark])).tolist() == [1, pd.NA]
     assert to_values(cells(["left", mark])).isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("cost", "whole", "ambiguous"),
+    [("0,1", False, True), ("0.1", True, False), ("3", True, True), ("3", False, False)],
+)
+def test_other_columns_show_whether_points_are_decimal(tmp_path, cost, whole, ambiguous):
+    (tmp_path / "t.csv").write_text(f"n1;cost\n1.000;{cost}\n2.000;{cost}\n")
+    cells = read_table(tmp_path / "t.csv")["n1"]
+    if ambiguous:
+        with pytest.raises(InputError, match=r'line 2: n1 "1\.000" is ambiguous'):
+            to_numbers(cells, whole)
+    else:
+        assert to_numbers(cells, whole).tolist() == [1, 2]
