@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 from abm.errors import InputError
 from abm.experiments.experiment import Experiment
 from abm.experiments.results import Results
-from abm.experiments.sweeping import Progress, conduct
+from abm.experiments.sweeping import Plot, Progress, conduct
 from abm.models import PairModel
 
 
@@ -98,8 +98,10 @@ def sweep(
         cluster=cluster,
         progress=progress,
         cancel=cancel,
-        draw=plotter(plot),
+        plot=plotter(plot),
     )
+    if report.plot_error:
+        warnings.warn(report.plot_error, stacklevel=2)
     if report.failed:
         error, where = next(iter(report.errors.items()))
         warnings.warn(
@@ -110,7 +112,7 @@ def sweep(
     return report.runs
 
 
-def plotter(plot: Any) -> Callable[[Results], None] | None:
+def plotter(plot: Any) -> Plot | None:
     """What draws a folder's plot, given true, false or the names of measures."""
     names = [plot] if isinstance(plot, str) else plot
     listed = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
@@ -122,4 +124,4 @@ def plotter(plot: Any) -> Callable[[Results], None] | None:
 
         save_plot(results, names if listed else None)
 
-    return draw if plot else None
+    return Plot(names if listed else (), draw) if plot else None

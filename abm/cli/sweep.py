@@ -13,6 +13,7 @@ from abm.errors import InputError
 
 if TYPE_CHECKING:
     from abm.experiments import Experiment
+    from abm.experiments.sweeping import Plot
 
 _PLOT_BYTES = 150_000
 _RESUME = "Any finished runs are saved, and the same command goes on from them."
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     if args.parquet:
         given["parquet"] = True
     try:
-        draw = plotter(given.pop("plot", True))
+        plot = plotter(given.pop("plot", True))
         experiment = Experiment(**given)
     except InputError as error:
         raise InputError(f"{args.file}: {error}") from None
@@ -75,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     for network, names in experiment.design.unused().items():
         say(f"The network {network} does not take {', '.join(names)}.")
     if args.dry_run:
-        print(_dry_run(experiment, args))
+        print(_dry_run(experiment, plot, args))
         return 0
 
     try:
@@ -86,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
             cluster=args.cluster,
             progress=not args.quiet,
             keep=False,
-            draw=draw,
+            plot=plot,
         )
     except KeyboardInterrupt:
         print(f"\nabm: interrupted. {_RESUME}", file=sys.stderr)
@@ -98,6 +99,8 @@ def run(args: argparse.Namespace) -> int:
         say(f"On {network or 'the network'}, {groups}.")
     say(f"Made {_count(report.made, 'run')} and reused {report.reused:,}.")
     say(f"Wrote {', '.join(report.files)} in {args.out}.")
+    if report.plot_error:
+        print(f"abm: {report.plot_error}", file=sys.stderr)
     if report.failed:
         errors = "".join(f"\n  {where}: {error}" for error, where in report.errors.items())
         print(
@@ -107,13 +110,13 @@ def run(args: argparse.Namespace) -> int:
     return int(report.failed > 0)
 
 
-def _dry_run(experiment: "Experiment", args: argparse.Namespace) -> str:
+def _dry_run(experiment: "Experiment", plot: "Plot | None", args: argparse.Namespace) -> str:
     from abm.experiments import folder, pools, probe, sweeping
 
     jobs = sweeping.check_jobs(args.jobs, args.cluster) or pools.cores()
     if args.out:
-        folder.check_folder(args.out, folder.new_manifest(experiment))
-    probe.try_building(experiment, own_code=True)
+        folder.check_folder(args.out, folder.new_manifest(experiment, bool(plot)))
+    probe.try_building(experiment, plot.measures if plot else (), own_code=True)
     if (cost := probe.estimate(experiment)) is None:
         raise InputError("every trial run failed; run the sweep to see the errors")
     jobs = 1 if args.cluster else min(jobs, experiment.runs)

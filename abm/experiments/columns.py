@@ -13,6 +13,8 @@ TYPES = {
     "text": pa.string(),
 }
 _KINDS = {type(None): "empty", bool: "bool", int: "int", float: "float"}
+_LARGEST = 2**53
+"""A column may widen to float, so only text keeps every digit of a larger whole number."""
 
 
 class Columns(dict[str, str]):
@@ -20,7 +22,10 @@ class Columns(dict[str, str]):
 
     def add(self, row: Mapping[str, Any]) -> None:
         for name, value in row.items():
-            if (kind := _KINDS.get(type(value), "text")) != self.get(name):
+            kind = _KINDS.get(type(value), "text")
+            if kind == "int" and abs(value) > _LARGEST:
+                kind = "text"
+            if kind != self.get(name):
                 self._widen(name, kind)
 
     def add_schema(self, schema: pa.Schema) -> None:
@@ -39,7 +44,7 @@ class Columns(dict[str, str]):
         return pa.schema([(name, TYPES[kind]) for name, kind in self.items()])
 
     def table(self, rows: list[dict[str, Any]]) -> pa.Table:
-        arrays = [_array([row.get(name) for row in rows], kind) for name, kind in self.items()]
+        arrays = [of_kind([row.get(name) for row in rows], kind) for name, kind in self.items()]
         return pa.table(arrays, schema=self.schema)
 
     def fit(self, table: pa.Table) -> pa.Table:
@@ -57,17 +62,17 @@ def to_array(values: Any) -> pa.Array:
     try:
         array = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
-        return _array(values, "text")
+        return of_kind(values, "text")
     if pa.types.is_integer(array.type):
         return array.cast(pa.int64())
     if pa.types.is_floating(array.type):
         return array.cast(pa.float64())
     if pa.types.is_large_string(array.type) or pa.types.is_null(array.type):
         return array.cast(pa.string())
-    return array if array.type in TYPES.values() else _array(values, "text")
+    return array if array.type in TYPES.values() else of_kind(values, "text")
 
 
-def _array(values: Iterable[Any], kind: str) -> pa.Array:
+def of_kind(values: Iterable[Any], kind: str) -> pa.Array:
     if kind == "text":
         values = [None if value is None else str(value) for value in values]
     return pa.array(values, TYPES[kind])

@@ -60,6 +60,8 @@ class Design:
         for network in networks:
             self.parameters_on(self.network_of(network))
         known = {name: p for taken in self._takes.values() for name, p in taken.items()}
+        self.known = sorted({*known, *KEYWORDS})
+        """Every name that the model takes on any of the networks."""
         self.sample = None if sample is None else Sample(sample, known, seed)
         self._table = self.rows or self.sample
         self.swept = [*(self._table.names if self._table else ()), *grid]
@@ -97,8 +99,9 @@ class Design:
             for network, taken in self._takes.items()
         }
 
-    def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each setting, with the number of the table's row that it comes from."""
+    def __iter__(self) -> Iterator[tuple[int, dict[str, Any], bool]]:
+        """Each setting, with the number of its row in the table, and whether it may repeat another
+        through no fault of the user's: it is sampled, or its network takes only part of its row."""
         for number, row in enumerate(self._table or [{}]):
             for chosen in product(*self.grid.values()):
                 setting = {**self.fixed, **row, **dict(zip(self.grid, chosen, strict=True))}
@@ -106,7 +109,8 @@ class Design:
                 unused = setting.keys() - taken.keys() - KEYWORDS
                 # An axis that this network does not take would only repeat the same runs.
                 if all(setting[name] is self.grid[name][0] for name in unused if name in self.grid):
-                    yield number, {name: v for name, v in setting.items() if name not in unused}
+                    used = {name: v for name, v in setting.items() if name not in unused}
+                    yield number, used, bool(self.sample) or not unused.isdisjoint(row)
 
     def _all_parameters(self) -> dict[str, Parameter]:
         """Whatever a table's header might name, before its networks are known."""

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress, repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from abm.errors import InputError
 from abm.experiments.columns import Columns
 from abm.experiments.design import KEYWORDS, Design
 from abm.experiments.fingerprint import fingerprint
-from abm.experiments.runner import Runner, Shared, Task
+from abm.experiments.point import Point
+from abm.experiments.runner import Runner, Shared
 from abm.experiments.users_code import definitions
 from abm.experiments.values import Held, Values, digest
 from abm.models import PairModel
 from abm.models.base import MAX_HISTORY_CELLS, ROUNDS
-from abm.models.configured import MAX_ROUNDS, SEED_LIMIT
+from abm.models.configured import MAX_ROUNDS
 from abm.models.registry import model_named
 from abm.parameters import SEED, Parameter, check_values
 
@@ -27,26 +29,6 @@ _MOST_STEPS = MAX_HISTORY_CELLS // 10
 _REPLICATES = Parameter(name="replicates", kind=int, low=1, high=MAX_RUNS)
 _SERIES = Parameter(name="series (the rounds between its rows)", kind=int, low=0, high=MAX_ROUNDS)
 _MODEL = Shared("", "")
-
-
-class Point(NamedTuple):
-    """One setting of the parameters."""
-
-    cells: dict[str, Any]
-    """The values as the tables show them."""
-    keywords: dict[str, Any]
-    """The values as a worker gets them."""
-    identity: dict[str, Any]
-    """The values that are not defaults, so that naming a default changes no seed."""
-    stem: bytes
-    """What the seeds grow from: the master seed and the identity."""
-    key: bytes
-    """Under which its runs are saved: the stem, and all else that shapes what they give."""
-    own_code: bool
-
-    def task(self, replicate: int) -> Task:
-        bits = hashlib.sha256(self.stem + replicate.to_bytes(8)).digest()
-        return Task(self.key, replicate, int.from_bytes(bits[:16]) % SEED_LIMIT, self.keywords)
 
 
 class Experiment:
@@ -90,7 +72,10 @@ class Experiment:
         self._marks: dict[Shared, str] = {}
         self._share("", Held("", "", self.model))
         self._kept: list[Point] = []
+        self._wanted: Iterable[Any] = repeat(True)
+        """For each of the design's settings, whether it is the first of its kind."""
         self._survey()
+        self._taken = {"run", "replicate", "seed", "error", *self.columns}
 
     @property
     def runs(self) -> int:
@@ -98,12 +83,12 @@ class Experiment:
 
     def points(self) -> Iterator[Point]:
         """Those of a large design are made afresh on each pass, so that memory stays flat."""
-        return iter(self._kept) if self._kept else self._make_points()
+        return compress(self._kept or self._make_points(), self._wanted)
 
     def _make_points(self) -> Iterator[Point]:
-        for row, setting in self.design:
+        for row, setting, may_repeat in self.design:
             try:
-                yield self._point(setting)
+                yield self._point(setting, may_repeat)
             except InputError as error:
                 if self.design.rows:
                     raise InputError(f"{self.design.rows.place(row)}: {error}") from None
@@ -113,6 +98,12 @@ class Experiment:
         """A setting in the words of `abm run`."""
         names = [name for name in self.design.swept if point.cells.get(name) is not None]
         return " ".join(f"{name}={point.cells[name]}" for name in names)
+
+    def renamed(self, measures: dict[str, Any]) -> dict[str, Any]:
+        """Measures under their names in the tables, where other columns come first."""
+        if self._taken.isdisjoint(measures):
+            return measures
+        return {f"final_{n}" if n in self._taken else n: value for n, value in measures.items()}
 
     def label(self, name: str, value: Any) -> Any:
         """A value of the design as the tables show it."""
@@ -144,14 +135,20 @@ class Experiment:
         """The identities of the values that the design does not vary."""
         if self.design.size <= _MOST_KEPT:
             self._kept = list(self._make_points())
-        stems = bytearray()
+        stems, meant = bytearray(), bytearray()
         for point in self.points():
             self.size += 1
             self.columns.add(point.cells)
             self.fixed |= {n: v for n, v in point.identity.items() if n not in self.design.swept}
             stems += point.stem[:8]
-        if not self.design.sample:  # whose whole numbers may well come up twice
-            self._refuse_repeats(np.frombuffer(stems, np.uint64))
+            meant.append(not point.may_repeat)
+        every = np.frombuffer(stems, np.uint64)
+        self._refuse_repeats(every[np.frombuffer(meant, bool)])
+        sample = self.design.sample
+        if not all(meant) and not (sample and sample.method == "sensitivity"):  # which needs all
+            self._wanted = wanted = np.zeros(self.size, bool)
+            wanted[np.unique(every, return_index=True)[1]] = True
+            self.size = int(wanted.sum())
 
     def _refuse_repeats(self, stems: np.ndarray) -> None:
         ordered = np.sort(stems)
@@ -162,7 +159,7 @@ class Experiment:
                 "would only copy its runs; use replicates to repeat a setting"
             )
 
-    def _point(self, setting: dict[str, Any]) -> Point:
+    def _point(self, setting: dict[str, Any], may_repeat: bool) -> Point:
         network = self.design.network_of(setting.pop("network", None))
         parameters = self.design.parameters_on(network)
         held = {"network": network}
@@ -191,7 +188,9 @@ class Experiment:
         stem, runner = digest([self.seed, identity]), self.runner
         kept = f"{self.model.name} {self.rounds} {runner.step} {runner.series} {runner.agents}"
         key = hashlib.sha256(stem + f"{kept}{''.join(marks)}".encode()).digest()[:16]
-        return Point(cells, _without(plain, options) | shared, identity, stem, key, any(marks))
+        return Point(
+            cells, _without(plain, options) | shared, identity, stem, key, any(marks), may_repeat
+        )
 
     def _share(self, name: str, held: Held) -> Shared:
         """Put a value among those that workers get once, and mark any users' code in it."""

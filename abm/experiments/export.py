@@ -12,11 +12,12 @@ import pandas as pd
 import pyarrow as pa
 
 from abm.drafts import whole
-from abm.experiments.columns import Columns, to_array
-from abm.experiments.experiment import Experiment, Point
+from abm.experiments.columns import Columns, of_kind, to_array
+from abm.experiments.experiment import Experiment
+from abm.experiments.point import Point
 from abm.experiments.results import as_frame
 from abm.experiments.store import Store
-from abm.experiments.summary import MOST_SHARES, is_regime, summarise_groups
+from abm.experiments.summary import MOST_SHARES, regimes_in, summarise_groups
 from abm.tables import write_csv
 
 _BLOCK_RUNS = 2000
@@ -29,7 +30,6 @@ class Export:
 
     def __init__(self, experiment: Experiment, store: Store) -> None:
         self._experiment, self._store = experiment, store
-        self._taken = {"run", "replicate", "seed", "error", *experiment.columns}
         self.failed = 0
         self.errors: dict[str, str] = {}
         """The first few different errors, each with where it first came up."""
@@ -41,9 +41,8 @@ class Export:
         for run, point, _, error, text in self._saved("error, measures"):
             found.add(measures := self._measures(text))
             for name in found:
-                value = measures.get(name)
-                if isinstance(value, str | int) and len(values[name]) <= MOST_SHARES:
-                    values[name].add(value)
+                if len(values[name]) <= MOST_SHARES and (value := measures.get(name)) is not None:
+                    values[name].add(str(value) if isinstance(value, list | dict) else value)
             if error:
                 self.failed += 1
                 if len(self.errors) < 5 and error not in self.errors:
@@ -54,11 +53,9 @@ class Export:
                 labels = {name: v for name, v in measures.items() if name.endswith("_label")}
                 self.groups.setdefault(point.cells.get("network", ""), labels)
         self.measures = [name for name in found if name != "round"]
-        self._regimes = {
-            name: sorted(map(str, values[name]) if found[name] == "text" else values[name])
-            for name in self.measures
-            if is_regime(name, found[name] != "text") and len(values[name]) <= MOST_SHARES
-        }
+        self._regimes = regimes_in(
+            {name: of_kind(list(values[name]), found[name]).to_pandas() for name in self.measures}
+        )
         ids = dict.fromkeys(("run", "replicate", "seed"), "int")
         self._columns = Columns({**ids, **experiment.columns, **found, "error": "text"})
 
@@ -102,10 +99,7 @@ class Export:
                 yield number * replicates + row[0], point, *row
 
     def _measures(self, text: str) -> dict[str, Any]:
-        measures = json.loads(text)
-        if self._taken.isdisjoint(measures):
-            return measures
-        return {f"final_{n}" if n in self._taken else n: value for n, value in measures.items()}
+        return self._experiment.renamed(json.loads(text))
 
     def _row(self, run: int, point: Point, replicate: int, error: str, text: str) -> dict[str, Any]:
         ids = {"run": run, "replicate": replicate, "seed": point.task(replicate).seed}

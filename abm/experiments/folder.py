@@ -25,6 +25,7 @@ OUTPUTS = (
 )
 _PACKAGES = ("opinion-abm", "mesa", "numpy", "numba", "networkx", "scipy", "pandas")
 _IDENTITY = {"model": "model", "rounds": "rounds", "seed": "seed", "swept": "swept parameters"}
+_NEEDED = ("identities", "parameters", "status", "tables", "files")
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
@@ -34,7 +35,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
     try:
         manifest = json.loads(path.read_bytes())
         newer = manifest["format_version"] > FORMAT
-        if not newer and not manifest.keys() >= {*_IDENTITY, "identities", "status", "tables"}:
+        if not newer and not manifest.keys() >= {*_IDENTITY, *_NEEDED}:
             raise KeyError
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged, or is not a sweep's manifest") from None
@@ -48,7 +49,7 @@ def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
         json.dump(manifest, stream, indent=2, default=str)
 
 
-def new_manifest(experiment: "Experiment") -> dict[str, Any]:
+def new_manifest(experiment: "Experiment", plot: bool) -> dict[str, Any]:
     design, runner, values = experiment.design, experiment.runner, experiment.values
     sample = design.sample
     return {
@@ -73,11 +74,28 @@ def new_manifest(experiment: "Experiment") -> dict[str, Any]:
         },
         "network_hashes": values.hashes,
         "identities": experiment.fixed,
+        "parameters": design.known,
         "defaults": design.defaults(),
         "versions": {"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}},
         "earlier_versions": [],
         "tables": {},
+        "files": _planned(experiment, plot),
     }
+
+
+def _planned(experiment: "Experiment", plot: bool) -> list[str]:
+    """The files that a sweep may write. It touches no file that a manifest has not listed first."""
+    sample, kind = experiment.design.sample, "parquet" if experiment.parquet else "csv"
+    wanted = {
+        "runs.csv": True,
+        "runs.parquet": experiment.parquet,
+        f"series.{kind}": experiment.runner.series,
+        f"agents.{kind}": experiment.runner.agents,
+        "summary.csv": True,
+        "sensitivity.csv": sample and sample.method == "sensitivity",
+        PLOT: plot,
+    }
+    return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
 def check_folder(folder: Path, new: dict[str, Any]) -> dict[str, Any] | None:
@@ -90,6 +108,15 @@ def check_folder(folder: Path, new: dict[str, Any]) -> dict[str, Any] | None:
                 raise InputError(f"{folder} has a {name} but no sweep; choose another folder")
     elif difference := next(_differences(old, new), None):
         raise InputError(f"{folder} holds a different experiment ({difference}); choose another")
+    elif old["tables"] and not (folder / STORE).exists():
+        raise InputError(
+            f"{folder} has lost its {STORE}, so its tables are the only copy of its runs; "
+            "choose another folder"
+        )
+    else:
+        for name in new["files"]:
+            if name not in old["files"] and (folder / name).exists():
+                raise InputError(f"the sweep did not write {folder / name}; move it out of the way")
     return old
 
 
@@ -101,7 +128,8 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     for label, found in new["network_hashes"].items():
         if old["network_hashes"].get(label, found) != found:
             yield f"{label} has changed"
-    for name in sorted(old["identities"].keys() | new["identities"].keys()):
+    # A parameter that none of one design's networks takes has shaped none of its runs.
+    for name in sorted({*old["parameters"]} & {*new["parameters"]}):
         if old["identities"].get(name) != new["identities"].get(name):
             was, now = (m["design"]["fixed"].get(name, "at its default") for m in (old, new))
             if was != now or name in old["identities"].keys() & new["identities"].keys():

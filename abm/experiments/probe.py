@@ -3,11 +3,14 @@
 import contextlib
 import random
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from abm.errors import InputError
-from abm.experiments.experiment import Experiment, Point
+from abm.experiments.experiment import Experiment
+from abm.experiments.point import Point
 from abm.experiments.runner import Runner
+from abm.experiments.summary import check_plotted
 
 _MOST_BUILT = 2000
 _MOST_TIMED = 12
@@ -23,20 +26,26 @@ class Cost(NamedTuple):
     bytes: float
 
 
-def try_building(experiment: Experiment, *, own_code: bool = False) -> None:
+def try_building(
+    experiment: Experiment, plotted: Sequence[str] = (), *, own_code: bool = False
+) -> None:
     """Build a model for every setting or, if that takes too long, for settings from all over.
 
-    Users' own code is left to the workers unless `own_code`, since it could end this process.
+    Users' own code is left to the workers, since it could end this process, unless `own_code` or
+    there are names of `plotted` measures to check.
     """
-    spent = 0.0
+    spent, measures = 0.0, set[str]()
     for number, point in enumerate(_spread(experiment, _MOST_BUILT)):
-        if point.own_code and not own_code:
+        if point.own_code and not (own_code or plotted):
             continue
         start = time.perf_counter()
         try:
             with experiment.runner.built(point.task(0)) as model:
                 if number == 0:
                     model.advance(min(1, experiment.rounds))  # loads the loop once, for every fork
+                if plotted:
+                    history = experiment.renamed(model.datacollector.model_vars)
+                    measures |= {n for n, rows in history.items() if _can_plot(n, rows[-1])}
         except InputError as error:
             where = experiment.describe(point)
             raise InputError(f"with {where}: {error}" if where else str(error)) from None
@@ -45,6 +54,12 @@ def try_building(experiment: Experiment, *, own_code: bool = False) -> None:
         spent += (time.perf_counter() - start) * (number > 0)
         if spent > _SECONDS:
             break
+    if measures:
+        check_plotted(plotted, sorted(measures))
+
+
+def _can_plot(name: str, value: object) -> bool:
+    return name == "regime" or not (name == "round" or isinstance(value, str))
 
 
 def estimate(experiment: Experiment) -> Cost | None:

@@ -24,6 +24,8 @@ def axis(name: str, given: Any, whole: bool) -> list[Any]:
     values = list(islice(given, MAX_VALUES + 1))
     if not 0 < len(values) <= MAX_VALUES:
         raise InputError(f"the grid must give {name} from 1 to {MAX_VALUES:,} values")
+    if isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype == float:
+        return _tidied(given)
     # A set's order changes from one process to the next, and the order of the runs must not.
     return sorted(values, key=str) if isinstance(given, set | frozenset) else values
 
@@ -45,6 +47,17 @@ def bounds(name: str, given: Mapping[str, Any]) -> tuple[float, float, bool]:
 def tidy(value: float) -> float:
     """Drop rounding error, so that 0.3 is the same value, with the same seeds, in any range."""
     return float(f"{value:.12g}")
+
+
+def _tidied(values: np.ndarray) -> list[float]:
+    """An array without the rounding error of `np.arange`. A value such as 1/3 keeps its digits."""
+    step = np.diff(values[:2]).sum()
+    even = np.allclose(np.diff(values), step, rtol=1e-9, atol=0)  # only then can 0 be missed
+    noise = 1e-15 * np.maximum(abs(values), even * (len(values) > 2) * abs(values).max())
+    return [
+        0.0 if abs(value) < most else near if abs((near := tidy(value)) - value) < most else value
+        for value, most in zip(values.tolist(), noise.tolist(), strict=True)
+    ]
 
 
 def _range(name: str, given: Mapping[str, Any], whole: bool) -> list[Any]:

@@ -22,7 +22,8 @@ class Rows:
         if self.path:
             self.frame = _read(self.path, known)
         elif isinstance(given, pd.DataFrame):
-            self.frame = given
+            named = [name for name in given.index.names if name is not None and name not in given]
+            self.frame = given.assign(**{str(n): given.index.get_level_values(n) for n in named})
         elif isinstance(given, list | tuple) and all(isinstance(row, Mapping) for row in given):
             self.frame = pd.DataFrame(list(given), dtype=object)
         else:
@@ -75,6 +76,6 @@ def _read(path: Path, known: Mapping[str, Parameter]) -> pd.DataFrame:
             numbers = (cells != "").astype(bool) & ~lists
             if known[name].per_agent:  # a word is the name of a node attribute
                 numbers &= np.array([not cell[:1].isidentifier() for cell in cells])
-            values[numbers] = to_numbers(cells[numbers])
+            values[numbers] = to_numbers(cells[numbers], whole=known[name].kind is int)
         columns[name] = values
     return pd.DataFrame(columns)

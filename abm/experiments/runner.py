@@ -99,9 +99,8 @@ class Runner:
         finally:
             if self.code:
                 _forget_graphs(vars(model).values())
-            vars(
-                model
-            ).clear()  # it is a reference cycle, so its arrays would wait for the collector
+            # It is a reference cycle, so its arrays would wait for the collector.
+            model.__dict__.clear()
 
     def outcome(self, task: Task, model: PairModel) -> Outcome:
         history = model.datacollector.model_vars

@@ -53,5 +53,5 @@ def open_store(path: Path | None) -> Iterator[Store]:
         if path and code.startswith("SQLITE_BUSY"):
             raise InputError(f"{path.parent} is in use by another sweep") from None
         if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise InputError(f"{path} is damaged; delete it, and the runs are made again") from None
+            raise InputError(f"{path} is damaged; choose another folder") from None
         raise OSError(f"cannot write {path or 'a temporary file'}: {error}") from error

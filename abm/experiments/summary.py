@@ -1,26 +1,40 @@
 """A row for each setting: means with 95% intervals, and the share of runs in each regime."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from abm.errors import InputError
+from abm.errors import InputError, suggest
 
 MOST_SHARES = 64
 """A measure with more values than this is not a set of regimes, and gets no shares."""
+SHARE = re.compile(r"regime_\w+|clusters_\d+")
 _LABEL = re.compile(r"group\d+_label")
 
 
-def is_regime(name: str, numeric: bool) -> bool:
-    """Whether a measure sorts runs into kinds, as words do and as the number of clusters does."""
-    return name == "clusters" or not (numeric or _LABEL.fullmatch(name))
+def regimes_in(measures: Mapping[str, pd.Series]) -> dict[str, list[Any]]:
+    """The values of each measure that sorts runs into kinds, as words and counts of clusters do."""
+    return {
+        name: sorted(values)
+        for name, column in measures.items()
+        if name == "clusters"
+        or not (pd.api.types.is_numeric_dtype(column) or _LABEL.fullmatch(name))
+        if len(values := column.dropna().unique()) <= MOST_SHARES
+    }
 
 
-def summarise(runs: pd.DataFrame, by: Sequence[str] | None = None) -> pd.DataFrame:
+def check_plotted(names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a name that is neither a known measure nor a share of one, maybe of no runs."""
+    for name in names:
+        if not (name in known or (SHARE.fullmatch(name) and name.partition("_")[0] in known)):
+            raise InputError(f'there is no measure "{name}" to plot; {suggest(name, known)}')
+
+
+def summarise(runs: pd.DataFrame, by: str | Sequence[str] | None = None) -> pd.DataFrame:
     """Summarise what `abm.sweep` returns, by its swept parameters or by some others.
 
     Each measure gets `_mean`, `_sd`, and `_low` and `_high`, the ends of Student's 95% interval for
@@ -28,16 +42,19 @@ def summarise(runs: pd.DataFrame, by: Sequence[str] | None = None) -> pd.DataFra
     """
     if "measures" not in runs.attrs:
         raise InputError("summarise takes the runs that abm.sweep or abm.load_results gave")
-    by = list(runs.attrs["swept"] if by is None else by)
-    measures = runs.attrs["measures"]
-    regimes = {
-        name: values
-        for name in measures
-        if is_regime(name, pd.api.types.is_numeric_dtype(runs[name]))
-        and len(values := sorted(runs[name].dropna().unique())) <= MOST_SHARES
-    }
-    groups = runs.groupby(by, sort=False, dropna=False).ngroup() if by else np.zeros(len(runs))
-    summary = summarise_groups(runs, np.asarray(groups), by, measures, regimes)
+    pooled = by is not None
+    by = list(runs.attrs["swept"] if by is None else [by] if isinstance(by, str) else by)
+    for name in (*by, "seed", "error"):
+        if name not in runs:
+            raise InputError(f'summarise needs a column "{name}"; {suggest(name, runs.columns)}')
+    measures = [name for name in runs.attrs["measures"] if name in runs]
+    # Saltelli's design may repeat a setting, and so copy its runs. Copies must not count as more.
+    copy = runs.groupby([*by, "seed"], dropna=False).cumcount().to_numpy()
+    if pooled:
+        runs, copy = runs[copy == 0], copy[copy == 0]
+    groups = runs.groupby([*(runs[name] for name in by), copy], sort=False, dropna=False).ngroup()
+    regimes = regimes_in({name: runs[name] for name in measures})
+    summary = summarise_groups(runs, groups.to_numpy(), by, measures, regimes)
     summary.attrs = {"swept": by}
     return summary
 

@@ -1,11 +1,11 @@
 """An experiment from start to end: claim the folder, make the missing runs, write the tables."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,12 @@ _WORTH_NEW_PROCESSES = 5.0
 """Seconds of work, below which workers that must import everything would only slow a sweep."""
 
 
+class Plot(NamedTuple):
+    measures: Sequence[str]
+    """Those that the user named, if any."""
+    draw: Callable[[Results], object]
+
+
 @dataclass
 class Report:
     reused: int
@@ -41,6 +47,7 @@ class Report:
     groups: dict[str, dict[str, str]]
     files: list[str]
     runs: pd.DataFrame | None
+    plot_error: str | None
 
 
 def conduct(
@@ -52,15 +59,15 @@ def conduct(
     progress: Progress = True,
     cancel: threading.Event | None = None,
     keep: bool = True,
-    draw: Callable[[Results], object] | None = None,
+    plot: Plot | None = None,
 ) -> Report:
-    """Run an experiment. `keep` returns the runs too, and `draw` adds a plot to the folder."""
+    """Run an experiment. `keep` returns the runs too."""
     jobs = check_jobs(jobs, cluster)
     if not out and (experiment.runner.series or experiment.runner.agents or experiment.parquet):
         raise InputError("series, agents and parquet are written to a folder; give one as out=")
     if out:
-        folders.check_folder(out, manifest := folders.new_manifest(experiment))
-    try_building(experiment)
+        folders.check_folder(out, manifest := folders.new_manifest(experiment, bool(plot)))
+    try_building(experiment, plot.measures if plot else ())
     with ExitStack() as stack:
         pool: Pool | None = None
         workers = stack.enter_context(ExitStack())
@@ -76,14 +83,18 @@ def conduct(
                     tell(done := done + len(outcomes))
                     if cancel is not None and cancel.is_set():
                         break
-        export = Export(experiment, store)
-        if out:
-            status = "failures" if export.failed else "complete"
-            status = "cancelled" if done < experiment.runs else status
-            _publish(out, export, manifest | {"status": status}, draw)
+        export, files, plot_error = Export(experiment, store), [], None
+        status = "failures" if export.failed else "complete"
+        status = "cancelled" if done < experiment.runs else status
+        if out and not (status == "cancelled" and _has_whole_tables(out)):
+            manifest["status"] = status
+            plot_error = _publish(out, export, manifest, plot)
+            files = manifest["files"]
         runs = export.frame() if keep else None
-    files = [name for name in folders.OUTPUTS if out and (out / name).exists()]
-    return Report(reused, done - reused, export.failed, export.errors, export.groups, files, runs)
+    made = done - reused
+    return Report(
+        reused, made, export.failed, export.errors, export.groups, files, runs, plot_error
+    )
 
 
 def check_jobs(jobs: Any, cluster: Any) -> int | None:
@@ -121,29 +132,49 @@ def _claim(out: Path, manifest: dict[str, Any]) -> Iterator[Store]:
         if old := folders.check_folder(out, manifest):
             versions = [*old["earlier_versions"], old["versions"]]
             manifest["earlier_versions"] = [v for v in versions if v != manifest["versions"]]
-            manifest["tables"] = old["tables"]
+            manifest["files"] = list(dict.fromkeys([*manifest["files"], *old["files"]]))
         folders.remove_drafts(out)
-        folders.write_manifest(out, manifest)
+        if not (old and old["tables"]):
+            folders.write_manifest(out, manifest)
+        elif manifest["versions"] not in versions:
+            # The old manifest describes the old tables, so it stays for as long as they do.
+            old["earlier_versions"].append(manifest["versions"])
+            folders.write_manifest(out, old)
         yield store
 
 
-def _publish(
-    out: Path, export: Export, manifest: dict[str, Any], draw: Callable[[Results], object] | None
-) -> None:
+def _has_whole_tables(out: Path) -> bool:
+    old = folders.read_manifest(out)
+    return bool(old and old["tables"] and old["status"] != "cancelled")
+
+
+def _publish(out: Path, export: Export, manifest: dict[str, Any], plot: Plot | None) -> str | None:
+    """Write the tables and the plot, and bring the manifest up to date. Return a plot's error."""
+    old = folders.read_manifest(out) or manifest
+    folders.write_manifest(out, manifest | {"status": "unfinished", "tables": old["tables"]})
     export.write(out)
     # What an earlier design wrote would no longer match, and its runs are still in the store.
     for name in folders.OUTPUTS:
-        if name in [*manifest["tables"], folders.PLOT] and name not in export.tables:
+        if name in manifest["files"] and name not in export.tables:
             (out / name).unlink(missing_ok=True)
     manifest |= {
         "failed": export.failed,
         "measures": export.measures,
         "groups": export.groups,
         "tables": export.tables,
+        "files": [*export.tables, *[folders.PLOT] * bool(plot)],
     }
     folders.write_manifest(out, manifest)
-    if draw:
-        draw(Results(out, manifest))
+    problem = None
+    if plot:
+        try:
+            plot.draw(Results(out, manifest))
+        except Exception as error:  # a plot must never cost the user the runs
+            problem = f"the runs are saved, but {folders.PLOT} could not be drawn: {error}"
+        if not (out / folders.PLOT).exists():
+            manifest["files"].remove(folders.PLOT)
+            folders.write_manifest(out, manifest)
+    return problem
 
 
 @contextmanager

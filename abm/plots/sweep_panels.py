@@ -114,7 +114,7 @@ def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None
         error = rows[f"{index}_conf"]
         ax.barh(places + shift, rows[index], 0.38, xerr=error, color=colour, label=label)
     ax.set_yticks(places, list(rows["parameter"]))
-    ax.set_xlabel(f"share of the variance of {measure}")
+    ax.set_xlabel(f"share of the variance of {plain(measure)}")
     ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return ax
 
@@ -136,7 +136,7 @@ def plain(value: Any) -> str:
 
 def _title(summary: pd.DataFrame, measure: str) -> str:
     if f"{measure}_mean" in summary:
-        return measure
+        return plain(measure)
     return "share of runs with {} = {}".format(*measure.split("_", 1))
 
 

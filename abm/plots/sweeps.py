@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from abm.drafts import whole
-from abm.errors import InputError, suggest
+from abm.errors import InputError
 from abm.experiments.folder import PLOT
 from abm.experiments.results import Results
-from abm.experiments.summary import summarise
+from abm.experiments.summary import SHARE, check_plotted, summarise
 from abm.palette import PALETTE
 from abm.plots.style import new_figure
 from abm.plots.sweep_panels import (
@@ -30,7 +30,6 @@ _FAVOURITES = (
     *("voice_share1", "expressing1", "expressing2"),
     *("opinion_sd", "voiced_sd", "clusters", "expressing", "largest_cluster"),
 )
-_SHARE = re.compile(r"regime_\w+|clusters_\d+")
 _MOST_PLACES = 1000
 _MOST_FACETS = 4
 _LEAST_FOR_MAP = 6
@@ -43,8 +42,11 @@ def plot_sweep(table: pd.DataFrame, measures: str | Sequence[str] | None = None)
     `measures` may name measures, a share such as "regime_es", or "regime" for all the shares.
     """
     summary = table if "failed" in table else summarise(table)
-    shown = _chosen(list(summary.columns), measures)
-    summary = summary.assign(**{n: 0.0 for n in shown if _SHARE.fullmatch(n) and n not in summary})
+    return _draw(summary, _chosen(list(summary.columns), measures))
+
+
+def _draw(summary: pd.DataFrame, shown: list[str]) -> Figure:
+    summary = summary.assign(**{n: 0.0 for n in shown if SHARE.fullmatch(n) and n not in summary})
     axes = _varying(summary, summary.attrs["swept"])
     if not axes:
         summary, axes = summary.assign(setting="all runs"), ["setting"]
@@ -82,7 +84,7 @@ def save_plot(results: Results, measures: str | Sequence[str] | None = None) -> 
         wanted = re.compile(f"({'|'.join(map(re.escape, shown))})(_(?!sd$).*)?|runs|failed")
         swept = results.manifest["swept"]
         summary = results.read("summary", [c for c in columns if c in swept or wanted.fullmatch(c)])
-        figure = plot_sweep(summary, shown)
+        figure = _draw(summary, shown)
     with whole(results.folder / PLOT) as path:
         figure.savefig(path)
 
@@ -94,11 +96,8 @@ def _chosen(columns: list[str], asked: str | Sequence[str] | None) -> list[str]:
         if not measures:
             raise InputError("no run has finished, so there is nothing to plot")
         return regime + ([name for name in _FAVOURITES if name in measures] or measures)[:3]
-    known, asked = [*regime, *measures], [asked] if isinstance(asked, str) else list(asked)
-    for name in asked:
-        is_share = _SHARE.fullmatch(name) and name.partition("_")[0] in known  # maybe of no runs
-        if not (is_share or name in known):
-            raise InputError(f'there is no measure "{name}" to plot; {suggest(name, known)}')
+    asked = [asked] if isinstance(asked, str) else list(asked)
+    check_plotted(asked, [*regime, *measures])
     return asked
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from abm.cli import main
 from abm.experiments import Experiment, read_experiment
+from abm.experiments.probe import try_building
 from abm.networks.registry import NETWORKS
 
 READY = sorted((Path(__file__).parents[2] / "batch_runs").glob("*.toml"))
@@ -99,5 +100,13 @@ def test_the_ready_experiments_are_valid_and_plot_measures_that_exist(path):
     given = read_experiment(path)
     plot = given.pop("plot", [])
     experiment = Experiment(**given)
-    measures = experiment.runner.build(next(experiment.points()).task(0)).history.columns
-    assert all(name in measures or name.rpartition("_")[0] in measures for name in plot)
+    try_building(experiment, plot)
+    assert experiment.runs > 1
+
+
+@pytest.mark.parametrize("options", [[], ["--dry-run"]])
+def test_a_mistyped_plot_is_refused_before_any_run(file, capsys, options):
+    file.write_text(EXPERIMENT.replace("plot = false", 'plot = ["nothing"]'))
+    assert sweep(file, *options) == 2
+    assert 'no measure "nothing"' in capsys.readouterr().err
+    assert not (file.parent / "out").exists()

@@ -136,3 +136,23 @@ def test_a_longer_sobol_sample_begins_with_the_shorter():
         cells(sample={"method": "sobol", "points": n, "ranges": {"cost": [0, 1]}}) for n in (8, 16)
     )
     assert long.head(8).equals(short)
+
+
+def test_rows_that_a_network_cannot_tell_apart_run_once_on_it(sweep):
+    grid = {"network": ["complete", "watts_strogatz"]}
+    runs = sweep("mistrust", grid, rows=[{"k": 4}, {"k": 6}])
+    assert runs["k"].fillna(0).tolist() == [0, 4, 6]
+    with pytest.raises(InputError, match="k=4 network=watts_strogatz twice"):
+        sweep("mistrust", grid, rows=[{"k": 4}, {"k": 4}])
+
+
+def test_a_named_index_is_a_column_of_the_rows(sweep):
+    rows = pd.DataFrame({"n1": [10, 20], "cost": [0.1, 0.2]}).set_index("n1")
+    assert sweep("silence", rows=rows)["n1"].tolist() == [10, 20]
+
+
+def test_an_array_loses_its_rounding_error_and_no_other_digit(sweep):
+    ranged = sweep("silence", {"cost": {"start": -0.3, "stop": 0.3, "step": 0.1}})
+    assert sweep("silence", {"cost": np.arange(-0.3, 0.35, 0.1)}).equals(ranged)
+    exact = [-1, 1e-20, 1 / 3]
+    assert sweep("silence", {"cost": np.array(exact)})["cost"].tolist() == exact

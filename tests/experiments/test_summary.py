@@ -34,3 +34,24 @@ def test_cluster_counts_are_regimes_and_one_run_has_no_interval(sweep):
 def test_runs_can_be_pooled_over_a_parameter(sweep):
     runs = sweep("silence", {"cost": [0, 1], "beta": [1, 2, 3]}, replicates=2)
     assert summarise(runs, by=["beta"])["runs"].tolist() == [4, 4, 4]
+
+
+@pytest.mark.parametrize(("method", "settings"), [("lhs", 2), ("sobol", 2), ("sensitivity", 12)])
+def test_a_repeated_setting_does_not_count_twice(sweep, tmp_path, method, settings):
+    sample = {"method": method, "points": 4, "ranges": {"n1": [10, 11]}}
+    runs = sweep("silence", sample=sample, replicates=3, out=tmp_path)
+    assert summarise(runs)["runs"].tolist() == [3] * settings
+    assert summarise(runs, by="n1")["runs"].tolist() == [3, 3]
+    pd.testing.assert_frame_equal(summarise(runs), abm.load_results(tmp_path).summary)
+
+
+def test_columns_may_be_dropped_unless_they_are_needed(sweep):
+    runs = sweep("silence", {"cost": [0, 1]})
+    assert list(summarise(runs.drop(columns="q2")).filter(regex=r"^q\d_mean")) == ["q1_mean"]
+    with pytest.raises(abm.InputError, match='needs a column "cost"'):
+        summarise(runs.drop(columns="cost"))
+
+
+def test_a_huge_whole_number_keeps_its_digits(sweep, tmp_path):
+    sweep("silence", fixed={"model_reporters": {"h": lambda _: 2**70}}, series=2, out=tmp_path)
+    assert abm.load_results(tmp_path).runs["h"][0] == str(2**70)

@@ -63,3 +63,17 @@ def test_a_regime_that_never_came_up_has_a_share_of_zero():
 def test_an_unknown_measure_is_refused():
     with pytest.raises(abm.InputError, match='did you mean "voice_share1"'):
         plot_sweep(sweep(), "voice_share")
+
+
+@pytest.mark.parametrize(
+    ("model", "name"), [("mistrust", "clusters_1"), ("silence", "regime_ee"), ("silence", "a$^$")]
+)
+def test_a_folder_gets_the_plot_that_was_named(tmp_path, model, name):
+    sweep(model, fixed={"model_reporters": {"a$^$": lambda _: 1.0}}, plot=name, out=tmp_path)
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_plot_that_fails_costs_no_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("abm.plots.sweeps.save_plot", lambda *_: 1 / 0)
+    with pytest.warns(UserWarning, match="could not be drawn"):
+        assert len(sweep(out=tmp_path)) == len(abm.load_results(tmp_path).runs) == 1
