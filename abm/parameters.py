@@ -10,6 +10,7 @@ import inspect
 import json
 import math
 import numbers
+import re
 import types
 import typing
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -76,7 +77,8 @@ class Parameter(Param):
             return self._convert(value)
         except (ValueError, TypeError, KeyError, OverflowError):
             shown = f'"{value}"' if isinstance(value, str) else f"{value!s:.60}"
-            raise InputError(f"{self.name} must be {self.allowed}, not {shown}") from None
+            hint = "; write numbers like 1000 or 0.25" if re.search(r"\d,\d", shown) else ""
+            raise InputError(f"{self.name} must be {self.allowed}, not {shown}{hint}") from None
 
     def _convert(self, value: Any) -> Any:
         if self.choices:

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
@@ -13,7 +14,7 @@ from abm.app.controls import UPLOAD
 from abm.app.scenario import Scenario
 from abm.app.upload import Uploaded
 from abm.errors import InputError
-from abm.parameters import Parameter, check_names, rivals
+from abm.parameters import Parameter, check_names
 
 MAX_RUNS = 20_000
 _VALUES = Parameter(name="the number of values", kind=int, low=2, high=100)
@@ -42,13 +43,13 @@ class Experiment:
         grid = _grid(scenario, axes)
         runs = replicates = _REPLICATES.check(replicates)
         for axis in grid.values():
-            runs *= axis["num"]
+            runs *= len(axis) if isinstance(axis, list) else axis["num"]
         if runs > MAX_RUNS:
             raise InputError(
                 f"the page makes up to {MAX_RUNS:,} runs, not {runs:,}; `abm sweep` makes more"
             )
         network = uploaded.network if uploaded and scenario.network == UPLOAD else scenario.network
-        varied = {*grid, *rivals(scenario.parameters, grid)}
+        varied = {*grid, *scenario.in_the_way_of(grid)}
         fixed = {name: value for name, value in scenario.values.items() if name not in varied}
         fixed |= {"network": network, "schedule": scenario.schedule or None}
         rounds = _ROUNDS.check(rounds)
@@ -108,17 +109,20 @@ class Experiment:
         self._progress = (done, total)
 
 
-def _grid(scenario: Scenario, axes: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+def _grid(scenario: Scenario, axes: list[dict[str, Any]]) -> dict[str, Any]:
     numeric = {name: p for name, p in scenario.parameters.items() if p.kind in (int, float)}
     names = [axis["name"] for axis in axes]
     check_names(names, numeric, "an experiment")
     if len(names) not in (1, 2) or len(set(names)) < len(names):
         raise InputError("an experiment varies one parameter, or two different ones")
-    return {
-        name: {
-            "start": numeric[name].check(axis["start"]),
-            "stop": numeric[name].check(axis["stop"]),
-            "num": _VALUES.check(axis["num"]),
-        }
-        for name, axis in zip(names, axes, strict=True)
-    }
+    return {name: _axis(numeric[name], axis) for name, axis in zip(names, axes, strict=True)}
+
+
+def _axis(parameter: Parameter, axis: dict[str, Any]) -> Any:
+    """A range or, for a parameter such as a lattice's n, the nearest values that it takes."""
+    start, stop = parameter.check(axis["start"]), parameter.check(axis["stop"])
+    num, stops = _VALUES.check(axis["num"]), np.array(parameter.slider or ())
+    if len(stops) <= 2 or max(start, stop) > stops[-1]:
+        return {"start": start, "stop": stop, "num": num}
+    nearest = abs(stops - np.linspace(start, stop, num)[:, np.newaxis]).argmin(axis=1)
+    return np.unique(stops[nearest]).tolist()

@@ -101,7 +101,7 @@ PRESETS = {
     ),
     "bounded_confidence": Preset(
         "Bounded confidence",
-        "People meet halfway, but only if their opinions differ by less than epsilon. About "
+        "People compromise, but only if their opinions differ by less than epsilon. About "
         "1 / (2 epsilon) camps form; raise epsilon afterwards to see them merge.",
         _opinions("deffuant", epsilon=0.15, mu=0.2, speed=20),
     ),

@@ -53,11 +53,10 @@ class Run:
     def change(self, given: Mapping[str, Any]) -> None:
         """Set parameters of the running model."""
         values, now = checked(self.parameters, given), self.model.round
-        if held := {*values, *rivals(self.parameters, values)}.intersection(self.locked):
+        if held := values.keys() & self.locked:
             raise InputError(f"the schedule is in charge of {min(held)}; remove it there first")
         self.model.set(**values)
-        earlier, undone = self.changes.get(now, {}), rivals(self.parameters, values)
-        self.changes[now] = {name: v for name, v in earlier.items() if name not in undone} | values
+        self.changes[now] = self._as_they_stand({*self.changes.get(now, {}), *values})
         self._record()
         for name, value in values.items() if now else ():
             last = self.marks[-1] if self.marks else {}
@@ -71,18 +70,24 @@ class Run:
     @property
     def locked(self) -> list[str]:
         """The parameters that the schedule has yet to finish with."""
-        return [name for name, until in self._scheduled_until.items() if self.model.round <= until]
+        names = [n for n, until in self._scheduled_until.items() if self.model.round <= until]
+        return [*names, *rivals(self.parameters, names)]
 
     @property
     def present(self) -> Scenario:
         """The scenario as the controls now stand, but for those that its schedule moves."""
         changed = {name for values in self.changes.values() for name in values}
-        names = (changed | rivals(self.parameters, changed)) - self._scheduled_until.keys()
+        values = self._as_they_stand(changed | rivals(self.parameters, changed))
+        free = {name: v for name, v in values.items() if name not in self._scheduled_until}
+        return self.scenario.with_values(free)
+
+    def _as_they_stand(self, names: set[str]) -> dict[str, Any]:
+        """Values that give these parameters' present state. Once gamma is unset, that takes q11."""
         now = self.model.settings
-        names -= {
-            other for n in names if now[n] is not None for other in self.parameters[n].replaces
-        }
-        return self.scenario.with_values({name: now[name] for name in sorted(names)})
+        for name in set(names):
+            others = set(self.parameters[name].replaces)
+            names = names | others if now[name] is None else names - others
+        return {name: now[name] for name in sorted(names)}
 
     @property
     def exact(self) -> Scenario:

@@ -1,7 +1,7 @@
 """Everything that decides a run, checked against the page's limits, and the link that holds it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
@@ -42,15 +42,23 @@ class Scenario:
         preset = given.pop("preset", None)
         if preset is not None and preset not in PRESETS:
             raise InputError(f'unknown preset "{preset}"; {suggest(preset, PRESETS)}')
+        changes = {}
         if "model" not in given:
             preset = preset or next(iter(PRESETS))
+            changes = {name: given.pop(name) for name in given.keys() - {"seed", "speed"}}
             given = PRESETS[preset].settings | given
         model = model_named(given.pop("model"))
+        if preset and PRESETS[preset].settings["model"] != model.name:
+            preset = None
         seed = SEED.check(given.pop("seed", 1))
         speed = SPEED.check(given.pop("speed", _usual_speed(model)))
         network, schedule = given.pop("network", _usual_network(model)), given.pop("schedule", [])
         empty = cls(model, _registered(network), seed, speed, preset=preset)
-        return empty.with_values(given).with_schedule(schedule)
+        scenario = empty.with_values(given).with_schedule(schedule)
+        if (other := changes.pop("network", network)) != network:
+            scenario = scenario.with_network(_registered(other))
+        schedule = changes.pop("schedule", scenario.schedule)
+        return scenario.with_values(changes).with_schedule(schedule)
 
     @classmethod
     def from_link(cls, query: str) -> Self:
@@ -78,10 +86,16 @@ class Scenario:
         parameters = self.parameters
         needed = {name: default(p) for name, p in parameters.items() if p.default is REQUIRED}
         given = checked(parameters, given)
-        undone = rivals(parameters, [name for name, value in given.items() if value is not None])
+        undone = self.in_the_way_of([name for name, value in given.items() if value is not None])
         values = needed | {n: v for n, v in self.values.items() if n not in undone} | given
         changed = {name: v for name, v in values.items() if v != parameters[name].default}
         return replace(self, values=changed)
+
+    def in_the_way_of(self, names: Collection[str]) -> set[str]:
+        """The values that must go for these to have an effect: q11 for gamma, or both groups' own
+        starts for `initial_q`."""
+        pairs = [{f"{name}1", f"{name}2"} for name in names if name in self.model.own_parameters()]
+        return rivals(self.parameters, names).union(*(p for p in pairs if p <= self.values.keys()))
 
     def with_schedule(self, entries: Any) -> Self:
         """Check the names and values. The model checks the rounds, and that nothing overlaps."""
@@ -114,6 +128,8 @@ class Scenario:
             if key in own and key not in ("share", "committed_group")
             if own[key].choices or not isinstance(value, str)
         }
+        if name == UPLOAD and self.preset:  # her own data starts from defaults, as in Python
+            kept = {k: v for k, v in kept.items() if v != PRESETS[self.preset].settings.get(k)}
         schedule = [e for e in self.schedule if e.keys() - TIMING <= own.keys()]
         network = name if name == UPLOAD else _registered(name)
         moved = replace(self, network=network, values=kept, schedule=schedule, preset=None)

@@ -44,6 +44,7 @@ class Upload:
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="abm-upload-")
         self._files: dict[str, Path] = {}
+        self._names: dict[str, str] = {}
 
     def receive(self, role: str, name: str, offset: int, data: bytes) -> None:
         """Add a piece to a file. The piece at offset 0 starts it anew, and no name removes it."""
@@ -53,6 +54,7 @@ class Upload:
             self._files.pop(role).unlink()
         if not name:
             return
+        self._names[role] = name
         safe = re.sub(r'[\\/:*?"<>|\x00-\x1f]|^\.+$', "_", name)[-60:]
         with self._files.setdefault(role, folder / safe).open("ab") as file:
             _check_size(safe, file.tell() + len(data))
@@ -74,7 +76,8 @@ class Upload:
             folders = re.escape(self._folder.name + os.sep) + r"(edges|nodes)."
             raise InputError(re.sub(folders, "", str(error))) from None
         check_agents(network)
-        return Uploaded(network, edges.name, ({"nodes": nodes.name} if nodes else {}) | keywords)
+        table = {"nodes": self._names["nodes"]} if nodes else {}
+        return Uploaded(network, self._names["edges"], table | keywords)
 
     def preview(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """What was understood, and the ways to group the nodes."""

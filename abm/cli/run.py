@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 def _how_it_was_read(network: SparseNetwork) -> str:
     facts = [f"{network.edges:,} {'arcs' if network.directed else 'undirected edges'}"]
     weights, ignored = map(network.notes.get, ("weights", "ignored"))
-    facts.append(f"weights from {weights}" if weights else "no weights")
+    facts.append(f"weights from {weights}" if weights else "no column of weights")
     if ignored:
         facts.append(f"ignored: {ignored}")
     return f"The file has {'; '.join(facts)}. `abm network` says more."

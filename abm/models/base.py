@@ -61,7 +61,8 @@ class PairModel(Configured, Population):
         agent_reporters: Any = None,
         **kwargs: Any,
     ) -> None:
-        kwargs.pop("scenario", None)  # SolaraViz in Mesa 3.5 passes an empty one on every reset
+        if type(kwargs.get("scenario")).__module__.startswith("mesa."):
+            del kwargs["scenario"]  # SolaraViz in Mesa 3.5 passes an empty one on every reset
         self._configure(network, rng, kwargs)
         super().__init__(rng=self.seed)
         if not hasattr(self, "agent_class"):

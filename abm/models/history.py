@@ -29,7 +29,9 @@ class History(Uncached, mesa.DataCollector):
     def __init__(self, model: PairModel, model_reporters: Any, agent_reporters: Any) -> None:
         self._model = model
         self._rounds: list[int] = []
-        capacity = min(_BUFFER_BYTES // model.state.nbytes, _MOST_PENDING)
+        # A user's measures may read more than the state, such as the round, and so cannot wait.
+        can_wait = type(model).measure.__module__.startswith("abm.") and not model.has_own_step()
+        capacity = min(_BUFFER_BYTES // model.state.nbytes, _MOST_PENDING) if can_wait else 1
         self._copies = bytearray(capacity * model.state.nbytes if capacity > 1 else 0)
         super().__init__(model_reporters, agent_reporters)
         self._collected: dict[str, list[Any]] = {"round": []}

@@ -23,10 +23,11 @@ def per_agent(
     name = parameter.name
     if isinstance(value, str):
         if value not in network.attributes:
-            hint = suggest(value, map(str, network.attributes))
+            hint = "as for attributes, " + suggest(value, map(str, network.attributes))
+            if value.lstrip("+-")[:1].isdigit():
+                hint = "write numbers like 1000 or 0.25"
             raise InputError(
-                f'{name} must be {parameter.allowed} or a node attribute, not "{value}"; '
-                f"as for attributes, {hint}"
+                f'{name} must be {parameter.allowed} or a node attribute, not "{value}"; {hint}'
             )
         value = network.attributes[value].to_numpy()
     elif isinstance(value, Mapping | pd.Series):

@@ -18,5 +18,7 @@ def register_model(model_class: ModelClass) -> ModelClass:
 
 def model_named(name: str) -> type[PairModel]:
     if name.lower() not in MODELS:
-        raise InputError(f'unknown model "{name}"; {suggest(name, MODELS)}')
+        raise InputError(
+            f'unknown model "{name}"; {suggest(name, MODELS)} (your own needs --plugin)'
+        )
     return MODELS[name.lower()]

@@ -16,6 +16,7 @@ def new_figure(
     axes = figure.subplots(rows, columns, **options)
     for ax in figure.axes:
         ax.set_prop_cycle(color=PALETTE)
+        ax.ticklabel_format(useOffset=False)
         ax.spines[["top", "right"]].set_visible(False)
     return figure, axes
 

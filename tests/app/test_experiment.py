@@ -71,3 +71,12 @@ def test_cancel_keeps_the_finished_runs_while_the_model_plays_on(connect):
     news = finished(client)
     assert 0 < news["done"] < news["total"]
     assert client.download("experiment.csv").count("\n") == 1 + news["done"]
+
+
+def test_a_range_takes_only_values_that_the_network_has(connect):
+    client = connect("model=deffuant&network=lattice")
+    client.ask(
+        "sweep", axes=[{"name": "n", "start": 9, "stop": 50, "num": 3}], replicates=1, rounds=1
+    )
+    finished(client)
+    assert pd.read_csv(io.StringIO(client.download("experiment.csv")))["n"].tolist() == [9, 25, 49]

@@ -157,6 +157,13 @@ def test_upload(tab, tmp_path):
     assert tab.page.inner_text(".abm-tip b") == f"Node {label}"
 
 
+def test_space_plays_after_a_click_on_reset(tab):
+    tab.open().click("Reset")
+    tab.page.keyboard.press("Space")
+    tab.wait_for_round(3)
+    assert tab.page.get_by_role("button", name="Pause").is_visible()
+
+
 def test_an_experiment(tab):
     tab.open("model=deffuant&n=50").click("Experiment")
     tab.field("first values").fill("3")

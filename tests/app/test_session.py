@@ -55,6 +55,35 @@ def test_the_downloaded_python_repeats_a_run_with_changes(connect, plugin, link,
     assert_script_repeats(client)
 
 
+def test_the_python_keeps_the_weight_that_an_unset_gamma_leaves(connect):
+    client = connect("model=silence&q11=0.6")
+    for values in ({"gamma": 2}, {"gamma": ""}):
+        client.ask("set", values=values)
+    client.play(20)
+    assert client.model.gamma == pytest.approx(2)
+    assert_script_repeats(client)
+
+
+def test_a_link_can_change_a_preset(connect):
+    assert connect("preset=echo_chambers&gamma=2").model.gamma == pytest.approx(2)
+    assert connect("preset=consensus&network=karate").model.network.n == 34
+
+
+def test_one_start_for_everyone_takes_the_place_of_each_groups(connect):
+    client = connect("preset=echo_chambers")
+    client.ask("set", values={"initial_q": 0.9})
+    assert set(client.model.state["q"]) == {0.9}
+
+
+def test_an_upload_does_not_inherit_a_presets_values(connect):
+    client, name = connect(), "a" * 70 + ".csv"
+    client.ask("set", values={"beta": 4})
+    client.upload("edges", name, "source,target\na,b\nb,c\nc,d\n")
+    client.ask("use_upload", options={}, group="random")
+    assert (client.model.initial_q, client.model.beta) == (0, 4)
+    assert name in client.download("run.py")
+
+
 def test_a_long_run_keeps_a_bounded_history_that_python_repeats(connect, monkeypatch):
     monkeypatch.setattr(recording, "MAX_ROWS", 20)
     client, mirror = connect("model=silence"), []

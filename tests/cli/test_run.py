@@ -149,4 +149,4 @@ def test_a_long_run_shows_progress_and_stops_on_ctrl_c():
 def test_it_says_how_a_file_was_read(capsys):
     Path("edges.csv").write_text("source,target,colour\na,b,red\nb,c,blue\n")
     assert run("mistrust network=edges.csv --rounds 1") == 0
-    assert "2 undirected edges; no weights; ignored: colour" in capsys.readouterr().out
+    assert "2 undirected edges; no column of weights; ignored: colour" in capsys.readouterr().out

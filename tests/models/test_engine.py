@@ -67,3 +67,11 @@ def test_mistakes_in_a_users_model_are_named():
         Unwrapped()
     with pytest.raises(abm.InputError, match="reduce along axis=1"):
         OneNumber()
+
+
+def test_a_users_measure_sees_the_model_as_it_was_at_that_step():
+    class Dated(VoterModel):
+        def measure(self, states):
+            return {"when": np.full(len(states), self.round)}
+
+    assert Dated(n=10).run(3)["when"].tolist() == [0, 1, 2, 3]

@@ -49,7 +49,7 @@ function list(spec, send) {
 function slider(spec, send) {
   const stops = spec.stops ?? evenStops(spec.range, spec.whole);
   const field = textField(spec.name, {
-    placeholder: spec.optional && "unset",
+    placeholder: "unset",
     onchange: () => send(field.value.replace("−", "-")),
   });
   const range = h("input", {

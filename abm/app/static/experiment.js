@@ -70,6 +70,11 @@ export function experiment(lab) {
     if (filledFor !== String([model, network, preset])) {
       filledFor = String([model, network, preset]);
       axes.forEach(({ fill }) => fill());
+      if (!awaited) {
+        outcome.show([]); // it was of another scenario
+        progress.value = 0;
+        for (const line of [status, problem]) setText(line, "");
+      }
       rounds.value = Math.max(Math.ceil(horizon), ...schedule.map(({ at, until }) => until ?? at));
     }
     element.showModal();

@@ -7,6 +7,10 @@ import { sidebar } from "./sidebar.js";
 import { toolbar } from "./toolbar.js";
 
 const BUSY_MS = 400;
+const ICON = `data:image/svg+xml,${encodeURIComponent(
+  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">' +
+    '<circle cx="6" cy="6" r="6" fill="#0072B2"/><circle cx="12" cy="12" r="4" fill="#D55E00"/></svg>',
+)}`;
 
 export function mount(model, el) {
   const lab = new Lab(model);
@@ -16,6 +20,7 @@ export function mount(model, el) {
     h("p", { class: "abm-starting" }, "Starting. The first time, the models are compiled…"),
   );
   el.append(root);
+  releaseFocus(root);
 
   lab.on("busy", (busy) => root.ariaBusy === String(busy) || (root.ariaBusy = busy));
   lab.on("catalogue", () => {
@@ -52,6 +57,21 @@ function notices(lab) {
   return h("div", { class: "abm-notices" }, message, busy);
 }
 
+/** After a click on a button or a list, the keys go back to meaning play, step and reset. */
+function releaseFocus(root) {
+  let byPointer = false;
+  const release = (selector) => (event) => {
+    const used = event.target.closest(selector);
+    if (byPointer && used === document.activeElement && !used.closest("dialog")) {
+      root.focus({ preventScroll: true });
+    }
+  };
+  root.addEventListener("pointerdown", () => (byPointer = true));
+  root.addEventListener("keydown", () => (byPointer = false));
+  root.addEventListener("click", release("button"));
+  root.addEventListener("change", release("select"));
+}
+
 function onKey(lab, event) {
   const typing = event.target.closest("input[type=text], select, dialog");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -70,6 +90,8 @@ function onKey(lab, event) {
 
 /** Browsers limit how often the address may change, so it waits for a slider to rest. */
 function keepInAddress(lab) {
+  // A browser fetches the tab's icon anew with each address, unless the icon is in the page.
+  for (const link of document.querySelectorAll("link[rel*=icon]")) link.href = ICON;
   let timer;
   lab.on("transport", () => {
     clearTimeout(timer);

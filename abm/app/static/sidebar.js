@@ -21,6 +21,7 @@ export function sidebar(lab) {
       return;
     }
     signature = latest;
+    const focused = controls.find((c) => c.element.contains(document.activeElement))?.name;
     controls = scene.controls.map((spec) => {
       const key = spec.live && spec.name;
       const send = (value) => lab.ask("set", { values: { [spec.name]: value } }, { key });
@@ -36,6 +37,8 @@ export function sidebar(lab) {
       restarting,
       controls.filter((c) => !c.live),
     );
+    const again = controls.find((c) => c.name === focused);
+    again?.element.querySelector("select, input").focus();
   });
   lab.on("frame", () => {
     const values = { ...lab.scene.values, ...lab.frame.live };

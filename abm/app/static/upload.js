@@ -1,7 +1,7 @@
 // The dialog that takes a user's network files, shows what was understood and asks for the groups.
 
 import { control } from "./control.js";
-import { button, dialog, h, labelled, select, setChoices, setText } from "./dom.js";
+import { button, dialog, h, iconButton, labelled, select, setChoices, setText } from "./dom.js";
 
 const PIECE_BYTES = 4_000_000; // a web socket refuses much larger messages
 
@@ -61,7 +61,12 @@ export function upload(lab) {
   function picker(role, label, help) {
     const onchange = () => preview(() => send(role, input.files[0]));
     const input = h("input", { type: "file", "aria-label": label, onchange });
-    return h("div", { class: "abm-file" }, h("b", {}, label), input, h("small", {}, help));
+    const clear = iconButton("close", `Remove the ${label.toLowerCase()}`, () => {
+      input.value = "";
+      onchange();
+    });
+    const chosen = h("div", {}, input, clear);
+    return h("div", { class: "abm-file" }, h("b", {}, label), chosen, h("small", {}, help));
   }
 
   function option(spec) {

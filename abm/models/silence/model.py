@@ -63,7 +63,9 @@ class SpeakingModel(CommittableModel):
         after = {**settings, **changes}
         if "cost" in changes:
             self._agent_costs(after)
-            overridden = after.get("cost1") is not None and after.get("cost2") is not None
+            overridden = all(
+                after.get(name) is not None and name not in changes for name in ("cost1", "cost2")
+            )
             if overridden and self.groups and len(self.groups.labels) == 2:
                 raise InputError("cost would change nothing, since cost1 and cost2 are both set")
         return super()._try(changes, settings)
