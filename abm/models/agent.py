@@ -11,7 +11,7 @@ import numpy as np
 
 from abm.caching import Uncached
 from abm.errors import InputError
-from abm.models.intrinsics import CACHE_LINE
+from abm.networks.prefetch import CACHE_LINE
 
 if TYPE_CHECKING:
     from abm.models.base import PairModel

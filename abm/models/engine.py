@@ -14,7 +14,8 @@ from numba import njit
 from numba.core.errors import TypingError
 
 from abm.errors import InputError
-from abm.models.intrinsics import column_reader, prefetch
+from abm.models.intrinsics import column_reader
+from abm.networks.prefetch import prefetch
 
 LOOKAHEAD = 160
 """How many meetings ahead a loop fetches its agents. The lists of meetings are this much longer."""
@@ -87,8 +88,9 @@ def _in_batches(
             if ((marks[i & mask] == batch) | (marks[j & mask] == batch)) & (size > 0):
                 break
             marks[i & mask] = marks[j & mask] = batch
-            prefetch(state, pairs[0, begin + size + ahead])
-            prefetch(state, pairs[1, begin + size + ahead])
+            if state.nbytes > _NEAR_BYTES:
+                prefetch(state, pairs[0, begin + size + ahead])
+                prefetch(state, pairs[1, begin + size + ahead])
             for field in range(_FIELDS):
                 table[field, size], table[field, half + size] = values[i, field], values[j, field]
             size += np.uint64(1)

@@ -4,12 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
-CACHE_LINE = 64
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # n * high is exact
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the low bits
@@ -34,27 +31,6 @@ def exp_of_negative(x: float) -> float:
     series = 1 + (r + r2 * (low + r4 * (middle + r4 * high)))
     power = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
     return 0.0 if x < -708 else series * power
-
-
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start to fetch the record `array[index]` from memory, without waiting for it."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        offset = context.cast(builder, arguments[1], index, types.intp)
-        address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
-        int32 = cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        size = array.dtype.size
-        for byte in (0, size - 1) if CACHE_LINE % size else (0,):  # it may straddle two lines
-            target = builder.gep(address, [int32(byte)])
-            builder.call(function, [target, int32(0), int32(3), int32(1)])  # read, keep, data
-
-    return types.void(array, index), generate
-
-
-prefetch: Any = intrinsic(_prefetch)
 
 
 def column_reader(height: int) -> Any:

@@ -12,10 +12,12 @@ from scipy import sparse
 
 from abm.errors import InputError
 from abm.networks.network import MAX_NODES, Network, check_size, uniform
+from abm.networks.prefetch import prefetch
 
 # Walker's alias method: a slot of a node's row gives its own neighbour with chance `keep`, and
 # otherwise another, so a weighted pick reads one record whatever the degree.
 _SLOT = np.dtype([("keep", "f4"), ("own", "u4"), ("other", "u4")], align=True)
+_AHEAD = 128
 
 
 class SparseNetwork(Network):
@@ -148,8 +150,8 @@ class SparseNetwork(Network):
         # Unsigned indices spare numba its test for negative ones.
         starts = self._matrix.indptr.astype(np.uint32)
         neighbours = self._matrix.indices.astype(np.int32, copy=False).view(np.uint32)
-        if not self.weighted:
-            return starts, neighbours
+        if not self.weighted:  # an isolated node reads slot 0, so there must be one
+            return starts, neighbours if len(neighbours) else np.zeros(1, np.uint32)
         weights = self._matrix.data
         if weights.min() == 1 and weights.sum() < 1.25 * len(weights):
             heavy = np.flatnonzero(weights > 1)
@@ -176,6 +178,26 @@ def _add_up(n: int, source: np.ndarray, target: np.ndarray, weight: np.ndarray) 
     return matrix
 
 
+# Each pick takes short passes with no branch, so that many reads from memory are under way.
+
+
+@njit(cache=True, nogil=True)
+def _find_slots(
+    starts: np.ndarray, first: np.ndarray, bits: np.ndarray, slot: np.ndarray
+) -> np.ndarray:
+    """Pick a slot of each agent's row. Return how far into it she fell, or -1 if she has none."""
+    depth = np.empty(len(first))
+    for k in range(len(first)):
+        prefetch(starts, first[np.uint64(min(k + _AHEAD, len(first) - 1))])
+        slot[k] = starts[first[k]]
+        depth[k] = np.int32(starts[first[k] + np.uint32(1)] - slot[k])
+    for k in range(len(first)):
+        place = uniform(bits, k) * depth[k]
+        slot[k] = slot[k] + np.int32(place) if depth[k] else 0
+        depth[k] = place - np.floor(place) if depth[k] else -1
+    return depth
+
+
 @njit(cache=True, nogil=True)
 def _pick_evenly(
     starts: np.ndarray,
@@ -184,25 +206,29 @@ def _pick_evenly(
     bits: np.ndarray,
     second: np.ndarray,
 ) -> None:
+    depth = _find_slots(starts, first, bits, second)
     for k in range(len(first)):
-        i = first[k]
-        start, degree = starts[i], np.int32(starts[i + np.uint32(1)] - starts[i])
-        second[k] = neighbours[start + np.uint32(uniform(bits, k) * degree)] if degree else i
+        prefetch(neighbours, second[np.uint64(min(k + _AHEAD, len(first) - 1))])
+        second[k] = neighbours[second[k]]
+    _keep_isolated(first, depth, second)
 
 
 @njit(cache=True, nogil=True)
 def _pick_weighted(
     starts: np.ndarray, slots: np.ndarray, first: np.ndarray, bits: np.ndarray, second: np.ndarray
 ) -> None:
+    depth = _find_slots(starts, first, bits, second)
     for k in range(len(first)):
-        i = first[k]
-        start, degree = starts[i], np.int32(starts[i + np.uint32(1)] - starts[i])
-        second[k] = i
-        if degree:
-            place = uniform(bits, k) * degree
-            slot = slots[start + np.uint32(place)]
-            # Arithmetic, because a branch on a coin toss is mispredicted half the time.
-            second[k] = slot.own + (place - np.floor(place) >= slot.keep) * (slot.other - slot.own)
+        prefetch(slots, second[np.uint64(min(k + _AHEAD, len(first) - 1))])
+        slot = slots[second[k]]
+        second[k] = slot.own + (depth[k] >= slot.keep) * (slot.other - slot.own)
+    _keep_isolated(first, depth, second)
+
+
+@njit(cache=True, nogil=True)
+def _keep_isolated(first: np.ndarray, depth: np.ndarray, second: np.ndarray) -> None:
+    for k in range(len(first)):
+        second[k] = first[k] if depth[k] < 0 else second[k]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
