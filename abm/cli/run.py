@@ -46,6 +46,10 @@ def run(args: argparse.Namespace) -> int:
     if args.model is None or "=" in args.model:
         raise InputError(f"say which model to run: {', '.join(MODELS)}")
     settings.setdefault("rounds", DEFAULT_ROUNDS)
+    if isinstance(name := settings.get("agent_class"), str):
+        from abm.experiments.users_code import agent_class_named
+
+        settings["agent_class"] = agent_class_named(name)
     common.check_outputs([args.out, args.agents, args.plot], args.force)
     common.check_plot_name(args.plot)
     common.check_table_name(args.out)

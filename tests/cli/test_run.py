@@ -24,6 +24,9 @@ def untyped(n, p=None):
 @abm.register_model
 class WaryModel(abm.DeffuantModel):
     epsilon = 0.05
+
+class Loud(abm.QLearner):
+    cost = -5
 """
 
 
@@ -79,6 +82,8 @@ def test_plugins_add_networks_and_models(capsys):
     assert "wary: 12 agents" in capsys.readouterr().out
     assert run("wary network=untyped n=6 p=0 --plugin mine.py") == 2
     assert "mine.py, line 11: ZeroDivisionError" in capsys.readouterr().err
+    assert run("silence agent_class=Loud --rounds 20 --plugin mine.py") == 0
+    assert "Regime: ee" in capsys.readouterr().out
     assert run("wary network=ring --help --plugin mine.py") == 0
     assert {"epsilon=0.05", "n=100"} <= set(capsys.readouterr().out.split())
 
@@ -101,7 +106,7 @@ def test_help_lists_every_parameter(capsys):
             "silence cost=0,1",
             'cost must be a number from -1,000 to 1,000 or a node attribute, not "0,1"',
         ),
-        ("silence agent_class=os", "must be a subclass"),
+        ("silence agent_class=os", 'no plugin has an agent class "os"'),
         ("silence model_reporters=x", "model_reporters must be"),
         ("mistrust trust=nan", "trust must be a number from 0 to 1"),
         ("silence --rounds -5", "rounds must be a whole number"),

@@ -269,3 +269,11 @@ def test_an_isolated_agents_own_step_is_called():
 
     model = abm.MistrustModel(network=nx.empty_graph(3), agent_class=Drifting, rng=1)
     assert model.run(20)["opinion_mean"].iloc[-1] == 1
+
+
+@pytest.mark.slow
+def test_batch_run_in_several_processes():
+    parameters = {"n": [10, 20], "trust": 1, "variant": "fixed", "rounds": 200}
+    rows = mesa.batch_run(abm.MistrustModel, parameters, 2, display_progress=False)
+    ends = sorted((row["n"], row["round"], row["clusters"]) for row in rows)
+    assert ends == [(10, 200, 1), (20, 200, 1)]
