@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from abm.errors import InputError, suggest
+from abm.origin import package_of
 
 REQUIRED = inspect.Parameter.empty
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -127,7 +128,7 @@ def declared(owner: Callable[..., Any]) -> dict[str, Parameter]:
 
 
 def _hints(owner: Any) -> dict[str, Any]:
-    if str(owner.__module__).partition(".")[0] == "mesa":
+    if package_of(owner) == "mesa":
         return {}  # Mesa's annotations name classes that it imports only for type checkers
     return inspect.get_annotations(owner, eval_str=True)
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from abm.app.controls import checked
 from abm.app.recording import Recording, Row
-from abm.app.scenario import TIMING, Scenario
+from abm.app.scenario import Scenario
 from abm.app.view import View
 from abm.errors import InputError
 from abm.models import PairModel
+from abm.models.schedule import TIMING
 from abm.parameters import rivals
 
 FRAME_SECONDS = 0.012

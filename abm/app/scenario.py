@@ -11,13 +11,12 @@ from abm.app.presets import PRESETS
 from abm.errors import InputError, suggest
 from abm.models import OpinionModel, PairModel, model_named
 from abm.models.configured import SEED_LIMIT
+from abm.models.schedule import TIMING
 from abm.models.silence.model import SpeakingModel
 from abm.networks import NETWORKS
 from abm.parameters import REQUIRED, Parameter, rivals
 
 MAX_SCHEDULE = 300
-TIMING = {"at", "until", "every"}
-"""The keys of a schedule's entry that are not parameters."""
 SEED = Parameter(name="the seed", kind=int, low=0, high=SEED_LIMIT - 1)
 SPEED = Parameter(name="speed", kind=float, low=1, high=100_000)
 

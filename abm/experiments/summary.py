@@ -86,7 +86,12 @@ def summarise_groups(
                 mean, sd, count = (
                     x.to_numpy() for x in (values.mean(), values.std(), values.count())
                 )
-                half = stdtrit(count - 1, 0.975) * sd / np.sqrt(count)
+                half = margin_of_mean(sd, count)
                 found = {"mean": mean, "sd": sd, "low": mean - half, "high": mean + half}
                 columns |= {f"{name}_{what}": column for what, column in found.items()}
     return pd.DataFrame(columns)
+
+
+def margin_of_mean(sd: Any, count: Any) -> Any:
+    """Half the width of Student's 95% interval for the mean of `count` runs."""
+    return stdtrit(count - 1, 0.975) * sd / np.sqrt(count)

@@ -10,12 +10,13 @@ from typing import Any
 from abm.errors import InputError, suggest
 from abm.models import PairAgent
 from abm.models.registry import MODELS
+from abm.origin import package_of
 from abm.plugins import LOADED
 
 
 def is_ours(thing: Any) -> bool:
     """Whether it comes from this package, Mesa or Python, and so not from a user."""
-    package = str(getattr(thing, "__module__", "")).partition(".")[0]
+    package = package_of(thing)
     return package in ("abm", "mesa") or package in sys.stdlib_module_names
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from abm.caching import Uncached
 from abm.errors import InputError
 from abm.networks.prefetch import CACHE_LINE
+from abm.origin import package_of
 
 if TYPE_CHECKING:
     from abm.models.base import PairModel
@@ -136,7 +137,7 @@ def users_classes(agent_class: type) -> tuple[type, ...]:
     return tuple(
         base
         for base in agent_class.__mro__
-        if base.__module__.partition(".")[0] not in ("abm", "mesa", "builtins", "typing")
+        if package_of(base) not in ("abm", "mesa", "builtins", "typing")
     )
 
 

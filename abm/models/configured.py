@@ -79,7 +79,7 @@ class Configured:
     @classmethod
     def check(cls, network: Any = None, **given: Any) -> dict[str, Any]:
         """Check names and ranges without building anything, and give every parameter's value."""
-        return cls._check(cls.parameters_on(network), given)
+        return cls._check(cls.parameters_on(network), given)[0]
 
     @classmethod
     def _source_of(cls, network: Any) -> NetworkSource:
@@ -98,25 +98,23 @@ class Configured:
     @classmethod
     def _check(
         cls, parameters: Mapping[str, Parameter], given: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    ) -> tuple[dict[str, Any], Schedule]:
         if "seed" in given:
             raise InputError('unknown parameter "seed"; give it as rng= or, in a command, --seed')
         check_names(given, [*parameters, *_OTHER_KEYWORDS], cls.name)
         settings = check_values(parameters, given)
-        if settings["schedule"] is not None:
-            Schedule(settings["schedule"], parameters, settings)
-        return settings
+        entries = () if settings["schedule"] is None else settings["schedule"]
+        return settings, Schedule(entries, parameters, settings)
 
     def _configure(self, network: Any, rng: Any, given: Mapping[str, Any]) -> None:
         self._source = self._source_of(network)
         parameters = self._parameters_with(self._source)
-        self.settings = self._check(parameters, given)
+        self.settings, self._schedule = self._check(parameters, given)
         self.seed = _as_seed(rng)
         vars(self).update({name: self.settings[name] for name in self.own_parameters()})
         self.network = self._build_network(self.settings)
         self.settings |= self._implied_by(self.network)
         self.parameters = parameters
-        self._schedule = Schedule(self.schedule or (), parameters, self.settings)
 
     def _rehearse_schedule(self) -> None:
         """Try each turn of the schedule, so that a bad plan fails before the run."""
@@ -155,9 +153,8 @@ class Configured:
         if not changes.keys() - self.own_parameters().keys():
             return changes, self.network
         replaced(self.parameters, changes)
-        for name in rivals(
-            self.parameters, changes
-        ):  # the last word holds: q11 after gamma unsets it
+        # The last word holds: q11 after gamma unsets gamma.
+        for name in rivals(self.parameters, changes):
             if self.parameters[name].replaces and settings[name] is not None:
                 changes = {**changes, check_live(self.parameters, name).name: None}
         network = self._build_network({**settings, **changes})

@@ -16,6 +16,7 @@ from numba.core.errors import TypingError
 from abm.errors import InputError
 from abm.models.intrinsics import column_reader
 from abm.networks.prefetch import prefetch
+from abm.origin import package_of
 
 LOOKAHEAD = 160
 """How many meetings ahead a loop fetches its agents. The lists of meetings are this much longer."""
@@ -118,7 +119,7 @@ def compiled_loop(rule: Rule, state: np.dtype, noise: np.dtype, p: np.dtype) -> 
     template = _in_batches if rule.batched else _one_by_one
     meet = njit(function, forceinline=True, error_model="numpy")
     loop = types.FunctionType(template.__code__, {**globals(), "_meet": meet, "_FIELDS": fields})
-    ours = function.__module__.startswith("abm.")
+    ours = package_of(function) == "abm"
     if ours:
         choices = [cell.cell_contents for cell in function.__closure__ or ()]
         identity = (

@@ -11,6 +11,7 @@ import pandas as pd
 
 from abm.caching import Uncached
 from abm.errors import InputError
+from abm.origin import package_of
 
 if TYPE_CHECKING:
     from abm.models.base import PairModel
@@ -30,7 +31,7 @@ class History(Uncached, mesa.DataCollector):
         self._model = model
         self._rounds: list[int] = []
         # A user's measures may read more than the state, such as the round, and so cannot wait.
-        can_wait = type(model).measure.__module__.startswith("abm.") and not model.has_own_step()
+        can_wait = package_of(type(model).measure) == "abm" and not model.has_own_step()
         capacity = min(_BUFFER_BYTES // model.state.nbytes, _MOST_PENDING) if can_wait else 1
         self._copies = bytearray(capacity * model.state.nbytes if capacity > 1 else 0)
         super().__init__(model_reporters, agent_reporters)

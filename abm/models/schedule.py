@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from abm.errors import InputError
 from abm.parameters import Parameter, check_names
 
+TIMING = {"at", "until", "every"}
+"""The keys of a schedule's entry that are not parameters."""
 _AT = Parameter(name="a schedule's at", kind=int, low=0)
 _UNTIL = Parameter(name="a schedule's until", kind=int, low=0)
 _EVERY = Parameter(name="a schedule's every", kind=int, low=1)
@@ -78,9 +80,7 @@ def _read(entries: Any, parameters: Mapping[str, Parameter]) -> Iterator[tuple[A
         entries if isinstance(entries, Sequence) and not isinstance(entries, str) else [entries]
     )
     for entry in entries:
-        if not (
-            isinstance(entry, Mapping) and "at" in entry and set(entry) - {"at", "until", "every"}
-        ):
+        if not (isinstance(entry, Mapping) and "at" in entry and set(entry) - TIMING):
             raise InputError(f"a schedule is a list of changes, {_EXAMPLE}; not {entry!r:.80}")
         values = dict(entry)
         at = _AT.check(values.pop("at"))

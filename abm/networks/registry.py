@@ -15,6 +15,7 @@ import numpy as np
 from abm.errors import InputError, suggest
 from abm.networks.network import Network
 from abm.networks.sparse import SparseNetwork
+from abm.origin import package_of
 from abm.parameters import Parameter, declared
 
 Generator = TypeVar("Generator", bound=Callable[..., Any])
@@ -35,9 +36,7 @@ class NetworkSource:
     @property
     def uses_chance(self) -> bool:
         """Ours say so with a `seed` keyword. A user's function may use it without saying."""
-        return self.seeded or (
-            self.generated and not str(self.function.__module__).startswith("abm.")
-        )
+        return self.seeded or (self.generated and package_of(self.function) != "abm")
 
     def build(self, values: Mapping[str, Any], seed: int) -> Network:
         try:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv
+
+from abm.experiments.summary import margin_of_mean
 
 REPRODUCED, DIFFERS, NOT_REPRODUCED = "reproduced", "differs", "not reproduced"
 VERDICTS = {
@@ -44,7 +46,7 @@ def mean_of(values: ArrayLike) -> Estimate:
     if len(sample) < 2:
         return Estimate(sample[0] if len(sample) else math.nan, math.nan, math.nan)
     mean = sample.mean()
-    reach = stdtrit(len(sample) - 1, 1 - _TAIL) * sample.std(ddof=1) / math.sqrt(len(sample))
+    reach = margin_of_mean(sample.std(ddof=1), len(sample))
     return Estimate(mean, mean - reach, mean + reach)
 
 
