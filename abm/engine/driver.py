@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from abm.engine import working_copy
 from abm.engine.arranging import arrangement_of, fixed_during_turns
 from abm.engine.compiler.primitives import NO_SUCH_OFFER
 from abm.engine.declarations import Noise
@@ -91,12 +92,32 @@ class Driver(DropsCachesOnCopy):
         if is_unchanged or self.is_compiled():
             if self._is_undisturbed:
                 self._checked_at = self.model.agent_numbers.changes
-            self.walk(target, self._compiled_loops)
+            if target - self.round < working_copy.FEWEST_ROUNDS or not self._run_on_copy(target):
+                self.walk(target, self._compiled_loops)
             return
         loop = self.python_loop()
         self._global_chance = self._global_chance or GlobalChance(self.model.seed_for("turns"))
         with self._global_chance:
             self.walk(target, [loop] * len(self.layers))
+
+    def _run_on_copy(self, target: int) -> bool:
+        """Run a long step on a working copy. If that would not pay, only return False."""
+        model = self.model
+        turns = (target - self.round) * model.network.n
+        if turns < working_copy.FEWEST_TURNS or model.synchronous:
+            return False
+        translations = [layer.translation for layer in self.compiled_turns]
+        work = working_copy.WorkingCopy(model.agent_numbers, translations)
+        if not work.saves_time:
+            return False
+        work.load()
+        try:
+            self.walk(target, [layer.on_copy(work).run for layer in self.compiled_turns])
+            work.write_back()
+        except BaseException:  # not `finally`, since Ctrl-C may also come while it writes back
+            work.write_back()
+            raise
+        return True
 
     def python_loop(self) -> Loop:
         """Get ready to take turns in Python, and say once why they are not compiled."""

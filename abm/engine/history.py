@@ -15,7 +15,7 @@ from abm.support.pickling import DropsCachesOnCopy
 _BUFFER_BYTES = 2**19
 _MESAS_ROW_TIMES = "_collection_steps"
 """In newer versions of Mesa, `batch_run` finds a collector's rows by this list of their times."""
-_MOST_PENDING = 256
+_FEWEST_PENDING, _MOST_PENDING = 4, 256
 
 Measure = TypeVar("Measure", bound=Callable[..., Any])
 
@@ -49,8 +49,9 @@ class History(DropsCachesOnCopy, mesa.DataCollector):
         self._model = model
         self._rounds: list[int] = []
         self._capacity = min(_BUFFER_BYTES // model.state.nbytes, _MOST_PENDING)
-        if model.rounds is not None and model.rounds <= model.rounds_per_step:
-            self._capacity = 1  # a buffer for one row would only cost time
+        has_one_step = model.rounds is not None and model.rounds <= model.rounds_per_step
+        if has_one_step or self._capacity < _FEWEST_PENDING:
+            self._capacity = 1  # copying so few rows would cost more time than it saves
         self._copies = np.empty(0, np.uint8)
         scheduled = {f"scheduled_{n}": partial(_setting, n) for n in model.settings.schedule.names}
         of_agents = {name: _AgentReporter(r) for name, r in (agent_reporters or {}).items()}

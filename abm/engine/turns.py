@@ -1,11 +1,12 @@
 """Runs a block's turns: in a compiled loop if the agents can be translated, and else in Python."""
 
+import copy
 import re
 import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from abm.engine.compiler.program import Check
 from abm.engine.compiler.translation import Translation, translate
 from abm.engine.compiler.values import Place, Untranslatable
 from abm.engine.meetings import Arrangement, Meetings
+from abm.engine.working_copy import WorkingCopy
 from abm.errors import InputError, NotCompiledWarning
 
 _ENGINE_FOLDER = str(Path(__file__).parent)
@@ -32,6 +34,7 @@ class CompiledTurns:
 
     def __init__(self, model: Any, meetings: Meetings, layer: int) -> None:
         self._model, self._meetings, self._layer = model, meetings, layer
+        self._state = model.state
         self.refresh()
 
     def refresh(self) -> None:
@@ -63,6 +66,15 @@ class CompiledTurns:
             (meetings, "network" if translation.uses_ties else "some_are_alone"),
             (meetings, "arrangement"),
         )
+
+    def on_copy(self, work: WorkingCopy) -> Self:
+        """The same turns, taken on a working copy of the agents' numbers."""
+        turns = copy.copy(self)
+        turns.__dict__.pop("_fastest", None)
+        turns.translation = self.translation.for_copy(work.names, work.constants)
+        turns.numbers = np.array([*self.numbers, *work.constants.values()])
+        turns._state, turns._shared = work.state, shared_arguments(self._model, turns.translation)
+        return turns
 
     def run(self, start: int, stop: int) -> None:
         """Take these turns of the block."""
@@ -101,7 +113,7 @@ class CompiledTurns:
     def _arguments(self) -> dict[str, Any]:
         model, meetings = self._model, self._meetings
         return {
-            "state": model.state,
+            "state": self._state,
             **self._shared,
             **({"next_state": model.driver.next_state} if model.synchronous else {}),
             "numbers": self.numbers,

@@ -3,8 +3,8 @@
 Every two nodes are joined with the weight of their blocks, so N nodes need no N² edges.
 """
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -99,11 +99,14 @@ class BlockNetwork(Network):
         return mixing
 
     def pick(self, first: np.ndarray, bits: np.ndarray, second: np.ndarray) -> None:
+        self._picker(first, bits, second)
+
+    @cached_property
+    def _picker(self) -> Callable[..., None]:
+        """The fastest of the functions below that can pick partners on these blocks."""
         if len(self.sizes) == 1 and self.n > 1 and self.weights[0, 0] == 1:
-            _pick_any_other(self.n, first, bits, second)
-        else:
-            kernel = _pick_of_two if len(self.sizes) <= 2 else _pick_by_search
-            kernel(self._stretches, first, bits, second)
+            return partial(_pick_any_other, self.n)
+        return partial(_pick_of_two if len(self.sizes) <= 2 else _pick_by_search, self._stretches)
 
     @cached_property
     def _stretches(self) -> np.ndarray:

@@ -23,6 +23,7 @@ from abm.support.intrinsics import prefetch, select
 _SLOT = np.dtype([("keep", "f4"), ("own", "u4"), ("other", "u4")], align=True)
 _AHEAD = 128
 _CHUNK = 256
+_HALF_WORD = np.uint64(32)
 _CACHED_BYTES = 2**20
 
 
@@ -205,11 +206,17 @@ class SparseNetwork(Network):
         kernel(starts, slots, first, bits, second)
 
     def pick_several(self, first: np.ndarray, bits: np.ndarray, partners: np.ndarray) -> None:
-        starts, slots = self._rows
+        _, slots = self._rows
         if slots.dtype == _SLOT or slots.nbytes > _CACHED_BYTES or bits.itemsize > 4:
             super().pick_several(first, bits, partners)
         else:
-            _pick_evenly_in_cache(starts, slots, first, bits, partners)
+            _pick_evenly_in_cache(self._spans, slots, first, bits, partners)
+
+    @cached_property
+    def _spans(self) -> np.ndarray:
+        """Each row's start and, in the upper half of the same word, its length."""
+        starts = self._rows[0].astype(np.uint64)
+        return starts[:-1] | np.diff(starts) << _HALF_WORD
 
     @cached_property
     def _rows(self) -> tuple[np.ndarray, np.ndarray]:
@@ -264,7 +271,7 @@ def _add_up(n: int, source: np.ndarray, target: np.ndarray, weight: np.ndarray) 
 
 @njit(cache=True, nogil=True)
 def _pick_evenly_in_cache(
-    starts: np.ndarray, neighbours: np.ndarray, first: np.ndarray, bits: Any, partners: np.ndarray
+    spans: np.ndarray, neighbours: np.ndarray, first: np.ndarray, bits: Any, partners: np.ndarray
 ) -> None:
     """The picks of `_pick_evenly`, for a graph that stays in the cache.
 
@@ -272,21 +279,20 @@ def _pick_evenly_in_cache(
     loops, so that the arithmetic is done in vector instructions.
     """
     last = np.uint32(len(neighbours) - 1)
-    scratch = np.empty((3, _CHUNK), np.uint32)
-    start, size, slot = scratch[0], scratch[1], scratch[2]
+    span, slot = np.empty(_CHUNK, np.uint64), np.empty(_CHUNK, np.uint32)
     for begin in range(0, len(first), _CHUNK):
         who = first[begin : begin + _CHUNK]
         for k, i in enumerate(who):
-            start[k], size[k] = starts[i], starts[i + np.uint32(1)] - starts[i]
-            prefetch(neighbours, start[k])
+            span[k] = spans[i]
         for row in range(len(bits)):
             words, picked = bits[row, begin:], partners[row, begin:]
             for k in range(len(who)):
-                slot[k] = min(np.uint32(start[k] + below(size[k], words[k])), last)
+                start, size = np.uint32(span[k]), span[k] >> _HALF_WORD
+                slot[k] = min(np.uint32(start + below(size, words[k])), last)
             for k in range(len(who)):
                 picked[k] = neighbours[slot[k]]
             for k in range(len(who)):
-                picked[k] = select(size[k] > 0, picked[k], who[k])
+                picked[k] = select(span[k] >> _HALF_WORD > 0, picked[k], who[k])
 
 
 # On a large graph a pick takes short passes, so that many reads from memory are under way.

@@ -107,11 +107,10 @@ def run(states, {arguments}, out):
     {inputs}
     for k in range(len(states)):
         state, failed = states[k], False
-        for index in range(len(state)):
-            i = np.uint32(index)
+        for i in range(np.uint64(len(state))):
             {load}
             {body}
-            out[k, index] = {result}
+            out[k, i] = {result}
         if failed:
             return k
     return -1

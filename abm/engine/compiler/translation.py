@@ -1,7 +1,8 @@
 """Translates a function of an agent for a model, or finds a translation that still holds."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -36,6 +37,25 @@ class Translation:
     has_warned: bool = False
     loops: dict[Any, Any] = field(default_factory=dict)
     """The compiled loops that have been made from it."""
+    _for_copies: dict[Any, "Translation"] = field(default_factory=dict)
+
+    def for_copy(self, states: tuple[str, ...], constants: Mapping[str, float]) -> "Translation":
+        """The same lines, for a working copy whose records have the fields `states`.
+
+        The numbers in `constants` become arguments of the loop. One that is zero is written into
+        the lines, since it often switches a part of the rule off.
+        """
+        codes = {n: "0.0" if repr(v) == "0.0" else f"constant_{n}" for n, v in constants.items()}
+        if (key := (states, *codes.items())) not in self._for_copies:
+            self._for_copies[key] = replace(
+                self,
+                situation=self.situation._replace(states=states, columns=()),
+                lines=[AGENTS_NUMBER.sub(lambda m: codes.get(m[2], m[0]), x) for x in self.lines],
+                arguments=[Number(f"constant_{name}", float) for name in constants],
+                loops={},
+                _for_copies={},
+            )
+        return self._for_copies[key]
 
     @cached_property
     def text(self) -> str:

@@ -4,13 +4,14 @@ import networkx as nx
 import pytest
 
 import abm
+from abm.engine import working_copy
 
 NETWORK = nx.gnm_random_graph(40, 60, seed=1)  # with isolated nodes
 SEEDS = [*range(1, 9), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(9, 96))]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_generated_subclass_runs_alike_both_ways(seed, load, generated):
+def test_a_generated_subclass_runs_alike_both_ways(seed, load, generated, monkeypatch):
     writer = generated.Writer(seed)
     agent_class = load(writer.source()).Generated
     model_class = getattr(abm, f"{generated.MODELS[writer.base]}Model")
@@ -18,6 +19,9 @@ def test_a_generated_subclass_runs_alike_both_ways(seed, load, generated):
     if seed % 3 == 0:
         name = next(iter(model_class.own_parameters()))
         settings[name] = "uniform(0.05, 0.3)"
+    if seed % 2 == 0:  # long steps, which run on a working copy
+        settings["rounds_per_step"] = 10
+        monkeypatch.setattr(working_copy, "FEWEST_TURNS", 0)
     compiled, python = (model_class(compiled=way, **settings) for way in (True, False))
     assert compiled.run(30).equals(python.run(30))
     assert compiled.state.tobytes() == python.state.tobytes()
