@@ -124,9 +124,9 @@ def generators() -> Iterator[Row]:
         "lattice",
         "random_geometric",
     ):
-        source, seconds = NETWORKS[name], []
-        for n in (100**2, 316**2):
-            sparse = {"within": 16 / n, "between": 4 / n} if name == "stochastic_block" else {}
-            values = check_values(source.parameters, {"n": n, **sparse})
-            seconds.append(best_time(partial(source.build, values, seed=1), repeats=2))
-        yield Row(f"{name}, 100,000 nodes", seconds[1], "s", "10 × 10,000 nodes", 10 * seconds[0])
+        source, n = NETWORKS[name], 1_000_000
+        sparse = {"within": 16 / n, "between": 4 / n} if name == "stochastic_block" else {}
+        build = partial(source.build, check_values(source.parameters, {"n": n, **sparse}), seed=1)
+        model = MODELS["silence"](network=build(), rounds_per_step=200, rng=1)
+        ours, rounds = best_time(build, repeats=2), best_time(model.step, repeats=2)
+        yield Row(f"Building {name}, a million nodes", ours, "s", "200 rounds on it", rounds, 1)

@@ -1,16 +1,15 @@
 """Random and structured graphs, each built in time that grows with its number of edges."""
 
 import math
-import random
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from typing import Annotated
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
+from abm.networks import random_edges
 from abm.networks.blocks import MAX_BLOCKS
 from abm.networks.generators import k_block
 from abm.networks.limits import MAX_GRAPH_EDGES, check_size
@@ -64,26 +63,19 @@ def stochastic_block(
     check_size(expected.n, MAX_GRAPH_NODES, "nodes")
     _check_edges(expected.strength.sum() / 2)
 
-    # nx.stochastic_block_model visits every pair of nodes; these two skip from tie to tie.
-    rng, counts = random.Random(seed), expected.sizes.tolist()
-    members = np.split(np.arange(expected.n), np.cumsum(counts)[:-1])
-    parts = []
+    rng, counts = random_edges.seeded_generator(seed), expected.sizes.tolist()
+    starts = np.cumsum([0, *counts])
+    sources, targets = [], []
     for g, h in combinations_with_replacement(range(len(counts)), 2):
-        p = _resolvable(expected.weights[g, h])
+        chance = expected.weights[g, h]
         if g == h:
-            graph = nx.fast_gnp_random_graph(counts[g], p, rng)
+            source, target = random_edges.edges_within(counts[g], chance, rng)
         else:
-            graph = nx.bipartite.random_graph(counts[g], counts[h], p, rng)
-        parts.append(np.append(members[g], members[h])[np.fromiter(graph.edges, (int, 2))])
-    source, target = np.concatenate(parts).T
-    return SparseNetwork.from_edges(
-        expected.labels,
-        source,
-        target,
-        directed=False,
-        attributes=expected.attributes,
-        group=expected.group,
-    )
+            source, target = random_edges.edges_between(counts[g], counts[h], chance, rng)
+        sources.append(starts[g] + source)
+        targets.append(starts[h] + target)
+    edges = np.concatenate(sources), np.concatenate(targets)
+    return _undirected(expected.n, edges, expected.attributes, expected.group)
 
 
 @register_network
@@ -94,13 +86,13 @@ def erdos_renyi(
         float | None, Param("Chance of each tie, in place of k.", 0, 1, replaces=("k",))
     ] = None,
     seed: int | None = None,
-) -> nx.Graph:
+) -> SparseNetwork:
     """Every pair is tied with the same chance."""
     if p is None:
         _check_below_n("k", k, n)
         p = k / (n - 1)
     _check_edges(p * n * (n - 1) / 2)
-    return nx.fast_gnp_random_graph(n, _resolvable(p), seed)
+    return _undirected(n, random_edges.edges_within(n, p, random_edges.seeded_generator(seed)))
 
 
 @register_network
@@ -109,21 +101,23 @@ def watts_strogatz(
     k: Annotated[int, Param("Neighbours on the ring, an even number.", 2, slider=_EVEN)] = 10,
     rewiring: Annotated[float, Param("Chance that a tie is moved at random.", 0, 1)] = 0.1,
     seed: int | None = None,
-) -> nx.Graph:
+) -> SparseNetwork:
     """A small world: a ring of near neighbours, with some ties moved (Watts and Strogatz 1998)."""
     if k % 2:
         raise InputError(f"k must be even, half on each side of the ring; try {k - 1} or {k + 1}")
     _check_below_n("k", k, n)
     _check_edges(n * k / 2)
-    return nx.watts_strogatz_graph(n, k, rewiring, seed)
+    rng = random_edges.seeded_generator(seed)
+    return _undirected(n, random_edges.small_world_edges(n, k // 2, rewiring, rng))
 
 
 @register_network
-def barabasi_albert(n: Size = 200, m: NewLinks = 3, seed: int | None = None) -> nx.Graph:
+def barabasi_albert(n: Size = 200, m: NewLinks = 3, seed: int | None = None) -> SparseNetwork:
     """Newcomers link to nodes in proportion to their degree (Barabási and Albert 1999)."""
     _check_below_n("m", m, n)
     _check_edges((n - m) * m)
-    return nx.barabasi_albert_graph(n, m, seed)
+    rng = random_edges.seeded_generator(seed)
+    return _undirected(n, random_edges.preferential_edges(n, m, rng))
 
 
 @register_network
@@ -141,37 +135,12 @@ def homophilic(
     """
     _check_below_n("m", m, n)
     _check_edges(n * m)
-    rng = random.Random(seed)
-    in_minority = [node < round(minority * n) for node in range(n)]
-    rng.shuffle(in_minority)
-    urns: tuple[list[int], list[int]] = ([], [])  # by group; a node is in once for each link
-    tickets: list[int] = []
-    source: list[int] = []
-    target: list[int] = []
-    for node, own in enumerate(in_minority):
-        left = [len(urn) for urn in urns]  # tickets of the nodes that she has not yet chosen
-        chosen: dict[int, bool] = {}
-        while len(chosen) < m:
-            same, other = homophily * left[own], (1 - homophily) * left[not own]
-            if same + other == 0:
-                break
-            group = own if rng.random() * (same + other) < same else not own
-            while (partner := rng.choice(urns[group])) in chosen:
-                pass
-            chosen[partner] = group
-            left[group] -= tickets[partner]
-        for partner, group in chosen.items():
-            urns[group].append(partner)
-            tickets[partner] += 1
-        tickets.append(max(1, len(chosen)))  # or a node that found nobody could never be found
-        urns[own].extend([node] * tickets[node])
-        source += [node] * len(chosen)
-        target += chosen
-    nodes = pd.DataFrame({"group": np.where(in_minority, "minority", "majority")})
-    ends = np.array([source, target], np.int32)
-    return SparseNetwork.from_edges(
-        nodes.index, ends[0], ends[1], directed=False, attributes=nodes, group="group"
-    )
+    rng = random_edges.seeded_generator(seed)
+    in_minority = (np.arange(n) < round(minority * n)).astype(np.int8)
+    random_edges.shuffle(in_minority, rng)
+    edges = random_edges.homophilic_edges(in_minority, m, homophily, rng)
+    nodes = pd.DataFrame({"group": pd.Index(["majority", "minority"])[in_minority]})
+    return _undirected(n, edges, nodes, group="group")
 
 
 @register_fixed_network
@@ -189,9 +158,8 @@ def lattice(
     # The same graph as nx.grid_2d_graph(periodic=True), whose labels are tuples.
     y, x = np.divmod(np.arange(n), side)
     right, below = y * side + (x + 1) % side, (y + 1) % side * side + x
-    nodes = pd.DataFrame({"x": x, "y": y})
-    source, target = np.tile(np.arange(n), 2), np.append(right, below)
-    return SparseNetwork.from_edges(nodes.index, source, target, directed=False, attributes=nodes)
+    edges = np.tile(np.arange(n), 2), np.append(right, below)
+    return _undirected(n, edges, pd.DataFrame({"x": x, "y": y}))
 
 
 @register_network
@@ -204,16 +172,22 @@ def random_geometric(
         float | None, Param("Reach of a tie, in place of k.", 0, 1.5, replaces=("k",))
     ] = None,
     seed: int | None = None,
-) -> nx.Graph:
+) -> SparseNetwork:
     """Agents scattered on the unit square, each tied to all within a radius."""
     if radius is None:
         _check_below_n("k", k, n)
         radius = math.sqrt(k / (math.pi * (n - 1)))
     _check_edges(min(1, math.pi * radius**2) * n * (n - 1) / 2)
-    graph = nx.random_geometric_graph(n, radius, seed=seed)
-    for attributes in graph.nodes.values():
-        attributes["x"], attributes["y"] = attributes.pop("pos")
-    return graph
+    points = random_edges.seeded_generator(seed).random((n, 2))
+    edges = random_edges.edges_within_reach(points, radius)
+    return _undirected(n, edges, pd.DataFrame(points, columns=["x", "y"]))
+
+
+def _undirected(
+    n: int, edges: random_edges.Edges, nodes: pd.DataFrame | None = None, group: str | None = None
+) -> SparseNetwork:
+    labels = pd.RangeIndex(n) if nodes is None else nodes.index
+    return SparseNetwork.from_edges(labels, *edges, directed=False, attributes=nodes, group=group)
 
 
 def _check_edges(count: float) -> None:
@@ -223,8 +197,3 @@ def _check_edges(count: float) -> None:
 def _check_below_n(name: str, value: float, n: int) -> None:
     if value > n - 1:
         raise InputError(f"{name} = {value:g} is more than the {n - 1:,} others that an agent has")
-
-
-def _resolvable(p: float) -> float:
-    """networkx divides by log(1 - p), which rounds to zero for a tiny p."""
-    return float(p) if 1 - p < 1 else 0.0

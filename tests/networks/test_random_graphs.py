@@ -1,3 +1,5 @@
+import random
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -43,6 +45,41 @@ def test_stochastic_block_has_the_asked_densities():
 def test_stochastic_block_at_chances_of_zero_and_one():
     network = build("stochastic_block", sizes=[2, 3, 1], chances=[[1, 0, 0], [0, 0, 1], [0, 1, 0]])
     assert set(network.graph.edges) == {(0, 1), (2, 5), (3, 5), (4, 5)}
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    ("name", "given", "theirs"),
+    [
+        ("erdos_renyi", {"n": 300, "p": 0.05}, nx.fast_gnp_random_graph),
+        ("erdos_renyi", {"n": 2, "p": 0.5}, nx.fast_gnp_random_graph),
+        ("watts_strogatz", {"n": 256, "k": 6, "rewiring": 0.3}, nx.watts_strogatz_graph),
+        ("watts_strogatz", {"n": 9, "k": 6, "rewiring": 1}, nx.watts_strogatz_graph),
+        ("watts_strogatz", {"n": 7, "k": 6, "rewiring": 0.5}, nx.watts_strogatz_graph),
+        ("random_geometric", {"n": 300, "radius": 0.1}, nx.random_geometric_graph),
+    ],
+)
+def test_a_seed_gives_the_graph_that_networkx_gives(name, given, theirs, seed):
+    expected = theirs(*given.values(), seed=seed)
+    assert nx.utils.edges_equal(build(name, seed, **given).graph.edges, expected.edges)
+
+
+def test_each_pair_of_blocks_goes_on_from_the_draws_of_the_last():
+    rng = random.Random(3)
+    first = nx.fast_gnp_random_graph(450, 0.8, rng)  # more edges than are drawn at once
+    between = nx.bipartite.random_graph(450, 30, 0.1, rng)
+    second = nx.fast_gnp_random_graph(30, 0.8, rng)
+    expected = nx.compose(nx.disjoint_union(first, second), between)
+    network = build("stochastic_block", 3, sizes=[450, 30], within=0.8, between=0.1)
+    assert (network.matrix != nx.to_scipy_sparse_array(expected, range(480))).nnz == 0
+
+
+def test_barabasi_albert_has_the_known_distribution_of_degree():
+    m, k = 3, np.arange(3, 12)
+    network = build("barabasi_albert", n=50_000, m=m)
+    assert (network.repeats_merged, network.loops_dropped) == (0, 0)
+    expected = 2 * m * (m + 1) / (k * (k + 1) * (k + 2))
+    assert np.bincount(degrees(network))[k] / network.n == pytest.approx(expected, abs=0.006)
 
 
 def test_degrees_are_as_asked():
