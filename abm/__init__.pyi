@@ -11,11 +11,16 @@ from .engine.declarations import Noise as Noise
 from .engine.declarations import State as State
 from .engine.history import from_state_alone as from_state_alone
 from .engine.model import PairModel as PairModel
+from .engine.panels import HistogramPanel as HistogramPanel
+from .engine.panels import NetworkPanel as NetworkPanel
+from .engine.panels import ScatterPanel as ScatterPanel
+from .engine.panels import SeriesPanel as SeriesPanel
 from .engine.rule import Rule as Rule
 from .errors import InputError as InputError
 from .errors import NotCompiledWarning as NotCompiledWarning
 from .experiments import load_results as load_results
 from .experiments.sweep import sweep as sweep
+from .files.csv_output import write_csv as write_csv
 from .files.networks import load_network as load_network
 from .fitting import compare_fits as compare_fits
 from .fitting import fit as fit

@@ -6,7 +6,8 @@ sees moves her log-odds by log(a / (1 − a)), so agents among the like-minded g
 """
 
 import math
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from abm.engine.arranging import Follow, Unfollow
 from abm.engine.declarations import State
 from abm.engine.history import from_state_alone
 from abm.engine.model import PairModel
+from abm.engine.panels import AnyMeasurePanel, HistogramPanel, NetworkPanel, Rows
 from abm.engine.registry import register_model
+from abm.models.sides import crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
 
@@ -65,3 +68,13 @@ class CodaModel(PairModel):
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
         log_odds = states["log_odds"]
         return {"share": (log_odds > 0).mean(axis=1), "extremeness": abs(log_odds).mean(axis=1)}
+
+    @property
+    def panels(self) -> Rows:
+        return [
+            [NetworkPanel("log_odds"), AnyMeasurePanel()],
+            [HistogramPanel("log_odds"), *crossing_ties_panels(self)],
+        ]
+
+    def live_sentence(self, now: Mapping[str, Any]) -> str:
+        return sides_sentence(now, "choose option 1", "choose option 0")

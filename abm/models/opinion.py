@@ -1,6 +1,7 @@
 """What the models in which agents hold an opinion on a scale of about 0 to 1 have in common."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,6 +11,14 @@ from abm.engine.agent import PairAgent
 from abm.engine.declarations import State
 from abm.engine.history import from_state_alone
 from abm.engine.model import PairModel
+from abm.engine.panels import (
+    AnyMeasurePanel,
+    HistogramPanel,
+    NetworkPanel,
+    Panel,
+    Rows,
+    SeriesPanel,
+)
 from abm.errors import InputError
 from abm.models.clusters import clusters, find_clusters
 from abm.models.groups import EQUAL, Group, Share, check_share, groups_by
@@ -131,6 +140,35 @@ class OpinionModel(PairModel):
             )
         return "\n".join(lines)
 
+    @property
+    def panels(self) -> Rows:
+        """What the page draws."""
+        over_time = HistogramPanel("opinion", over_time=True, title="Opinions over time", width=2)
+        now = HistogramPanel("opinion", bandwidth=self.bandwidth, title="Opinions now")
+        return [
+            [NetworkPanel("opinion", width=2 if self.ties_move else 1), over_time],
+            [now, AnyMeasurePanel("opinion_sd", width=2), *neighbour_gap_panels(self)],
+        ]
+
+    def live_sentence(self, now: Mapping[str, Any]) -> str:
+        """What the page says of the present state, given its measures."""
+        spread = f"Their s.d. is {now['opinion_sd']:.2f}."
+        if self.round == 0:
+            return f"Opinions start with a mean of {now['opinion_mean']:.2f}. {spread}"
+        if now["clusters"] == 1:
+            camps = f"Opinions form one camp, with a mean of {now['opinion_mean']:.2f}. {spread}"
+        else:
+            largest = f"the largest holds {now['largest_cluster']:.0%} of the agents"
+            camps = f"Opinions form {now['clusters']} camps, and {largest}."
+        gap = now.get("tie_gap", math.nan)
+        return camps + (f" Neighbours differ by {gap:.2f} on average." if gap >= 0 else "")
+
+
+def neighbour_gap_panels(model: OpinionModel) -> list[Panel]:
+    """The mean gap across ties over time, if ties move, and otherwise no panel."""
+    panel = SeriesPanel("tie_gap", title="Gap between neighbours", label="Mean gap in opinion")
+    return [panel] if model.ties_move else []
+
 
 def numbered(name: str, by_group: np.ndarray) -> dict[str, np.ndarray]:
     """A measure for each column of a table: `name1`, `name2` and so on."""
@@ -150,7 +188,7 @@ def _rescaled(opinions: Any, scale: Any) -> Any:
 
 def scale_ends(scale: Any) -> tuple[float, float]:
     """The lowest and the highest value of a scale, given as a pair or as text."""
-    ends = scale.strip("()").split(",") if isinstance(scale, str) else scale
+    ends = scale.strip("()[]").split(",") if isinstance(scale, str) else scale
     if np.shape(ends) == (2,):
         low, high = map(Parameter(name="an end of the scale", kind=float).check, ends)
         if low < high:

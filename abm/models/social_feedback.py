@@ -5,7 +5,8 @@ now and then, the other. A neighbour answers with the one that she herself prefe
 reward of +1 and disagreement of −1, and the speaker moves that opinion's Q towards it.
 """
 
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from abm.engine.arranging import Follow, Unfollow
 from abm.engine.declarations import Noise, State
 from abm.engine.history import from_state_alone
 from abm.engine.model import PairModel
+from abm.engine.panels import AnyMeasurePanel, HistogramPanel, NetworkPanel, Rows, ScatterPanel
 from abm.engine.registry import register_model
+from abm.models.sides import crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
 
@@ -66,3 +69,19 @@ class SocialFeedbackModel(PairModel):
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
         gaps = states["q_for"] - states["q_against"]
         return {"share": (gaps > 0).mean(axis=1), "conviction": abs(gaps).mean(axis=1)}
+
+    @property
+    def leaning(self) -> np.ndarray:
+        """How much more each agent values speaking for than against."""
+        return self.state["q_for"] - self.state["q_against"]
+
+    @property
+    def panels(self) -> Rows:
+        values = ScatterPanel("q_for", "q_against", colour="leaning", title="The two values")
+        return [
+            [NetworkPanel("leaning"), AnyMeasurePanel()],
+            [HistogramPanel("leaning"), values, *crossing_ties_panels(self)],
+        ]
+
+    def live_sentence(self, now: Mapping[str, Any]) -> str:
+        return sides_sentence(now, "are for", "are against")

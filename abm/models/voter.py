@@ -5,7 +5,8 @@ often as its share of the ties at the start. With `unfollow` it is the adaptive 
 which the network may fall apart first.
 """
 
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from abm.engine.arranging import Follow, Unfollow
 from abm.engine.declarations import Noise, State
 from abm.engine.history import from_state_alone
 from abm.engine.model import PairModel
+from abm.engine.panels import NetworkPanel, Rows, SeriesPanel
 from abm.engine.registry import register_model
+from abm.models.sides import crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
 
@@ -57,3 +60,11 @@ class VoterModel(PairModel):
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
         return {"share": states["vote"].mean(axis=1)}
+
+    @property
+    def panels(self) -> Rows:
+        share = SeriesPanel("share", title="Votes over time", label="Share who vote 1", share=True)
+        return [[NetworkPanel("vote", width=1.5), share, *crossing_ties_panels(self)]]
+
+    def live_sentence(self, now: Mapping[str, Any]) -> str:
+        return sides_sentence(now, "vote 1", "vote 0")

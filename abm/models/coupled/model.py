@@ -1,21 +1,40 @@
 """The model in which agents learn both what to believe and whether to say so."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from numba import njit
 
 from abm.engine.history import from_state_alone
+from abm.engine.panels import PanelChoice, Rows, SeriesPanel
 from abm.engine.registry import register_model
 from abm.engine.second_network import second_layer
 from abm.models.coupled.rule import MIDDLE, CoupledAgent
 from abm.models.mistrust.model import BayesianModel
 from abm.models.opinion import numbered
+from abm.models.silence.display import NEARLY_MUTE
 from abm.models.silence.measures import chances_of_speaking
 from abm.models.silence.model import SpeakingModel
 from abm.networks import Network
 from abm.parameters import Param
+
+
+def _compared(private: str, voiced: str, label: str, share: bool = False) -> SeriesPanel:
+    return SeriesPanel({"Private": private, "Voiced": voiced}, label=label, share=share)
+
+
+_PRIVATE_AND_VOICED = PanelChoice(
+    "Compare by",
+    {
+        "side": _compared("share_high", "voice_share_high", f"Share above {MIDDLE}", share=True),
+        "mean": _compared("opinion_mean", "voiced_mean", "Mean opinion"),
+        "spread": _compared("opinion_sd", "voiced_sd", "Spread of opinion (s.d.)"),
+    },
+    title="Private and voiced",
+)
 
 
 @register_model
@@ -23,6 +42,7 @@ class CoupledModel(SpeakingModel, BayesianModel):
     """Opinions spread only when voiced, and are voiced only when it pays (our extension)."""
 
     agent_class = CoupledAgent
+    rounds_per_second = 50
 
     agreement: Annotated[
         Literal["side", "compatibility"],
@@ -84,6 +104,24 @@ class CoupledModel(SpeakingModel, BayesianModel):
             f"Opinions above {MIDDLE} are held by {now['share_high']:.0%} of the agents, and have "
             f"{now['voice_share_high']:.0%} of the public voice."
         )
+
+    @property
+    def panels(self) -> Rows:
+        """Those of mistrust, with the silent drawn pale, and what is held beside what is voiced."""
+        rows: Any = super().panels
+        (network, over_time), (now, doubt, last) = rows
+        network, now, doubt = (replace(p, speaking="p_express") for p in (network, now, doubt))
+        return [[network, replace(over_time, width=1), _PRIVATE_AND_VOICED], [now, doubt, last]]
+
+    def live_sentence(self, now: Mapping[str, Any]) -> str:
+        if now["expressing"] < NEARLY_MUTE:
+            voice = "Almost nobody speaks, and silent agents learn very slowly."
+        else:
+            voice = (
+                f"The {now['share_high']:.0%} above {MIDDLE} have "
+                f"{now['voice_share_high']:.0%} of the public voice."
+            )
+        return f"{super().live_sentence(now)} {voice}"
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

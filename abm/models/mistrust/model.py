@@ -6,12 +6,13 @@ import numpy as np
 
 from abm.engine.arranging import Follow, Unfollow
 from abm.engine.history import from_state_alone
+from abm.engine.panels import PaperPanel, Rows, ScatterPanel
 from abm.engine.per_agent import share_of
 from abm.engine.registry import register_model
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
 from abm.models.mistrust.rule import LEAST_UNCERTAINTY, BayesianAgent
-from abm.models.opinion import OpinionModel
+from abm.models.opinion import OpinionModel, neighbour_gap_panels
 from abm.parameters import Param
 
 MAX_UNCERTAINTY = 1000.0
@@ -61,6 +62,12 @@ class BayesianModel(OpinionModel, CommittableModel):
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
         return {**super().measure(states), "uncertainty_median": _medians(states["uncertainty"])}
+
+    @property
+    def panels(self) -> Rows:
+        top, (now, *_) = super().panels
+        doubt = ScatterPanel("opinion", "uncertainty", log_y=True, title="Opinion and uncertainty")
+        return [top, [now, doubt, *(neighbour_gap_panels(self) or [PaperPanel("influence")])]]
 
 
 @register_model

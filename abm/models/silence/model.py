@@ -1,15 +1,18 @@
 """The model of the expression paper. Its agent is in `rule`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
 
 from abm.engine.arranging import Follow, Unfollow
 from abm.engine.history import from_state_alone
+from abm.engine.panels import Rows
 from abm.engine.registry import register_model
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
 from abm.models.groups import EQUAL, Group, Share, groups_by
+from abm.models.silence.display import silence_panels, silence_sentence
 from abm.models.silence.measures import chances_of_speaking, group_measures
 from abm.models.silence.rule import MAX_Q, QLearner
 from abm.networks import Groups, likely_groups
@@ -28,6 +31,9 @@ def _start(text: str, **options: Any) -> Param:
 
 class SpeakingModel(CommittableModel):
     """What the models in which agents learn whether to speak have in common."""
+
+    rounds_per_second = 200
+    """The page's speed at the start. Learning to speak takes hundreds of rounds."""
 
     cost: Annotated[float, _cost("Cost of speaking; below 0 it is an urge to speak.")] = 0.1
     alpha: Annotated[float, Param("Learning rate.", 0, 1, slider=(0.001, 0.2), live=True)] = 0.01
@@ -125,6 +131,15 @@ class SilenceModel(SpeakingModel):
         if idle := np.count_nonzero(self.agent_numbers.values.get("activity") == 0):
             lines.append(f"{idle:,} agents have activity 0, and so keep their first Q.")
         return "\n".join([*lines, f"Regime: {now['regime']}."])
+
+    @property
+    def panels(self) -> Rows:
+        """What the page draws."""
+        return silence_panels(self)
+
+    def live_sentence(self, now: Mapping[str, Any]) -> str:
+        """What the page says of the present state, given its measures."""
+        return silence_sentence(now)
 
     @property
     def regime(self) -> str:

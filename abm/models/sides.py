@@ -1,0 +1,29 @@
+"""What the page shows of the models in which each agent is on one of two sides."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from abm.engine.panels import Panel, SeriesPanel
+
+
+def crossing_ties_panels(model: Any) -> list[Panel]:
+    """The share of ties across the sides over time, if ties move, and otherwise no panel."""
+    panel = SeriesPanel(
+        "tie_gap", title="Ties across the divide", label="Share of ties", share=True
+    )
+    return [panel] if model.ties_move else []
+
+
+def crossing_ties_sentence(now: Mapping[str, Any]) -> str:
+    """A sentence to append on the share of ties across the sides, if that is being measured."""
+    gap = now.get("tie_gap", float("nan"))
+    return f" {gap:.0%} of the ties join agents who disagree." if gap >= 0 else ""
+
+
+def sides_sentence(now: Mapping[str, Any], one: str, other: str) -> str:
+    """Say how many are on each side. The measure `share` counts those who do `one`."""
+    share = now["share"]
+    if share in (0, 1):
+        return f"All the agents {one if share else other}."
+    sides = f"{share:.0%} of the agents {one}, and {1 - share:.0%} {other}."
+    return sides + crossing_ties_sentence(now)

@@ -1,0 +1,56 @@
+"""What the page draws and says of the silence model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from abm.engine.panels import NetworkPanel, Panel, PanelChoice, PaperPanel, Rows, SeriesPanel
+from abm.models.sides import crossing_ties_panels, crossing_ties_sentence
+
+NEARLY_MUTE = 0.05
+"""Agents learn only when they speak. Below this share of their chances, their line looks flat."""
+
+_BIFURCATIONS = PanelChoice(
+    "Bifurcation parameter",
+    {name: PaperPanel("bifurcation", name) for name in ("gamma", "delta", "cost", "beta")},
+)
+
+
+def silence_panels(model: Any) -> Rows:
+    """Who speaks, above the theory of two groups or, where that does not apply, their mean Q."""
+    ties = crossing_ties_panels(model)
+    top = [
+        NetworkPanel("group", speaking="p_express", title="Who speaks", width=1.7 if ties else 1.2),
+        SeriesPanel(
+            "expressing",
+            by_group=True,
+            share=True,
+            title="Expression over time",
+            label="Share who speak",
+            width=1.25,
+        ),
+        PaperPanel("voice", width=0.72),
+    ]
+    below: list[Panel]
+    if len(model.groups.labels) == 2 and not model.state["committed"].any():
+        below = [*ties, PaperPanel("phase"), *[PaperPanel("regimes")] * (not ties), _BIFURCATIONS]
+    else:
+        title = "Value of speaking over time"
+        below = [*ties, SeriesPanel("q", by_group=True, title=title, label="Mean Q")]
+    return [top, below]
+
+
+def silence_sentence(now: Mapping[str, Any]) -> str:
+    """Say who speaks, given the model's measures."""
+    numbers = range(1, len(now["regime"]) + 1)
+    speaking = [g for g in numbers if now["regime"][g - 1] == "e"]
+    if len(speaking) == 1:
+        voice = now.get(f"voice_share{speaking[0]}", 1 - now["voice_share1"])
+        sentence = f"Only group {speaking[0]} mostly speaks, with {voice:.0%} of the public voice."
+    elif len(numbers) == 2:
+        sentence = "Both groups mostly speak." if speaking else "Neither group mostly speaks."
+    else:
+        sentence = f"{len(speaking)} of the {len(numbers)} groups mostly speak."
+    sentence += crossing_ties_sentence(now)
+    if any(now[f"expressing{g}"] < NEARLY_MUTE for g in numbers):
+        sentence += " A silent group learns very slowly, so a flat line may not have settled."
+    return sentence
