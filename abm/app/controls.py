@@ -15,17 +15,18 @@ UPLOAD = "upload"
 """The name of the network that a tab's user has uploaded."""
 
 _SET_BY_THE_PAGE = ("rounds", "rounds_per_step", "compiled")
-_NOT_SHOWN = ("activity", "replay", "unfollow", "follow")
-"""The page cannot draw what these do. A subclass or a network may have its own use for a name."""
-_MINOR = ("bandwidth", "committed_by", "measure_committed", "share", "feed")
+_MINOR = (
+    *("bandwidth", "share", "activity", "feed", "follow", "committed", "committed_by"),
+    *("measure_committed", "extremist_side", "extremist_uncertainty"),
+)
 """Like the optional ones, these are folded away while they have their defaults."""
 
 
 def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
     """The parameters that a link or a field may set.
 
-    Free text could name a file, so they are numbers, switches and choices. The exception is
-    `group`, which is only ever looked up among a network's attributes.
+    Free text could name a file, so they are numbers, switches and choices. The exceptions are
+    `group`, which is only looked up among the node attributes, and `scale`, which is two numbers.
     """
     own = model.own_parameters()
     declared = own if network == UPLOAD else model.parameters_on(network)
@@ -36,10 +37,13 @@ def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
             parameter = replace(parameter, kind=str, choices=sized)
         elif parameter.kind is int and name not in own:
             parameter = replace(parameter, high=min(parameter.high, MAX_AGENTS))
-        if parameter.gives_way and name in _NOT_SHOWN:
-            continue
+        is_safe_text = name in own and (
+            name == "group" or (name == "scale" and parameter.gives_way)
+        )
+        if is_safe_text:
+            parameter = replace(parameter, kind=str)
         plain = parameter.kind in (int, float, bool) or parameter.choices
-        if (plain or (name == "group" and name in own)) and name not in _SET_BY_THE_PAGE:
+        if (plain or is_safe_text) and name not in _SET_BY_THE_PAGE:
             parameters[name] = parameter
     return parameters
 
@@ -88,8 +92,8 @@ def describe(parameter: Parameter) -> dict[str, Any]:
         "default": default(parameter),
     }
     if parameter.choices or parameter.kind is bool:
-        choices = parameter.choices or ("true", "false")
-        return {**control, "choices": [[str(choice), str(choice)] for choice in choices]}
+        choices = [[str(choice), str(choice)] for choice in parameter.choices]
+        return {**control, "choices": choices or [["true", "yes"], ["false", "no"]]}
     if parameter.kind is str:
         return control
     return {

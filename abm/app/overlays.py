@@ -11,13 +11,11 @@ import pandas as pd
 from scipy.special import expit
 
 from abm import theory
-from abm.app.run import Run
+from abm.app.live_run import LiveRun
 from abm.errors import InputError
-from abm.models import SilenceModel
-from abm.models.mistrust.model import BayesianModel
 from abm.theory.setting import typical
 
-BIFURCATION_SPANS = {
+_BIFURCATION_SPANS = {
     "gamma": (0.0, 6.0),
     "delta": (0.0, 6.0),
     "cost": (-0.5, 1.0),
@@ -33,12 +31,10 @@ class Overlays:
     """Keeps the theory up with the run. Settings that pass while it is busy are skipped."""
 
     def __init__(self) -> None:
-        self.parameter = "gamma"
-        """The axis of the bifurcation diagram."""
         self._worker = ThreadPoolExecutor(1, "abm-theory")
         self._job: Future[dict[str, Any]] | None = None
         self._asked: Any = None
-        self._rested_at = 0.0
+        self._asked_at = self._rested_at = 0.0
 
     def forget(self) -> None:
         """Start again, as for a new run."""
@@ -47,18 +43,23 @@ class Overlays:
         self._job = self._asked = None
         self._rested_at = 0.0
 
-    def news(self, run: Run, live: dict[str, Any]) -> dict[str, Any]:
+    def news(self, run: LiveRun, live: dict[str, Any]) -> dict[str, Any]:
         """Any `theory` that has become ready, and whether more is `pending`."""
         news: dict[str, Any] = {}
         if self._job is not None and self._job.done():
             job, self._job = self._job, None
-            news["theory"], self._rested_at = job.result(), time.monotonic() + _REST_SECONDS
-        wanted = (live, self.parameter)
+            news["theory"], now = job.result(), time.monotonic()
+            # Ties move in every round, and the theory must not take the frames' time for as long.
+            busy = now - self._asked_at if run.model.ties_move else 0
+            self._rested_at = now + max(_REST_SECONDS, 3 * busy)
+        model, charts = run.model, run.view.paper_charts
+        wanted = (live, charts, model.round if model.ties_move and "phase" in charts else None)
         if self._job is None and wanted != self._asked and time.monotonic() > self._rested_at:
-            self._asked = wanted
+            self._asked, self._asked_at = wanted, time.monotonic()
             try:
-                work = self._work_for(run)
+                work = _work_for(model, charts)
             except InputError as error:
+                self._rested_at = time.monotonic() + _REST_SECONDS
                 return {"theory": {"problem": f"No theory here: {error}."}}
             self._job = self._worker.submit(work) if work else None
         return {**news, "pending": self._job is not None or wanted != self._asked}
@@ -66,27 +67,29 @@ class Overlays:
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
 
-    def _work_for(self, run: Run) -> Callable[[], dict[str, Any]] | None:
-        """The work, with all that it needs read from the model now."""
-        model = run.model
-        if isinstance(model, SilenceModel) and "phase" in run.view.panels[1]:
-            now = model.measures()
-            start = (model.round, now["q1"], now["q2"])
-            setting = theory.setting_of(model)
-            return partial(_expression, setting, self.parameter, typical(model, "alpha"), start)
-        if isinstance(model, BayesianModel):
-            sigma, trust = typical(model, "uncertainty"), typical(model, "trust")
-            return partial(_influence, sigma, trust, model.variant)
-        return None
+
+def _work_for(model: Any, charts: dict[str, str | None]) -> Callable[[], dict[str, Any]] | None:
+    """The work that these charts need, with all its inputs read from the model now."""
+    if "phase" in charts:
+        now = model.measures()
+        start = (model.round, now["q1"], now["q2"])
+        axis = charts.get("bifurcation") or "gamma"
+        return partial(_expression, theory.setting_of(model), axis, typical(model, "alpha"), start)
+    if "influence" in charts:
+        sigma, trust = typical(model, "uncertainty"), typical(model, "trust")
+        return partial(_influence, sigma, trust, model.variant)
+    return None
 
 
 def _expression(
     setting: dict[str, Any], parameter: str, alpha: float, start: tuple[int, float, float]
 ) -> dict[str, Any]:
     round_, q1, q2 = start
-    # Q is an average of rewards, which lie within 1 of minus the cost.
-    reach = max(1.0, abs(q1), abs(q2), abs(setting["cost1"]) + 0.7, abs(setting["cost2"]) + 0.7)
-    bounds = (-np.ceil(2 * reach) / 2, np.ceil(2 * reach) / 2)
+    # Q is an average of its start and of rewards, which lie within 1 of minus the cost. So these
+    # bounds hold every fixed point and the whole path.
+    rewards = [sign - setting[cost] for cost in ("cost1", "cost2") for sign in (-1, 1)]
+    ends = 4 * np.array([-1, 1, q1, q2, *rewards])
+    bounds = (np.floor(ends.min()) / 4, np.ceil(ends.max()) / 4)
     basins = theory.basins(bounds, resolution=201, **setting)
     nullclines = theory.nullclines(bounds, points=60, **setting)
     path = theory.trajectory(q1, q2, _TIMES if alpha else [0], **setting)
@@ -102,7 +105,7 @@ def _expression(
             "expressing": [expit(setting["beta"] * path[q].to_numpy()) for q in ("q1", "q2")],
         },
         "nash": _nash(setting["cost1"], setting["cost2"]),
-        "bifurcation": _bifurcation(setting, parameter),
+        "bifurcation": _bifurcation(setting, parameter) | {"start": q1},
     }
 
 
@@ -123,7 +126,7 @@ def _nash(cost1: float, cost2: float) -> dict[str, Any]:
 
 
 def _bifurcation(setting: dict[str, Any], parameter: str) -> dict[str, Any]:
-    low, high = BIFURCATION_SPANS[parameter]
+    low, high = _BIFURCATION_SPANS[parameter]
     now = setting["cost1" if parameter == "cost" else parameter]
     if parameter == "cost" and setting["cost1"] != setting["cost2"]:
         parameter = "cost1"

@@ -66,6 +66,23 @@ PRESETS = {
             ],
         ),
     ),
+    "unfollowing": Preset(
+        "Unfollowing builds an echo chamber",
+        "A minority of 30% starts out mixed among the rest, and after a disagreement people may "
+        "move that tie to a stranger. Watch the network split, until each group hears only itself "
+        "and both speak.",
+        {
+            "model": "silence",
+            "network": "stochastic_block",
+            "n": 400,
+            "minority": 0.3,
+            "within": 0.02,
+            "between": 0.02,
+            "initial_q": 0.2,
+            "unfollow": 0.5,
+            "speed": 20,
+        },
+    ),
     "consensus": Preset(
         "Consensus",
         "People are unsure enough of their own opinions to take distant ones seriously. Watch "
@@ -104,5 +121,17 @@ PRESETS = {
         "People compromise, but only if their opinions differ by less than epsilon. About "
         "1 / (2 epsilon) camps form; raise epsilon afterwards to see them merge.",
         _opinions("deffuant", epsilon=0.15, mu=0.2, speed=20),
+    ),
+    "feed": Preset(
+        "A feed splits the public",
+        "People are open-minded enough to agree, but a feed shows each the most like-minded of "
+        "six others. Watch camps form that never meet; set feed to 1 and Reset to compare.",
+        _opinions("deffuant", epsilon=0.3, mu=0.3, feed=6, speed=10),
+    ),
+    "voter": Preset(
+        "The voter model",
+        "Everyone copies the vote of a neighbour on a grid, and nobody has a reason for either. "
+        "Watch patches grow and merge by chance alone; raise whim to break them up again.",
+        {"model": "voter", "network": "lattice", "n": 2500, "speed": 20},
     ),
 }

@@ -1,16 +1,18 @@
-"""What the browser is told once: the choices on offer, and the setting of each run."""
+"""What the browser is told less often than once a frame: the choices, the scene and the plan."""
 
 import inspect
 from typing import Any
 
-from abm.app.controls import describe
-from abm.app.overlays import BIFURCATION_SPANS
+from abm.app.controls import UPLOAD
+from abm.app.links import MAX_LINK_LENGTH, write_link
+from abm.app.live_run import LiveRun
 from abm.app.presets import PRESETS
-from abm.app.run import Run
+from abm.app.run_manager import RunManager
 from abm.app.scenario import SPEED
-from abm.app.upload import MAX_UPLOAD_BYTES, OPTIONS, group_choices
+from abm.app.sidebar import controls_of, groups_are_the_networks
+from abm.app.upload import MAX_UPLOAD_BYTES, option_controls
 from abm.models import MODELS
-from abm.networks import NETWORKS
+from abm.networks import NETWORKS, BlockNetwork
 from abm.plots.palette import PALETTE, REGIME_COLOURS
 
 _EXTENSIONS = ("coupled", "deffuant")
@@ -27,40 +29,72 @@ def catalogue() -> dict[str, Any]:
         "palette": PALETTE,
         "regimeColours": REGIME_COLOURS,
         "speeds": (SPEED.low, SPEED.high),
-        "bifurcations": list(BIFURCATION_SPANS),
         "uploadBytes": MAX_UPLOAD_BYTES,
-        "uploadOptions": [describe(option) for option in OPTIONS.values()],
+        "uploadOptions": option_controls(),
     }
 
 
-def scene_of(run: Run) -> dict[str, Any]:
+def scene_of(runs: RunManager) -> dict[str, Any]:
     """What stays the same for the whole of a run."""
-    scenario = run.scenario
+    run, uploaded = runs.run, runs.factory.uploaded
+    scenario, network = run.scenario, run.model.network
     return {
-        **run.view.scene(),
-        "preset": scenario.preset,
-        "story": PRESETS[scenario.preset].story if scenario.preset else _summary(scenario.model),
         "model": scenario.model.name,
         "network": scenario.network,
+        "preset": scenario.preset,
         "seed": scenario.seed,
+        "upload": uploaded and uploaded.file,
+        "awaitedUpload": runs.awaited_upload,
+        "n": network.n,
+        "ties": network.edges,
+        "blocks": isinstance(network, BlockNetwork),
+        "sortedBy": run.view.drawing.sorted_by,
+        "groups": run.view.groups(),
         "horizon": _FIRST_SECONDS * scenario.speed,
-        "controls": _controls(run),
+        "controls": controls_of(run),
         "values": {name: run.model.settings[name] for name in run.parameters},
-        "schedule": scenario.schedule,
     }
 
 
-def _controls(run: Run) -> list[dict[str, Any]]:
-    model, own = run.model, run.model.own_parameters()
-    controls = {
-        name: {**describe(parameter), "ofNetwork": name not in own}
-        for name, parameter in run.parameters.items()
+def plan_of(runs: RunManager) -> dict[str, Any]:
+    """How to repeat the run so far, and what can truly be said of it. A slider changes this."""
+    run, uploaded = runs.run, runs.factory.uploaded
+    exact, by_hand = run.exact, len(run.moves)
+    file = {"upload": uploaded.description} if uploaded and exact.network == UPLOAD else {}
+    link = write_link(exact.settings | file)
+    if is_too_long := len(link) > MAX_LINK_LENGTH:
+        link = write_link(run.present.settings | file)
+    # A move in mid-run counts as a change even if it has been taken back, since it left its mark.
+    changed = run.present.changes_to_preset or exact.changes_to_preset
+    is_preset = exact.preset and not changed
+    return {
+        "link": link,
+        "linkLacks": ["moves"] * is_too_long + ["file"] * bool(file),
+        "schedule": exact.schedule,
+        "byHand": by_hand,
+        "earlierMoves": len(runs.earlier_moves.entries)
+        if runs.earlier_moves and not by_hand
+        else 0,
+        "story": PRESETS[exact.preset].story
+        if exact.preset and is_preset
+        else _summary(exact.model),
+        "changed": changed,
+        "caveat": _caveat(run),
     }
-    if "group" in controls and "group" in own:
-        controls["group"]["choices"] = group_choices(model.network)
-        if model.groups and "group" not in run.scenario.values:
-            controls["group"]["unset"] = f"default ({model.groups.source})"
-    return list(controls.values())
+
+
+def _caveat(run: LiveRun) -> str:
+    """Why the theory of two groups should be read with care here, if it should."""
+    model: Any = run.model
+    if "phase" not in run.view.paper_charts:
+        return ""
+    if model.ties_move:
+        return "The theory takes the ties as they are now."
+    if not groups_are_the_networks(model) and model.network.group:
+        return "The groups are not the network’s blocks, so γ and δ are measured from the ties."
+    if not isinstance(model.network, BlockNetwork):
+        return "The theory is only a guide here: it assumes that all in a group have the same ties."
+    return "γ and δ count the partners whom the feed picks." if model.offers > 1 else ""
 
 
 def _summary(owner: Any) -> str:

@@ -1,19 +1,27 @@
 """A network from the user's own files, which live in a folder that goes with her tab."""
 
+import contextlib
+import gzip
 import os
 import re
 import tempfile
+import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
-from abm.app.controls import MAX_AGENTS, checked
+import numpy as np
+from pandas.api.types import is_numeric_dtype
+
+from abm.app.controls import MAX_AGENTS, checked, describe
+from abm.app.upload_questions import LABELS, in_dialog_words, question_from
 from abm.errors import AmbiguousFileError, InputError, as_typed
-from abm.files.networks import KEYWORDS, load_network
-from abm.files.reading import InputFile
+from abm.files.networks import load_network
 from abm.networks import Network, likely_groups
 from abm.networks.groups import group_sizes_text, named_group
+from abm.parameters import declared
 
 MAX_UPLOAD_BYTES = 50_000_000
 """Of each file, and of what it unpacks to."""
@@ -24,16 +32,34 @@ OPTIONS = {
     name: replace(keyword, choices=_ENCODINGS)
     if name.endswith("encoding")
     else replace(keyword, kind=str if keyword.kind is object else keyword.kind)
-    for name, keyword in KEYWORDS.items()
-    if name not in ("nodes", "group")
+    for name, keyword in declared(load_network).items()
+    if name not in ("path", "nodes", "group")
 }
+_ROWS_SHOWN = 5
+_BROKEN_ARCHIVE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
 
 class Uploaded(NamedTuple):
+    """A network, and how to read it again on the user's own machine."""
+
     network: Network
     file: str
+    node_file: str | None
     keywords: dict[str, Any]
-    """With the file, the arguments of `load_network` that read it on the user's own machine."""
+    """The other arguments of `load_network`."""
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What a link says of it. It has no encoding, since the file may have been saved anew."""
+        keywords = {n: v for n, v in self.keywords.items() if not n.endswith("encoding")}
+        return {"file": self.file, **keywords}
+
+
+def described_upload(description: Any) -> dict[str, str]:
+    """Those parts of a link's `Uploaded.description` that the dialog can use, as text."""
+    items = description.items() if isinstance(description, dict) else ()
+    known = ("file", "group", *OPTIONS)
+    return {name: f"{as_typed(value):.200}" for name, value in items if name in known}
 
 
 class Upload:
@@ -59,6 +85,7 @@ class Upload:
             file.write(data)
 
     def read(self, options: Mapping[str, Any], group: str | None = None) -> Uploaded:
+        """Read the files with these options. An error does not name the server's folder."""
         if "edges" not in self._files:
             raise InputError("choose a network file first")
         values = checked(OPTIONS, options)
@@ -66,9 +93,9 @@ class Upload:
         if group:
             keywords["group"] = group
         edges, nodes = self._files["edges"], self._files.get("nodes")
+        for path in self._files.values():
+            _check_size(path.name, _unpacked_size(path))
         try:
-            for path in self._files.values():
-                _check_size(path.name, InputFile(path).size)
             network = load_network(edges, nodes=nodes, **keywords)
         except InputError as error:
             folders = re.escape(self._folder.name + os.sep) + r"(edges|nodes)."
@@ -76,30 +103,48 @@ class Upload:
                 raise AmbiguousFileError(re.sub(folders, "", error.doubt), error.choices) from None
             raise InputError(re.sub(folders, "", str(error))) from None
         check_agents(network)
-        table = {"nodes": self._names["nodes"]} if nodes else {}
-        return Uploaded(network, self._names["edges"], table | keywords)
+        node_file = self._names["nodes"] if nodes else None
+        return Uploaded(network, self._names["edges"], node_file, keywords)
 
     def preview(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Return what was understood and the ways to group the nodes, or else a question.
-
-        Each of a question's choices is a condition in words, and the options that it sets.
-        """
+        """Return what was understood and the columns to choose from, or else a question."""
         try:
             network = self.read(options).network
-        except AmbiguousFileError as question:
-            choices = [
-                [when, {name: as_typed(value) for name, value in keywords.items()}]
-                for when, keywords in question.choices.items()
-            ]
-            return {"question": question.doubt, "choices": choices}
-        facts = {k: text for k, text in network.summary.items() if not k.startswith("group")}
-        return {"facts": list(facts.items()), "groups": group_choices(network)}
+        except InputError as error:
+            question = question_from(error)
+            return question | {"rows": question["rows"] or self._first_rows(str(error))}
+        facts = [[k, in_dialog_words(text)] for k, text in network.summary.items()]
+        return {
+            "facts": [fact for fact in facts if not fact[0].startswith("group")],
+            "groups": group_choices(network),
+            "columns": numeric_columns(network),
+        }
 
     def close(self) -> None:
         self._folder.cleanup()
 
+    def _first_rows(self, message: str) -> str:
+        """The start of the file that a message is about, if it is text."""
+        for path in self._files.values():
+            if message.startswith(path.name) and not zipfile.is_zipfile(path):
+                with contextlib.suppress(*_BROKEN_ARCHIVE), _open(path) as stream:
+                    text = stream.read(4000).decode("utf-8-sig", "replace")
+                    lines = [f"{line:.200}" for line in text.splitlines()[:_ROWS_SHOWN]]
+                    return "" if "\0" in text else "\n".join(lines)
+        return ""
+
+
+def option_controls() -> list[dict[str, Any]]:
+    """What the browser needs to draw the fields under "How to read it"."""
+    order = [*(name for name in LABELS if name in OPTIONS), *OPTIONS]
+    return [
+        describe(OPTIONS[name]) | {"label": LABELS.get(name, name), "unset": "as the file suggests"}
+        for name in dict.fromkeys(order)
+    ]
+
 
 def check_agents(network: Network) -> None:
+    """Refuse a network with more nodes than the page can draw."""
     if network.n > MAX_AGENTS:
         raise InputError(
             f"the page takes up to {MAX_AGENTS:,} agents, not {network.n:,}; "
@@ -117,6 +162,35 @@ def group_choices(network: Network) -> list[list[str]]:
     named = named_group(network)
     order = dict.fromkeys([str(named), *labels] if named else labels)
     return [[name, labels.get(name, name)] for name in order]
+
+
+def numeric_columns(network: Network) -> list[tuple[str, float, float]]:
+    """The node attributes that hold differing numbers, each with its lowest and highest."""
+    columns = []
+    for name, column in network.attributes.items():
+        is_own = isinstance(name, str) and name not in ("x", "y", "group")
+        if is_own and is_numeric_dtype(column) and column.notna().any():
+            low, high = float(column.min()), float(column.max())
+            if low < high and np.isfinite([low, high]).all():
+                columns.append((name, low, high))
+    return columns
+
+
+def _open(path: Path) -> IO[bytes]:
+    with path.open("rb") as stream:
+        is_gzipped = stream.read(2) == b"\x1f\x8b"
+    return cast(IO[bytes], gzip.open(path)) if is_gzipped else path.open("rb")
+
+
+def _unpacked_size(path: Path) -> int:
+    """The size of what a file holds, counted no further than the limit."""
+    with contextlib.suppress(*_BROKEN_ARCHIVE):  # which the reader then reports in its own words
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                return sum(member.file_size for member in archive.infolist())
+        with _open(path) as stream:
+            return len(stream.read(MAX_UPLOAD_BYTES + 1))
+    return 0
 
 
 def _check_size(name: str, size: int) -> None:

@@ -1,168 +1,148 @@
-"""What the page shows of a model, which follows from the kind of model that it is."""
+"""What the browser needs to draw a model's panels: once for the run, and then for each frame."""
 
+import contextlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from abm.app.agent_values import AgentValues
+from abm.app.cards import GROUP, Card, card_for, declared_rows, faulty_card
+from abm.app.drawing import NetworkDrawing
+from abm.app.run_recording import Density
 from abm.engine.model import PairModel
-from abm.models import OpinionModel, SilenceModel
+from abm.engine.panels import HistogramPanel, NetworkPanel, Panel, PaperPanel
+from abm.errors import InputError
 from abm.models.clusters import clusters
-from abm.models.coupled.model import CoupledModel
-from abm.models.mistrust.model import BayesianModel
-from abm.models.silence.model import SpeakingModel
-from abm.networks import BlockNetwork, assign_groups, likely_groups
-from abm.networks.groups import named_group
-from abm.networks.layout import layout
 
-BINS = 100
-MAX_DRAWN_EDGES = 20_000
-_LEVELS = 65535
-_CAVEAT = "The theory is only a guide here: it assumes that all in a group have the same ties."
+_MOST_MEASURES_SAID = 5
 
 
 class View:
-    def __init__(self, model: PairModel) -> None:
-        self.model = model
-        self.fields = [name for name in model.state.dtype.names or () if name != "group_code"]
-        self.field = "opinion" if isinstance(model, OpinionModel) else self.fields[0]
-        """The state by which agents are coloured, unless they are coloured by group."""
-        self._span = (0.0, 1.0)
-        self._widen_span()
+    """Follows the panels that a model declares, which may change as it runs.
+
+    Parameters
+    ----------
+    model
+        The model.
+    choices
+        What the viewer has picked in the panels' lists, by each list's label. It is read anew for
+        each frame.
+    """
+
+    def __init__(self, model: PairModel, choices: Mapping[str, str]) -> None:
+        self._model, self._choices, self._values = model, choices, AgentValues(model)
+        self._cards: list[list[Card]] = []
+        self._cards_made_from: Any = None
+        self._sent_specs: Any = None
+        self._update_cards(model.measures())
+        colours = (panel.colour for panel in self.panels if isinstance(panel, NetworkPanel))
+        colour = next(colours, GROUP)
+        order = None if colour == GROUP else (colour, self._values.read(colour))
+        self.drawing = NetworkDrawing(model, order)
 
     @property
-    def panels(self) -> list[list[str]]:
-        """The panels, row by row."""
-        model = self.model
-        if isinstance(model, SilenceModel):
-            has_theory = len(model.groups.labels) == 2 and not model.state["committed"].any()
-            below = ["phase", "regimes", "bifurcation"] if has_theory else ["values"]
-            return [["network", "expression", "voice"], below]
-        if isinstance(model, BayesianModel):
-            extra = ["voiced"] if isinstance(model, CoupledModel) else []
-            return [["network", "density", *extra], ["histogram", "uncertainty", "influence"]]
-        if isinstance(model, OpinionModel):
-            return [["network", "density"], ["histogram", "measures"]]
-        return [["network", "measures"], ["histogram"]]
+    def panels(self) -> list[Panel]:
+        """The panels that are on show."""
+        return [card.panel for row in self._cards for card in row if card.panel]
 
-    def scene(self) -> dict[str, Any]:
-        """What stays the same for the whole run."""
-        model, network = self.model, self.model.network
-        places = layout(network, self._layout_groups())
-        unordered = isinstance(network, BlockNetwork) and len(network.sizes) == 1
-        by_opinion = unordered and isinstance(model, OpinionModel)
-        if by_opinion:  # where everyone meets everyone, a place is free to mean something
-            ranks = model.state["opinion"].argsort().argsort()
-            places = places[places[:, 0].argsort()[ranks]]
-        scene = {
-            "panels": self.panels,
-            "n": network.n,
-            "ties": network.edges,
-            "places": places.astype(np.float32),
-            "caveat": "",
-            "blocks": isinstance(network, BlockNetwork),
-            "byOpinion": by_opinion,
-            "edges": self._edges(),
-            "fields": [] if isinstance(model, OpinionModel | SilenceModel) else self.fields,
+    @property
+    def paper_charts(self) -> dict[str, str | None]:
+        """The papers' charts that are on show, each with the parameter along its axis."""
+        return {p.chart: p.parameter for p in self.panels if isinstance(p, PaperPanel)}
+
+    def groups(self) -> dict[str, Any] | None:
+        """Each agent's group, and each group's label and share of the counted agents."""
+        if (groups := self._model.groups) is None:
+            return None
+        counted = self._values.counted(groups.codes)
+        return {
+            "codes": groups.codes.astype(np.uint16),
+            "labels": [str(label) for label in groups.labels],
+            "shares": (np.bincount(counted, minlength=len(groups.labels)) / len(counted)).tolist(),
         }
-        if isinstance(model, SilenceModel):
-            codes = model.groups.codes
-            if "phase" in self.panels[1] and not scene["blocks"]:
-                scene["caveat"] = _CAVEAT
-            counted = model.counted(model.state)["group_code"].astype(np.intp)
-            scene["groups"] = {
-                "codes": codes.astype(np.uint16),
-                "labels": [str(label) for label in model.groups.labels],
-                "sizes": model.groups.sizes.tolist(),
-                "shares": (np.bincount(counted, minlength=codes.max() + 1) / len(counted)).tolist(),
-            }
-        return scene
 
-    def frame(self) -> dict[str, Any]:
-        """The agents as they are now, in as few bits as a screen can show."""
-        model = self.model
-        frame: dict[str, Any] = {}
-        if "committed" in self.fields and model.state["committed"].any():
-            frame["committed"] = model.state["committed"].astype(np.uint8)
-        if isinstance(model, SpeakingModel):
-            speaking = model.p_express
-            frame["speaking"] = (speaking * 255 + 0.5).astype(np.uint8)
-        if isinstance(model, SilenceModel):
-            return frame
-        if not isinstance(model, OpinionModel):
-            self._widen_span()
-        levels = self._levels(model.state)
-        counted = model.counted(model.state)
-        bins = self._bins(levels if counted is model.state else self._levels(counted))
-        frame |= {"field": self.field, "span": self._span, "levels": levels}
-        frame["histogram"] = np.bincount(bins, minlength=BINS) / len(bins)
-        if isinstance(model, OpinionModel):
-            frame["clusters"] = clusters(np.ascontiguousarray(counted["opinion"]), model.bandwidth)
-        if isinstance(model, BayesianModel):
-            decades = np.log10(model.state["uncertainty"])
-            frame["decades"] = (decades * 256).astype(np.int16)
-        if isinstance(model, CoupledModel):
-            voice = speaking if counted is model.state else speaking[model.state["committed"] == 0]
-            frame["voiced"] = np.bincount(bins, voice, BINS) / (voice.sum() or 1)
+    def card_news(self, measures: Mapping[str, Any], everything: bool) -> dict[str, Any]:
+        """The `cards`, row by row, if the browser does not have them as they now are."""
+        self._update_cards(measures)
+        specs = [[card.spec for card in row] for row in self._cards]
+        is_news, self._sent_specs = everything or specs != self._sent_specs, specs
+        return {"cards": specs} if is_news else {}
+
+    def frame(self, measures: Mapping[str, Any]) -> dict[str, Any]:
+        """The agents as they are now. `charts` has an entry for each card, in order."""
+        self._values.forget()
+        frame: dict[str, Any] = {"values": {}, "speaking": {}, "sentence": self._sentence(measures)}
+        cards = (card for row in self._cards for card in row)
+        frame["charts"] = [self._add_to(frame, card) for card in cards]
+        state = self._model.state
+        if "committed" in (state.dtype.names or ()) and state["committed"].any():
+            frame["committed"] = state["committed"].astype(np.uint8)
         return frame
 
-    def density(self) -> np.ndarray | None:
-        """The histogram of opinions, as the fourth root of each bin's share, from 0 to 255."""
-        if not isinstance(self.model, OpinionModel):
-            return None
-        bins = self._bins(self._levels(self.model.counted(self.model.state)))
-        return (255 * (np.bincount(bins, minlength=BINS) / len(bins)) ** 0.25).astype(np.uint8)
-
-    def agent(self, index: int) -> dict[str, Any]:
-        """One agent's label, state and attributes, as text."""
-        network = self.model.network
-        columns = {name: column[index] for name, column in self.model.agent_columns().items()}
-        attributes = network.attributes.iloc[index : index + 1, :6].to_dict("list")
-        facts = columns | {k: v[0] for k, v in attributes.items() if k not in (*columns, "x", "y")}
+    def densities(self) -> dict[str, Density]:
+        """The present column of each heat map. A height is the fourth root of a bin's share."""
+        values = self._values
+        values.forget()
+        names = (p.value for p in self.panels if isinstance(p, HistogramPanel) and p.over_time)
         return {
-            "index": index,
-            "label": f"{network.labels[index]!s:.80}",
-            "facts": [
-                [f"{name!s:.30}", f"{value:.3g}" if isinstance(value, float) else f"{value!s:.60}"]
-                for name, value in facts.items()
-            ],
+            name: Density(
+                (255 * values.histogram(name) ** 0.25).astype(np.uint8), values.scaled(name)["span"]
+            )
+            for name in names
         }
 
-    def colour_by(self, field: str) -> None:
-        self.field, self._span = field, (0.0, 1.0)
+    def _update_cards(self, measures: Mapping[str, Any]) -> None:
+        rows = declared_rows(self._model)
+        names = [name for name, value in measures.items() if not isinstance(value, str)]
+        if (made_from := (rows, names, dict(self._choices))) != self._cards_made_from:
+            self._values.forget()
+            self._cards = [[self._card(panel, names) for panel in row] for row in rows]
+            self._cards_made_from = made_from
 
-    def _widen_span(self) -> None:
-        values = self.model.state[self.field]
-        known = np.isfinite(values)
-        low = values.min(initial=self._span[0], where=known)
-        ends = np.array([low, values.max(initial=self._span[1], where=known)])
-        # In powers of two, so that the colours keep their meaning for long stretches.
-        self._span = tuple(np.sign(ends) * 2 ** np.ceil(np.log2(np.maximum(abs(ends), 1))))
+    def _card(self, panel: Panel, measures: list[str]) -> Card:
+        card = card_for(panel, self._model, measures, self._choices)
+        try:
+            self._add_to({"values": {}, "speaking": {}}, card)
+        except InputError as error:
+            return faulty_card(panel, str(error))
+        return card
 
-    def _levels(self, agents: np.ndarray) -> np.ndarray:
-        low, high = self._span
-        scaled = (agents[self.field] - low) * (_LEVELS / (high - low))
-        return np.fmin(np.fmax(scaled, 0), _LEVELS).astype(np.uint16)
-
-    @staticmethod
-    def _bins(levels: np.ndarray) -> np.ndarray:
-        return levels.astype(np.intp) * BINS >> 16
-
-    def _layout_groups(self) -> np.ndarray | None:
-        """A model without groups is still laid out by those of its network."""
-        network = self.model.network
-        if self.model.groups is not None:
-            return self.model.groups.codes
-        name = named_group(network)
-        if name in likely_groups(network) and not network.attributes[name].hasnans:
-            return assign_groups(network, name).codes
+    def _add_to(self, frame: dict[str, Any], card: Card) -> dict[str, Any] | None:
+        """Add the agents' values that a card draws, and return any data that is its alone."""
+        panel, spec, values = card.panel, card.spec, self._values
+        if isinstance(panel, HistogramPanel):
+            return self._histogram(panel)
+        for role in ("colour", "x", "y"):
+            if (name := spec.get(role)) and (role, name) != ("colour", GROUP):
+                log = role == "y" and spec["log_y"]
+                frame["values"]["log " * log + name] = values.scaled(name, log)
+        if (name := spec.get("speaking")) and name not in frame["speaking"]:
+            frame["speaking"][name] = (values.read(name).clip(0, 1) * 255 + 0.5).astype(np.uint8)
         return None
 
-    def _edges(self) -> np.ndarray:
-        """Pairs of nodes: none where all are tied to all, and a sample where there are too many."""
-        network = self.model.network
-        if isinstance(network, BlockNetwork) or network.edges > 5 * MAX_DRAWN_EDGES:
-            return np.empty(0, np.uint32)
-        ties = sparse.coo_array(network.matrix if network.directed else sparse.triu(network.matrix))
-        drawn = np.random.default_rng(0).permutation(ties.nnz)[:MAX_DRAWN_EDGES]
-        return np.column_stack([ties.row, ties.col])[drawn].astype(np.uint32)
+    def _histogram(self, panel: HistogramPanel) -> dict[str, Any]:
+        values, name = self._values, panel.value
+        chart = {"span": values.scaled(name)["span"]}
+        if not panel.over_time:
+            chart["shares"] = values.histogram(name)
+            if panel.speaking:
+                chart["voiced"] = values.histogram(name, panel.speaking)
+            if panel.bandwidth is not None:
+                chart["clusters"] = clusters(values.counted(values.read(name)), panel.bandwidth)
+        return chart
+
+    def _sentence(self, measures: Mapping[str, Any]) -> str:
+        """The model's own `live_sentence`, or else its first few measures."""
+        if hasattr(self._model, "live_sentence"):
+            with contextlib.suppress(KeyError):  # a subclass may have replaced the measures
+                return str(self._model.live_sentence(measures))
+        first = list(measures.items())[:_MOST_MEASURES_SAID]
+        return ", ".join(f"{name} = {readable(value)}" for name, value in first)
+
+
+def readable(value: Any) -> str:
+    """A computed value as text: three significant digits, but every digit before the point."""
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"

@@ -36,13 +36,19 @@ class Laboratory(anywidget.AnyWidget):
 
     def __init__(self, *, whole_page: bool = False, **settings: Any) -> None:
         self.session = Session(Scenario.of(settings))
+        self._latest: dict[str, tuple[dict[str, Any], list[bytes]]] = {}
+        """The latest reply to each view of the widget, of which a notebook may have several."""
         super().__init__(whole_page=whole_page)
         self.on_msg(self._answer)
 
     def _answer(self, _widget: Any, request: dict[str, Any], buffers: list[Any]) -> None:
-        reply = self.session.answer({**request, "data": buffers[0]} if buffers else request)
-        arrays: list[bytes] = []
-        self.send(pack({**reply, "id": request["id"]}, arrays), arrays)
+        """Answer a request. The browser repeats one that goes unanswered, and it counts once."""
+        view, number = request["view"], request["number"]
+        if view not in self._latest or number > self._latest[view][0]["number"]:
+            reply = self.session.answer({**request, "data": buffers[0]} if buffers else request)
+            arrays: list[bytes] = []
+            self._latest[view] = pack({**reply, "view": view, "number": number}, arrays), arrays
+        self.send(*self._latest[view])
 
     def close(self) -> None:
         if "session" in vars(self):  # a widget that refused its settings is closed too

@@ -40,7 +40,7 @@ def _serve(listener: socket.socket, open_browser: bool) -> None:
     from abm.app import configure_server
 
     configure_server()
-    os.environ["SOLARA_APP"] = "abm.app.page"
+    os.environ["SOLARA_APP"] = "abm.app.solara_page"
     config = uvicorn.Config(
         "solara.server.starlette:app",
         log_level="error",

@@ -49,7 +49,7 @@ def _serving(command):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     words = [sys.executable, "-m", *map(str, command(port))]
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(words, cwd=HERE.parents[1], stdout=subprocess.DEVNULL) as process:
         try:
             _wait_for(url := f"http://127.0.0.1:{port}", process)
             yield Server(url, process)

@@ -45,6 +45,12 @@ class Client:
         return self.ask("download", name=name)["file"].decode()
 
 
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    """A downloaded script writes its tables to the working directory."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def connect():
     """Open a session on a link."""

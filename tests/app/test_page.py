@@ -101,10 +101,10 @@ def test_models_networks_plugins_and_bad_values(tab):
     tab.open("model=silence&network=secret.csv")
     assert 'unknown network "secret.csv"' in message(tab)
     for model, network, panel in [
-        ("silence", "k_block", "values"),
-        ("coupled", "watts_strogatz", "voiced"),
-        ("deffuant", "lattice", "density"),
-        ("gift", "wheel", "measures"),
+        ("silence", "k_block", "series"),
+        ("coupled", "watts_strogatz", "scatter"),
+        ("deffuant", "lattice", "histogram"),
+        ("gift", "wheel", "series"),
     ]:
         tab.choose("Model", model)
         tab.choose("Network", network)
@@ -204,7 +204,7 @@ def test_every_preset_fits_the_screen(tab, size):
     tab.open()
     for name, preset in PRESETS.items():
         tab.choose("Scenario", name)
-        assert tab.page.inner_text(".abm-story").strip() == preset.story
+        assert preset.story in tab.page.inner_text(".abm-story")
         assert tab.page.evaluate(MISFITS) == []
 
 

@@ -4,6 +4,7 @@ import pytest
 
 import abm
 from abm.app.controls import offered, slider_range
+from abm.app.links import read_link, write_link
 from abm.app.presets import PRESETS
 from abm.app.scenario import Scenario
 from abm.models import MODELS
@@ -12,14 +13,18 @@ from abm.parameters import Parameter
 from abm.plugins import load_plugins
 
 
+def from_link(query):
+    return Scenario.of(read_link(query))
+
+
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_link_holds_the_whole_scenario(name):
     scenario = Scenario.of({"preset": name, "seed": 77})
-    assert Scenario.from_link(f"?{scenario.link}&speed={scenario.speed}") == scenario
+    assert from_link(f"?{write_link(scenario.settings)}&speed={scenario.speed}") == scenario
 
 
 def test_a_link_may_change_a_preset_and_be_typed_loosely():
-    scenario = Scenario.from_link("preset=consensus&variant=FIXED&trust=+0.5+")
+    scenario = from_link("preset=consensus&variant=FIXED&trust=+0.5+")
     assert scenario.values == {"n": 10_000, "uncertainty": 0.2, "variant": "fixed", "trust": 0.5}
 
 
@@ -34,7 +39,6 @@ def test_a_link_may_change_a_preset_and_be_typed_loosely():
         ("preset=consenus", 'did you mean "consensus"'),
         ("seed=-1", "the seed must be"),
         ("speed=0", "speed must be"),
-        ("network=upload", "upload the file again"),
         ("plugin=mine.py", 'unknown parameter "plugin"'),
         ("agent_class=x", 'unknown parameter "agent_class"'),
         ('schedule=[{"at":1', "cut short"),
@@ -45,7 +49,7 @@ def test_a_link_may_change_a_preset_and_be_typed_loosely():
 )
 def test_a_bad_link_is_refused_with_its_cause(link, message):
     with pytest.raises(abm.InputError, match=message):
-        Scenario.from_link(link)
+        from_link(link)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +65,7 @@ def test_no_setting_can_name_a_file_that_exists(settings, tmp_path, plugin):
     load_plugins([plugin])
     (file := tmp_path / "edges.csv").write_text("a,b\nb,c\n")
     with pytest.raises(abm.InputError, match=r"unknown|must be one of"):
-        Scenario.from_link(urlencode({name: value or file for name, value in settings.items()}))
+        from_link(urlencode({name: value or file for name, value in settings.items()}))
 
 
 def test_every_slider_keeps_within_its_parameter():
@@ -81,12 +85,14 @@ def test_an_undeclared_range_holds_the_default(default):
 
 def test_changing_the_network_keeps_only_what_still_makes_sense():
     scenario = Scenario.of({"preset": "hysteresis", "group": "random", "share": 0.3})
-    moved = scenario.with_network("karate")
+    moved = Scenario.of(scenario.settings_on("karate"))
     assert moved.values == {"alpha": 0.02, "beta": 6, "initial_q1": -0.5, "initial_q2": 0.6}
     assert moved.schedule == []
 
 
 def test_changing_the_model_keeps_a_network_that_the_user_chose():
-    chosen = Scenario.from_link("model=silence&network=lattice&n=25&cost=0.3")
-    assert chosen.with_model("deffuant").link == "model=deffuant&network=lattice&n=25&seed=1"
-    assert Scenario.of({}).with_model("mistrust").network == "complete"
+    chosen = from_link("model=silence&network=lattice&n=25&cost=0.3")
+    assert (
+        write_link(chosen.settings_for("deffuant")) == "model=deffuant&seed=1&network=lattice&n=25"
+    )
+    assert Scenario.of(Scenario.of({}).settings_for("mistrust")).network == "complete"

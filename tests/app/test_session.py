@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import abm
-from abm.app import Laboratory, recording
+from abm.app import Laboratory, run_recording
 from abm.networks import NETWORKS
 from abm.plugins import load_plugins
 
@@ -85,7 +85,7 @@ def test_an_upload_does_not_inherit_a_presets_values(connect):
 
 
 def test_a_long_run_keeps_a_bounded_history_that_python_repeats(connect, monkeypatch):
-    monkeypatch.setattr(recording, "MAX_ROWS", 20)
+    monkeypatch.setattr(run_recording, "MAX_ROWS", 20)
     client, mirror = connect("model=silence"), []
     for rounds in (0, 7, 30, 1, 400, 3, 560):
         for _ in range(rounds or 1):
@@ -129,8 +129,8 @@ def test_changes_by_hand_can_be_replayed_as_a_schedule(connect):
     client = connect("model=silence")
     for cost in (0.2, 0.3):
         client.play(10)
-        marks = client.ask("set", values={"cost": cost})["frame"]["marks"]
-    assert (marks[0]["at"], marks[-1]["until"], marks[-1]["value"]) == (10, 20, 0.3)
+        plan = client.ask("set", values={"cost": cost}, gesture=1)["plan"]
+    assert plan["schedule"] == [{"at": [10, 20], "cost": [0.2, 0.3]}]
     client.play(10)
     before = client.download("history.csv")
     assert client.ask("replay")["frame"]["locked"] == ["cost"]
@@ -159,18 +159,18 @@ def test_a_bad_value_gives_a_message_and_leaves_the_run_alone(connect, command, 
     assert client.model.measures() == abm.SilenceModel(rng=1).run(10).iloc[-1, 1:].to_dict()
 
 
-def test_a_bad_link_opens_the_usual_scenario(connect):
-    opened = connect("model=mistrust&network=lattice&n=10").opened
-    assert "a square n" in opened["error"]
-    assert opened["scene"]["preset"] == "cohesive_minority"
+def test_a_link_with_a_bad_value_opens_with_the_others(connect):
+    client = connect("model=mistrust&network=lattice&n=10&trust=0.3")
+    assert "a square n" in client.opened["notice"]
+    assert (client.opened["scene"]["network"], client.model.trust) == ("lattice", 0.3)
 
 
 @pytest.mark.parametrize("model", ["silence", "deffuant"])
 def test_every_network_plays(connect, model):
     client = connect(f"model={model}")
     for name in NETWORKS:
-        scene = client.ask("network", name=name)["scene"]
-        assert scene["places"].shape == (client.model.network.n, 2)
+        drawing = client.ask("network", name=name)["drawing"]
+        assert drawing["places"].shape == (client.model.network.n, 2)
         assert client.play(2)["frame"]["round"] == 2
 
 
@@ -201,12 +201,14 @@ def test_a_frame_shows_the_agents_as_they_are(connect):
     client = connect("model=coupled&n=500&committed=0.2&measure_committed=false")
     client.play(30)
     frame, agents = client.ask(None, None, 0, 7)["frame"], client.model.agent_frame()
-    np.testing.assert_allclose(frame["levels"] / 65535, agents["opinion"], atol=2e-5)
-    np.testing.assert_allclose(frame["speaking"] / 255, agents["p_express"], atol=0.002)
+    opinions, speaking = frame["values"]["opinion"]["levels"], frame["speaking"]["p_express"]
+    np.testing.assert_allclose(opinions / 65535, agents["opinion"], atol=2e-5)
+    np.testing.assert_allclose(speaking / 255, agents["p_express"], atol=0.002)
+    (histogram,) = [chart for chart in frame["charts"] if chart and "voiced" in chart]
     free = agents[~agents["committed"]]
-    for name, weights in (("histogram", np.ones(400)), ("voiced", free["p_express"])):
+    for name, weights in (("shares", np.ones(400)), ("voiced", free["p_express"])):
         shares = np.histogram(free["opinion"], 100, (0, 1), weights=weights)[0] / weights.sum()
-        np.testing.assert_allclose(frame[name].cumsum(), shares.cumsum(), atol=0.01)
+        np.testing.assert_allclose(histogram[name].cumsum(), shares.cumsum(), atol=0.01)
     assert float(dict(frame["agent"]["facts"])["q"]) == pytest.approx(agents["q"][7], rel=0.005)
 
 

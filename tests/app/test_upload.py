@@ -29,7 +29,8 @@ def test_files_become_the_network_and_the_python_reads_them(client, tmp_path, mo
     assert scene["groups"]["labels"] == ["blue", "red"]
     client.play(20)
     exec(client.download("run.py"), namespace := {})
-    assert namespace["agents"].equals(client.model.agent_frame())
+    assert namespace["agents"]["q"].equals(client.model.agent_frame()["q"])
+    assert (tmp_path / "run_agents.csv").read_text() == client.download("agents.csv")
     assert "\n'=di,blue," in client.download("agents.csv")
     assert client.ask("model", name="deffuant")["scene"]["n"] == 4
 
@@ -43,7 +44,7 @@ def test_a_file_may_come_in_pieces(client):
 
 def test_an_error_names_the_file_and_line_but_not_the_servers_folder(client):
     client.upload("edges", "ties.csv", "source,target,weight\na,b,1\nb,c,heavy\n")
-    assert client.attempt("preview", options={})["error"].startswith("ties.csv, line 3: ")
+    assert client.ask("preview", options={})["problem"].startswith("ties.csv, line 3: ")
 
 
 def test_a_refused_upload_leaves_the_last_one_in_use(client):
@@ -57,7 +58,7 @@ def test_a_refused_upload_leaves_the_last_one_in_use(client):
 @pytest.mark.parametrize("options", [{"nodes": "people.csv"}, {"encoding": "rot13"}])
 def test_an_option_names_no_file_or_module(client, options):
     client.upload("edges", "e.csv", EDGES)
-    error = client.attempt("preview", options=options)["error"]
+    error = client.ask("preview", options=options)["problem"]
     assert "unknown parameter" in error or "must be one of" in error
 
 
@@ -65,7 +66,7 @@ def test_the_limit_holds_for_a_file_and_for_what_it_unpacks_to(client, monkeypat
     monkeypatch.setattr(upload, "MAX_UPLOAD_BYTES", 200)
     assert "the page's limit" in client.upload("edges", "e.csv", 10 * EDGES)["error"]
     client.ask("receive", gzip.compress(10 * EDGES.encode()), role="edges", name="e.gz", offset=0)
-    assert "the page's limit" in client.attempt("preview", options={})["error"]
+    assert "the page's limit" in client.ask("preview", options={})["problem"]
 
 
 def test_files_stay_in_their_folder_and_go_with_the_session(client, tmp_path):
@@ -79,6 +80,6 @@ def test_files_stay_in_their_folder_and_go_with_the_session(client, tmp_path):
 def test_an_ambiguous_file_offers_choices_that_set_the_options(client):
     client.upload("edges", "survey.csv", "id,friend1,friend2\n1,2,3\n2,1,\n3,4,1\n4,,\n")
     reply = client.ask("preview", options={})
-    assert reply["question"].startswith("survey.csv: ")
-    (options,) = [options for when, options in reply["choices"] if "she named" in when]
+    assert reply["problem"].startswith("survey.csv: ")
+    (options,) = [options for when, options in reply["answers"] if "she named" in when]
     assert dict(client.ask("preview", options=options)["facts"])["edges"].startswith("5 arcs")

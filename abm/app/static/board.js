@@ -2,7 +2,7 @@
 
 import { Chart, FONT } from "./chart.js";
 import { INK } from "./colours.js";
-import { h, iconButton, save, select } from "./dom.js";
+import { h, iconButton, save, select, setChoices } from "./dom.js";
 import { PANELS } from "./panels/index.js";
 
 const PICTURE_RATIO = 2;
@@ -10,27 +10,25 @@ const PICTURE_RATIO = 2;
 export function board(lab) {
   const element = h("div", { class: "abm-board" });
   let cards = [];
-  let signature;
+  let layout;
   const refit = () => cards.forEach((each) => each.fit());
   const sizes = new ResizeObserver(refit);
   document.fonts.addEventListener("loadingdone", refit, { signal: lab.closed });
 
-  lab.on("scene", () => {
-    const { panels, model } = lab.scene;
-    const latest = JSON.stringify([panels, model, Object.keys(lab.frame.measures)]);
-    if (latest === signature) return;
-    signature = latest;
-    const rows = panels.map((row) => row.map((name) => card(lab, name)));
-    const across = (row) =>
-      h(
-        "div",
-        {},
-        row.map((each) => each.element),
-      );
-    element.replaceChildren(...rows.map(across));
-    cards = rows.flat();
-    sizes.disconnect();
-    cards.forEach(({ element: each }) => sizes.observe(each));
+  // Cards stay while their rows do, and with them an enlarged one and the keyboard's focus.
+  lab.on("cards", () => {
+    const latest = String([lab.scene.model, lab.cards.map((row) => row.length)]);
+    if (latest !== layout) {
+      layout = latest;
+      let index = 0;
+      const rows = lab.cards.map((row) => row.map(() => card(lab, index++)));
+      const elements = (row) => row.map((each) => each.element);
+      element.replaceChildren(...rows.map((row) => h("div", {}, elements(row))));
+      cards = rows.flat();
+      sizes.disconnect();
+      cards.forEach(({ element: each }) => sizes.observe(each));
+    }
+    lab.cards.flat().forEach((spec, index) => cards[index].show(spec));
   });
   lab.on("frame", () => cards.forEach((each) => each.draw()));
   lab.on("photograph", () =>
@@ -42,15 +40,17 @@ export function board(lab) {
   return element;
 }
 
-/**
- * A panel is made by a function of the lab. It gives a `title` and `draw(chart)`, and may give a
- * `weight` in its row, a `hint` or a `choice` for its heading, and `attach(chart)` to listen to the canvas.
- */
-function card(lab, name) {
-  const panel = PANELS[name](lab);
-  const canvas = h("canvas", { role: "img", "aria-label": panel.title });
-  const chart = new Chart(canvas);
-  const stage = h("div", { class: "abm-stage" }, canvas);
+/** A place on the board. `show(spec)` gives it a panel, as cards.py describes one. */
+function card(lab, index) {
+  let [panel, chart, shown] = [];
+  const stage = h("div", { class: "abm-stage" });
+  const title = h("h3");
+  const chooser = select("", [], (value) => lab.ask("choose", { label: chooser.ariaLabel, value }));
+  const saver = iconButton("download", "", () => photograph([self], `${element.dataset.panel}.png`));
+  const enlarger = iconButton("enlarge", "", () => element.classList.toggle("abm-large"));
+  const heading = h("header", {}, title, chooser, saver, enlarger);
+  const element = h("figure", { class: "abm-card" }, heading, stage);
+
   const paint = (target) => {
     target.clear();
     panel.draw(target);
@@ -64,32 +64,30 @@ function card(lab, name) {
     draw();
   }
 
-  const { choice } = panel;
-  const chooser =
-    choice &&
-    select(
-      choice.label,
-      choice.values.map((v) => [v, v]),
-      (value) => {
-        choice.choose(value);
-        draw();
-      },
+  function show(spec) {
+    if (JSON.stringify(spec) === shown) return;
+    shown = JSON.stringify(spec);
+    element.dataset.panel = spec.chart ?? spec.kind;
+    element.style.flexGrow = spec.width;
+    panel = PANELS[element.dataset.panel](lab, spec, () => lab.frame.charts[index]);
+    const name = (self.title = title.title = spec.title ?? panel.title);
+    title.replaceChildren(name, panel.hint ? h("small", {}, panel.hint) : "");
+    saver.ariaLabel = saver.title = `Save as PNG: ${name}`;
+    enlarger.ariaLabel = enlarger.title = `Enlarge or restore: ${name}`;
+    const { label = null, values = [], value } = spec.choice ?? {};
+    Object.assign(chooser, { hidden: !label, ariaLabel: label });
+    setChoices(
+      chooser,
+      values.map((each) => [each, each]),
+      value,
     );
-  if (chooser) chooser.value = choice.value;
-  const heading = h(
-    "header",
-    {},
-    h("h3", { title: panel.title }, panel.title, panel.hint && h("small", {}, panel.hint)),
-    chooser,
-    iconButton("download", `Save as PNG: ${panel.title}`, () => photograph([self], `${name}.png`)),
-    iconButton("enlarge", `Enlarge or restore: ${panel.title}`, () =>
-      element.classList.toggle("abm-large"),
-    ),
-  );
-  const style = `flex-grow: ${panel.weight ?? 1}`;
-  const element = h("figure", { class: "abm-card", "data-panel": name, style }, heading, stage);
-  panel.attach?.(chart);
-  const self = { element, chart, fit, draw, paint, visible, title: panel.title };
+    chart = self.chart = new Chart(h("canvas", { role: "img", "aria-label": name }));
+    stage.replaceChildren(chart.canvas);
+    panel.attach?.(chart);
+    fit();
+  }
+
+  const self = { element, show, fit, draw, paint, visible };
   return self;
 }
 

@@ -1,4 +1,4 @@
-// Colours beyond the palette of abm/palette.py, which arrives in the catalogue.
+// Colours beyond the palette of abm/plots/palette.py, which arrives in the catalogue.
 
 export const INK = "#1c2733";
 export const MUTED = "#5b6774";

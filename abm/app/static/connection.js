@@ -1,5 +1,8 @@
 // Talks to the Python session, one request at a time, so that neither side can fall behind.
 
+const FIRST_REPEAT_MS = 1500;
+const LONGEST_REPEAT_MS = 6000;
+
 const TYPES = {
   uint8: Uint8Array,
   int8: Int8Array,
@@ -21,18 +24,25 @@ function unpack(value, buffers) {
   return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, unpack(item, buffers)]));
 }
 
+/** Requests are numbered, and Python carries out each number once, so a lost one can be repeated. */
 export class Connection {
   #model;
+  #view = String(Math.random());
+  #number = 0;
+  #heard = new Map(); // the number of the latest reply to each view
   #waiting = [];
   #sent = null;
+  #commandSentAt = 0;
   #listener;
 
   /** `onReply` also hears the answers to other views of the same widget, as in a notebook. */
   constructor(model, onReply) {
     this.#model = model;
     this.#listener = (message, buffers) => {
+      if (message.number <= this.#heard.get(message.view)) return; // the answer to a repeat
+      this.#heard.set(message.view, message.number);
       const reply = unpack(message, buffers);
-      const request = this.#sent?.id === reply.id ? this.#sent : null;
+      const request = reply.view === this.#view ? this.#sent : null;
       if (request) this.#sent = null;
       request?.resolve(reply);
       onReply(reply, request);
@@ -49,6 +59,12 @@ export class Connection {
     return this.#waiting.length > 0;
   }
 
+  /** Whether a command is ready. A lone one with a `key` waits `gapMs` after the one before. */
+  hasCommandDue(gapMs) {
+    const mayBeReplaced = this.#waiting.length === 1 && this.#waiting[0].key;
+    return mayBeReplaced ? performance.now() - this.#commandSentAt >= gapMs : this.hasWaiting;
+  }
+
   /** Queue a command. It takes the place of the last one if they have the same `key`. */
   ask(command, args = {}, { key, data, quiet } = {}) {
     if (key && this.#waiting.at(-1)?.key === key) this.#waiting.pop().resolve({});
@@ -57,21 +73,31 @@ export class Connection {
     );
   }
 
-  /** Send the next command, or else a bare request for a frame. */
-  send(frame) {
-    const request = this.#waiting.shift() ?? { resolve() {} };
-    this.#sent = { ...request, id: Math.random(), time: performance.now() };
-    const message = { ...frame, id: this.#sent.id, do: request.command, args: request.args };
-    this.#model.send(message, undefined, request.data && [request.data]);
+  /** Ask for a frame, with the next command or without. */
+  send(frame, withCommand) {
+    const request = withCommand ? this.#waiting.shift() : { resolve() {} };
+    const time = performance.now();
+    if (withCommand) this.#commandSentAt = time;
+    const [view, number] = [this.#view, ++this.#number];
+    const message = { ...frame, view, number, do: request.command, args: request.args };
+    this.#sent = { ...request, message, time, repeatAt: time + FIRST_REPEAT_MS };
+    this.#transmit();
   }
 
-  /** Stop waiting for an answer that may have been lost while the line was down. */
-  giveUp() {
-    this.#sent?.resolve({});
-    this.#sent = null;
+  /** A request or its answer is lost if the line drops. Python may also be busy, so back off. */
+  repeatIfLost() {
+    const [sent, now] = [this.#sent, performance.now()];
+    if (!sent || now < sent.repeatAt) return;
+    sent.repeatAt = now + Math.min(now - sent.time, LONGEST_REPEAT_MS);
+    this.#transmit();
   }
 
   close() {
     this.#model.off("msg:custom", this.#listener);
+  }
+
+  #transmit() {
+    const { message, data } = this.#sent;
+    this.#model.send(message, undefined, data && [data]);
   }
 }

@@ -1,49 +1,96 @@
 // One parameter's control, made from its declaration: a list, a field, or a slider with a field.
 
-import { h, select, textField } from "./dom.js";
-import { rounded, roundStep } from "./format.js";
+import { h, labelled, select, setChoices, setText, textField } from "./dom.js";
+import { rounded, roundStep, scaleText } from "./format.js";
 
-/** `send(value)` resolves once Python has answered. `show` gives it the value that then holds. */
+let gestures = 0;
+
+/**
+ * `send(values, gesture)` resolves once Python has answered. The steps of one drag, or of one held
+ * key, have the same gesture. `show` gives the control the value that holds, and `update` a new
+ * wording. Neither disturbs what is being typed or dragged.
+ */
 export function control(spec, send) {
   let value;
   let awaited = 0;
-  const { inputs, display } = kindOf(spec)(spec, async (chosen) => {
+  let isEditing = false;
+  let gesture;
+  const { inputs, display, update } = kindOf(spec)(spec, async (chosen, others) => {
+    isEditing = false;
     awaited += 1;
-    await send(chosen);
+    await send({ [spec.name]: chosen, ...others }, gesture);
     awaited -= 1;
     value = undefined; // so that a refused value gives way to the one that holds
   });
+  const help = h("small");
   const element = h(
     "div",
-    { class: "abm-control" },
-    h("span", { class: "abm-name" }, spec.name),
+    { class: "abm-control", "data-control": spec.name },
+    h("span", { class: "abm-name" }, labelOf(spec)),
     inputs,
-    h("small", {}, spec.help),
+    help,
   );
-  for (const input of inputs) input.setAttribute("aria-description", spec.help);
+  // These come before the input's own listeners, which may send at once.
+  const listen = (name, listener) => element.addEventListener(name, listener, { capture: true });
+  listen("pointerdown", () => (gesture = ++gestures));
+  listen("keydown", ({ repeat }) => repeat || (gesture = ++gestures));
+  listen("input", () => (isEditing = true));
+  listen("blur", () => (isEditing = false));
+  listen("pointerup", ({ target }) => target.type === "range" && (isEditing = false));
+  const fields = element.querySelectorAll("input, select");
+
+  function reword(latest) {
+    setText(help, latest.help);
+    for (const field of fields) field.setAttribute("aria-description", latest.help);
+    update?.(latest);
+    value = undefined;
+  }
 
   function show(latest, locked) {
-    if (!awaited && latest !== value) display((value = latest));
+    if (!awaited && !isEditing && latest !== value) display((value = latest));
     element.classList.toggle("abm-locked", locked);
-    for (const input of inputs) input.toggleAttribute("disabled", locked);
+    for (const field of fields) field.toggleAttribute("disabled", locked);
   }
-  return { element, show };
+  reword(spec);
+  return { element, show, update: reword };
 }
+
+/** Controls whose specs have the same shape can be updated in place. */
+export const shapeOf = (spec) =>
+  JSON.stringify([kindOf(spec).name, spec.live, spec.range, spec.stops, Boolean(spec.columns)]);
+
+const labelOf = (spec) => spec.label ?? spec.name;
 
 function kindOf(spec) {
   if (spec.choices) return list;
+  if (spec.columns) return sliderOrColumn;
   return spec.range ? slider : text;
 }
 
 function text(spec, send) {
-  const field = textField(spec.name, { class: "abm-wide", onchange: () => send(field.value) });
+  const field = textField(labelOf(spec), { class: "abm-wide", onchange: () => send(field.value) });
   return { inputs: [field], display: (value) => (field.value = value ?? "") };
 }
 
 function list(spec, send) {
-  const choices = spec.optional ? [["", spec.unset ?? "default"], ...spec.choices] : spec.choices;
-  const element = select(spec.name, choices, send);
-  return { inputs: [element], display: (value) => (element.value = String(value ?? "")) };
+  const element = select(labelOf(spec), [], send);
+  let choices = [];
+  let signature;
+
+  function update({ optional, unset = "default", choices: given }) {
+    choices = optional ? [["", unset], ...given] : given;
+    display(element.value);
+  }
+
+  /** A link may hold a value that is not on the list, such as a distribution. */
+  function display(value) {
+    const chosen = String(value ?? "");
+    const isListed = !chosen || choices.some(([choice]) => choice === chosen);
+    const shown = isListed ? choices : [...choices, [chosen, chosen]];
+    if (signature !== (signature = JSON.stringify(shown))) setChoices(element, shown);
+    element.value = chosen;
+  }
+  return { inputs: [element], display, update };
 }
 
 function slider(spec, send) {
@@ -74,6 +121,26 @@ function slider(spec, send) {
     field.value = long ? rounded(value) : (value ?? "");
   }
   return { inputs: [range, field], display };
+}
+
+/** The first opinions: a number, or a column of the node table, which brings its own scale. */
+function sliderOrColumn(spec, send) {
+  const number = slider(spec, (value) => send(value, { scale: "" }));
+  let columns = [];
+  const list = select(`${spec.name} column`, [], (name) =>
+    send(name, { scale: scaleText(columns.find(([each]) => each === name)) }),
+  );
+
+  function update(latest) {
+    columns = latest.columns;
+    setChoices(list, [["", "no column"], ...columns.map(([name]) => [name, name])]);
+  }
+
+  function display(value) {
+    number.display(value);
+    list.value = columns.some(([name]) => name === value) ? value : "";
+  }
+  return { inputs: [...number.inputs, labelled("or from", list)], display, update };
 }
 
 /** About a hundred round values, and both ends. */

@@ -43,6 +43,17 @@ export function iconButton(name, label, onclick) {
   return button(icon(name), onclick, { class: "abm-icon", "aria-label": label, title: label });
 }
 
+/** A button that stays pressed. The style sheet shows and hides things by its `aria-expanded`. */
+export function toggleButton(label, attributes, ontoggle) {
+  const toggle = () => {
+    const isOpen = element.getAttribute("aria-expanded") !== "true";
+    element.setAttribute("aria-expanded", isOpen);
+    ontoggle?.(isOpen);
+  };
+  const element = button(label, toggle, { "aria-expanded": "false", ...attributes });
+  return element;
+}
+
 /** A drop-down list of [value, text] pairs. */
 export function select(label, choices, onchange) {
   const element = h("select", { "aria-label": label, onchange: () => onchange?.(element.value) });

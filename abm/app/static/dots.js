@@ -1,6 +1,7 @@
 // Draws very many agents. Writing their pixels directly is many times faster than canvas arcs.
 
 import { OPINION, groupColour, pale, pixel } from "./colours.js";
+import { withTies } from "./ties.js";
 
 const SHADES = 8; // from silent to speaking
 const PHASES = 4; // places within a pixel, each way, so that a regular layout stays regular
@@ -45,15 +46,19 @@ export const shade = (colour, speaking) => pale(colour, 0.27 + 0.73 * speaking);
 export const SILENT_SIZE = 0.7;
 
 /**
- * Draw every agent over the chart's backdrop, at `xs` and `ys` in CSS pixels. Her colour is her
- * group's or her opinion's, and she is paler and smaller the less she speaks.
+ * Draw every agent over the chart's backdrop and any `ties`, at `xs` and `ys` in CSS pixels. Her
+ * colour is her group's or that of her value `colour`. She is paler and smaller the less she speaks.
  */
-export function drawAgents(chart, lab, xs, ys, radius) {
+export function drawAgents(chart, lab, look, { xs, ys, radius }, ties = []) {
   const { scene, frame } = lab;
+  const groups = look.colour === "group" && scene.groups;
   const { width, height } = chart.canvas;
   const { ratio } = chart;
   // Each new backdrop brings a new box.
-  const paper = chart.memo("paper", [chart.box], () => chart.ctx.getImageData(0, 0, width, height));
+  const blank = chart.memo("blank", [chart.box], () => chart.ctx.getImageData(0, 0, width, height));
+  const paper = ties.length
+    ? chart.memo("paper", [blank, xs, ties], () => withTies(chart, blank, xs, ys, ties))
+    : blank;
   const image = chart.memo("image", [], () => new ImageData(width, height));
   const sizes = chart.memo("stamps", [radius], () =>
     Array.from({ length: SHADES + 1 }, (_, k) => {
@@ -62,15 +67,15 @@ export function drawAgents(chart, lab, xs, ys, radius) {
     }),
   );
   const colours = chart.memo("colours", [scene], () => {
-    const hues = scene.groups?.labels.map((_, code) => groupColour(lab, code)) ?? OPINION;
+    const hues = groups ? groups.labels.map((_, code) => groupColour(lab, code)) : OPINION;
     const shades = (hue) => Array.from({ length: SHADES }, (_, k) => shade(hue, k / (SHADES - 1)));
     return Uint32Array.from(hues.flatMap(shades), pixel);
   });
 
   image.data.set(paper.data);
   const words = new Uint32Array(image.data.buffer);
-  const { committed, levels, speaking } = frame;
-  const { groups } = scene;
+  const { committed } = frame;
+  const [levels, speaking] = [frame.values[look.colour]?.levels, frame.speaking[look.speaking]];
   for (let i = 0; i < scene.n; i++) {
     const x = (xs[i] * ratio * PHASES) | 0;
     const y = (ys[i] * ratio * PHASES) | 0;

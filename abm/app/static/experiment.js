@@ -12,9 +12,11 @@ import {
   textField,
 } from "./dom.js";
 import { count } from "./format.js";
+import { changesOf } from "./schedule.js";
 
 export function experiment(lab) {
-  const axes = [axis(lab, "first"), axis(lab, "second")];
+  const showProblem = (text) => setText(problem, text ?? "");
+  const axes = [axis(lab, "first", showProblem), axis(lab, "second", showProblem)];
   const replicates = textField("Replicates", { value: 5 });
   const rounds = textField("Rounds");
   const start = h("button", { class: "abm-main" }, "Run");
@@ -22,16 +24,19 @@ export function experiment(lab) {
   const progress = h("progress", { value: 0, "aria-label": "Progress" });
   const status = h("span", { role: "status" });
   const problem = h("p", { class: "abm-problem", role: "alert" });
+  const outdated = h("p", { class: "abm-outdated", role: "status", hidden: true });
   const outcome = result(lab, problem);
   let awaited = false;
 
   async function run(event) {
     event.preventDefault();
+    await Promise.all(axes.map(({ suggested }) => suggested()));
     const chosen = axes.map(({ read }) => read()).filter(({ name }) => name);
     const design = { axes: chosen, replicates: replicates.value, rounds: rounds.value };
     const { error } = await lab.ask("sweep", design, { quiet: true });
-    setText(problem, error ?? "");
+    showProblem(error);
     if (error) return;
+    showChanges([]);
     outcome.show([]);
     awaited = true;
     lab.refresh();
@@ -45,7 +50,7 @@ export function experiment(lab) {
     setText(status, `${count(done)} of ${count(total)} runs${ending}`);
     if (running) return;
     awaited = false;
-    setText(problem, fault ?? "");
+    showProblem(fault);
     outcome.show(measures);
   });
 
@@ -60,38 +65,61 @@ export function experiment(lab) {
       h("div", { class: "abm-running" }, start, cancel, progress, status),
     ),
     problem,
+    outdated,
     outcome.element,
   );
   element.classList.add("abm-experiment");
 
+  /** Results stay when the settings change, since they may have taken long, but are marked. */
+  function showChanges(names) {
+    outdated.hidden = !names.length;
+    const text = `These results are of earlier settings. Since then you changed: ${names.join(", ")}.`;
+    setText(outdated, `${text} Run it again for the present ones.`);
+    outcome.markOutdated(names.length > 0);
+  }
+
   let filledFor;
-  function open() {
-    const { model, network, preset, horizon, schedule } = lab.scene;
+  async function open() {
+    const { changed = [] } = await lab.ask("compare_sweep", {}, { quiet: true });
+    showChanges(changed);
+    const { model, network, preset, horizon } = lab.scene;
     if (filledFor !== String([model, network, preset])) {
       filledFor = String([model, network, preset]);
       axes.forEach(({ fill }) => fill());
-      if (!awaited) {
-        outcome.show([]); // it was of another scenario
-        progress.value = 0;
-        for (const line of [status, problem]) setText(line, "");
-      }
-      rounds.value = Math.max(Math.ceil(horizon), ...schedule.map(({ at, until }) => until ?? at));
-    }
+      const planned = lab.plan.schedule.slice(0, lab.plan.schedule.length - lab.plan.byHand);
+      rounds.value = Math.max(Math.ceil(horizon), ...changesOf(planned).map(({ until }) => until));
+    } else axes.forEach(({ refresh }) => refresh());
     element.showModal();
   }
   return { element, open };
 }
 
 /** The fields for one swept parameter. The second may be left out. */
-function axis(lab, which) {
+function axis(lab, which, showProblem) {
   const numeric = () => lab.scene.controls.filter(({ range }) => range);
   const name = select(`The ${which} parameter`, [], suggest);
   const [start, stop, num] = ["from", "to", "values"].map((word) => textField(`${which} ${word}`));
 
+  const typed = new Set();
+  for (const field of [start, stop]) field.addEventListener("input", () => typed.add(field));
+  let request;
+
   function suggest() {
-    const spec = numeric().find((each) => each.name === name.value);
-    [start.value, stop.value, num.value] = spec ? [...spec.range, 11] : ["", "", ""];
-    for (const field of [start, stop, num]) field.disabled = !spec;
+    typed.clear();
+    [start.value, stop.value, num.value] = ["", "", name.value && 11];
+    for (const field of [start, stop, num]) field.disabled = !name.value;
+    refresh();
+  }
+
+  /** Python finds the range that the present settings allow. An end that she typed stays. */
+  function refresh() {
+    const asked = name.value;
+    if (!asked) return;
+    request = lab.ask("suggest_range", { name: asked }, { quiet: true }).then((reply) => {
+      if (name.value !== asked) return;
+      showProblem(reply.error);
+      [start, stop].forEach((field, k) => typed.has(field) || (field.value = reply.range?.[k] ?? ""));
+    });
   }
 
   function fill() {
@@ -106,6 +134,8 @@ function axis(lab, which) {
   return {
     element: h("div", {}, labelled(which === "first" ? "Vary" : "and", name), fields),
     fill,
+    refresh,
+    suggested: () => request,
     read: () => ({ name: name.value, start: start.value, stop: stop.value, num: num.value }),
   };
 }
@@ -131,8 +161,8 @@ function result(lab, problem) {
   }
 
   const buttons = [
-    button("Runs (CSV)", () => lab.download("experiment.csv")),
-    button("Plot (PNG)", () => save("experiment.png", png)),
+    button("", () => lab.download("experiment.csv")),
+    button("", () => save("experiment.png", png)),
   ];
   const footer = h("footer", {}, labelled("Measure", measure), buttons);
   const element = h("div", { class: "abm-outcome", hidden: true }, picture, footer);
@@ -148,5 +178,12 @@ function result(lab, problem) {
     );
     if (measures.length) plot();
   }
-  return { element, show };
+
+  function markOutdated(isOutdated) {
+    element.classList.toggle("abm-faded", isOutdated);
+    const labels = isOutdated ? ["Earlier runs", "Earlier plot"] : ["Runs", "Plot"];
+    setText(buttons[0], `${labels[0]} (CSV)`);
+    setText(buttons[1], `${labels[1]} (PNG)`);
+  }
+  return { element, show, markOutdated };
 }

@@ -27,3 +27,8 @@ export function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(least));
   return power * [1, 2, 5, 10].find((factor) => power * factor >= least * (1 - 1e-9));
 }
+
+/** The `scale` for a column of opinions with this lowest and highest. From 0 to 1 it needs none. */
+export function scaleText([, low = 0, high = 1] = []) {
+  return low >= 0 && high <= 1 ? "" : `${low},${high}`;
+}

@@ -2,20 +2,23 @@
 
 import { Connection } from "./connection.js";
 import { save } from "./dom.js";
+import { updatedDrawing } from "./drawing.js";
 import { glide } from "./glide.js";
 import { History } from "./history.js";
 
 const POLL_MS = 80;
-const PATIENCE_MS = 5000;
+const SLIDER_MS = 100; // between the steps of a drag while it plays, each of which a link must hold
 const LONGEST_FRAME_MS = 250;
 
 export class Lab extends EventTarget {
   catalogue = null; // what can be chosen
   scene = null; // what stays the same for a run
+  plan = null; // how to repeat the run so far
+  cards = null; // the panels, row by row
   frame = null; // the present
+  drawing = null; // the agents' places and ties
   theory = null;
   history = new History();
-  link = "";
   playing = false;
   speed = 1;
 
@@ -25,12 +28,14 @@ export class Lab extends EventTarget {
 
   #connection;
   #latest = null; // the last frame from Python, towards which `frame` may be gliding
+  #lastCommand = null;
   #glide = null;
   #hover = null;
   #owed = 0; // rounds
   #wanted = false; // a frame, even if no round is owed
   #pending = false; // theory
   #sweeping = false;
+  #settling = false; // the layout
   #undrawn = false;
   #clock = performance.now();
   #repliedAt = 0;
@@ -52,15 +57,19 @@ export class Lab extends EventTarget {
 
   /** Run a command of session.py. With `quiet`, the caller shows any error. */
   ask(command, args, options) {
-    if (this.#waited() > PATIENCE_MS) this.#connection.giveUp();
     const reply = this.#connection.ask(command, args, options);
+    this.#lastCommand = reply;
     this.#send();
     this.#announce();
     return reply;
   }
 
+  /** Resolves once every command so far has been answered. */
+  commandsAnswered() {
+    return this.#lastCommand;
+  }
+
   play(playing) {
-    if (this.#waited() > PATIENCE_MS) this.#connection.giveUp();
     this.playing = playing;
     this.#owed = 0;
     this.#announce();
@@ -85,6 +94,16 @@ export class Lab extends EventTarget {
     return this.ask("reset");
   }
 
+  /** Show a message, which is an error unless it is a `notice`. With no text, hide the last. */
+  tell(text, { notice = false } = {}) {
+    this.emit("message", { text, notice });
+  }
+
+  /** The address that opens this run. */
+  get address() {
+    return `${location.origin}${location.pathname}?${this.plan.link}&speed=${this.speed}`;
+  }
+
   setSpeed(speed) {
     this.speed = speed;
     this.emit("transport");
@@ -104,6 +123,7 @@ export class Lab extends EventTarget {
   async download(name) {
     const { file } = await this.ask("download", { name });
     if (file) save(name, file);
+    return Boolean(file);
   }
 
   close() {
@@ -128,6 +148,8 @@ export class Lab extends EventTarget {
     }
     this.#clock = now;
     this.#wanted ||= (this.#pending || this.#sweeping) && now - this.#repliedAt > POLL_MS;
+    this.#wanted ||= this.#settling && !this.#connection.sent;
+    this.#connection.repeatIfLost();
     const undrawn = this.#undrawn || this.#glide;
     if (this.#glide) this.frame = this.playing ? this.#glide(now) : this.#latest;
     if (this.frame === this.#latest) this.#glide = null;
@@ -141,15 +163,17 @@ export class Lab extends EventTarget {
   /** Say whether the page still lags behind what its user asked for. */
   #announce() {
     const { sent, hasWaiting } = this.#connection;
-    const unfinished = sent || this.#undrawn || this.#glide || this.#owed >= 1 || this.#pending;
+    const moving = this.#undrawn || this.#glide || this.#settling;
+    const unfinished = sent || hasWaiting || moving || this.#owed >= 1 || this.#pending;
     this.emit("busy", Boolean(this.playing ? sent?.command || hasWaiting : unfinished));
   }
 
   #send() {
     const rounds = Math.floor(this.#owed);
     const due = this.scene && (rounds > 0 || this.#wanted);
-    if (this.#connection.sent || !(due || this.#connection.hasWaiting)) return;
-    this.#connection.send({ rounds, hover: this.#hover });
+    const hasCommand = this.#connection.hasCommandDue(this.playing ? SLIDER_MS : 0);
+    if (this.#connection.sent || !(due || hasCommand)) return;
+    this.#connection.send({ rounds, hover: this.#hover }, hasCommand);
     this.#connection.sent.goal = this.playing ? 0 : this.frame?.round + rounds;
     this.#owed -= rounds;
     this.#wanted = false;
@@ -161,36 +185,42 @@ export class Lab extends EventTarget {
       this.catalogue = reply.catalogue;
       this.emit("catalogue");
     }
-    if (reply.frame && this.catalogue) this.#take(reply);
+    if (reply.frame && (reply.scene || this.scene) && this.catalogue) this.#take(reply);
     // A step is finished even if it takes several frames.
     if (request?.goal && reply.frame && !reply.scene && !reply.error && !reply.frame.stopped) {
       this.#owed += Math.max(0, request.goal - reply.frame.round);
     }
-    if (request?.command && !request.quiet) this.emit("message", reply.error);
-    else if (reply.error && !request?.command) this.emit("message", reply.error);
+    if (reply.error && !request?.quiet) this.tell(reply.error);
+    else if (reply.notice) this.tell(reply.notice, { notice: true });
+    else if (request?.command && !request.quiet) this.tell();
     if (!reply.frame || reply.frame.stopped) this.play(false);
     this.#send();
   }
 
   #take(reply) {
-    const smooth = this.playing && !reply.scene && this.frame.field === reply.frame.field;
+    const smooth = this.playing && !reply.cards;
     this.#glide = smooth ? glide(this.frame, reply.frame, this) : null;
     this.frame = this.#latest = reply.frame;
     this.history.add(reply.rows);
     this.#pending = reply.pending;
     this.#sweeping = reply.experiment.running;
+    this.#settling = reply.settling;
     this.#undrawn = true;
+    this.drawing = updatedDrawing(this.drawing, reply.drawing, reply.settling);
+    this.plan = reply.plan ?? this.plan;
+    this.cards = reply.cards ?? this.cards;
+    this.speed = reply.speed ?? this.speed;
     if (reply.scene) {
       this.scene = reply.scene;
       this.theory = null;
       this.#hover = null;
       this.#owed = 0;
-      this.speed = reply.scene.speed ?? this.speed;
       this.emit("scene");
     }
     this.theory = reply.theory ?? this.theory;
-    if (reply.link) {
-      this.link = reply.link;
+    if (reply.cards) this.emit("cards");
+    if (reply.plan) {
+      this.emit("plan", reply);
       this.emit("transport");
     }
     this.emit("experiment", reply.experiment);

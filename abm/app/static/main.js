@@ -1,12 +1,13 @@
 // Puts the page together.
 
 import { board } from "./board.js";
-import { h, iconButton, setText } from "./dom.js";
+import { h, toggleButton } from "./dom.js";
 import { Lab } from "./lab.js";
+import { notices } from "./notices.js";
 import { sidebar } from "./sidebar.js";
+import { story } from "./story.js";
 import { toolbar } from "./toolbar.js";
 
-const BUSY_MS = 400;
 const ICON = `data:image/svg+xml,${encodeURIComponent(
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">' +
     '<circle cx="6" cy="6" r="6" fill="#0072B2"/><circle cx="12" cy="12" r="4" fill="#D55E00"/></svg>',
@@ -21,11 +22,13 @@ export function mount(model, el) {
   );
   el.append(root);
   releaseFocus(root);
+  if (wholePage) allowZoom();
 
   lab.on("busy", (busy) => root.ariaBusy === String(busy) || (root.ariaBusy = busy));
   lab.on("catalogue", () => {
-    const main = h("main", {}, story(lab), board(lab), notices(lab));
-    root.replaceChildren(toolbar(lab, wholePage), sidebar(lab), main);
+    const main = h("main", {}, story(lab), board(lab));
+    const parts = [toolbar(lab, wholePage), settingsButton(main), sidebar(lab), main, notices(lab)];
+    root.replaceChildren(...parts);
     const signal = lab.closed;
     (wholePage ? document : root).addEventListener("keydown", (e) => onKey(lab, e), { signal });
     if (wholePage) keepInAddress(lab);
@@ -35,26 +38,14 @@ export function mount(model, el) {
   return () => lab.close();
 }
 
-function story(lab) {
-  const element = h("p", { class: "abm-story" });
-  lab.on("scene", () =>
-    element.replaceChildren(`${lab.scene.story} `, h("span", {}, lab.scene.caveat)),
-  );
-  return element;
-}
-
-/** Errors, and a sign of life while Python takes long over a request. */
-function notices(lab) {
-  const text = h("span");
-  const dismiss = iconButton("close", "Dismiss", () => lab.emit("message"));
-  const message = h("div", { class: "abm-message", role: "alert", hidden: true }, text, dismiss);
-  const busy = h("div", { class: "abm-busy", role: "status", hidden: true }, "Working…");
-  lab.on("message", (error) => {
-    message.hidden = !error;
-    setText(text, error ?? "");
+/** On a phone the settings open below the charts, one of which stays in view. */
+function settingsButton(main) {
+  return toggleButton("Settings", { class: "abm-settings" }, (isOpen) => {
+    const { top } = main.getBoundingClientRect();
+    const cards = [...main.querySelectorAll(".abm-card")];
+    const first = cards.find((card) => card.getBoundingClientRect().bottom > top + 60);
+    if (isOpen) first?.scrollIntoView({ block: "start" });
   });
-  lab.on("waiting", (time) => busy.toggleAttribute("hidden", time < BUSY_MS));
-  return h("div", { class: "abm-notices" }, message, busy);
 }
 
 /** After a click on a button or a list, the keys go back to meaning play, step and reset. */
@@ -92,12 +83,23 @@ function onKey(lab, event) {
 function keepInAddress(lab) {
   // A browser fetches the tab's icon anew with each address, unless the icon is in the page.
   for (const link of document.querySelectorAll("link[rel*=icon]")) link.href = ICON;
+  // A link that opened only in part stays until something is changed. It can then be tried again,
+  // as after a restart with the plugin that it needs.
+  let partlyOpened;
+  lab.on("plan", ({ catalogue, error, notice }) => {
+    if (catalogue && (error || notice)) partlyOpened = lab.plan.link;
+    if (partlyOpened !== lab.plan.link) partlyOpened = undefined;
+  });
   let timer;
   lab.on("transport", () => {
     clearTimeout(timer);
-    timer = setTimeout(
-      () => history.replaceState(null, "", `?${lab.link}&speed=${lab.speed}`),
-      200,
-    );
+    if (!lab.plan || partlyOpened) return;
+    timer = setTimeout(() => history.replaceState(null, "", lab.address), 200);
   });
+}
+
+/** Solara's page forbids zooming with two fingers, which small charts need. */
+function allowZoom() {
+  const viewport = document.querySelector("meta[name=viewport]");
+  viewport?.setAttribute("content", "width=device-width, initial-scale=1");
 }

@@ -1,12 +1,18 @@
-// Changes planned for given rounds, as steps or ramps.
+// The changes during a run: those that are planned, as steps or ramps, and those made by hand.
 
-import { button, h, iconButton, labelled, select, setChoices, textField } from "./dom.js";
+import { button, h, iconButton, labelled, select, setChoices, setText, textField } from "./dom.js";
 import { brief, count } from "./format.js";
 
-/** A change for each parameter of each entry. */
+/** A change for each parameter of each entry. A drag, which lists its steps, is one change. */
 export function changesOf(entries) {
-  return entries.flatMap(({ at, until = at, every, ...values }) =>
-    Object.entries(values).map(([name, value]) => ({ at, until, name, value })),
+  const last = (steps) => (Array.isArray(steps) ? steps.at(-1) : steps);
+  return entries.flatMap(({ at, until = last(at), every, ...values }) =>
+    Object.entries(values).map(([name, value]) => ({
+      at: at[0] ?? at,
+      until: last(until),
+      name,
+      value: last(value),
+    })),
   );
 }
 
@@ -16,7 +22,18 @@ export function schedule(lab) {
   const value = textField("Scheduled value", { required: true });
   const at = textField("From round", { required: true });
   const until = textField("Until round", { placeholder: "at once" });
-  const send = (entries) => lab.ask("schedule", { entries });
+  const kept = h("small");
+
+  /** Restart with a changed schedule, of which the moves made by hand become a part. */
+  async function edit(changed) {
+    await lab.commandsAnswered();
+    lab.ask("schedule", { entries: changed(lab.plan.schedule) });
+  }
+
+  async function replay() {
+    const { error } = await lab.ask("replay");
+    if (!error) lab.play(true);
+  }
 
   const form = h(
     "form",
@@ -24,7 +41,7 @@ export function schedule(lab) {
       onsubmit: (event) => {
         event.preventDefault();
         const ramp = until.value.trim() && { until: until.value };
-        send([...lab.scene.schedule, { at: at.value, ...ramp, [name.value]: value.value }]);
+        edit((entries) => [...entries, { at: at.value, ...ramp, [name.value]: value.value }]);
       },
     },
     labelled("Move", name),
@@ -32,15 +49,14 @@ export function schedule(lab) {
     labelled("from round", at),
     labelled("until round", until),
     h("button", {}, "Add"),
-    button("Replay my changes", () => lab.ask("replay"), {
-      title: "Restart, with the changes that you made by hand as the schedule",
+    button("Replay my changes", replay, {
+      title: "Play again from round 0 with the changes that you made, up to where you stopped",
     }),
   );
 
   lab.on("scene", () => {
-    const { schedule: entries, controls } = lab.scene;
     // The likeliest come first.
-    const live = controls
+    const live = lab.scene.controls
       .filter((spec) => spec.live)
       .sort((a, b) => a.minor - b.minor || a.ofNetwork - b.ofNetwork)
       .map((spec) => spec.name);
@@ -49,14 +65,25 @@ export function schedule(lab) {
       live.map((n) => [n, n]),
       live.find((n) => n === name.value),
     );
-    const rows = entries.map((entry, index) => {
-      const text = changesOf([entry]).map(inWords).join("; ");
-      const remove = () => send(entries.toSpliced(index, 1));
+  });
+
+  let listed;
+  lab.on("plan", () => {
+    const { schedule: entries, byHand, earlierMoves } = lab.plan;
+    const moves = earlierMoves === 1 ? "move" : `${earlierMoves} moves`;
+    setText(kept, earlierMoves ? `Replay still has your ${moves} from before the restart.` : "");
+    const texts = entries.map((entry, index) => {
+      const words = changesOf([entry]).map(inWords).join("; ");
+      return index < entries.length - byHand ? words : `${words}, by hand`;
+    });
+    if (listed === (listed = JSON.stringify(texts))) return;
+    const rows = texts.map((text, index) => {
+      const remove = () => edit((all) => all.toSpliced(index, 1));
       return h("li", {}, h("span", {}, text), iconButton("close", `Remove ${text}`, remove));
     });
     list.replaceChildren(...rows);
   });
-  return h("div", { class: "abm-schedule" }, list, form);
+  return h("div", { class: "abm-schedule" }, list, kept, form);
 }
 
 function inWords({ at, until, name, value }) {

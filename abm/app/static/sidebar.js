@@ -1,6 +1,6 @@
 // The settings, sorted by whether they act on the running model or restart it.
 
-import { control } from "./control.js";
+import { control, shapeOf } from "./control.js";
 import { button, h, icon, labelled, select, setChoices } from "./dom.js";
 import { schedule } from "./schedule.js";
 import { upload } from "./upload.js";
@@ -8,25 +8,28 @@ import { upload } from "./upload.js";
 export function sidebar(lab) {
   const [live, restarting] = [h("div"), h("div")];
   let controls = [];
-  let signature;
+  let layout;
 
-  // Controls are kept from run to run where they can be, and with them the keyboard's focus.
+  // A restart updates the controls in place, so that typing, a drag or a held key goes on.
   lab.on("scene", () => {
     const { scene } = lab;
-    const latest = JSON.stringify([scene.controls, scene.preset]);
-    if (latest === signature) {
-      // A click on the phase plane sets values that were folded away.
-      const set = controls.filter((c) => c.rare && scene.values[c.name] !== c.default);
-      for (const { element } of set) element.closest("details").open = true;
-      return;
-    }
-    signature = latest;
+    const shapes = scene.controls.map((spec) => [spec.name, shapeOf(spec)]);
+    const latest = JSON.stringify([shapes, scene.model, scene.preset]);
+    if (latest !== layout) build();
+    layout = latest;
+    scene.controls.forEach((spec, k) => controls[k].update(spec));
+    // A click on the phase plane, or a column of opinions, sets values that were folded away.
+    const set = controls.filter((c) => c.folded && scene.values[c.name] !== c.default);
+    for (const { element } of set) element.closest("details").open = true;
+  });
+
+  function build() {
+    const { scene } = lab;
     const focused = controls.find((c) => c.element.contains(document.activeElement))?.name;
     controls = scene.controls.map((spec) => {
-      const key = spec.live && spec.name;
-      const send = (value) => lab.ask("set", { values: { [spec.name]: value } }, { key });
-      const rare = spec.minor && scene.values[spec.name] === spec.default;
-      return { ...spec, ...control(spec, send), rare };
+      const send = (values, gesture) => lab.ask("set", { values, gesture }, { key: spec.name });
+      const folded = spec.minor && scene.values[spec.name] === spec.default;
+      return { ...spec, ...control(spec, send), folded };
     });
     // The rule's own parameters come first among the live ones, and the network's among the others.
     fill(
@@ -39,7 +42,8 @@ export function sidebar(lab) {
     );
     const again = controls.find((c) => c.name === focused);
     again?.element.querySelector("select, input").focus();
-  });
+  }
+
   lab.on("frame", () => {
     const values = { ...lab.scene.values, ...lab.frame.live };
     for (const { name, show } of controls) show(values[name], lab.frame.locked.includes(name));
@@ -60,8 +64,8 @@ function section(kind, symbol, title, body) {
 }
 
 function fill(parent, controls) {
-  const elements = (rare) => controls.filter((c) => c.rare === rare).map((c) => c.element);
-  const names = controls.filter((c) => c.rare).map((c) => c.name);
+  const elements = (folded) => controls.filter((c) => c.folded === folded).map((c) => c.element);
+  const names = controls.filter((c) => c.folded).map((c) => c.name);
   const more = h("details", {}, h("summary", {}, `More: ${names.join(", ")}`), elements(true));
   parent.replaceChildren(...elements(false), ...(names.length ? [more] : []));
 }

@@ -1,8 +1,9 @@
 // The top of the page: the scenario, the player's buttons, and the ways out.
 
-import { button, h, icon, iconButton, labelled, setText, textField } from "./dom.js";
+import { button, h, icon, iconButton, labelled, setText, textField, toggleButton } from "./dom.js";
 import { experiment } from "./experiment.js";
 import { count } from "./format.js";
+import { presetTitle } from "./story.js";
 
 export function toolbar(lab, wholePage) {
   const sweep = experiment(lab);
@@ -10,13 +11,14 @@ export function toolbar(lab, wholePage) {
     "header",
     { class: "abm-toolbar" },
     presets(lab),
+    moreButton(),
     transport(lab),
     speed(lab),
     seed(lab),
     round(lab),
     h(
       "div",
-      { class: "abm-cluster" },
+      { class: "abm-cluster abm-extra" },
       button("Experiment", sweep.open),
       wholePage && copyLink(lab),
       downloads(lab),
@@ -28,10 +30,11 @@ export function toolbar(lab, wholePage) {
 function presets(lab) {
   const { presets, models } = lab.catalogue;
   const groups = Object.entries(Object.groupBy(presets, ([, , model]) => model));
+  const own = h("option", { value: "", disabled: true, hidden: true });
   const list = h(
     "select",
     { "aria-label": "Scenario", onchange: () => lab.ask("preset", { name: list.value }) },
-    h("option", { value: "", disabled: true, hidden: true }, "Your own scenario"),
+    own,
     groups.map(([model, members]) =>
       h(
         "optgroup",
@@ -40,8 +43,17 @@ function presets(lab) {
       ),
     ),
   );
-  lab.on("scene", () => (list.value = lab.scene.preset ?? ""));
+  lab.on("plan", () => {
+    const isChanged = lab.plan.changed.length > 0;
+    setText(own, isChanged ? `${presetTitle(lab)} (changed)` : "Your own scenario");
+    list.value = isChanged ? "" : (lab.scene.preset ?? "");
+  });
   return h("div", { class: "abm-presets" }, list);
+}
+
+/** On a phone, what is needed less often is folded away behind this. */
+function moreButton() {
+  return toggleButton("More", { class: "abm-more", title: "Speed, seed, experiments and results" });
 }
 
 function transport(lab) {
@@ -54,7 +66,7 @@ function transport(lab) {
     if (play.textContent !== label) play.replaceChildren(icon(label.toLowerCase()), label);
     step.title = `${count(lab.stepRounds)} round${lab.stepRounds > 1 ? "s" : ""} on (S)`;
   });
-  return h("div", { class: "abm-cluster" }, play, step, reset);
+  return h("div", { class: "abm-cluster abm-transport" }, play, step, reset);
 }
 
 function speed(lab) {
@@ -73,19 +85,26 @@ function speed(lab) {
     slider.setAttribute("aria-valuetext", `${lab.speed} rounds a second`);
     setText(shown, `${count(lab.speed)} rounds/s`);
   });
-  return h("div", { class: "abm-speed" }, h("div", {}, h("span", {}, "Speed"), shown), slider);
+  return h("div", { class: "abm-speed abm-extra" }, h("div", {}, h("span", {}, "Speed"), shown), slider);
 }
 
 function seed(lab) {
-  const send = async (value) => {
-    await lab.ask("seed", { value });
-    field.value = lab.scene.seed;
+  let isTyping = false;
+  const show = () => isTyping || (field.value = lab.scene.seed);
+  const send = (value) => {
+    isTyping = false;
+    lab.ask("seed", { value }).then(show);
   };
-  const field = textField("Seed", { inputmode: "numeric", onchange: () => send(field.value) });
+  const field = textField("Seed", {
+    inputmode: "numeric",
+    oninput: () => (isTyping = true),
+    onblur: () => (isTyping = false),
+    onchange: () => send(field.value),
+  });
   const draw = () => send(String(Math.floor(Math.random() * 1e6)));
-  lab.on("scene", () => (field.value = lab.scene.seed));
+  lab.on("scene", show);
   const fresh = iconButton("dice", "Another seed", draw);
-  return h("div", { class: "abm-seed" }, labelled("Seed", field), fresh);
+  return h("div", { class: "abm-seed abm-extra" }, labelled("Seed", field), fresh);
 }
 
 function round(lab) {
@@ -95,16 +114,25 @@ function round(lab) {
   return h("div", { class: "abm-round", title }, "Round ", value);
 }
 
+const LACKING = {
+  file: "A link cannot carry your network. This one holds the settings, and asks for the file.",
+  moves:
+    "Your moves are too many for a link. This one holds the settings as they now stand, and " +
+    "“Python for this run” repeats the run.",
+};
+
 function copyLink(lab) {
   const element = button("Copy link", async () => {
-    const link = `${location.origin}${location.pathname}?${lab.link}&speed=${lab.speed}`;
+    await lab.commandsAnswered(); // the last step of a drag belongs in the link
     try {
-      await navigator.clipboard.writeText(link);
-      setText(element, "Copied");
-      setTimeout(() => setText(element, "Copy link"), 1500);
+      await navigator.clipboard.writeText(lab.address);
     } catch {
-      lab.emit("message", "The browser would not copy; the link is in its address bar.");
+      return lab.tell("The browser would not copy; the link is in its address bar.");
     }
+    const lacks = lab.plan.linkLacks.map((what) => LACKING[what]).join(" ");
+    if (lacks) return lab.tell(lacks, { notice: true });
+    setText(element, "Copied");
+    setTimeout(() => setText(element, "Copy link"), 1500);
   });
   element.classList.add("abm-copy");
   return element;
@@ -116,7 +144,11 @@ function downloads(lab) {
     button("History (CSV)", fetched("history.csv")),
     button("Agents (CSV)", fetched("agents.csv")),
     button("Figure (PNG)", () => lab.emit("photograph")),
-    button("Python for this run", fetched("run.py")),
+    button("Python for this run", async () => {
+      if (!(await lab.download("run.py")) || lab.scene.network !== "upload") return;
+      const advice = `Keep run.py in one folder with ${lab.scene.upload} and any node table.`;
+      lab.tell(advice, { notice: true });
+    }),
   ];
   const menu = h(
     "details",

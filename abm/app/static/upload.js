@@ -1,22 +1,28 @@
-// The dialog that takes a user's network files, shows what was understood and asks for the groups.
+// The dialog that takes a user's network files, asks what it must, and shows what was understood.
 
 import { control } from "./control.js";
-import { button, dialog, h, iconButton, labelled, select, setChoices, setText } from "./dom.js";
+import { button, dialog, h, iconButton, setText } from "./dom.js";
+import { columnChoices } from "./upload-columns.js";
 
 const PIECE_BYTES = 4_000_000; // a web socket refuses much larger messages
+const FORMATS =
+  "An edge list or adjacency matrix as text or Excel, or GML, GraphML, GEXF, Pajek, UCINET DL " +
+  "or Matrix Market";
 
 export function upload(lab) {
   const { uploadBytes, uploadOptions } = lab.catalogue;
   const options = {};
+  const controls = Object.fromEntries(
+    uploadOptions.map((spec) => [spec.name, control(spec, answer)]),
+  );
   const problem = h("p", { class: "abm-problem", role: "alert" });
-  const controls = {};
-  const answered = [];
+  const rows = h("pre", { "aria-label": "The first rows" });
   const answers = h("div", { class: "abm-answers" });
+  const asked = h("div"); // the options that a problem mentions
+  const others = h("div");
   const facts = h("dl");
-  const group = select("Groups from", []);
+  const columns = columnChoices();
   const use = button("Use this network", accept, { class: "abm-main", disabled: true });
-  const grouping = labelled("Groups from", group);
-  grouping.hidden = true;
   let work = Promise.resolve(); // so that the pieces of two files never mix
 
   async function ask(command, args, data) {
@@ -36,90 +42,117 @@ export function upload(lab) {
     }
   }
 
-  function show({ facts: pairs = [], groups = [], question = "", choices = [] }, error = "") {
-    answers.replaceChildren(...choices.map(answer));
+  /** Read the files again, after `first`. Only the answer to the latest reading is shown. */
+  function preview(first = () => {}) {
+    use.disabled = true;
+    const mine = (work = work
+      .then(first)
+      .then(() => ask("preview", { options }))
+      .catch((error) => ({ problem: error.message }))
+      .then((reply) => mine === work && show(reply)));
+  }
+
+  function show(reply) {
+    const { facts: pairs = [], fields = [] } = reply;
+    setText(problem, reply.problem ?? "");
+    setText(rows, reply.rows ?? "");
+    answers.replaceChildren(...(reply.answers ?? []).map(answerButton));
+    // They stay once they are there, since she may be typing in one.
+    const mentioned = fields.map((name) => controls[name]?.element).filter(Boolean);
+    asked.append(...mentioned.filter((element) => !asked.contains(element)));
     facts.replaceChildren(...pairs.flatMap(([k, text]) => [h("dt", {}, k), h("dd", {}, text)]));
-    setChoices(group, groups);
-    setText(problem, question || error);
-    use.disabled = grouping.hidden = !pairs.length;
+    columns.show(reply);
+    use.disabled = !pairs.length;
   }
 
-  /** A button for one way to read an ambiguous file. It fills in the options that this needs. */
-  function answer([when, keywords]) {
-    return button(when[0].toUpperCase() + when.slice(1), () => {
-      Object.assign(options, keywords);
-      for (const [name, value] of Object.entries(keywords)) controls[name].show(value, false);
-      answered.push(...Object.keys(keywords));
-      preview();
-    });
-  }
-
-  /** Answers about one file must not decide how the next is read. */
-  function forgetAnswers() {
-    for (const name of answered.splice(0)) {
-      delete options[name];
-      controls[name].show(uploadOptions.find((spec) => spec.name === name).default, false);
+  function showOptions() {
+    for (const spec of uploadOptions) {
+      controls[spec.name].show(options[spec.name] ?? spec.default, false);
     }
   }
 
-  function preview(first = () => {}) {
-    show({});
-    work = work
-      .then(first)
-      .then(() => ask("preview", { options }))
-      .then(show, (error) => show({}, error.message));
+  function answer(values) {
+    Object.assign(options, values);
+    showOptions();
+    preview();
+  }
+
+  /** A button for one way to read an ambiguous file. It fills in the options that this needs. */
+  function answerButton([when, values]) {
+    return button(when[0].toUpperCase() + when.slice(1), () => answer(values));
+  }
+
+  /** How one file was read must not decide how the next is, unless a link says so of that file. */
+  function resetOptions(role, file) {
+    const { file: linked, group, ...linkedOptions } = lab.scene.awaitedUpload;
+    for (const { name } of uploadOptions) {
+      if (name.startsWith("node_") !== (role === "nodes")) continue;
+      delete options[name];
+      const isLinked = file && (role === "nodes" || file.name === linked);
+      if (isLinked && name in linkedOptions) options[name] = linkedOptions[name];
+    }
+    others.append(...Object.values(controls).map(({ element }) => element));
+    showOptions();
   }
 
   async function accept() {
+    lab.tell();
     try {
-      await ask("use_upload", { options, group: group.value });
-      lab.emit("message");
+      await ask("use_upload", { options, ...columns.read() });
       element.close();
     } catch (error) {
       setText(problem, error.message);
+      problem.scrollIntoView({ block: "nearest" });
     }
   }
 
   function picker(role, label, help) {
+    const name = h("span");
+    function take(file) {
+      setText(name, file?.name ?? "No file");
+      clear.hidden = !file;
+      resetOptions(role, file);
+      show({});
+      preview(() => send(role, file));
+    }
     const onchange = () => {
-      if (role === "edges") forgetAnswers();
-      preview(() => send(role, input.files[0]));
+      if (input.files[0]) take(input.files[0]);
+      input.value = ""; // or picking the same file again, once corrected, would not be a change
     };
-    const input = h("input", { type: "file", "aria-label": label, onchange });
-    const clear = iconButton("close", `Remove the ${label.toLowerCase()}`, () => {
-      input.value = "";
-      onchange();
-    });
-    const chosen = h("div", {}, input, clear);
+    const input = h("input", { type: "file", hidden: true, "aria-label": label, onchange });
+    const choose = button("Choose…", () => input.click(), { title: `Choose the ${label}` });
+    const clear = iconButton("close", `Remove the ${label.toLowerCase()}`, () => take());
+    setText(name, "No file");
+    clear.hidden = true;
+    const chosen = h("div", {}, input, choose, name, clear);
     return h("div", { class: "abm-file" }, h("b", {}, label), chosen, h("small", {}, help));
   }
 
-  function option(spec) {
-    const made = control(spec, (value) => {
-      options[spec.name] = value;
-      preview();
-    });
-    made.show(spec.default, false);
-    controls[spec.name] = made;
-    return made.element;
-  }
-
-  const formats =
-    "An edge list or adjacency matrix as text or Excel, or GML, GraphML, GEXF, Pajek, UCINET DL " +
-    "or Matrix Market";
+  others.append(...Object.values(controls).map(({ element }) => element));
+  showOptions();
   const element = dialog(
     "Your own network",
+    picker("edges", "Network file", `${FORMATS}, gzipped or not, up to ${uploadBytes / 1e6} MB.`),
     picker(
-      "edges",
-      "Network file",
-      `${formats}, gzipped or not, of up to ${uploadBytes / 1e6} MB.`,
+      "nodes",
+      "Node table",
+      "Optional: a row for each node, with its group, its first opinion, or its x and y.",
     ),
-    picker("nodes", "Node table", "Optional: a row for each node, with its group or its x and y."),
-    h("details", {}, h("summary", {}, "How to read it"), uploadOptions.map(option)),
     problem,
+    rows,
     answers,
+    asked,
+    columns.element,
     facts,
-    h("footer", {}, grouping, use),
+    h("details", {}, h("summary", {}, "How to read it"), others),
+    h("footer", {}, use),
   );
-  return { element, open: () => element.showModal() };
+
+  function open() {
+    // She may have chosen other columns in the sidebar since.
+    columns.forget();
+    if (!use.disabled) preview();
+    element.showModal();
+  }
+  return { element, open };
 }

@@ -39,23 +39,20 @@ export function bifurcation(lab) {
     const x = chart.x(diagram.now);
     chart.rule(x, chart.box.top, x, chart.box.bottom, INK, [2, 3]);
     chart.clipped(() => chart.line(trail.x, trail.y, { colour: INK, width: 1.2 }));
-    chart.marker(x, chart.y.clamped(q1), NOW);
+    chart.clipped(() => chart.marker(x, chart.y(q1), NOW));
   }
 
-  const choose = (value) => lab.ask("choose", { panel: "bifurcation", value });
-  const { bifurcations: values } = lab.catalogue;
-  const choice = { label: "Bifurcation parameter", values, value: lab.scene.bifurcation, choose };
-  return { title: "Bifurcations", choice, draw };
+  return { title: "Bifurcations", draw };
 }
 
-function drawBranches(chart, lab, { parameter, span, branches, events }) {
+function drawBranches(chart, lab, { parameter, span, branches, events, start }) {
   const solid = { label: "Stable", colour: groupColour(lab, 0), line: [], width: chart.em / 5 };
   const dashed = { label: "Unstable", colour: MUTED, line: DASHED, width: 1.2 };
   const event = { label: "Bifurcation", colour: lab.catalogue.palette[4], size: 0.28 };
   legend(chart, [solid, dashed, event, { ...NOW, label: "Run" }]);
   chart.axes(
     { label: LABELS[parameter], range: span },
-    { label: "Q₁ at rest", range: rangeOf([0], ...branches.map(({ y }) => y)) },
+    { label: "Q₁ at rest", range: rangeOf([0, start], ...branches.map(({ y }) => y)) },
   );
   chart.clipped(() => {
     for (const { x, y, stable } of branches) {

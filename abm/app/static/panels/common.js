@@ -28,13 +28,17 @@ export function groupKeys(lab) {
 
 export const capitalised = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+function valueKeys(name, { span, whole }) {
+  const label = capitalised(name);
+  if (!whole || String(span) !== "0,1") return [{ label, ramp: OPINION, ends: span.map(brief) }];
+  return span.map((end) => ({ label: `${label} ${end}`, colour: OPINION.at(-end) }));
+}
+
 /** The key to what `drawAgents` draws. */
-export function agentKeys(lab) {
-  const { scene, frame } = lab;
-  const keys = scene.groups
-    ? groupKeys(lab)
-    : [{ label: capitalised(frame.field), ramp: OPINION, ends: frame.span.map(brief) }];
-  if (frame.speaking) {
+export function agentKeys(lab, { colour, speaking }) {
+  const { frame } = lab;
+  const keys = colour === "group" ? groupKeys(lab) : valueKeys(colour, frame.values[colour]);
+  if (speaking) {
     keys.push({ label: "Speaks", colour: MUTED });
     keys.push({ label: "Silent", colour: shade(MUTED, 0), size: 0.38 * SILENT_SIZE });
   }
@@ -47,8 +51,8 @@ export function agentKeys(lab) {
  * `draw` fills them, and then each change of a parameter is marked.
  */
 export function overTime(chart, lab, up, draw) {
-  const { scene, frame } = lab;
-  const changes = [...changesOf(scene.schedule), ...frame.marks];
+  const { scene, plan, frame } = lab;
+  const changes = changesOf(plan.schedule);
   const end = Math.max(scene.horizon, 1.04 * frame.round, ...changes.map(({ until }) => until));
   if (changes.length) chart.box.top += chart.em;
   chart.axes(

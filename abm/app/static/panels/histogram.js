@@ -1,15 +1,18 @@
-// The present histogram, with its clusters and, where not everyone speaks, what is heard.
+// The present histogram of an agents' value, with its clusters and with what is voiced.
 
 import { INK, opinionColour } from "../colours.js";
 import { brief, percent, roundStep } from "../format.js";
 import { legend } from "../legend.js";
 import { capitalised } from "./common.js";
+import { density } from "./density.js";
 
 const PEAK = { colour: INK, shape: "ss", size: 0.22 };
 
-export function histogram(lab) {
+export function histogram(lab, spec, data) {
+  if (spec.over_time) return density(lab, spec, data);
+
   function draw(chart) {
-    const { histogram: shares, voiced, clusters, span, field } = lab.frame;
+    const { shares, voiced, clusters, span } = data();
     const heard = { label: "Voiced", colour: lab.catalogue.palette[2], swatch: true };
     if (clusters) {
       const { length } = clusters[0];
@@ -17,11 +20,11 @@ export function histogram(lab) {
         length === 1 ? "1 cluster, with its share" : `${length} clusters, with their shares`;
       legend(chart, [{ ...PEAK, label }, ...(voiced ? [heard] : [])]);
       chart.box.top += 1.3 * chart.em;
-    }
+    } else if (voiced) legend(chart, [heard]);
     // What is voiced hangs below what is held, like its reflection.
     const top = Math.min(1, roundStep(Math.max(0.02, ...shares, ...(voiced ?? []))));
     chart.axes(
-      { label: capitalised(field), range: span },
+      { label: capitalised(spec.value), range: span },
       {
         label: voiced ? "Share of voice ← → of agents" : "Share of agents",
         range: [voiced ? -top : 0, top],
@@ -32,7 +35,7 @@ export function histogram(lab) {
     if (voiced) bars(chart, voiced, -1, () => heard.colour);
     if (clusters) markClusters(chart, clusters);
   }
-  return { title: lab.frame.clusters ? "Opinions now" : "States now", draw };
+  return { title: `${capitalised(spec.value)} now`, draw };
 }
 
 function bars(chart, shares, sign, colourOf) {

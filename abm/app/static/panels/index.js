@@ -1,28 +1,31 @@
-// The panels, by the names that view.py gives them.
+// The functions that draw panels, by the kinds and charts of abm/engine/panels.py.
+//
+// Each takes the lab, the panel's spec, and a function that gives its own part of the present
+// frame. It returns a default `title` and `draw(chart)`. It may add a `hint` for the heading, and
+// `attach(chart)` to listen to the canvas.
 
 import { bifurcation } from "./bifurcation.js";
-import { density } from "./density.js";
 import { histogram } from "./histogram.js";
 import { influence } from "./influence.js";
 import { network } from "./network.js";
 import { phase } from "./phase.js";
 import { regimes } from "./regimes.js";
-import { expression, measures, values, voiced } from "./series.js";
-import { uncertainty } from "./uncertainty.js";
+import { scatter } from "./scatter.js";
+import { series } from "./series.js";
 import { voice } from "./voice.js";
+
+/** In place of a panel whose declaration is at fault. */
+const problem = (lab, spec) => ({ draw: (chart) => chart.notice(spec.problem) });
 
 export const PANELS = {
   bifurcation,
-  density,
-  expression,
   histogram,
   influence,
-  measures,
   network,
   phase,
+  problem,
   regimes,
-  uncertainty,
-  values,
+  scatter,
+  series,
   voice,
-  voiced,
 };

@@ -14,10 +14,8 @@ export function phase(lab) {
     chart.backdrop([theory], (back) => drawTheory(back, lab));
     const [q1, q2] = ["q1", "q2"].map((name) => history.values(name, frame));
     chart.clipped(() => chart.line(q1, q2, { colour: INK, width: chart.em / 6 }));
-    chart.marker(chart.x.clamped(q1.at(-1)), chart.y.clamped(q2.at(-1)), {
-      colour: INK,
-      size: 0.3,
-    });
+    const now = { colour: INK, size: 0.3 };
+    chart.clipped(() => chart.marker(chart.x(q1.at(-1)), chart.y(q2.at(-1)), now));
   }
 
   function attach(chart) {
@@ -66,6 +64,6 @@ function drawTheory(chart, lab) {
   });
   for (const { q1, q2, stable, regime } of points) {
     const look = stable ? { colour: regimeColours[regime], shape: regime, size: 0.5 } : UNSTABLE;
-    chart.marker(chart.x.clamped(q1), chart.y.clamped(q2), look);
+    chart.marker(chart.x(q1), chart.y(q2), look);
   }
 }

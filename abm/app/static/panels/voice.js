@@ -34,7 +34,7 @@ export function voice(lab) {
       voices += heard[code];
     });
   }
-  return { title: "People and voice", weight: 0.72, draw };
+  return { title: "People and voice", draw };
 }
 
 /** A shape from one stretch of the vertical axis to another, each given as a start and a length. */

@@ -1,5 +1,6 @@
 """Builds a tab's models, within the page's limits and without building a network twice."""
 
+import contextlib
 from dataclasses import replace
 from typing import Any
 
@@ -9,18 +10,23 @@ from abm.app.upload import Uploaded, check_agents
 from abm.engine.model import PairModel
 from abm.engine.settings import MAX_ROUNDS
 from abm.errors import InputError
-from abm.networks import NETWORKS, Network
+from abm.networks import NETWORKS, Network, likely_groups
+from abm.networks.groups import named_group
 from abm.networks.registry import NetworkSource
 
 MAX_COMMUNITY_EDGES = 200_000
 
 
-class Factory:
+class ModelFactory:
+    """Makes the model of a scenario. It holds the tab's uploaded network."""
+
     def __init__(self) -> None:
         self.uploaded: Uploaded | None = None
         self._last: tuple[Any, Network] | None = None
+        """The last generated network, after the arguments that it was made from."""
 
     def build(self, scenario: Scenario) -> PairModel:
+        """Make the scenario's model, at round 0."""
         group = scenario.values.get("group")
         network: Any
         if scenario.network != UPLOAD:
@@ -35,9 +41,32 @@ class Factory:
             network=network,
             rng=scenario.seed,
             rounds_per_step=1 if scenario.model.has_own_step() else MAX_ROUNDS,
-            schedule=scenario.schedule or None,
             **scenario.keywords,
         )
+
+    def build_with_groups(self, scenario: Scenario) -> tuple[Scenario, PairModel]:
+        """`build`, but if the model needs to be told which attribute holds the groups, tell it.
+
+        In Python that is an error which lists the attributes. In the page, the list to choose from
+        appears only once there is a model. The scenario that is returned names the attribute.
+        """
+        try:
+            return scenario, self.build(scenario)
+        except InputError:
+            for name in self._group_attributes(scenario):
+                with contextlib.suppress(InputError):
+                    grouped = scenario.with_values({"group": name})
+                    return grouped, self.build(grouped)
+            raise
+
+    def _group_attributes(self, scenario: Scenario) -> list[str]:
+        """The attributes that could hold the groups, if nothing has said which does."""
+        if "group" in scenario.values or "group" not in scenario.parameters or not self._last:
+            return []
+        (name, *_), network = self._last
+        if name != scenario.network or named_group(network):
+            return []
+        return [str(attribute) for attribute in likely_groups(network)]
 
     def _generator(self, name: str, group: str | None) -> NetworkSource:
         """The registered generator, remembering its last network, whose layout is then cached."""

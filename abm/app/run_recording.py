@@ -4,15 +4,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from abm.app.agent_values import BINS
+
 MAX_ROWS = 2000
 
 
+class Density(NamedTuple):
+    """One column of a heat map: a histogram as bytes, and the values at its two ends."""
+
+    heights: np.ndarray
+    span: tuple[float, float]
+
+
+_EMPTY = Density(np.zeros(BINS, np.uint8), (0, 1))
+
+
 class Row(NamedTuple):
+    """What is kept of one round."""
+
     round: int
     measures: dict[str, Any]
     live: dict[str, Any]
     """The values of the parameters that can change during the run."""
-    density: np.ndarray | None
+    densities: dict[str, Density]
 
 
 class Recording:
@@ -22,6 +36,7 @@ class Recording:
         self.rows: list[Row] = []
         self.stride = 1
         self._sent = 0
+        self._sent_names: list[str] = []
 
     def rounds_to_next(self, round_: int) -> int:
         return self.stride - round_ % self.stride
@@ -39,14 +54,24 @@ class Recording:
 
     def news(self, everything: bool = False) -> dict[str, Any]:
         """The rows that the browser lacks. They replace its own from `start` on."""
-        start, self._sent = 0 if everything else self._sent, len(self.rows)
-        rows = self.rows[start:]
-        numeric = [name for name, v in self.rows[0].measures.items() if not isinstance(v, str)]
-        densities = [row.density for row in rows if row.density is not None]
+        last = self.rows[-1]
+        # A measure may begin during a run, as `tie_gap` does. Its column then needs every row.
+        names = [*last.measures, *last.densities]
+        start = 0 if everything or names != self._sent_names else self._sent
+        self._sent, self._sent_names, rows = len(self.rows), names, self.rows[start:]
+        numeric = [name for name, value in last.measures.items() if not isinstance(value, str)]
         return {
             "start": start,
             "stride": self.stride,
             "length": len(self.rows),
-            "columns": {name: [row.measures[name] for row in rows] for name in numeric},
-            "density": np.array(densities, np.uint8),
+            "columns": {name: [row.measures.get(name) for row in rows] for name in numeric},
+            "densities": {name: _packed(rows, name) for name in last.densities},
         }
+
+
+def _packed(rows: list[Row], name: str) -> dict[str, np.ndarray]:
+    densities = [row.densities.get(name, _EMPTY) for row in rows]
+    return {
+        "heights": np.array([density.heights for density in densities], np.uint8),
+        "spans": np.array([density.span for density in densities], float),
+    }

@@ -22,12 +22,16 @@ _REPLICATES = Parameter(name="replicates", kind=int, low=1, high=1000)
 _ROUNDS = Parameter(name="rounds", kind=int, low=1, high=100_000)
 
 
-class Experiment:
+class PageSweep:
+    """A tab's latest sweep, and the settings that it was made with."""
+
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1, "abm-sweep")
         self._job: Future[pd.DataFrame] | None = None
         self._cancelled = threading.Event()
         self._progress = (0, 0)
+        self._varied: dict[str, Any] = {}
+        self._settings: dict[str, Any] = {}
 
     def start(
         self,
@@ -48,11 +52,10 @@ class Experiment:
             raise InputError(
                 f"the page makes up to {MAX_RUNS:,} runs, not {runs:,}; `abm sweep` makes more"
             )
-        network = uploaded.network if uploaded and scenario.network == UPLOAD else scenario.network
-        varied = {*grid, *scenario.in_the_way_of(grid)}
-        fixed = {name: value for name, value in scenario.keywords.items() if name not in varied}
-        fixed |= {"network": network, "schedule": scenario.schedule or None}
         rounds = _ROUNDS.check(rounds)
+        self._varied = {axis["name"]: axis["stop"] for axis in axes}
+        fixed = _fixed(scenario, uploaded, self._varied)
+        self._settings = fixed | {"model": scenario.model, "seed": scenario.seed}
         self._cancelled.clear()
         self._progress = (0, runs)
         self._job = self._worker.submit(
@@ -66,6 +69,18 @@ class Experiment:
             progress=self._report,
             cancel=self._cancelled,
         )
+
+    def changes(self, scenario: Scenario, uploaded: Uploaded | None) -> list[str]:
+        """The settings in which this scenario differs from that of the latest sweep."""
+        if not self._settings:
+            return []
+        if scenario.model is not self._settings["model"]:
+            return ["model"]
+        if _network(scenario, uploaded) != self._settings["network"]:
+            return ["network"]
+        now = _fixed(scenario, uploaded, self._varied) | {"seed": scenario.seed}
+        names = (now.keys() | self._settings.keys()) - {"model"}
+        return sorted(name for name in names if now.get(name) != self._settings.get(name))
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -107,6 +122,17 @@ class Experiment:
 
     def _report(self, done: int, total: int) -> None:
         self._progress = (done, total)
+
+
+def _network(scenario: Scenario, uploaded: Uploaded | None) -> Any:
+    return uploaded.network if uploaded and scenario.network == UPLOAD else scenario.network
+
+
+def _fixed(scenario: Scenario, uploaded: Uploaded | None, varied: dict[str, Any]) -> dict[str, Any]:
+    """The keywords that all runs share. `varied` has a value of each varied parameter."""
+    keywords = scenario.with_values(varied).keywords  # which unsets q11 if gamma is varied
+    fixed = {name: value for name, value in keywords.items() if name not in varied}
+    return fixed | {"network": _network(scenario, uploaded)}
 
 
 def _grid(scenario: Scenario, axes: list[dict[str, Any]]) -> dict[str, Any]:

@@ -1,0 +1,107 @@
+"""A number for each agent, found by name and reduced to as few bits as a screen can show."""
+
+from typing import Any
+
+import numpy as np
+from pandas.api.types import is_numeric_dtype
+
+from abm.engine.model import PairModel
+from abm.errors import InputError, suggest
+
+BINS = 100
+_TOP_LEVEL = 65535
+_ROUNDING = 1e-9
+"""A value that passes the end of its axis by only this much does not widen the axis."""
+
+
+class AgentValues:
+    """Reads the values that panels name. Each is worked out once, until `forget` is called."""
+
+    def __init__(self, model: PairModel) -> None:
+        self._model = model
+        self._spans: dict[tuple[str, bool], tuple[float, float]] = {}
+        self._values: dict[str, np.ndarray] = {}
+        self._scaled: dict[tuple[str, bool], dict[str, Any]] = {}
+
+    def forget(self) -> None:
+        """Call this when the model may have changed."""
+        self._values, self._scaled = {}, {}
+
+    def read(self, name: str) -> np.ndarray:
+        """Each agent's present value."""
+        if name not in self._values:
+            self._values[name] = np.ascontiguousarray(self._find(name), float)
+        return self._values[name]
+
+    def scaled(self, name: str, log: bool = False) -> dict[str, Any]:
+        """The `span` of the value's axis, and each agent's place on it as `levels` of 16 bits.
+
+        With `log`, the span is in powers of ten. `whole` says that there are only whole numbers,
+        such as votes, between which the browser must not interpolate.
+        """
+        if (name, log) not in self._scaled:
+            values = self.read(name)
+            if log:
+                with np.errstate(divide="ignore", invalid="ignore"):
+                    values = np.log10(values)
+            low, high = span = self._span(name, log, values)
+            levels = np.fmin(np.fmax((values - low) * (_TOP_LEVEL / (high - low)), 0), _TOP_LEVEL)
+            whole = all((part == np.rint(part)).all() for part in (values[:16], values))
+            self._scaled[name, log] = {
+                "levels": levels.astype(np.uint16),
+                "span": span,
+                "whole": whole,
+            }
+        return self._scaled[name, log]
+
+    def counted(self, values: np.ndarray) -> np.ndarray:
+        """These values without the committed agents', if the measures leave those out."""
+        model = self._model
+        if model.counted(model.state) is model.state:
+            return values
+        return values[model.state["committed"] == 0]
+
+    def histogram(self, name: str, weights: str | None = None) -> np.ndarray:
+        """The share of the counted agents, or of their weight, in each of `BINS` bins."""
+        bins = self.counted(self.scaled(name)["levels"]).astype(np.intp) * BINS >> 16
+        totals = np.bincount(bins, self.counted(self.read(weights)) if weights else None, BINS)
+        return totals / (totals.sum() or 1)
+
+    def _find(self, name: str) -> Any:
+        model, attributes = self._model, self._model.network.attributes
+        states = model.state.dtype.names or ()
+        if name in states:
+            return model.state[name]
+        if name in model.per_agent_names:
+            return np.broadcast_to(model.per_agent(name), model.network.n)
+        if np.shape(found := getattr(model, name, ())) == (model.network.n,):
+            return found
+        numeric = [column for column in attributes if is_numeric_dtype(attributes[column])]
+        if name in numeric:
+            return attributes[name].to_numpy(float, na_value=np.nan)
+        known = [*states, *sorted(model.per_agent_names), *map(str, numeric)]
+        raise InputError(f'the agents have no number called "{name}"; {suggest(name, known)}')
+
+    def _span(self, name: str, log: bool, values: np.ndarray) -> tuple[float, float]:
+        """The ends of an axis. They only widen, by doubling, so that colours keep their meaning."""
+        least, most = values.min(), values.max()
+        if not np.isfinite([least, most]).all():
+            finite = values[np.isfinite(values)]
+            least, most = (finite.min(), finite.max()) if finite.size else (0, 0)
+        if (name, log) not in self._spans:
+            # Values such as years lie far from 0, and an axis from 0 would hide their differences.
+            is_far_from_zero = not log and most > 1 and 0 < 4 * (most - least) < least
+            usual = (-2.0, 0.0) if log else (0.0, 1.0)
+            self._spans[name, log] = (least, most) if is_far_from_zero else usual
+        low, high = self._spans[name, log]
+        if least < low - _ROUNDING:
+            low = _power_of_two(least) if least < 0 else 0
+        if most > high + _ROUNDING:
+            high = _power_of_two(most)
+        self._spans[name, log] = span = float(low), float(high)
+        return span
+
+
+def _power_of_two(value: float) -> float:
+    """The nearest of ±1, ±2, ±4 and so on that is at least as far from 0."""
+    return np.sign(value) * 2 ** np.ceil(np.log2(max(abs(value), 1)))

@@ -1,0 +1,119 @@
+"""Turns the panels that a model declares into the cards that the browser draws."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+from abm.engine.model import PairModel
+from abm.engine.panels import (
+    AnyMeasurePanel,
+    HistogramPanel,
+    NetworkPanel,
+    Panel,
+    PanelChoice,
+    Rows,
+    SeriesPanel,
+)
+from abm.errors import InputError, suggest
+
+GROUP = "group"
+"""As a colour, this stands for the agents' groups and not for a number."""
+_MOST_IN_A_ROW = 3
+
+
+class Card(NamedTuple):
+    """A place on the board: the panel that it shows, and what the browser is told about it."""
+
+    panel: Panel | None
+    """None if the declaration is at fault. The card then says why."""
+    spec: dict[str, Any]
+
+
+def declared_rows(model: PairModel) -> Rows:
+    """The model's `panels` as rows. A model that declares none gets the usual three."""
+    panels = getattr(model, "panels", None)
+    if panels is None:
+        states = [name for name in model.state.dtype.names or () if name != "group_code"]
+        network = PanelChoice("Colour by", {name: NetworkPanel(name) for name in states})
+        histogram = PanelChoice("State", {name: HistogramPanel(name) for name in states})
+        return [[network, AnyMeasurePanel(width=2)], [histogram]]
+    if _is_row(panels):
+        length = math.ceil(len(panels) / math.ceil(len(panels) / _MOST_IN_A_ROW))
+        return [list(panels[start : start + length]) for start in range(0, len(panels), length)]
+    if isinstance(panels, list | tuple) and panels and all(map(_is_row, panels)):
+        return [list(row) for row in panels]
+    raise InputError(
+        f"{type(model).__name__}.panels must be a list of panels, or a list of rows of them, "
+        'such as [abm.NetworkPanel("opinion"), abm.SeriesPanel("opinion_sd")]'
+    )
+
+
+def card_for(
+    panel: Panel, model: PairModel, measures: Collection[str], choices: Mapping[str, str]
+) -> Card:
+    """Resolve a declared panel, given the numeric measures and what the viewer has picked."""
+    if isinstance(panel, AnyMeasurePanel):
+        panel = _choice_of_measures(panel, measures)
+    extras: dict[str, Any] = {}
+    if isinstance(panel, PanelChoice):
+        if not panel.options:
+            return faulty_card(panel, "this model has no measures")
+        names = list(panel.options)
+        name = choices[panel.label] if choices.get(panel.label) in names else names[0]
+        if len(names) > 1:
+            extras["choice"] = {"label": panel.label, "values": names, "value": name}
+        option = panel.options[name]
+        panel = replace(option, title=panel.title or option.title, width=panel.width)
+    spec = asdict(panel) | {"kind": panel.kind} | extras
+    try:
+        if isinstance(panel, SeriesPanel):
+            spec["measures"] = _lines(panel, model, measures)
+        if spec.get("colour") == GROUP:
+            _group_count(model)
+    except InputError as error:
+        return faulty_card(panel, str(error))
+    # The browser needs only to know of clusters. A slider for the bandwidth then keeps the card.
+    if "bandwidth" in spec:
+        spec["bandwidth"] = spec["bandwidth"] is not None
+    return Card(panel, spec)
+
+
+def faulty_card(panel: Panel, problem: str) -> Card:
+    """A card that says why its panel cannot be drawn."""
+    text = f"{problem[0].upper()}{problem[1:]}"
+    title = panel.title or type(panel).__name__
+    return Card(None, {"kind": "problem", "title": title, "width": panel.width, "problem": text})
+
+
+def _is_row(panels: Any) -> bool:
+    is_list = isinstance(panels, list | tuple) and len(panels) > 0
+    return is_list and all(isinstance(panel, Panel) for panel in panels)
+
+
+def _choice_of_measures(panel: AnyMeasurePanel, measures: Collection[str]) -> PanelChoice:
+    names = sorted(measures, key=lambda name: name != panel.first)
+    options = {name: SeriesPanel(name) for name in names}
+    title = panel.title or "Measures over time"
+    return PanelChoice("Measure", options, title=title, width=panel.width)
+
+
+def _lines(panel: SeriesPanel, model: PairModel, measures: Collection[str]) -> list[list[str]]:
+    """Each line's label and measure. By group, the browser has its own labels."""
+    given = [panel.measures] if isinstance(panel.measures, str) else panel.measures
+    lines = dict(given) if isinstance(given, Mapping) else {name: name for name in given}
+    if not lines or (panel.by_group and len(lines) > 1):
+        raise InputError("a series needs at least one measure, and by group exactly one")
+    needed = list(lines.values())
+    if panel.by_group:
+        needed = [f"{needed[0]}{number + 1}" for number in range(_group_count(model))]
+    for name in needed:
+        if name not in measures:
+            raise InputError(f'the model has no measure "{name}"; {suggest(name, measures)}')
+    return [[label, name] for label, name in lines.items()]
+
+
+def _group_count(model: PairModel) -> int:
+    if model.groups is None:
+        raise InputError("the agents are in no groups")
+    return len(model.groups.labels)

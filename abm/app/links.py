@@ -1,0 +1,30 @@
+"""The query of a link to the page, written from settings and read back into them."""
+
+import contextlib
+import json
+from urllib.parse import parse_qsl, urlencode
+
+from abm.app.scenario import Settings
+
+MAX_LINK_LENGTH = 30_000
+"""The server refuses a request whose address and headers together pass 64 kB."""
+_AS_JSON = ("schedule", "upload")
+
+
+def write_link(settings: Settings) -> str:
+    """The query for these settings, without the speed, which the browser adds."""
+    texts = {
+        name: json.dumps(value, separators=(",", ":")) if name in _AS_JSON else value
+        for name, value in settings.items()
+        if name != "speed"
+    }
+    return urlencode(texts, safe=",")
+
+
+def read_link(query: str) -> Settings:
+    """The settings in a query. Broken JSON stays as text, for the checks to refuse."""
+    settings: Settings = dict(parse_qsl(query.removeprefix("?")))
+    for name in settings.keys() & _AS_JSON:
+        with contextlib.suppress(ValueError, RecursionError):
+            settings[name] = json.loads(settings[name])
+    return settings

@@ -1,0 +1,127 @@
+"""A model as it plays: its recording, and the changes that were made to it by hand."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from abm.app.controls import checked
+from abm.app.run_recording import Recording, Row
+from abm.app.scenario import Scenario
+from abm.app.schedule_entries import Entry, as_entry, last_rounds
+from abm.app.view import View
+from abm.engine.model import PairModel
+from abm.errors import InputError
+from abm.parameters import rivals
+
+FRAME_SECONDS = 0.012
+"""Work on a frame stops soon after this, so that a pause or a slider never waits long."""
+
+
+class LiveRun:
+    """One model from round 0 on.
+
+    Parameters
+    ----------
+    scenario
+        What the model was made from.
+    model
+        The model, at round 0.
+    choices
+        What the viewer has picked in the panels' lists, by each list's label.
+    """
+
+    def __init__(self, scenario: Scenario, model: PairModel, choices: dict[str, str]) -> None:
+        self.scenario, self.model, self.view = scenario, model, View(model, choices)
+        self.parameters = scenario.parameters
+        self.recording = Recording()
+        self.changes: dict[int, dict[str, Any]] = {}
+        """What was set by hand, by round."""
+        self.pause_at: int | None = None
+        """The round at which a replay ends."""
+        self._gestures: dict[int, Any] = {}
+        self._scheduled_until = last_rounds(scenario.schedule)
+        self._record()
+
+    def advance(self, rounds: int) -> bool:
+        """Run these rounds, or as many as fit in a frame. Return whether play should stop here."""
+        model, deadline, chunk = self.model, time.perf_counter() + FRAME_SECONDS, 1
+        goal = model.round + rounds
+        goal = goal if self.pause_at is None else min(goal, self.pause_at)
+        while (now := model.round) < goal:
+            model.advance(min(chunk, goal - now, self.recording.rounds_to_next(now)))
+            self._record()
+            chunk *= 2
+            if not model.running or time.perf_counter() > deadline:
+                break
+        for column in model.datacollector.model_vars.values():
+            column.clear()  # the model's own history would grow without end
+        if has_arrived := model.round == self.pause_at:
+            self.pause_at = None
+        return has_arrived or not model.running
+
+    def change(self, given: Mapping[str, Any], gesture: Any = None) -> None:
+        """Set parameters of the running model. Changes with the same `gesture` are one drag."""
+        values, now = checked(self.parameters, given), self.model.round
+        if held := values.keys() & self.locked:
+            raise InputError(f"the schedule is in charge of {min(held)}; remove it there first")
+        self.model.set(**values)
+        self.changes[now] = self._as_they_stand({*self.changes.get(now, {}), *values})
+        self._gestures[now] = object() if gesture is None else gesture
+        self._record()
+
+    @property
+    def locked(self) -> list[str]:
+        """The parameters that the schedule has yet to finish with."""
+        names = [n for n, until in self._scheduled_until.items() if self.model.round <= until]
+        return [*names, *rivals(self.parameters, names)]
+
+    @property
+    def moves(self) -> list[Entry]:
+        """The changes by hand since the run began to play, with one entry for a whole drag."""
+        steps = [{"at": round_, **values} for round_, values in self.changes.items() if round_]
+        drags = groupby(steps, lambda step: (self._gestures[step["at"]], step.keys()))
+        return [as_entry(list(drag)) for _, drag in drags]
+
+    @property
+    def present(self) -> Scenario:
+        """The scenario that starts with the controls as they now stand.
+
+        A parameter that the schedule moves keeps its first value, since a ramp starts from that.
+        So does one that would take its place, as gamma does for q11.
+        """
+        changed = {name for values in self.changes.values() for name in values}
+        values = self._as_they_stand(changed | rivals(self.parameters, changed))
+        scheduled = {*self._scheduled_until, *rivals(self.parameters, self._scheduled_until)}
+        return self.scenario.with_values({n: v for n, v in values.items() if n not in scheduled})
+
+    @property
+    def exact(self) -> Scenario:
+        """The scenario that repeats this run, with the moves as part of its schedule."""
+        if self.model.round == 0:
+            return self.present
+        return replace(self.scenario, schedule=[*self.scenario.schedule, *self.moves])
+
+    def row(self) -> Row:
+        """The present state."""
+        if (last := self.recording.rows[-1]).round == self.model.round:
+            return last
+        return self._new_row()
+
+    def _as_they_stand(self, names: set[str]) -> dict[str, Any]:
+        """Values that give these parameters' present state. Once gamma is unset, that takes q11."""
+        now = self.model.settings
+        for name in set(names):
+            others = set(self.parameters[name].replaces)
+            names = names | others if now[name] is None else names - others
+        return {name: now[name] for name in sorted(names)}
+
+    def _record(self) -> None:
+        if self.recording.is_due(self.model.round):
+            self.recording.add(self._new_row())
+
+    def _new_row(self) -> Row:
+        model = self.model
+        live = {name: model.settings[name] for name, p in self.parameters.items() if p.live}
+        return Row(model.round, model.measures(), live, self.view.densities())

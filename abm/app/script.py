@@ -1,0 +1,94 @@
+"""The Python that repeats a run bit for bit. Users' text only ever appears in it through `repr`."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+import abm
+from abm.app.agent_table import new_names, own_attributes
+from abm.app.controls import UPLOAD
+from abm.app.live_run import LiveRun
+from abm.app.scenario import Scenario
+from abm.app.upload import Uploaded
+from abm.networks import NETWORKS
+from abm.plugins import LOADED
+
+_FIND = '''
+
+def find(name, *folders):
+    """Look for one of your files here, beside this script, and in any other folders given."""
+    for folder in (".", Path(sys.argv[0]).parent, *folders):
+        if Path(folder, name).is_file():
+            return Path(folder, name)
+    sys.exit(f"This script needs your file {name}. Put the two in one folder, and run it again.")
+
+'''
+_ENDING = """
+abm.write_csv(history, "run_history.csv")
+abm.write_csv(agents, "run_agents.csv", index=True)
+print(model.describe())
+print("Wrote run_history.csv and run_agents.csv.")
+"""
+
+
+def script(run: LiveRun, uploaded: Uploaded | None) -> str:
+    """A script that makes the run's two tables again, and writes them to files."""
+    scenario = run.exact
+    uploaded = uploaded if scenario.network == UPLOAD else None
+    plugins = [f"find({path.name!r}, {str(path.parent)!r})" for path in _plugins_of(scenario)]
+    lines = ['"""Repeats a run from the page."""', ""]
+    if uploaded or plugins:
+        lines += ["import sys", "from pathlib import Path", ""]
+    lines.append("import abm")
+    if plugins:
+        lines.append("from abm.plugins import load_plugins")
+    lines.append(_FIND if uploaded or plugins else "")
+    if plugins:
+        lines.append(f"load_plugins([{', '.join(plugins)}])")
+    lines += [*_model_lines(run, uploaded), f"history = model.run({run.model.round})"]
+    lines.append("agents = model.agent_frame()")
+    if columns := own_attributes(run.model):
+        lines.append(f"attributes = model.network.attributes[{columns!r}]")
+        if names := new_names(run.model):
+            lines.append(f"attributes = attributes.rename(columns={names!r})")
+        lines.append("agents = agents.join(attributes)")
+    return "\n".join([*lines, _ENDING])
+
+
+def _model_lines(run: LiveRun, uploaded: Uploaded | None) -> list[str]:
+    scenario = run.exact
+    name = scenario.model.__name__
+    if getattr(abm, name, None) is not scenario.model:
+        name = f"models.model_named({scenario.model.name!r})"
+    network = _load_call(uploaded) if uploaded else repr(scenario.network)
+    step = 1 if scenario.model.has_own_step() else run.recording.stride
+    values = {**scenario.keywords, "rounds_per_step": step, "rng": scenario.seed}
+    schedule = values.pop("schedule", None)
+    lines = [f"model = abm.{name}(", f"    network={network},"]
+    lines += [f"    {keyword}={value!r}," for keyword, value in values.items()]
+    if schedule:
+        lines += ["    schedule=[", *(f"        {entry!r}," for entry in schedule), "    ],"]
+    return [*lines, ")"]
+
+
+def _load_call(uploaded: Uploaded) -> str:
+    arguments = [f"find({uploaded.file!r})"]
+    if uploaded.node_file:
+        arguments.append(f"nodes=find({uploaded.node_file!r})")
+    arguments += [f"{name}={value!r}" for name, value in uploaded.keywords.items()]
+    return f"abm.load_network({', '.join(arguments)})"
+
+
+def _plugins_of(scenario: Scenario) -> list[Path]:
+    """The plugins that define the scenario's model and networks."""
+    networks = (scenario.network, scenario.values.get("opinion_network"))
+    parts = [scenario.model, *(NETWORKS[name].function for name in networks if name in NETWORKS)]
+    foreign = [part for part in parts if not part.__module__.startswith("abm.")]
+    if any(_file_of(part) not in LOADED for part in foreign):
+        return list(LOADED)  # one of them registered something that it had imported
+    files = {_file_of(base) for part in foreign for base in getattr(part, "__mro__", [part])}
+    return [path for path in LOADED if path in files]
+
+
+def _file_of(part: Any) -> Path:
+    return Path(getattr(inspect.getmodule(part), "__file__", None) or "")

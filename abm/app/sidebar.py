@@ -1,0 +1,68 @@
+"""The controls that the sidebar shows for a run, worded so that they are true of it."""
+
+import re
+from typing import Any
+
+from abm.app.controls import describe
+from abm.app.live_run import LiveRun
+from abm.app.upload import group_choices, numeric_columns
+from abm.engine.arranging import check_changes
+from abm.engine.model import PairModel
+from abm.errors import InputError
+from abm.networks.groups import named_group
+
+_TRIAL_CHANGES: dict[str, dict[str, Any]] = {
+    "activity": {"activity": 2.0},
+    "feed": {"feed": 2},
+    "unfollow": {"unfollow": 0.5},
+    "follow": {"unfollow": 0.5},
+    "replay": {"replay": False},
+}
+"""A control is left out if the model would refuse this change, as where no tie can move."""
+
+
+def controls_of(run: LiveRun) -> list[dict[str, Any]]:
+    """What the browser needs to draw each control."""
+    model, own = run.model, run.model.own_parameters()
+    controls: dict[str, dict[str, Any]] = {
+        name: describe(parameter) | {"ofNetwork": name in model.settings.of_network}
+        for name, parameter in run.parameters.items()
+        if _can_act(model, name)
+    }
+    mine = {name: c for name, c in controls.items() if name in own and not c["ofNetwork"]}
+    columns = numeric_columns(model.network)
+    if "group" in mine:
+        mine["group"]["choices"] = group_choices(model.network)
+        if model.groups and "group" not in run.scenario.values:
+            mine["group"]["unset"] = f"default ({model.groups.source})"
+    if "opinion" in mine and "scale" in mine and columns:
+        mine["opinion"] |= {"columns": columns, "minor": False}
+    if "activity" in mine and own["activity"].gives_way:
+        # One number for all would change nothing, since it is relative.
+        positive = [[name, name] for name, low, _ in columns if low >= 0]
+        choices = [["1", "all alike"], ["degree", "by degree"], *positive]
+        mine["activity"] |= {"choices": choices, "range": None}
+    if model.groups and not groups_are_the_networks(model):
+        for control in controls.values():
+            if control["ofNetwork"]:
+                control["help"] = _about_blocks(control["help"])
+    return list(controls.values())
+
+
+def groups_are_the_networks(model: PairModel) -> bool:
+    """Whether the model's groups are those that its network's parameters speak of."""
+    return bool(model.groups and model.groups.source == named_group(model.network))
+
+
+def _about_blocks(text: str) -> str:
+    """Call a network's own groups blocks, to tell them from the groups in the charts."""
+    return re.sub(r"\b([Gg])roup", lambda found: "Block" if found[1] == "G" else "block", text)
+
+
+def _can_act(model: PairModel, name: str) -> bool:
+    if name in _TRIAL_CHANGES and model.parameters[name].gives_way:
+        try:
+            check_changes(model, _TRIAL_CHANGES[name])
+        except InputError:
+            return False
+    return True

@@ -1,0 +1,55 @@
+// The part of the upload dialog that asks which columns hold the groups and the first opinions.
+
+import { h, labelled, select, setChoices, setText, textField } from "./dom.js";
+import { scaleText } from "./format.js";
+
+export function columnChoices() {
+  let picked = {}; // what she has picked here, which outlasts a new reading of the files
+  let columns = [];
+  const group = select("Groups from", [], (name) => (picked.group = name));
+  const opinion = select("Opinions from", [], (name) => {
+    picked = { ...picked, opinion: name, scale: undefined };
+    showScale();
+  });
+  const scale = textField("Scale", { oninput: () => (picked.scale = scale.value) });
+  const scaleRow = labelled("Scale", scale);
+  const hint = h("small");
+  const element = h(
+    "div",
+    { class: "abm-columns", hidden: true },
+    labelled("Groups from", group),
+    labelled("Opinions from", opinion),
+    scaleRow,
+    hint,
+  );
+
+  function showScale(typed) {
+    const column = columns.find(([name]) => name === opinion.value);
+    scaleRow.hidden = !column;
+    scale.value = column ? (typed ?? scaleText(column)) : "";
+    scale.placeholder = "0,1";
+    if (column) setText(hint, "The scale is the lowest and the highest possible answer.");
+    else if (columns.length) setText(hint, "In a model of opinions, they can start from a column.");
+    else setText(hint, "With a column of numbers in a node table, opinions can start from that.");
+  }
+
+  /** Offer the columns of a preview. `chosen` has those of the network that is in use. */
+  function show({ groups, columns: numeric = [], chosen }) {
+    element.hidden = !groups;
+    if (!groups) return;
+    const wanted = { ...chosen, ...picked };
+    const among = (choices, name) => choices.find(([each]) => each === name)?.[0];
+    columns = numeric;
+    const opinions = [["", "chance"], ...columns.map(([name]) => [name, name])];
+    setChoices(group, groups, among(groups, wanted.group));
+    setChoices(opinion, opinions, among(opinions, wanted.opinion));
+    showScale(wanted.scale);
+  }
+
+  return {
+    element,
+    show,
+    forget: () => (picked = {}),
+    read: () => ({ group: group.value, opinion: opinion.value, scale: scale.value }),
+  };
+}
