@@ -12,7 +12,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from abm.engine import building, per_agent
+from abm.engine import building, export, per_agent
 from abm.engine.arranging import Activity, Feed, Replay, check_changes, network_measures
 from abm.engine.clock import Clock
 from abm.engine.driver import Driver
@@ -67,6 +67,8 @@ class PairModel(mesa.Model):
     synchronous: ClassVar[bool] = False
     """Whether all agents update at once: each has one turn in a round, in which she sees the others
     as they were at its start, and changes only herself."""
+    plot_labels: ClassVar[Mapping[str, str]] = {}
+    """What plots call the measures and the agents' states, such as `{"share": "Turnout"}`."""
     __signature__ = _Signature()
 
     activity: Activity = 1.0
@@ -435,9 +437,42 @@ class PairModel(mesa.Model):
         self.measures_can_wait &= from_state_alone
         return values
 
-    def agent_frame(self) -> pd.DataFrame:
-        """A row for each agent, indexed by node label."""
+    def agent_frame(self, *, attributes: bool = False) -> pd.DataFrame:
+        """Return a row for each agent, indexed by node label.
+
+        Parameters
+        ----------
+        attributes
+            Whether to add her present `degree` and her node's attributes.
+
+        Examples
+        --------
+        >>> from abm import VoterModel
+        >>> list(VoterModel(network="karate").agent_frame(attributes=True))
+        ['vote', 'degree', 'weighted_degree', 'club']
+        """
+        if attributes:
+            return export.node_table(self, positions=False)
         return pd.DataFrame(self.agent_columns(), index=self.network.labels.rename("node"))
+
+    def to_networkx(self, *, positions: bool = True) -> nx.Graph:
+        """Return a new graph of the present ties, with each agent's state and attributes.
+
+        Each node holds its row of `agent_frame(attributes=True)`, and each edge its `weight`.
+
+        Parameters
+        ----------
+        positions
+            Whether nodes also get `x` and `y`: the network's own, or else a layout of its ties.
+
+        Examples
+        --------
+        >>> from abm import SilenceModel
+        >>> graph = SilenceModel(network="karate").to_networkx()
+        >>> graph.nodes[0]["group"], graph.nodes[0]["degree"]
+        ('Mr. Hi', 16)
+        """
+        return export.to_networkx(self, positions=positions)
 
     def agent_columns(self) -> dict[str, Any]:
         """The columns of `agent_frame`: her group, her state, and parameters that differ."""

@@ -12,6 +12,7 @@ from numba import njit
 from scipy import sparse
 
 from abm.networks.blocks import BlockNetwork
+from abm.networks.groups import Groups, likely_groups, named_group
 from abm.networks.network import Network
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -41,11 +42,27 @@ def layout(network: Network, groups: np.ndarray | None = None) -> np.ndarray:
     return _CACHE[network][1]
 
 
+def given_positions(network: Network) -> np.ndarray | None:
+    """The nodes' own attributes x and y, such as a layout from Gephi, if every node has them."""
+    if not {"x", "y"} <= set(network.attributes):
+        return None
+    own = network.attributes[["x", "y"]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    return own if np.isfinite(own).all() and np.ptp(own, axis=0).any() else None
+
+
+def group_codes(network: Network, groups: Groups | None) -> np.ndarray | None:
+    """The groups to lay a network out by: a model's or, if it has none, the network's own."""
+    if groups is not None:
+        return groups.codes
+    name = named_group(network)
+    if name and name in likely_groups(network) and not network.attributes[name].hasnans:
+        return pd.factorize(network.attributes[name], sort=True)[0]
+    return None
+
+
 def _places(network: Network, codes: np.ndarray) -> np.ndarray:
-    if {"x", "y"} <= set(network.attributes):
-        own = network.attributes[["x", "y"]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
-        if np.isfinite(own).all() and np.ptp(own, axis=0).any():
-            return own
+    if (own := given_positions(network)) is not None:
+        return own
     if isinstance(network, BlockNetwork) or not network.edges:
         points = _discs(codes if codes.any() else getattr(network, "blocks", codes))
     else:

@@ -1,0 +1,84 @@
+"""A model's agents and present ties, as a table and as a networkx graph."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from abm.errors import InputError
+from abm.networks import BlockNetwork, Network
+from abm.networks.layout import given_positions, group_codes, layout
+from abm.networks.limits import MAX_GRAPH_EDGES
+from abm.networks.tie_lists import count_ties, list_ties
+
+MAX_GRAPH_NODES = 5_000_000
+_ROOM_FOR_A_NODE = 25
+"""Gephi draws a node with a radius of 10, so our positions are spread out to leave it this much."""
+
+
+def check_graph_size(network: Network) -> None:
+    """Refuse a network that is too large for a networkx graph or a graph file."""
+    if network.n <= MAX_GRAPH_NODES and network.edges <= MAX_GRAPH_EDGES:
+        return
+    advice = "save the table of agents instead"
+    if isinstance(network, BlockNetwork):
+        advice = f"everyone is tied to everyone here, so use a sparse network or {advice}"
+    raise InputError(
+        f"the network has {network.n:,} nodes and {network.edges:,} ties, and a graph can have "
+        f"{MAX_GRAPH_NODES:,} nodes and {MAX_GRAPH_EDGES:,} ties; {advice}"
+    )
+
+
+def node_table(model: Any, *, positions: bool) -> pd.DataFrame:
+    """Return a row for each agent: her state, her node's attributes and her present degree.
+
+    An attribute whose name is taken gets the prefix `network_`, unless it holds the same values.
+    With `positions`, the columns `x` and `y` say where to draw her.
+    """
+    network, table = model.present_network, model.agent_frame()
+    of_ties = {"degree": count_ties(network)}
+    if not np.array_equal(weighted := network.degree, of_ties["degree"]):
+        of_ties["weighted_degree"] = weighted
+    of_ties |= _positions(model) if positions else {}
+    # These keep their names, since other programs look for them. A state of that name gives way.
+    table = table.rename(columns={name: f"agent_{name}" for name in of_ties}).assign(**of_ties)
+
+    attributes = {}
+    for name, column in network.attributes.items():
+        if name in table and column.tolist() == table[name].tolist():
+            continue
+        free_name = name
+        while free_name in table or (free_name != name and free_name in network.attributes):
+            free_name = f"network_{free_name}"
+        attributes[free_name] = column.array
+    return pd.concat([table, pd.DataFrame(attributes, index=table.index)], axis=1)
+
+
+def to_networkx(model: Any, *, positions: bool) -> nx.Graph:
+    """Build a new graph of the present ties, whose nodes hold the columns of `node_table`."""
+    check_graph_size(model.network)
+    network, table = model.present_network, node_table(model, positions=positions)
+    graph = nx.DiGraph() if network.directed else nx.Graph()
+    graph.graph.update(model=model.name, round=model.round, seed=model.seed)
+    if model.groups:
+        graph.graph["group"] = "group"  # so that a model on this graph finds the same groups
+    labels = table.index.tolist()
+    graph.add_nodes_from(labels)
+    for name, column in table.items():
+        nx.set_node_attributes(graph, column.dropna().to_dict(), name)
+    source, target, weight = list_ties(network)
+    label_at = np.fromiter(labels, object, len(labels))
+    graph.add_weighted_edges_from(
+        zip(label_at[source], label_at[target], weight.tolist(), strict=True)
+    )
+    return graph
+
+
+def _positions(model: Any) -> dict[str, np.ndarray]:
+    """The positions that came with the network, exactly as they were, or else our own layout."""
+    network = model.present_network
+    if (places := given_positions(network)) is None:
+        places = layout(network, group_codes(network, model.groups))
+        places = (places * _ROOM_FOR_A_NODE * np.sqrt(network.n)).round(2)
+    return {"x": places[:, 0], "y": places[:, 1]}
