@@ -1,19 +1,24 @@
-"""The `abm` command. Each subcommand is a module, imported only when it is called."""
+"""The `abm` command.
+
+Each subcommand is a module with the functions `add_arguments` and `run`. It is imported only when
+it is called, so that `abm --help` is quick.
+"""
 
 import argparse
 import importlib
-import io
 import sys
 import warnings
 from collections.abc import Sequence
 
+from abm.cli.console import safe_console
 from abm.errors import AmbiguousFileError, InputError
 from abm.plugins import blame
 
 COMMANDS = {
-    "run": "run one model and save its history",
+    "run": "run one model, and save its history, network, plot or movie",
     "sweep": "run an experiment file and save every run",
     "fit": "fit a model to survey waves, or a rule to an experiment's trials",
+    "replay": "make a run, a sweep or a fit again from its record, and compare",
     "serve": "watch the models live in a browser",
     "network": "show what a network file holds",
     "analyze": "say what the theory predicts for a setting",
@@ -22,35 +27,51 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status."""
-    argv = list(sys.argv[1:] if argv is None else argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A label that the console cannot show must not end a command before it has saved its work.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    """Run a command and return its exit status.
+
+    Parameters
+    ----------
+    argv
+        The words after `abm`. By default they are those that this process was started with.
+
+    Examples
+    --------
+    >>> main(["run", "silence", "cost=0.2", "--out", "run.csv"])  # doctest: +SKIP
+    0
+    """
+    argv = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     try:
-        with warnings.catch_warnings():
+        with safe_console(), warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            return _dispatch(argv or ["--help"])
+            return _explaining_errors(argv)
     except BrokenPipeError:  # as with `| head`
         sys.stdout = None
         return 1
-    except (InputError, OSError) as error:
-        text = str(error)
-        if isinstance(error, AmbiguousFileError) and argv[0] in ("network", "run"):
-            text = error.for_command(["abm", *argv])
-        print(f"abm: {text}", file=sys.stderr)
-        return 2
-    except MemoryError:
-        print("abm: out of memory; use fewer agents, edges or rows", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("\nabm: interrupted", file=sys.stderr)
-        return 130
-    except Exception as error:
-        if not (message := blame(error)):
+
+
+def _explaining_errors(argv: list[str]) -> int:
+    """Run a command, and turn any error that a user can mend into a message."""
+    try:
+        return _dispatch(argv)
+    except BrokenPipeError:
+        raise
+    except (Exception, KeyboardInterrupt) as error:
+        if not (text := _message(error, argv)):
             raise
-        print(f"abm: {message}", file=sys.stderr)
-        return 2
+        is_interrupt = isinstance(error, KeyboardInterrupt)
+        notes = getattr(error, "__notes__", ())
+        print("\n" * is_interrupt + f"abm: {text}", *notes, sep="\n", file=sys.stderr)
+        return 130 if is_interrupt else 2
+
+
+def _message(error: BaseException, argv: list[str]) -> str | None:
+    if isinstance(error, AmbiguousFileError) and argv[0] in ("network", "run"):
+        return error.for_command(["abm", *argv])
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; use fewer agents, edges or rows"
+    return "interrupted" if isinstance(error, KeyboardInterrupt) else blame(error)
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

@@ -1,10 +1,9 @@
-"""`abm analyze`: what the theory says about one setting, in words and a picture."""
+"""`abm analyze`: what the theory says about one setting, in a few sentences."""
 
 import argparse
-import itertools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,22 +14,29 @@ from abm.files.atomic import atomic_write
 from abm.models import MistrustModel, SilenceModel
 from abm.networks.blocks import BlockNetwork
 from abm.plugins import load_plugins
-from abm.theory import words
+from abm.theory import answers, words
 
 DEFAULT_ROUNDS = 2000
 
-Drawing = Callable[[Any], Any]
-"""Makes the figure with `abm.plots.analysis`, which is imported only if one is wanted."""
+
+class _Analysis(NamedTuple):
+    answer: str
+    details: Callable[[], str]
+    draw: Callable[[Any], Any]
+    """Makes the figure with `abm.plots.analysis`, which is imported only if one is wanted."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", nargs="?", help="silence or mistrust")
     common.add_settings(parser)
+    parser.add_argument(
+        "--details", action="store_true", help="add the equilibria, states and tipping points"
+    )
     picture = parser.add_mutually_exclusive_group()
     picture.add_argument(
-        "--plot", type=Path, metavar="FILE.png", help="the picture (default MODEL-theory.png)"
+        "--plot", type=Path, metavar="FILE.png", help="save a picture, or as .pdf or .svg"
     )
-    picture.add_argument("--no-plot", action="store_true", help="answer in words only")
+    picture.add_argument("--no-plot", action="store_true", help="save none, as is the default")
     parser.add_argument("--seed", help="for a random network or random groups (default 0)")
     common.add_force(parser)
     common.add_plugin(parser)
@@ -52,53 +58,64 @@ def run(args: argparse.Namespace) -> int:
     settings = common.parse_settings(args.settings, rng=args.seed)
     if "schedule" in settings:
         raise InputError("the theory is of fixed parameters; leave out the schedule")
-    plot = None if args.no_plot else args.plot or _free_name(name, args.force)
-    common.check_outputs([plot], args.force)
-    common.check_plot_name(plot)
+    common.check_outputs([args.plot], args.force)
+    common.check_plot_name(args.plot)
 
     with common.quitting_at_once():
-        draw = analyses[name]({"rng": 0} | settings)
-    if plot:
-        from abm.plots import analysis
+        analysis = analyses[name]({"rng": 0} | settings)
+        details = analysis.details() if args.details else None
+    if args.plot:
+        from abm.plots import analysis as plots
 
-        with atomic_write(plot) as path:
-            draw(analysis).savefig(path)
-        print(f"\nSaved {plot}.")
+        with atomic_write(args.plot) as path:
+            analysis.draw(plots).savefig(path)
+    print(analysis.answer)
+    print(f"\n{details or 'Add --details for the rest.'}")
+    if args.plot:
+        print(f"Saved {args.plot}.")
     return 0
 
 
-def _free_name(model: str, force: bool) -> Path:
-    """A name for the picture that leaves earlier ones alone."""
-    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    paths = (Path(f"{model}-theory{suffix}.png") for suffix in suffixes)
-    return next(path for path in paths if force or not path.exists())
-
-
-def _mistrust(settings: dict[str, Any]) -> Drawing:
+def _mistrust(settings: dict[str, Any]) -> _Analysis:
     model = MistrustModel(**settings)
-    print(words.explain_mistrust(model))
-    return lambda plots: plots.plot_mistrust_theory(model)
+    return _Analysis(
+        answers.answer_mistrust(model),
+        lambda: words.explain_mistrust(model),
+        lambda plots: plots.plot_mistrust_theory(model),
+    )
 
 
-def _silence(settings: dict[str, Any]) -> Drawing:
+def _silence(settings: dict[str, Any]) -> _Analysis:
     model = SilenceModel(**settings)
     rounds = DEFAULT_ROUNDS if model.rounds is None else model.rounds
     if model.ties_move or model.driver.meetings.arrangement.replays:
         raise InputError("the theory is of fixed ties; leave out unfollow, or give replay=false")
-    print(f"Groups {model.groups}.")
+    opening = f"Groups {model.groups}.\n"
     if model.offers > 1:
-        print("The feed makes the groups more cohesive, and gamma and delta below allow for that.")
+        opening += "The feed makes the groups more cohesive, and gamma and delta allow for that.\n"
     try:
         theory.setting_of(model)
-    except InputError as reason:
+    except InputError as error:
         predicted = theory.agent_mean_field(model, rounds)
-        print(f"There is no phase plane: {reason}.\n\n{words.explain_agents(predicted, rounds)}")
-        return lambda plots: plots.plot_agent_prediction(predicted).figure
-    print(words.explain_silence(model))
-    if not _members_are_alike(model):
-        print("\nThe above treats each group's members as alike, and here they differ.")
-        print(words.explain_agents(theory.agent_mean_field(model, rounds), rounds))
-    return lambda plots: plots.plot_silence_theory(model)
+        opening += f"There is no phase plane: {error}.\n\n"
+        return _Analysis(
+            answers.answer_agents(model, predicted, rounds),
+            lambda: opening + words.explain_agents(predicted, rounds),
+            lambda plots: plots.plot_agent_prediction(predicted).figure,
+        )
+    closing = ""
+    if _members_are_alike(model):
+        answer = answers.answer_silence(model)
+    else:  # the theory of two groups is then only a guide, so the answer comes from each agent
+        predicted = theory.agent_mean_field(model, rounds)
+        answer = answers.answer_agents(model, predicted, rounds)
+        closing = "\n\nThe above treats each group's members as alike, and here they differ.\n"
+        closing += words.explain_agents(predicted, rounds)
+    return _Analysis(
+        answer,
+        lambda: opening + words.explain_silence(model) + closing,
+        lambda plots: plots.plot_silence_theory(model),
+    )
 
 
 def _members_are_alike(model: SilenceModel) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from abm.errors import InputError
+from abm.files.atomic import check_replaceable, check_writable
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -52,18 +53,36 @@ def parse_settings(words: Iterable[str], **options: str | None) -> dict[str, Any
     return settings
 
 
-def check_outputs(paths: Iterable[Path | None], force: bool) -> None:
-    """Refuse, before any work, files that could not be written or would replace others."""
+def check_outputs(paths: Iterable[Path | None], force: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work, files that could not be written or would replace others.
+
+    Parameters
+    ----------
+    paths
+        The files to write. None stands for an option that was not given.
+    force
+        Whether a file that exists may be replaced.
+    inputs
+        The files that the command reads, which are never replaced.
+
+    Examples
+    --------
+    >>> check_outputs([Path("a new table.csv"), None], force=False)
+    """
     given = [path for path in paths if path is not None]
     if len({path.resolve() for path in given}) < len(given):
         raise InputError("two outputs are the same file; give each its own name")
+    read = [path for source in inputs if (path := source.expanduser()).exists()]
     for path in given:
-        if path.name == "-" or (path.exists() and not path.is_file()):
-            raise InputError(f"{path} is a folder or a device; give the name of a file")
-        if path.exists() and not force:
-            raise InputError(f"{path} exists; choose another name, or add --force to replace it")
-        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-            raise InputError(f"{path}: {path.parent} is not a folder that you can write to")
+        check_writable(path)
+        if path.exists():
+            if any(map(path.samefile, read)):
+                raise InputError(f"{path} is the data, and would be replaced; choose another name")
+            if not force:
+                raise InputError(
+                    f"{path} exists; choose another name, or add --force to replace it"
+                )
+            check_replaceable(path)
 
 
 def check_plot_name(path: Path | None) -> None:

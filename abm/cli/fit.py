@@ -4,14 +4,17 @@ import argparse
 import os
 import sys
 import warnings
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from abm.cli.common import add_force, add_plugin, check_outputs
 from abm.errors import AmbiguousFileError, InputError, as_code
+from abm.files.atomic import atomic_write, atomic_write_together
 from abm.plugins import load_plugins
 
 if TYPE_CHECKING:
+    from abm.experiments.record import Record
     from abm.fitting.file import FitFile
 
 _OF_SURVEYS = (
@@ -55,57 +58,125 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from abm.fitting import compare_fits  # slow, which --help should not be
+    from abm.files.csv_output import guard_notice  # slow, which --help should not be
     from abm.fitting.file import read_fit_file
     from abm.fitting.wording import as_columns
 
     load_plugins(args.plugin)
     files = [read_fit_file(path) for path in args.files]
-    is_comparison = _check_comparison(files)
-    folders = [Path(file.path.stem if is_comparison else "") for file in files]
-    names = [Path(_COMPARISON)] * is_comparison + [
-        folder / name
-        for file, folder in zip(files, folders, strict=True)
-        for name in (_REPORT, *(_OF_UPDATES if file.has_trials else _OF_SURVEYS))
-    ]
+    compared = len(files) > 1
+    if compared and any(file.has_trials for file in files):
+        raise InputError("give a file of trials by itself; its rules are compared with one another")
+    if len({file.path.stem.casefold() for file in files}) < len(files):
+        raise InputError("two of the files have the same name; give each its own")
     if args.out:
-        _check_folder([args.out / name for name in names], files, args.force)
+        _check_folder([args.out / name for name in _names(files, compared)], files, args.force)
+    running = {"jobs": args.jobs, "cluster": args.cluster, "progress": not args.quiet}
+    done = fit_and_save(files, args.out, compared=compared, **running)
 
-    results: dict[str, Any] = {}
-    contents: dict[Path, Any] = {}
-    for file, folder in zip(files, folders, strict=True):
-        results[file.path.stem] = result = _fit(file, args)
-        if not args.quiet:
-            print(f"{file.path}: " * is_comparison + f"{result}\n", flush=True)
-        if args.out:
-            contents |= {folder / n: c for n, c in _contents(file, result, args).items()}
-    try:
-        if is_comparison:
-            comparison = compare_fits(results)
-            contents[Path(_COMPARISON)] = comparison.reset_index()
-            if not args.quiet:
-                print(as_columns(comparison, 4))
-    finally:  # fits that cannot be compared are still worth keeping
-        if args.out:
-            _save(args.out, contents, outdated=[name for name in names if name not in contents])
-    if args.out and not args.quiet:
-        print(f"Wrote {', '.join(dict.fromkeys(n.parts[0] for n in contents))} in {args.out}.")
-    elif not args.quiet:
+    if done.guarded:
+        print(guard_notice(done.guarded), file=sys.stderr)
+    if args.quiet:
+        return 0
+    for file, result in zip(files, done.results, strict=True):
+        print(f"{file.path}: " * compared + f"{result}\n")
+    if done.comparison is not None:
+        print(as_columns(done.comparison, 4))
+    if args.out:
+        print(f"Wrote {', '.join(dict.fromkeys(n.parts[0] for n in done.saved))} in {args.out}.")
+    else:
         print("Nothing was saved. Add --out DIR for the tables, the plots and any forecast.")
     return 0
 
 
-def _check_comparison(files: "list[FitFile]") -> bool:
-    if len(files) > 1 and any(file.has_trials for file in files):
-        raise InputError("give a file of trials by itself; its rules are compared with one another")
-    if len({file.path.stem.casefold() for file in files}) < len(files):
-        raise InputError("two of the files have the same name; give each its own")
-    return len(files) > 1
+@dataclass
+class FinishedFits:
+    """What `fit_and_save` did.
+
+    Examples
+    --------
+    >>> FinishedFits().saved
+    []
+    """
+
+    results: list[Any] = field(default_factory=list)
+    forecasts: list[Any] = field(default_factory=list)
+    """For each result, its forecast or None."""
+    comparison: Any = None
+    saved: list[Path] = field(default_factory=list)
+    """The files, by their paths from the folder."""
+    guarded: int = 0
+    """The number of cells that `write_csv` guarded."""
+
+
+def fit_and_save(
+    files: "list[FitFile]", out: Path | None, *, compared: bool, plots: bool = True, **running: Any
+) -> FinishedFits:
+    """Make the fits and save their files. It prints nothing but progress and warnings.
+
+    If one step fails, the fits that were finished before it are still saved.
+
+    Parameters
+    ----------
+    files
+        What to fit.
+    out
+        The folder for the results, or None to save nothing.
+    compared
+        Whether the fits are compared with one another. Each then has a folder of its own in `out`.
+    plots
+        Whether to save the plots beside the tables.
+    **running
+        `jobs`, `cluster` and `progress`, as for `abm.fit`.
+
+    Examples
+    --------
+    >>> files = [read_fit_file("survey.toml")]  # doctest: +SKIP
+    >>> fit_and_save(files, Path("fit"), compared=False).results[0].summary  # doctest: +SKIP
+    """
+    from abm.fitting import compare_fits
+
+    done = FinishedFits()
+    record = _begin_record(files, compared) if out else None
+    try:
+        for file in files:
+            done.results.append(result := _fit(file, running))
+            done.forecasts.append(None)
+            if out and file.forecast:
+                done.forecasts[-1] = result.forecast(**file.forecast, **running)
+        if len(files) > 1:
+            names = (file.path.stem for file in files)
+            done.comparison = compare_fits(dict(zip(names, done.results, strict=True)))
+    except BaseException as error:
+        if out and record and done.results:
+            _save_tables(files[: len(done.results)], done, out, record, compared)
+            error.add_note(f"The tables of the fits that had finished are saved in {out}.")
+        raise
+    if out and record:
+        _save_tables(files, done, out, record, compared)
+        if plots:
+            _save_plots(files, done, out, compared)
+    return done
+
+
+def _folder_of(file: "FitFile", compared: bool) -> Path:
+    return Path(file.path.stem if compared and file.path.stem.strip(".") else "")
+
+
+def _names(files: "list[FitFile]", compared: bool) -> list[Path]:
+    """Every file that these fits may write, by its path from the folder."""
+    from abm.experiments.record import RECORD
+
+    return [Path(RECORD), *[Path(_COMPARISON)] * compared] + [
+        _folder_of(file, compared) / name
+        for file in files
+        for name in (_REPORT, *(_OF_UPDATES if file.has_trials else _OF_SURVEYS))
+    ]
 
 
 def _check_folder(paths: list[Path], files: "list[FitFile]", force: bool) -> None:
     """Refuse, before any work, a folder that cannot be made or files that would be lost."""
-    inputs = {path.resolve() for file in files for path in file.data_files}
+    inputs = {path.resolve() for file in files for path in file.input_files}
     for path in paths:
         if path.resolve() in inputs:
             raise InputError(
@@ -117,19 +188,34 @@ def _check_folder(paths: list[Path], files: "list[FitFile]", force: bool) -> Non
     check_outputs([path for path in paths if path.exists()], force)
 
 
-def _fit(file: "FitFile", args: argparse.Namespace) -> Any:
+def _begin_record(files: "list[FitFile]", compared: bool) -> "Record":
+    from abm.experiments.record import Record
+
+    seeds = {file.path.stem: file.contents.get("seed", 0) for file in files}
+    return Record.begin(
+        "fit",
+        {"files": {file.path.as_posix(): file.contents for file in files}, "compared": compared},
+        seed=seeds if compared else seeds.popitem()[1],
+        parameters={},  # which the finished fits know
+        # The fit itself has the message for a file that is missing.
+        inputs=[path for file in files for path in file.input_files if path.is_file()],
+    )
+
+
+def _fit(file: "FitFile", running: dict[str, Any]) -> Any:
     from abm import fitting
     from abm.fitting.surveys.fit import DoubtfulFitWarning
 
+    shows_report = running.get("progress", True)
     try:
         if file.has_trials:
-            if args.jobs or args.cluster:
+            if running.get("jobs") or running.get("cluster"):
                 raise InputError("trials are fitted in one process; leave out --jobs and --cluster")
-            return fitting.fit_updates(**file.arguments, progress=not args.quiet)
+            return fitting.fit_updates(**file.arguments, progress=shows_report)
         with warnings.catch_warnings():
-            if not args.quiet:  # the report says the same
+            if shows_report:  # which says the same
                 warnings.simplefilter("ignore", DoubtfulFitWarning)
-            return fitting.fit(**file.arguments, **_running(args))
+            return fitting.fit(**file.arguments, **running)
     except AmbiguousFileError as error:
         raise InputError(error.explain(lambda keys: _as_lines(keys, file.path))) from None
     except InputError as error:
@@ -141,40 +227,51 @@ def _as_lines(keywords: dict[str, Any], path: Path) -> str:
     return f"put {lines} at the top of {path}"
 
 
-def _running(args: argparse.Namespace) -> dict[str, Any]:
-    return {"jobs": args.jobs, "cluster": args.cluster, "progress": not args.quiet}
+def _save_tables(
+    files: "list[FitFile]", done: FinishedFits, out: Path, record: "Record", compared: bool
+) -> None:
+    """Replace all of these fits' files at once, so that a folder never mixes two fits."""
+    from abm.experiments.record import RECORD
+    from abm.files.csv_output import write_csv
 
+    contents: dict[Path, Any] = {}
+    for file, result, forecast in zip(files, done.results, done.forecasts, strict=True):
+        folder, tables = _folder_of(file, compared), result.tables() | {"forecast": forecast}
+        contents[folder / _REPORT] = f"{result}\n"
+        contents |= {folder / f"{name}.csv": t for name, t in tables.items() if t is not None}
+    if done.comparison is not None:
+        contents[Path(_COMPARISON)] = done.comparison.reset_index()
 
-def _contents(file: "FitFile", result: Any, args: argparse.Namespace) -> dict[str, Any]:
-    """The text, the tables and the figures to save, by the names of their files."""
-    contents = {_REPORT: f"{result}\n"} | {f"{n}.csv": t for n, t in result.tables().items()}
-    if file.has_trials:
-        return contents | {"influence.png": result.plot()}
-    if file.forecast:
-        contents["forecast.csv"] = result.forecast(**file.forecast, **_running(args))
-    figure = result.plot(contents.get("forecast.csv"))
-    return contents | {"fit.png": figure, "posterior.png": result.plot_posterior()}
-
-
-def _save(out: Path, contents: dict[Path, Any], outdated: list[Path]) -> None:
-    """Write all the files or none, so that a folder never mixes two fits."""
-    from abm.files.atomic import remove_leftovers, replace_together, write_draft
-    from abm.files.csv_output import guard_notice, write_csv
-
-    guarded, paths = 0, [out / name for name in contents]
-    try:
-        for path, content in zip(paths, contents.values(), strict=True):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with write_draft(path) as draft:
-                if path.suffix == ".csv":
-                    guarded += write_csv(content, draft)
-                elif path.suffix == ".png":
-                    content.savefig(draft)
-                else:
+    table_drafts = {}
+    with atomic_write_together(remove=[out / name for name in _names(files, compared)]) as write:
+        for name, content in contents.items():
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            with write(out / name) as draft:
+                if isinstance(content, str):
                     draft.write_text(content, "utf-8")
-        replace_together(paths, [out / name for name in outdated if (out / name).exists()])
-    finally:
-        for path in paths:
-            remove_leftovers(path)
-    if guarded:
-        print(guard_notice(guarded), file=sys.stderr)
+                else:
+                    done.guarded += write_csv(content, draft)
+                    table_drafts[out / name] = draft
+        finished = dict(list(record.arguments["files"].items())[: len(files)])
+        defaults = {
+            file.path.stem: result.defaults()
+            for file, result in zip(files, done.results, strict=True)
+            if not file.has_trials
+        }
+        arguments = record.arguments | {"files": finished}
+        record = replace(record, arguments=arguments, parameters={"defaults": defaults})
+        with write(out / RECORD) as draft:
+            record.write(draft, out / RECORD, table_drafts)
+    done.saved = [*contents, Path(RECORD)]
+
+
+def _save_plots(files: "list[FitFile]", done: FinishedFits, out: Path, compared: bool) -> None:
+    for file, result, forecast in zip(files, done.results, done.forecasts, strict=True):
+        if file.has_trials:
+            figures = {"influence.png": result.plot()}
+        else:
+            figures = {"fit.png": result.plot(forecast), "posterior.png": result.plot_posterior()}
+        for name, figure in figures.items():
+            with atomic_write(out / (path := _folder_of(file, compared) / name)) as draft:
+                figure.savefig(draft)
+            done.saved.append(path)

@@ -3,7 +3,6 @@
 import argparse
 
 from abm.cli.common import add_settings, parse_settings
-from abm.errors import printable
 from abm.files.networks import KEYWORDS, load_network
 from abm.parameters import check_names
 
@@ -33,5 +32,5 @@ def run(args: argparse.Namespace) -> int:
     facts = load_network(args.file, **settings).summary
     width = max(map(len, facts))
     for topic, text in facts.items():
-        print(printable(f"{topic:<{width}}  {text}"))
+        print(f"{topic:<{width}}  {text}")
     return 0

@@ -2,16 +2,15 @@
 
 import argparse
 import sys
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tqdm.auto import tqdm
 
-from abm.cli.common import add_plugin
+from abm.cli.common import add_force, add_plugin, check_outputs, check_plot_name
 from abm.errors import InputError
+from abm.files.atomic import atomic_write
 from abm.plugins import load_plugins
 
 if TYPE_CHECKING:
@@ -45,9 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--replicates", metavar="N", help="in place of the file's number")
     parser.add_argument("--parquet", action="store_true", help="write Parquet files")
     parser.add_argument(
+        "--plot", type=Path, metavar="FILE.pdf", help="also save the plot as .pdf, .svg or .png"
+    )
+    parser.add_argument(
         "--dry-run", action="store_true", help="check the design, and estimate time and disk"
     )
     parser.add_argument("--quiet", action="store_true", help="print only errors")
+    add_force(parser)
     add_plugin(parser)
 
 
@@ -57,6 +60,8 @@ def run(args: argparse.Namespace) -> int:
     from abm.experiments import Experiment, read_experiment  # slow, which --help should not be
     from abm.experiments.sweep import run_sweep
 
+    if args.plot and args.out:
+        _check_plot(args.plot, args.out, args.force)
     load_plugins(args.plugin)
     given = read_experiment(args.file)
     if args.replicates is not None:
@@ -70,26 +75,28 @@ def run(args: argparse.Namespace) -> int:
     if not args.quiet:
         print(*_describe_design(experiment), sep="\n", flush=True)
     try:
-        with _warnings_as_lines():
-            if args.dry_run:
-                print(_dry_run(experiment, args))
-                return 0
-            report = run_sweep(
-                experiment,
-                args.out,
-                jobs=args.jobs,
-                cluster=args.cluster,
-                progress=not args.quiet,
-                return_runs=False,
-            )
+        if args.dry_run:
+            print(_dry_run(experiment, args))
+            return 0
+        report = run_sweep(
+            experiment,
+            args.out,
+            jobs=args.jobs,
+            cluster=args.cluster,
+            progress=not args.quiet,
+            return_runs=False,
+        )
     except KeyboardInterrupt:
         print(f"\nabm: interrupted. {_RESUME}", file=sys.stderr)
         return 130
     except OSError as error:
         raise OSError(f"{error}. {_RESUME}") from error
 
+    has_plot = args.plot and _save_plot(experiment, args.out, args.plot)
     if not args.quiet:
-        print(*_describe_report(report, args.out), sep="\n")
+        print(
+            *_describe_report(report, args.out), *[f"Saved {args.plot}."] * bool(has_plot), sep="\n"
+        )
     for problem in report.problems():
         print(f"abm: {problem}", file=sys.stderr)
     if report.failed:
@@ -99,6 +106,29 @@ def run(args: argparse.Namespace) -> int:
             file=sys.stderr,
         )
     return int(report.failed > 0)
+
+
+def _check_plot(path: Path, out: Path, force: bool) -> None:
+    from abm.experiments.storage.table_files import PLOT
+
+    check_plot_name(path)
+    if path.resolve() == (out / PLOT).resolve():
+        raise InputError(f"the sweep writes {path} by itself; give --plot another name")
+    if path.parent.exists() or path.parent.resolve() != out.resolve():  # which the sweep will make
+        check_outputs([path], force)
+
+
+def _save_plot(experiment: "Experiment", out: Path, path: Path) -> bool:
+    """Draw the finished sweep's plot again. Return False if no run gave anything to draw."""
+    from abm.experiments import load_results
+    from abm.experiments.report import plot_tables
+
+    manifest = load_results(out).manifest
+    paths = {name: out / name for name in manifest["tables"]}
+    if figure := plot_tables(manifest["tables"], paths, manifest, experiment.plot or None):
+        with atomic_write(path) as draft:
+            figure.savefig(draft)
+    return figure is not None
 
 
 def _describe_design(experiment: "Experiment") -> Iterator[str]:
@@ -126,14 +156,6 @@ def _describe_report(report: "Report", out: Path) -> Iterator[str]:
         yield guard_notice(report.guarded)
     if report.kept_earlier and not (report.replaced or report.left_behind):
         yield f"The tables of the earlier release are kept in {report.kept_earlier}."
-
-
-@contextmanager
-def _warnings_as_lines() -> Iterator[None]:
-    """Show a warning from the runs as a plain message, without a line of this package's code."""
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"abm: {message}", file=sys.stderr)
-        yield
 
 
 def _dry_run(experiment: "Experiment", args: argparse.Namespace) -> str:

@@ -1,24 +1,25 @@
 """What a sweep tells its user: its progress, its plot, and an account of what it did."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from abm.experiments.columns import to_frame
-from abm.experiments.design.experiment import Experiment
 from abm.experiments.storage.table_files import (
     PLOT,
     SENSITIVITY,
     SUMMARY,
-    TableFiles,
     read_table_file,
 )
-from abm.files.atomic import write_draft
 from abm.stats.summary import summarise as summarise  # public as abm.experiments.summarise
 from abm.support.progress import progress_bar
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Progress = bool | Callable[[int, int], object]
 """Whether to show a bar, or a function to call with the runs done and the runs in all."""
@@ -83,26 +84,42 @@ def showing_progress(
             yield lambda done: bar.update(done - bar.n)
 
 
-def draft_plot(experiment: Experiment, files: TableFiles, folder: Path) -> Path | None:
-    """Draw the plot that fits the drafted tables. Return its draft, if any run gave a measure."""
+def plot_tables(
+    tables: Mapping[str, Mapping[str, str]],
+    paths: Mapping[str, Path],
+    about: Mapping[str, Any],
+    measures: Sequence[str] | None,
+) -> "Figure | None":
+    """Draw the plot that fits a sweep's table files. Return None if no run gave a measure.
+
+    Parameters
+    ----------
+    tables
+        For each file's name, the kinds of its columns.
+    paths
+        For each file's name, where the file or its draft is.
+    about
+        The sweep's manifest.
+    measures
+        What to draw, or None for the usual measures.
+
+    Examples
+    --------
+    >>> plot_tables(files.columns, files.drafts, folder.manifest, ["regime"])  # doctest: +SKIP
+    """
     from abm.plots import sweeps as plots  # only now, so that workers have no matplotlib
 
     def read(file: str, names: list[str]) -> pd.DataFrame:
-        return to_frame(read_table_file(files.drafts[file], files.columns[file], names))
+        table = to_frame(read_table_file(paths[file], tables[file], names))
+        table.attrs = {"swept": about["swept"], "labels": about["labels"]}
+        return table
 
-    columns, swept = list(files.columns[SUMMARY]), experiment.design.swept
+    columns = list(tables[SUMMARY])
     if not any(name.endswith("_mean") for name in columns):
         return None
-    measures = plots.measures_to_plot(columns, experiment.plot or None)
-    if SENSITIVITY in files.drafts:
-        indices = read(SENSITIVITY, list(files.columns[SENSITIVITY]))
-        figure = plots.plot_indices(indices, measures)
-    else:
-        # A summary may have millions of rows, so only the columns that are drawn are read.
-        needed = {*swept, *plots.columns_to_plot(columns, measures)}
-        summary = read(SUMMARY, [name for name in columns if name in needed])
-        summary.attrs = {"swept": swept}
-        figure = plots.plot_summary(summary, measures)
-    with write_draft(folder / PLOT) as draft:
-        figure.savefig(draft)
-    return draft
+    shown = plots.measures_to_plot(columns, measures)
+    if SENSITIVITY in tables:
+        return plots.plot_indices(read(SENSITIVITY, list(tables[SENSITIVITY])), shown)
+    # A summary may have millions of rows, so only the columns that are drawn are read.
+    needed = {*about["swept"], *plots.columns_to_plot(columns, shown)}
+    return plots.plot_summary(read(SUMMARY, [name for name in columns if name in needed]), shown)

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from abm.engine.declarations import AgentNumber
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 _COMPUTING_PARTS = ("engine", "files", "models", "networks", "support", "parameters.py")
 _CONSTANTS = str | int | float | None
 
@@ -37,8 +37,8 @@ def source_hash(value: Any) -> str:
 def release_hash() -> str:
     """A hash of the files of this package that compute a run."""
     found = hashlib.sha256()
-    for path in sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix):
-        if path.relative_to(_PACKAGE).parts[0] in _COMPUTING_PARTS:
+    for path in sorted(PACKAGE.rglob("*.py"), key=Path.as_posix):
+        if path.relative_to(PACKAGE).parts[0] in _COMPUTING_PARTS:
             found.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return found.hexdigest()
 
@@ -79,7 +79,7 @@ def _is_library(name: str, file: str) -> bool:
     path = Path(file).resolve()
     depth = name.count(".") + (path.stem == "__init__")
     imported_from = path.parents[min(depth, len(path.parents) - 1)]
-    return path.is_relative_to(_PACKAGE) or _is_library_folder(imported_from)
+    return path.is_relative_to(PACKAGE) or _is_library_folder(imported_from)
 
 
 @cache

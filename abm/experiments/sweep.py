@@ -13,7 +13,8 @@ import pandas as pd
 
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment, ModelOrName
-from abm.experiments.report import Progress, Report, draft_plot, showing_progress
+from abm.experiments.record import RECORD
+from abm.experiments.report import Progress, Report, plot_tables, showing_progress
 from abm.experiments.resume import count_saved, missing_tasks, replays_agree
 from abm.experiments.running.cluster import Cluster
 from abm.experiments.running.dispatch import run_tasks
@@ -24,6 +25,7 @@ from abm.experiments.storage.store import Store, open_store
 from abm.experiments.storage.table_files import PLOT, TableFiles
 from abm.experiments.storage.tables import Tables
 from abm.experiments.trials import estimate, try_settings
+from abm.files.atomic import write_draft
 from abm.parameters import JOBS
 
 _WORTH_NEW_PROCESSES = 5.0
@@ -249,15 +251,23 @@ def _make_missing_runs(
 def _write_folder(
     folder: Folder, store: Store, tables: Tables, status: str, report: Report
 ) -> Results:
-    """Write the tables, the plot and the manifest, and note them in the report."""
+    """Write the tables, the plot, the record and the manifest, and note them in the report."""
     files = TableFiles(tables, folder.path)
     drafts, report.guarded = dict(files.drafts), files.guarded
-    if tables.experiment.plot is not None:
+    if (measures := tables.experiment.plot) is not None:
         try:
-            if plot := draft_plot(tables.experiment, files, folder.path):
-                drafts[PLOT] = plot
+            if figure := plot_tables(
+                files.columns, files.drafts, folder.manifest, measures or None
+            ):
+                with write_draft(folder.path / PLOT) as draft:
+                    figure.savefig(draft)
+                drafts[PLOT] = draft
         except Exception as error:  # a plot must never cost the user the runs
             report.plot_error = str(error)
+    if status != "cancelled":  # a replay would make all the runs, and so give other tables
+        with write_draft(path := folder.path / RECORD) as drafts[RECORD]:
+            written = {folder.path / name: draft for name, draft in files.drafts.items()}
+            folder.record.write(drafts[RECORD], path, written)
     facts = {"status": status, "failed": tables.failed, "replaced_runs": store.count_set_aside()}
     facts |= {"measures": tables.measures, "groups": tables.groups, "tables": files.columns}
     folder.publish(drafts, facts)

@@ -5,9 +5,11 @@ A file is first written as a draft, under a hidden name beside it, and then rena
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+
+from abm.errors import InputError
 
 
 @contextmanager
@@ -26,6 +28,38 @@ def atomic_write(path: Path) -> Iterator[Path]:
             draft.replace(path.resolve())
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_write_together(
+    remove: Sequence[Path] = (),
+) -> Iterator[Callable[[Path], AbstractContextManager[Path]]]:
+    """Give a function like `atomic_write`, whose files are all put in place at the end, or none.
+
+    Parameters
+    ----------
+    remove
+        Files to delete at the same time, if they exist and have not been written anew.
+
+    Examples
+    --------
+    >>> with atomic_write_together() as write:  # doctest: +SKIP
+    ...     for name in ("a.txt", "b.txt"):
+    ...         with write(Path(name)) as draft:
+    ...             draft.write_text("both of these, or neither")
+    """
+    paths: list[Path] = []
+
+    def write(path: Path) -> AbstractContextManager[Path]:
+        paths.append(path)
+        return write_draft(path)
+
+    try:
+        yield write
+        replace_together(paths, [path for path in remove if path not in paths and path.exists()])
+    finally:
+        for path in paths:
+            remove_leftovers(path)
 
 
 @contextmanager
@@ -68,6 +102,14 @@ def replace_together(paths: Sequence[Path], remove: Sequence[Path] = ()) -> None
     finally:
         for path in (*paths, *remove):
             remove_leftovers(path)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse, before any work, a name under which no file could be saved."""
+    if path.name == "-" or (path.exists() and not path.is_file()):
+        raise InputError(f"{path} is a folder or a device; give the name of a file")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise InputError(f"{path}: {path.parent} is not a folder that you can write to")
 
 
 def check_replaceable(path: Path) -> None:

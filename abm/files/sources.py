@@ -1,7 +1,7 @@
-"""From whatever a user gives as `network=` to a way of getting it: a name, a path or a graph."""
+"""What a user may give as `network=`: a name, a function, a file, a table or a graph."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,32 @@ def network_source(network: Any) -> NetworkSource:
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{network}: no such file")
     raise InputError(f'unknown network "{network}"; {suggest(str(network), NETWORKS)}')
+
+
+def files_in(settings: Mapping[str, Any], folder: Path = Path()) -> list[str]:
+    """List the files that a model with these keywords reads: its networks and their node tables.
+
+    Parameters
+    ----------
+    settings
+        The model's keywords.
+    folder
+        Where a relative path starts. A name that is no file there is left out.
+
+    Examples
+    --------
+    >>> files_in({"network": "edges.csv", "nodes": "nodes.csv", "cost": 0.2})  # doctest: +SKIP
+    ['edges.csv', 'nodes.csv']
+    """
+    found = []
+    for name, value in settings.items():
+        if name not in ("network", "nodes") and not name.endswith("_network"):
+            continue
+        if isinstance(value, Mapping):  # a second network, with its own keywords
+            found += files_in(value, folder)
+        elif isinstance(value, str | os.PathLike) and (name == "nodes" or value not in NETWORKS):
+            found += [str(value)] * (folder / Path(value).expanduser()).is_file()
+    return found
 
 
 def _as_given(network: Network | nx.Graph) -> Network | nx.Graph:

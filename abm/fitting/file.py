@@ -8,6 +8,8 @@ from typing import Any
 from abm.errors import InputError, suggest
 from abm.experiments.design.file import read_toml
 from abm.files.reading import InputFile
+from abm.files.sources import files_in
+from abm.fitting.columns import in_folder
 from abm.fitting.surveys.problem import check_problem
 from abm.fitting.surveys.result import forecast_rounds
 
@@ -32,6 +34,8 @@ class FitFile:
     """What a file asks for."""
 
     path: Path
+    contents: dict[str, Any]
+    """The file as it was read."""
     arguments: dict[str, Any]
     """Those of `abm.fit_updates` if it `has_trials`, and otherwise those of `abm.fit`."""
     has_trials: bool = False
@@ -39,10 +43,13 @@ class FitFile:
     """The arguments of `Fit.forecast`."""
 
     @property
-    def data_files(self) -> list[Path]:
+    def input_files(self) -> list[Path]:
+        """The files that the fit reads: its data, and any network."""
         given = self.arguments["table" if self.has_trials else "data"]
         names = given if isinstance(given, list) else [given]
-        return [self.path.parent / name for name in names if isinstance(name, str)]
+        if isinstance(fixed := self.arguments.get("fixed"), dict):
+            names = [*names, *files_in(fixed, self.path.parent)]
+        return [in_folder(self.path.parent, name) for name in names if isinstance(name, str)]
 
 
 def read_fit_file(path: str | os.PathLike[str]) -> FitFile:
@@ -58,29 +65,51 @@ def read_fit_file(path: str | os.PathLike[str]) -> FitFile:
     >>> abm.fit(**read_fit_file("examples/survey.toml").arguments)  # doctest: +SKIP
     """
     file = InputFile(path)
-    given = read_toml(file)
+    return check_fit_file(read_toml(file), file.path)
+
+
+def check_fit_file(table: dict[str, Any], path: Path) -> FitFile:
+    """Check the contents of a file for `abm fit`.
+
+    Parameters
+    ----------
+    table
+        What the file holds, or what a record says that it held.
+    path
+        The file, which need not exist any longer. The paths in it are relative to its folder.
+
+    Examples
+    --------
+    >>> check_fit_file({"trials": "trials.csv"}, Path("fit.toml")).has_trials
+    True
+    """
+    try:
+        return _checked(table, path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _checked(table: dict[str, Any], path: Path) -> FitFile:
+    given = dict(table)
     known = _OF_UPDATES if "trials" in given else _OF_SURVEYS
     for key in given:
         if key not in known:
             hint = "" if "trials" in given else " (parameters go under [fixed] or [ranges])"
-            raise file.error(f'unknown key "{key}"{hint}; {suggest(key, known)}')
-    given["relative_to"] = file.path.parent
+            raise InputError(f'unknown key "{key}"{hint}; {suggest(key, known)}')
+    given["relative_to"] = path.parent
     if "trials" in given:
         given["table"] = given.pop("trials")
-        return FitFile(file.path, given, has_trials=True)
-    for table in ("fixed", "ranges", "forecast"):
-        for key in given[table] if isinstance(given.get(table), dict) else ():
-            if key in _OF_SURVEYS and (table, key) != ("fixed", "scale"):
-                raise file.error(f"{key} stands under [{table}]; move it above the first table")
+        return FitFile(path, table, given, has_trials=True)
+    for section in ("fixed", "ranges", "forecast"):
+        for key in given[section] if isinstance(given.get(section), dict) else ():
+            if key in _OF_SURVEYS and (section, key) != ("fixed", "scale"):
+                raise InputError(f"{key} stands under [{section}]; move it above the first table")
     for key, advice in _NEEDED.items():
         if key not in given:
-            raise file.error(f"has no {key}; {advice}")
+            raise InputError(f"has no {key}; {advice}")
     if (forecast := given.pop("forecast", None)) is not None:
-        try:
-            _check_forecast(forecast, given)
-        except InputError as error:
-            raise file.error(str(error)) from None
-    return FitFile(file.path, given, forecast=forecast)
+        _check_forecast(forecast, given)
+    return FitFile(path, table, given, forecast=forecast)
 
 
 def _check_forecast(forecast: Any, given: dict[str, Any]) -> None:

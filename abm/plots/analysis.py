@@ -9,15 +9,16 @@ from matplotlib.figure import Figure
 
 from abm import theory
 from abm.models import MistrustModel, SilenceModel
+from abm.networks.group_names import name_groups
 from abm.plots.bifurcation import plot_bifurcations
 from abm.plots.game import plot_regime_map
 from abm.plots.influence import QUANTITIES, plot_influence
+from abm.plots.labels import Labels
 from abm.plots.legends import legend_below
+from abm.plots.palette import MOST_IN_LEGEND
 from abm.plots.phase import plot_phase_plane
 from abm.plots.style import axes_or_new, new_figure
 from abm.theory.setting import typical
-
-_MOST_IN_LEGEND = 8
 
 
 def plot_silence_theory(model: SilenceModel) -> Figure:
@@ -72,8 +73,10 @@ def plot_agent_prediction(
     ax = axes_or_new(ax)
     width = max(np.ptp(predicted.q), 0.1) / 40  # with an edge at 0, where silence ends
     edges = width * np.arange(predicted.q.min() // width, predicted.q.max() // width + 2)
-    for label, rows in predicted.groupby("group", sort=True):
-        name = f"Group {label}".replace("$", r"\$")  # a label is text, not a formula
+    by_group = dict(list(predicted.groupby("group", sort=True)))
+    labels = Labels(groups=name_groups(by_group))
+    for number, rows in enumerate(by_group.values(), 1):
+        name = labels.group(number)
         if simulated is None:
             ax.hist(rows.q, edges.tolist(), alpha=0.6, label=name)
         else:
@@ -83,6 +86,6 @@ def plot_agent_prediction(
         ax.axline((0, 0), slope=1, color="0.6", linewidth=0.8, zorder=0)
     ax.set_xlabel("Predicted value of speaking, $Q$ (silent below 0)")
     ax.set_ylabel("Agents" if simulated is None else "Simulated $Q$")
-    if predicted.group.nunique() <= _MOST_IN_LEGEND:
+    if predicted.group.nunique() <= MOST_IN_LEGEND:
         legend_below(ax)
     return ax

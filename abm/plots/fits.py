@@ -1,6 +1,5 @@
 """A fit to survey waves: the data over the model's band, and the posterior."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,16 +9,17 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from abm.plots.history import measure_title
+from abm.plots.labels import Labels, wrapped
 from abm.plots.legends import tint
-from abm.plots.palette import BLUE, PALETTE, VERMILION
+from abm.plots.palette import BLUE, GREY, VERMILION, group_colour
 from abm.plots.style import new_figure
 
-_OF_A_GROUP = re.compile(r"(q|expressing|voice_share|opinion_mean|opinion_sd)(\d+)")
 _MOST_WAVES = 12
 
 
-def plot_fit(predictions: pd.DataFrame, bands: pd.DataFrame, answers: Sequence[str] = ()) -> Figure:
+def plot_fit(
+    predictions: pd.DataFrame, bands: pd.DataFrame, labels: Labels, answers: Sequence[str] = ()
+) -> Figure:
     """A panel for each measure over time, and one for each wave of respondents' answers.
 
     Parameters
@@ -28,19 +28,20 @@ def plot_fit(predictions: pd.DataFrame, bands: pd.DataFrame, answers: Sequence[s
         The observed numbers beside the model's, as in `Fit.predictions`.
     bands
         The model's mean and band over time, as from `Fit.forecast`.
+    labels
+        The words for the measures and the groups.
     answers
         The measures that are the shares of a scale's answers, in order.
 
     Examples
     --------
-    >>> plot_fit(result.predictions, result.forecast(1000))  # doctest: +SKIP
+    >>> plot_fit(result.predictions, result.forecast(1000), Labels())  # doctest: +SKIP
     """
     is_answer = predictions["measure"].isin(answers)
     panels: dict[str, dict[str, str]] = {}
     for name in predictions["measure"][~is_answer].unique():
-        match = _OF_A_GROUP.fullmatch(name)
-        lines = panels.setdefault(match[1] if match else name, {})
-        lines[name] = f"Group {match[2]}" if match else "Everyone"
+        stem, number = labels.split(name)
+        panels.setdefault(stem, {})[name] = labels.group(number) if number else "Everyone"
     waves = np.union1d(predictions["round"][is_answer], [])
     if len(waves) and bands["round"].max() > waves[-1]:  # the end of a forecast
         waves = np.append(waves, bands["round"].max())
@@ -54,8 +55,8 @@ def plot_fit(predictions: pd.DataFrame, bands: pd.DataFrame, answers: Sequence[s
     figure, _ = new_figure(rows, columns, size=(max(6.4, 4.2 * columns), 3.4 * rows + 0.5))
     axes = iter(list(figure.axes))
     for (name, lines), ax in zip(panels.items(), axes, strict=False):
-        _draw_over_time(ax, lines, predictions, bands)
-        ax.set(xlabel="Round", ylabel=measure_title(name))
+        _draw_over_time(ax, lines, labels, predictions, bands)
+        ax.set(xlabel="Round", ylabel=wrapped(labels.measure(name)))
     for wave, ax in zip(waves, axes, strict=False):
         _draw_answers(ax, wave, predictions[is_answer], bands[bands["measure"].isin(answers)])
     for ax in axes:
@@ -69,10 +70,15 @@ def plot_fit(predictions: pd.DataFrame, bands: pd.DataFrame, answers: Sequence[s
 
 
 def _draw_over_time(
-    ax: Axes, lines: Mapping[str, str], predictions: pd.DataFrame, bands: pd.DataFrame
+    ax: Axes,
+    lines: Mapping[str, str],
+    labels: Labels,
+    predictions: pd.DataFrame,
+    bands: pd.DataFrame,
 ) -> None:
-    for number, (name, label) in enumerate(lines.items()):
-        colour, model = PALETTE[number % len(PALETTE)], bands[bands["measure"] == name]
+    for name, label in lines.items():
+        number, model = labels.split(name)[1], bands[bands["measure"] == name]
+        colour = group_colour(number) if number else GREY if len(lines) > 1 else BLUE
         ax.fill_between(model["round"], model["low"], model["high"], color=colour, alpha=0.25, lw=0)
         ax.plot(model["round"], model["mean"], color=colour, label=label)
         data = predictions[predictions["measure"] == name]
@@ -102,7 +108,10 @@ def _draw_data(ax: Axes, places: np.ndarray | pd.Series, data: pd.DataFrame, col
 
 
 def plot_posterior(
-    draws: pd.DataFrame, summary: pd.DataFrame, ranges: Mapping[str, tuple[float, float, bool]]
+    draws: pd.DataFrame,
+    summary: pd.DataFrame,
+    ranges: Mapping[str, tuple[float, float, bool]],
+    labels: Labels,
 ) -> Figure:
     """A histogram of each parameter with its 95% interval, and the draws for each pair.
 
@@ -112,15 +121,19 @@ def plot_posterior(
         As in `Fit`.
     ranges
         Each parameter's two ends, and whether its prior is flat in the logarithm.
+    labels
+        The words for the parameters.
 
     Examples
     --------
-    >>> plot_posterior(result.draws, result.summary, {"cost": (0, 1, False)})  # doctest: +SKIP
+    >>> ranges = {"cost": (0, 1, False)}
+    >>> plot_posterior(result.draws, result.summary, ranges, Labels())  # doctest: +SKIP
     """
     names = list(draws.columns)
     side = max(5.6, 2.3 * len(names))
     figure, axes = new_figure(len(names), len(names), size=(side, 0.9 * side), squeeze=False)
     shown = {name: _shown_part(draws[name], ranges[name][2]) for name in names}
+    words = {name: wrapped(labels.parameter(name), 24) for name in names}
     for (row, column), ax in np.ndenumerate(axes):
         across, up = names[column], names[row]
         if column > row:
@@ -130,8 +143,9 @@ def plot_posterior(
             _draw_histogram(ax, draws[across], summary.loc[across], *ranges[across])
         else:
             ax.plot(draws[across], draws[up], ".", color=BLUE, alpha=0.2, ms=4, mew=0)
-            ax.set(yscale="log" if ranges[up][2] else "linear", ylim=shown[up], ylabel=up)
-        ax.set(xscale="log" if ranges[across][2] else "linear", xlim=shown[across], xlabel=across)
+            ax.set(yscale="log" if ranges[up][2] else "linear", ylim=shown[up], ylabel=words[up])
+        ax.set(xscale="log" if ranges[across][2] else "linear", xlim=shown[across])
+        ax.set_xlabel(words[across])
         if not ranges[across][2]:
             ax.locator_params("x", nbins=5)
     handles = [

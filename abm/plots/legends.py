@@ -40,3 +40,43 @@ def legend_below(ax: Axes, extra: Sequence[Artist] = (), columns: int = 3) -> No
         fontsize="small",
         columnspacing=1.2,
     )
+
+
+def legend_above(ax: Axes, extra: Sequence[Artist] = (), title: str | None = None) -> None:
+    """List the labels in the top margin, where they can hide no data.
+
+    Parameters
+    ----------
+    ax
+        Axes with labelled lines or bars.
+    extra
+        More entries, for things that have no label on the axes.
+    title
+        A heading for the legend.
+
+    Examples
+    --------
+    >>> from abm.plots import new_figure
+    >>> figure, ax = new_figure()
+    >>> lines = ax.plot([0, 1], label="Rising")
+    >>> legend_above(ax)
+    """
+    handles = [*ax.get_legend_handles_labels()[0], *extra]
+    longest = max(len(str(handle.get_label())) for handle in handles)
+    room = 17 * ax.bbox.width / ax.figure.dpi  # in letters, of which 17 fit in an inch
+    heading = "\n".join(filter(None, [ax.get_title(), title]))
+    ax.set_title("")  # which the legend would cover, so it becomes the legend's heading
+    ax.legend(
+        handles=handles,
+        title=heading or None,
+        title_fontsize="small",
+        alignment="left",
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=max(1, int(room // (longest + 5))),
+        frameon=False,
+        fontsize="small",
+        borderaxespad=0,
+        handlelength=1.5,
+        columnspacing=1.2,
+    )

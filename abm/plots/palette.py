@@ -11,5 +11,24 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, YELLOW, GREY = PALETTE = (
     "#7F7F7F",
 )
 
+MOST_IN_LEGEND = len(PALETTE)
+"""With more groups than this the colours repeat, so a legend could not tell them apart."""
+
 REGIME_COLOURS = {"es": BLUE, "se": VERMILION, "ee": GREEN, "ss": GREY}
 """Where one group speaks alone, the regime has that group's colour."""
+
+
+def group_colour(number: int) -> str:
+    """Return the colour that a group has in every plot.
+
+    Parameters
+    ----------
+    number
+        The group's number, from 1.
+
+    Examples
+    --------
+    >>> group_colour(1) == BLUE
+    True
+    """
+    return PALETTE[(number - 1) % len(PALETTE)]

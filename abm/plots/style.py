@@ -1,18 +1,49 @@
 """The look that every figure shares."""
 
+import io
 from typing import Any
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from abm.plots.palette import PALETTE
 
 
+class _PaperFigure(Figure):
+    """A figure that journals accept as a PDF, and that a notebook shows without pyplot."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        # Many publishers refuse matplotlib's default, Type 3 fonts. Type 42 is TrueType.
+        with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=110)
+        return picture.getvalue()
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure and its axes, made without pyplot so that it is safe in threads and servers."""
-    figure = Figure(figsize=size or (5.2 * columns, 3.9 * rows), dpi=150, layout="constrained")
+    """Make a figure and its axes. It does not use pyplot, so it is safe in threads and servers.
+
+    Parameters
+    ----------
+    rows, columns
+        The grid of panels.
+    size
+        The width and the height in inches. By default each panel gets 5.2 by 3.9.
+    **options
+        Further options of `Figure.subplots`, such as `sharey`.
+
+    Examples
+    --------
+    >>> figure, (left, right) = new_figure(1, 2, size=(7, 3))
+    """
+    size = size or (5.2 * columns, 3.9 * rows)
+    figure = _PaperFigure(figsize=size, dpi=150, layout="constrained")
     axes = figure.subplots(rows, columns, **options)
     for ax in figure.axes:
         ax.set_prop_cycle(color=PALETTE)
@@ -22,5 +53,16 @@ def new_figure(
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
-    """The given axes, or those of a new figure."""
+    """Return the axes that a plot should draw on.
+
+    Parameters
+    ----------
+    ax
+        The caller's axes, or None for those of a new figure.
+
+    Examples
+    --------
+    >>> len(axes_or_new(None).figure.axes)
+    1
+    """
     return new_figure()[1] if ax is None else ax

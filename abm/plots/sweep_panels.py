@@ -1,5 +1,14 @@
-"""Single panels of a sweep's summary. A measure may also be a share, such as "regime_es", or a
-paired difference, such as "q1_diff"."""
+"""Single panels of a sweep's summary.
+
+Wherever a function takes a measure, that may also be the share of runs in a regime, such as
+"regime_es", or a paired difference, such as "q1_diff". The examples use this summary.
+
+Examples
+--------
+>>> import abm
+>>> runs = abm.sweep("silence", {"cost": [0.1, 0.3], "beta": [2, 9]}, replicates=3, rounds=50)
+>>> summary = abm.experiments.summarise(runs)
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import cycle
@@ -12,6 +21,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 
+from abm.plots.labels import Labels, plain, wrapped
+from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS
 from abm.plots.style import axes_or_new
 
@@ -19,6 +30,8 @@ _Z = 1.959964
 _MOST_MARKED = 30
 _MOST_DOTS = 5000
 _MOST_NAMED = 40
+_MARKERS = "os^Dv<>p"
+"""Each line has its own, so that a figure can be read in grey print too."""
 
 
 def plot_lines(
@@ -28,20 +41,22 @@ def plot_lines(
     ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
     parts = list(summary.groupby(list(by), sort=False, dropna=False)) if by else [((), summary)]
-    for k, ((values, part), colour) in enumerate(zip(parts, cycle(PALETTE))):
+    styles = cycle(zip(PALETTE, _MARKERS, strict=True))
+    for k, ((values, part), (colour, marker)) in enumerate(zip(parts, styles, strict=False)):
         shift = 0 if is_scale(summary[x]) else 0.5 * (k - (len(parts) - 1) / 2) / len(parts)
-        label = ", ".join(map(plain, values))
-        _trace(ax, part, measure, is_scale(summary[x]), shift, color=colour, label=label)
+        style = {"color": colour, "marker": marker, "label": ", ".join(map(plain, values))}
+        _trace(ax, part, measure, is_scale(summary[x]), shift, **style)
     if _is_share(summary, measure) and len(parts) > 1 and is_scale(summary[x]):
         for band in ax.collections[-len(parts) :]:  # shares' bands all overlap at 0 and 1
             band.set_alpha(0.2 / len(parts))
-    ax.set(xlabel=x, ylabel=_title(summary, measure))
+    ax.set(xlabel=_parameter_label(summary, x), ylabel=_measure_label(summary, measure))
     if _is_share(summary, measure):
         ax.set_ylim(-0.03, 1.03)
     elif _is_difference(summary, measure):
         ax.axhline(0, color="grey", linewidth=0.8, zorder=0)
     if by:
-        ax.legend(title=", ".join(by), frameon=False)
+        title = "\n".join(_parameter_label(summary, name) for name in by)
+        ax.legend(title=title, frameon=False, fontsize="small", title_fontsize="small")
     return ax
 
 
@@ -50,15 +65,16 @@ def plot_regime_shares(summary: pd.DataFrame, x: str, ax: Axes | None = None) ->
     ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
     below = np.zeros(len(summary))
-    for name, colour in _regime_colours(summary).items():
-        style: dict[str, Any] = {"color": colour, "label": name.removeprefix("regime_")}
+    for (name, colour), marker in zip(_regime_colours(summary).items(), _MARKERS, strict=False):
+        style: dict[str, Any] = {"color": colour, "label": _regime_label(summary, name)}
         if is_scale(summary[x]):
-            _trace(ax, summary, name, True, 0, **style)
+            _trace(ax, summary, name, True, 0, marker=marker, **style)
         else:
             ax.bar(summary["_place"], summary[name], 0.7, bottom=below, **style)
             below = below + summary[name].to_numpy()
-    ax.set(xlabel=x, ylabel="share of runs", ylim=(-0.03 * is_scale(summary[x]), 1.03))
-    ax.legend(title="regime", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    ax.set(xlabel=_parameter_label(summary, x), ylabel="Share of runs")
+    ax.set_ylim(-0.03 * is_scale(summary[x]), 1.03)
+    legend_above(ax)
     return ax
 
 
@@ -74,26 +90,21 @@ def plot_heat_map(
     ax = axes_or_new(ax)
     cells = summary.assign(_mean=_interval(summary, measure)[0])
     table = cells.pivot_table("_mean", y, x, dropna=False)
-    mesh = _mesh(ax, table, table.to_numpy(float), vmin=limits[0], vmax=limits[1])
-    ax.figure.colorbar(mesh, ax=ax, label=_title(summary, measure))
+    mesh = _mesh(ax, summary, table, table.to_numpy(float), vmin=limits[0], vmax=limits[1])
+    ax.figure.colorbar(mesh, ax=ax, label=_measure_label(summary, measure))
     return ax
 
 
-def plot_regime_map(summary: pd.DataFrame, x: str, y: str, ax: Axes | None = None) -> Axes:
+def plot_commonest_regime(summary: pd.DataFrame, x: str, y: str, ax: Axes | None = None) -> Axes:
     """The commonest regime over two parameters, paler where the runs disagree."""
     ax = axes_or_new(ax)
     colours = _regime_colours(summary)
     tables = [summary.pivot_table(name, y, x, dropna=False) for name in colours]
     shares = np.nan_to_num(np.stack(tables, axis=-1))
     full = np.array([to_rgb(colour) for colour in colours.values()])[shares.argmax(axis=-1)]
-    _mesh(ax, tables[0], 1 - (1 - full) * shares.max(axis=-1, keepdims=True) ** 1.5)
-    ax.legend(
-        handles=[Patch(color=c, label=name.removeprefix("regime_")) for name, c in colours.items()],
-        title="commonest\nregime (paler:\nfewer runs)",
-        frameon=False,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-    )
+    _mesh(ax, summary, tables[0], 1 - (1 - full) * shares.max(axis=-1, keepdims=True) ** 1.5)
+    patches = [Patch(color=c, label=_regime_label(summary, name)) for name, c in colours.items()]
+    legend_above(ax, patches, title="Commonest outcome (paler: fewer runs)")
     return ax
 
 
@@ -103,7 +114,7 @@ def plot_scatter(summary: pd.DataFrame, x: str, measure: str, ax: Axes | None = 
     summary = summary.assign(_place=_places(ax, summary[x]))
     summary = summary.sample(min(len(summary), _MOST_DOTS), random_state=0)
     ax.scatter(summary["_place"], _interval(summary, measure)[0], 9, BLUE, alpha=0.5, linewidths=0)
-    ax.set(xlabel=x, ylabel=_title(summary, measure))
+    ax.set(xlabel=_parameter_label(summary, x), ylabel=_measure_label(summary, measure))
     return ax
 
 
@@ -112,13 +123,14 @@ def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None
     ax = axes_or_new(ax)
     rows = indices[indices["measure"] == measure]
     places = np.arange(len(rows))[::-1]
-    bars = (("S1", 0.2, BLUE, "alone (S1)"), ("ST", -0.2, ORANGE, "with interactions (ST)"))
+    bars = (("S1", 0.2, BLUE, "Alone"), ("ST", -0.2, ORANGE, "With interactions"))
     for index, shift, colour, label in bars:
         error = rows[f"{index}_conf"]
         ax.barh(places + shift, rows[index], 0.38, xerr=error, color=colour, label=label)
-    ax.set_yticks(places, list(rows["parameter"]))
-    ax.set_xlabel(f"share of the variance of {plain(measure)}")
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    names = [_parameter_label(indices, name) for name in rows["parameter"]]
+    ax.set_yticks(places, names, size="small")
+    ax.set_xlabel(f"Share of the variance in\n{wrapped(Labels.of_table(indices).measure(measure))}")
+    legend_above(ax)
     return ax
 
 
@@ -131,12 +143,6 @@ def shares_in(columns: Iterable[str]) -> list[str]:
     return [name for name in columns if name.startswith("regime_")]
 
 
-def plain(value: Any) -> str:
-    """A value as a short label, which matplotlib will not read as mathematics."""
-    text = "–" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
-    return (text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}").replace("$", r"\$")
-
-
 def _is_share(summary: pd.DataFrame, measure: str) -> bool:
     return f"{measure}_low" not in summary
 
@@ -145,12 +151,26 @@ def _is_difference(summary: pd.DataFrame, measure: str) -> bool:
     return f"{measure}_mean" not in summary and not _is_share(summary, measure)
 
 
-def _title(summary: pd.DataFrame, measure: str) -> str:
+def _parameter_label(summary: pd.DataFrame, name: str) -> str:
+    return wrapped(Labels.of_table(summary).parameter(name))
+
+
+def _regime_label(summary: pd.DataFrame, share: str) -> str:
+    return plain(Labels.of_table(summary).regime(share.removeprefix("regime_")))
+
+
+def _measure_label(summary: pd.DataFrame, measure: str) -> str:
+    labels = Labels.of_table(summary)
     if _is_difference(summary, measure):
-        return f"{plain(measure.removesuffix('_diff'))} minus the baseline's"
+        return (
+            f"{wrapped(labels.measure(measure.removesuffix('_diff')))}\n(change from the baseline)"
+        )
     if f"{measure}_mean" in summary:
-        return plain(measure)
-    return "share of runs with {} = {}".format(*measure.split("_", 1))
+        return wrapped(labels.measure(measure))
+    name, value = measure.split("_", 1)
+    if name == "clusters":
+        return wrapped(f"Share of runs with {value} cluster{'s' * (value != '1')}")
+    return wrapped(f"Share of runs: {labels.regime(value)}")
 
 
 def _interval(summary: pd.DataFrame, measure: str) -> list[pd.Series]:
@@ -171,10 +191,10 @@ def _trace(
     part = part.sort_values("_place")
     places, (mean, low, high) = part["_place"] + shift, _interval(part, measure)
     if joined:
-        ax.plot(places, mean, marker="o" if len(part) <= _MOST_MARKED else "", ms=3.5, **style)
+        ax.plot(places, mean, markevery=-(-len(part) // _MOST_MARKED), ms=3.5, **style)
         ax.fill_between(places, low, high, color=style["color"], alpha=0.12, linewidth=0)
     else:
-        ax.plot(places, mean, "o", **style)
+        ax.plot(places, mean, linestyle="", **style)
         ax.vlines(places, low, high, color=style["color"])
 
 
@@ -201,10 +221,14 @@ def _is_log(values: np.ndarray) -> bool:
     return bool(abs(middle - np.sqrt(values[0] * values[-1])) < abs(middle - even))
 
 
-def _mesh(ax: Axes, table: pd.DataFrame, values: np.ndarray, **options: Any) -> Any:
-    ax.set(xlabel=table.columns.name, ylabel=table.index.name)
+def _mesh(
+    ax: Axes, summary: pd.DataFrame, table: pd.DataFrame, values: np.ndarray, **options: Any
+) -> Any:
+    x, y = (_parameter_label(summary, str(axis.name)) for axis in (table.columns, table.index))
+    ax.set(xlabel=x, ylabel=y)
     across, up = _edges(ax, "x", table.columns), _edges(ax, "y", table.index)
-    return ax.pcolormesh(across, up, values, **options)
+    # As an image, since PDF and SVG viewers show seams between the cells of a drawing.
+    return ax.pcolormesh(across, up, values, rasterized=True, **options)
 
 
 def _make_log(ax: Axes, which: str, values: Any) -> None:

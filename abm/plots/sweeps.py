@@ -3,19 +3,22 @@
 import math
 import re
 from collections.abc import Sequence
+from string import ascii_lowercase
+from typing import Any, cast
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from abm.errors import InputError
+from abm.plots.labels import Labels, plain, wrapped
 from abm.plots.palette import PALETTE
 from abm.plots.style import new_figure
 from abm.plots.sweep_panels import (
     is_scale,
-    plain,
+    plot_commonest_regime,
     plot_heat_map,
     plot_lines,
-    plot_regime_map,
     plot_regime_shares,
     plot_scatter,
     plot_sensitivity,
@@ -32,10 +35,17 @@ _MOST_PLACES = 1000
 _MOST_FACETS = 4
 _LEAST_FOR_MAP = 6
 _MOST_SCATTERED = 6
+_PANEL = 3.6, 3.1
+"""A panel's width and height in inches. Two side by side fill a journal's page."""
+_DPI = 300
 
 
-def plot_sweep(table: pd.DataFrame, measures: str | Sequence[str] | None = None) -> Figure:
+def plot_sweep(
+    table: pd.DataFrame, measures: str | Sequence[str] | None = None, ax: Axes | None = None
+) -> Figure:
     """Draw a sweep as lines, heat maps or scatter plots, whichever fits its design.
+
+    Bands and bars are 95% intervals. Save the figure as PNG, PDF or SVG with its `savefig`.
 
     Parameters
     ----------
@@ -44,6 +54,8 @@ def plot_sweep(table: pd.DataFrame, measures: str | Sequence[str] | None = None)
     measures
         What to draw: measures, a share such as "regime_es", "regime" for all the shares, or a
         paired difference such as "voice_share1_diff". By default, the model's main measures.
+    ax
+        Axes to draw on, if the plot needs only one panel. By default a new figure is made.
 
     Examples
     --------
@@ -52,10 +64,11 @@ def plot_sweep(table: pd.DataFrame, measures: str | Sequence[str] | None = None)
     >>> figure = plot_sweep(runs, ["regime", "voice_share1"])
     """
     summary = table if "failed" in table else summarise(table)
-    return plot_summary(summary, measures_to_plot(list(summary.columns), measures))
+    shown = measures_to_plot(list(summary.columns), measures)
+    return plot_summary(summary, shown[:1] if ax and measures is None else shown, ax)
 
 
-def plot_summary(summary: pd.DataFrame, shown: list[str]) -> Figure:
+def plot_summary(summary: pd.DataFrame, shown: list[str], ax: Axes | None = None) -> Figure:
     """`plot_sweep` for a summary, and for measures that `measures_to_plot` has checked."""
     summary = summary.assign(**{n: 0.0 for n in shown if SHARE.fullmatch(n) and n not in summary})
     axes = _varying(summary, summary.attrs["swept"])
@@ -70,23 +83,24 @@ def plot_summary(summary: pd.DataFrame, shown: list[str]) -> Figure:
     )
     if crossed and is_map and _combinations(summary, others[1:]) <= _MOST_FACETS:
         x, y = (name for name in axes if name in (x, others[0]))
-        return _maps(summary, x, y, others[1:], shown)
+        return _maps(summary, x, y, others[1:], shown, ax)
     for split in (len(others), 1):
         lines, facets = others[:split], others[split:]
         fits = _combinations(summary, lines) <= len(PALETTE)
         if crossed and fits and _combinations(summary, facets) <= _MOST_FACETS:
-            return _lines(summary, x, lines, facets, shown)
-    return _scatters(summary, axes[:_MOST_SCATTERED], shown)
+            return _lines(summary, x, lines, facets, shown, ax)
+    return _scatters(summary, axes[:_MOST_SCATTERED], shown, ax)
 
 
 def plot_indices(indices: pd.DataFrame, measures: Sequence[str]) -> Figure:
     """Draw the Sobol indices of these measures or, if none of them has any, of the first three."""
     analysed = list(indices["measure"].unique())
     shown = [name for name in measures if name in analysed] or analysed[:3]
-    figure, panels = new_figure(1, len(shown), squeeze=False, sharey=True)
-    for name, ax in zip(shown, panels.flat, strict=True):
+    height = 1.3 + 0.45 * indices["parameter"].nunique()
+    figure, panels = _grid(len(shown), 1, None, size=(2 * _PANEL[0], height), sharex=True)
+    for name, ax in zip(shown, panels, strict=True):
         plot_sensitivity(indices, name, ax)
-    return figure
+    return _lettered(figure, panels)
 
 
 def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> list[str]:
@@ -106,7 +120,7 @@ def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> l
 def columns_to_plot(columns: list[str], measures: Sequence[str]) -> list[str]:
     """The columns of a summary, besides the swept parameters, that a plot of `measures` reads."""
     names = "|".join(map(re.escape, measures))
-    needed = re.compile(f"({names})(_mean|_low|_high)?|runs|failed|regime_.*")
+    needed = re.compile(f"({names})(_mean|_low|_high)?|runs|failed|regime_.*|group\\d+_label")
     return [name for name in columns if needed.fullmatch(name)]
 
 
@@ -135,35 +149,70 @@ def _combinations(summary: pd.DataFrame, names: Sequence[str]) -> int:
 
 
 def _facets(summary: pd.DataFrame, names: list[str]) -> list[tuple[str, pd.DataFrame]]:
+    """Split the summary by these parameters, and give each part a title."""
     if not names:
         return [("", summary)]
-    return [
-        (", ".join(f"{n} = {plain(v)}" for n, v in zip(names, values, strict=True)), part)
-        for values, part in summary.groupby(names, sort=False, dropna=False)
-    ]
+    labels, parts = Labels.of_table(summary), []
+    for values, part in summary.groupby(names, sort=False, dropna=False):
+        pairs = zip(map(labels.parameter, names), map(plain, values), strict=True)
+        part.attrs = summary.attrs
+        parts.append(("\n".join(f"{wrapped(name)}: {value}" for name, value in pairs), part))
+    return parts
 
 
-def _panels(parts: list[tuple[str, pd.DataFrame]], shown: list[str]) -> tuple[Figure, list[tuple]]:
-    """A row of panels for each facet or, with only one facet, a compact block."""
-    columns = len(shown)
-    if len(parts) == 1 and columns > 3:
-        columns = 2 if columns == 4 else 3
-    figure, grid = new_figure(math.ceil(len(parts) * len(shown) / columns), columns, squeeze=False)
-    spare, panels = list(grid.flat), []
-    for title, part in parts:
-        for name in shown:
-            panels.append((part, name, ax := spare.pop(0)))
+def _grid(
+    count: int,
+    columns: int,
+    given: Axes | None,
+    size: tuple[float, float] = _PANEL,
+    **options: Any,
+) -> tuple[Figure, list[Axes]]:
+    """Make a figure with so many panels of this size, or use the caller's axes for a single one."""
+    if given is not None:
+        if count > 1:
+            raise InputError(
+                f"this plot needs {count} panels, and ax is one; name a single measure such as "
+                '"regime_es", select fewer rows of the table, or leave out ax'
+            )
+        return cast(Figure, given.figure), [given]
+    rows = math.ceil(count / columns)
+    figure, _ = new_figure(rows, columns, (size[0] * columns, size[1] * rows), **options)
+    figure.set_dpi(_DPI)
+    for spare in figure.axes[count:]:
+        spare.remove()
+    return figure, list(figure.axes)
+
+
+def _lettered(figure: Figure, panels: list[Axes]) -> Figure:
+    """Mark several panels (a), (b) and so on, for a caption to refer to."""
+    for letter, ax in zip(ascii_lowercase if len(panels) > 1 else "", panels, strict=False):
+        corner = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "right"}
+        ax.annotate(f"({letter})", (0, 1), (-22, 6), weight="bold", **corner)  # type: ignore[arg-type]
+    return figure
+
+
+def _panels(
+    summary: pd.DataFrame, facets: list[str], shown: list[str], given: Axes | None
+) -> tuple[Figure, list[tuple[pd.DataFrame, str, Axes]]]:
+    """A panel for each facet and measure: a row for each facet, or with one of either a block."""
+    parts = _facets(summary, facets)
+    cells = [(title, part, name) for title, part in parts for name in shown]
+    columns = len(shown) if len(parts) > 1 and len(shown) > 1 else min(len(cells), 2)
+    figure, axes = _grid(len(cells), columns, given)
+    for (title, _, _), ax in zip(cells, axes, strict=True):
+        if title:
             ax.set_title(title, fontsize="medium")
-    for ax in spare:
-        ax.remove()
-    return figure, panels
+    _lettered(figure, axes)
+    return figure, [(part, name, ax) for (_, part, name), ax in zip(cells, axes, strict=True)]
 
 
-def _maps(summary: pd.DataFrame, x: str, y: str, facets: list[str], shown: list[str]) -> Figure:
-    figure, panels = _panels(_facets(summary, facets), shown)
+def _maps(
+    summary: pd.DataFrame, x: str, y: str, facets: list[str], shown: list[str], given: Axes | None
+) -> Figure:
+    figure, panels = _panels(summary, facets, shown, given)
     for part, name, ax in panels:
         if name == "regime":
-            plot_regime_map(part, x, y, ax)
+            plot_commonest_regime(part, x, y, ax)
         else:
             values = summary[name if f"{name}_mean" not in summary else f"{name}_mean"]
             plot_heat_map(part, x, y, name, ax, limits=(values.min(), values.max()))
@@ -171,20 +220,25 @@ def _maps(summary: pd.DataFrame, x: str, y: str, facets: list[str], shown: list[
 
 
 def _lines(
-    summary: pd.DataFrame, x: str, lines: list[str], facets: list[str], shown: list[str]
+    summary: pd.DataFrame,
+    x: str,
+    lines: list[str],
+    facets: list[str],
+    shown: list[str],
+    given: Axes | None,
 ) -> Figure:
     if len(places := summary[x].unique()) > _MOST_PLACES:  # more than the picture has pixels
         summary = summary[summary[x].isin(places[:: len(places) // _MOST_PLACES + 1])]
     if lines and "regime" in shown:  # colour is taken, so the commonest regimes get a panel each
         common = summary[shares_in(summary)].mean().nlargest(3).index
         shown = [*sorted(common), *(name for name in shown if name != "regime")]
-    figure, panels = _panels(_facets(summary, facets), shown)
+    figure, panels = _panels(summary, facets, shown, given)
     for part, name, ax in panels:
         if name == "regime":
             plot_regime_shares(part, x, ax)
         else:
             plot_lines(part, x, name, lines, ax)
-    if lines:
+    if lines and given is None:  # one legend serves all the panels
         handles = {
             label: handle
             for ax in figure.axes
@@ -192,22 +246,26 @@ def _lines(
         }
         for ax in figure.axes:
             ax.legend().remove()
+        room = 13 * figure.get_figwidth()  # in letters
         figure.legend(
             handles.values(),
             handles,
-            title=", ".join(lines),
+            title="\n".join(map(wrapped, map(Labels.of_table(summary).parameter, lines))),
             loc="outside upper center",
-            ncols=min(len(handles), 3 * len(figure.axes)),
+            ncols=max(1, int(room // (max(map(len, handles)) + 8))),
             frameon=False,
         )
     return figure
 
 
-def _scatters(summary: pd.DataFrame, axes: list[str], shown: list[str]) -> Figure:
+def _scatters(
+    summary: pd.DataFrame, axes: list[str], shown: list[str], given: Axes | None
+) -> Figure:
     shown = [name for name in shown if name != "regime"] or shares_in(summary)[:3]
-    size = (1 + 2.8 * len(axes), 0.5 + 2.4 * len(shown))
-    figure, grid = new_figure(len(shown), len(axes), size, squeeze=False, sharey="row")
-    for name, row in zip(shown, grid, strict=True):
-        for x, ax in zip(axes, row, strict=True):
-            plot_scatter(summary, x, name, ax).label_outer()
+    cells = [(x, name) for name in shown for x in axes]
+    figure, panels = _grid(len(cells), len(axes), given, size=(3.1, 2.6), sharey="row")
+    for (x, name), ax in zip(cells, panels, strict=True):
+        plot_scatter(summary, x, name, ax)
+        if given is None:
+            ax.label_outer()
     return figure

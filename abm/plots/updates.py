@@ -6,6 +6,7 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.figure import Figure
 
+from abm.plots.labels import plain, wrapped
 from abm.plots.style import new_figure
 
 _DASHES = ("-", "--", "-.", ":")
@@ -33,12 +34,12 @@ def plot_influence_maps(tables: Mapping[str, pd.DataFrame], rules: Sequence[str]
         gaps = table["gap"]
         for ax, values in ((in_full, table), (as_share, table.div(gaps, axis=0))):
             for rule, dashes in zip(rules, cycle(_DASHES)):
-                ax.plot(gaps, values[rule], dashes, label=_as_plain_text(rule))
+                ax.plot(gaps, values[rule], dashes, label=plain(rule))
             margin = (values["observed_high"] - values["observed_low"]) / 2
             label = "Observed, with 95% intervals"
             ax.errorbar(gaps, values["observed"], margin, fmt="o", color="black", ms=4, label=label)
             ax.axhline(0, color="0.88", linewidth=0.8, zorder=0)
-        in_full.set_title(f"{_as_plain_text(title):.60}", loc="left")
+        in_full.set_title(wrapped(title, 60), loc="left")
         in_full.set_ylabel("Move towards what was heard")
         as_share.set_ylabel("Move as a share of the gap")
     for ax in axes[-1]:
@@ -46,8 +47,3 @@ def plot_influence_maps(tables: Mapping[str, pd.DataFrame], rules: Sequence[str]
     handles, labels = axes[0, 0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
     return figure
-
-
-def _as_plain_text(text: str) -> str:
-    """Matplotlib would read what stands between dollar signs as mathematics."""
-    return text.replace("$", r"\$")

@@ -74,7 +74,7 @@ def summarise(
             raise InputError(f"no run has the baseline {baseline}; choose from the swept values")
         differences = paired_differences(runs, groups, there, others, measures)
         summary = pd.concat([summary, differences], axis=1)
-    summary.attrs = {"swept": by}
+    summary.attrs = {"swept": by, "labels": about.get("labels")}
     return summary
 
 

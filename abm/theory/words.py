@@ -1,4 +1,4 @@
-"""The theory of one model in plain words, as `abm analyze` prints it."""
+"""The theory of one model in plain words, as `abm analyze --details` prints it."""
 
 import math
 import textwrap
@@ -9,6 +9,7 @@ import pandas as pd
 
 from abm.models import MistrustModel, SilenceModel
 from abm.networks.blocks import BlockNetwork
+from abm.networks.group_names import regime_in_words
 from abm.theory.attraction import basins, destination
 from abm.theory.game import nash_equilibria
 from abm.theory.maps import pair
@@ -16,12 +17,6 @@ from abm.theory.mistrust import critical_gaps, influence
 from abm.theory.setting import NAMES, perceived_fractions, position_of, setting_of, typical
 from abm.theory.tipping import block_tipping_points, tipping_points
 
-_MEANINGS = {
-    "ee": "both groups speak",
-    "es": "only group 1 speaks",
-    "se": "only group 2 speaks",
-    "ss": "both groups are silent",
-}
 _NO_LEARNING = "At alpha = 0 nobody learns, so the agents stay where they start."
 
 
@@ -43,12 +38,13 @@ def explain_silence(model: SilenceModel) -> str:
     return "\n\n".join(sections)
 
 
-def _paragraph(*sentences: str) -> str:
+def paragraph(*sentences: str) -> str:
+    """Join sentences, and break them into lines for a terminal."""
     return textwrap.fill(" ".join(sentences), 100)
 
 
 def _named(regime: str) -> str:
-    return f"{pair(regime)}, where {_MEANINGS[regime]}"
+    return f"{pair(regime)}, where {regime_in_words(regime)}"
 
 
 def _structure(setting: dict[str, float]) -> str:
@@ -64,7 +60,9 @@ def _equilibria(setting: dict[str, float]) -> str:
     lines = ["Nash equilibria (e: expresses, s: silent)"]
     for row in table.sort_values("pure", ascending=False, kind="stable").itertuples():
         if row.pure:
-            text = f"{pair(row.regime)}  {_MEANINGS[row.regime]}{'' if row.strict else ' (weak)'}"
+            text = (
+                f"{pair(row.regime)}  {regime_in_words(row.regime)}{' (weak)' * (not row.strict)}"
+            )
         else:
             text = f"mixed  group 1 speaks {row.p1:.1%} of the time and group 2 {row.p2:.1%}"
         lines.append(f"  {text}{'; one end of a line of equilibria' if row.continuum else ''}")
@@ -84,15 +82,16 @@ def _states(points: pd.DataFrame) -> str:
 def _fate(start: tuple[float, float], end: pd.Series, papers_end: pd.Series) -> str:
     opening = f"The start Q = ({start[0]:.3g}, {start[1]:.3g})"
     if not end.stable:
-        return _paragraph(opening, "is on the boundary between basins, so chance decides the run.")
+        return paragraph(opening, "is on the boundary between basins, so chance decides the run.")
     sentences = [f"{opening} leads to {_named(end.regime)}."]
     if papers_end.name != end.name and papers_end.stable:
         other = pair(papers_end.regime)
         sentences.append(f"The paper's eqs 30-31, in which silent agents learn too, give {other}.")
-    return _paragraph(*sentences, "The larger alpha is, the more often chance overturns this.")
+    return paragraph(*sentences, "The larger alpha is, the more often chance overturns this.")
 
 
-def _tipping(model: SilenceModel, points: pd.DataFrame, end: int) -> str:
+def tipping_points_of(model: SilenceModel) -> tuple[dict[str, float], pd.DataFrame]:
+    """Return the present value of each parameter that can tip a model, and its tipping points."""
     setting = setting_of(model)
     shared = {"cost": setting["cost1"]} if setting["cost1"] == setting["cost2"] else {}
     values = {name: (setting | shared)[name] for name in NAMES if name in setting | shared}
@@ -100,6 +99,11 @@ def _tipping(model: SilenceModel, points: pd.DataFrame, end: int) -> str:
     if blocks := _two_blocks(model):
         rest: dict[str, Any] = {name: setting[name] for name in ("cost1", "cost2", "beta")}
         values, tips = blocks | values, pd.concat([block_tipping_points(**blocks, **rest), tips])
+    return values, tips
+
+
+def _tipping(model: SilenceModel, points: pd.DataFrame, end: int) -> str:
+    values, tips = tipping_points_of(model)
     lines = ["Nearest tipping points, moving one parameter at a time"]
     for name, value in values.items():
         own = tips[tips.parameter == name]

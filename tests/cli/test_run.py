@@ -48,7 +48,8 @@ def test_it_saves_what_python_gives(capsys):
     pd.testing.assert_frame_equal(agents, model.agent_frame(), check_dtype=False, rtol=1e-14)
     assert Path("run.png").read_bytes().startswith(b"\x89PNG")
     assert "Group 1 is silent" in capsys.readouterr().out
-    assert len(list(Path().iterdir())) == 3
+    saved = {"run.csv", "run.csv.record.json", "agents.csv", "run.png"}
+    assert {path.name for path in Path().iterdir()} == saved
 
 
 @pytest.mark.parametrize("model", ["mistrust", "coupled", "deffuant"])

@@ -9,6 +9,9 @@ from abm.experiments import summarise
 from abm.plots.sweep_panels import plot_lines
 from abm.plots.sweeps import plot_sweep
 
+COST, N1 = "Cost of speaking", "Number of agents in group 1 (n1)"
+Q1 = "Value of speaking (Q): group 1"
+
 
 def sweep(model="silence", **design):
     return abm.sweep(model, rounds=3, jobs=1, progress=False, **design)
@@ -31,21 +34,21 @@ def heights(figure):
 def test_one_parameter_gives_a_line_through_the_means():
     runs = sweep(grid={"beta": [100, 1, 10]}, replicates=3)
     figure = plot_sweep(runs, "q1")
-    assert labels(figure) == [("beta", "q1")]
+    assert labels(figure) == [("How sharply Q decides (beta)", Q1)]
     assert [ax.get_xscale() for ax in figure.axes] == ["log"]
     assert pytest.approx(runs.groupby("beta")["q1"].mean().tolist()) in heights(figure)
 
 
 def test_a_short_second_axis_gives_a_line_for_each_value():
     figure = plot_sweep(sweep(grid={"n1": [11, 22], "cost": [0, 0.1, 0.2]}), "q1")
-    assert labels(figure) == [("cost", "q1")]
-    assert {"n1", "11", "22"} <= words(figure)
+    assert labels(figure) == [(COST, Q1)]
+    assert {N1, "11", "22"} <= words(figure)
 
 
 def test_two_long_axes_give_a_heat_map():
     runs = sweep(grid={"cost": np.arange(6) / 10, "n1": range(10, 80, 10)})
     figure, expected = plot_sweep(runs, ["regime", "q1"]), runs["q1"].to_numpy().reshape(6, 7).T
-    assert labels(figure) == [("cost", "n1")] * 2
+    assert labels(figure) == [(COST, N1)] * 2
     assert any(np.array_equal(mesh.get_array(), expected) for mesh in figure.findobj(QuadMesh))
 
 
@@ -60,7 +63,7 @@ def test_a_sample_gives_a_scatter_for_each_parameter():
 
 def test_a_parameter_that_follows_another_is_no_axis():
     runs = sweep(rows=[{"n1": n, "n2": 100 - n} for n in (10, 30, 50)])
-    assert labels(plot_sweep(runs, "q1")) == [("n1", "q1")]
+    assert labels(plot_sweep(runs, "q1")) == [(N1, Q1)]
 
 
 def test_a_share_has_wilsons_interval():

@@ -128,11 +128,20 @@ class Design:
             if (missing := [name for name in names if name not in taken])
         }
 
-    def defaults(self) -> dict[str, dict[str, Any]]:
-        """For each network, or each model on each, the defaults that are numbers or text."""
+    def defaults(self, *, without_given: bool = False) -> dict[str, dict[str, Any]]:
+        """Return the defaults that are numbers or text, for each network or each model on each.
+
+        Parameters
+        ----------
+        without_given
+            Whether to leave out the parameters that the design fixes or sweeps.
+        """
+        left_out = {*self.fixed, *self.swept} if without_given else set()
         return {
             self._describe(*key): {
-                n: p.default for n, p in taken.items() if isinstance(p.default, str | int | float)
+                name: parameter.default
+                for name, parameter in taken.items()
+                if isinstance(parameter.default, str | int | float) and name not in left_out
             }
             for key, taken in self._parameters.items()
         }

@@ -19,6 +19,7 @@ import pandas as pd
 from abm.engine.model import PairModel
 from abm.errors import InputError
 from abm.experiments.design.agent_classes import agent_class_named
+from abm.experiments.record import file_hash
 from abm.files.sources import network_source
 from abm.models import model_named
 from abm.networks import Network
@@ -56,6 +57,8 @@ class Values:
         self._code_by_name: dict[str, Any] = {}
         self.hashes: dict[str, str] = {}
         """The SHA-256 of each network file and graph, by label."""
+        self.files: list[str] = []
+        """The files among them, as the design names them."""
         self.networks: dict[str, Network] = {}
         """Each network that was given as a file, a table or a graph, by label."""
         self.long: dict[str, Any] = {}
@@ -185,8 +188,8 @@ class Values:
         path = self.folder / Path(given).expanduser()
         if not path.is_file():
             raise InputError(f"{path}: no such file")
-        with path.open("rb") as stream:
-            self.hashes[str(given)] = hashlib.file_digest(stream, "sha256").hexdigest()
+        self.hashes[str(given)] = file_hash(path)
+        self.files.append(str(given))
         return NamedValue(str(given), self.hashes[str(given)], path)
 
     def _table(self, given: pd.DataFrame) -> NamedValue:

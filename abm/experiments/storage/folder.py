@@ -5,7 +5,6 @@ the user's, even under one of the sweep's names.
 """
 
 import csv
-import hashlib
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from typing import Any
 
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
+from abm.experiments.record import file_hash
 from abm.experiments.storage.manifest import (
     MANIFEST,
     Manifest,
@@ -45,6 +45,7 @@ class Folder:
     def __init__(self, path: Path, experiment: Experiment) -> None:
         self.path = path
         self.manifest = new_manifest(experiment)
+        self.record = experiment.begin_record()
         self._planned = planned_files(experiment)
         self._old = self._check()
         self.kept_earlier: Path | None = None
@@ -92,10 +93,10 @@ class Folder:
         if old["tables"] and (self.is_format_1 or facts["replaced_runs"] > old["replaced_runs"]):
             self.kept_earlier = self._keep_earlier([*ours, MANIFEST])
 
-        hashes = {name: [_file_hash(draft)] for name, draft in drafts.items()}
+        hashes = {name: [file_hash(draft)] for name, draft in drafts.items()}
         final = self.manifest | facts | {"files": list(drafts), "file_hashes": hashes}
         # After a crash half way, each file may be the old one or the new one.
-        either = {name: [_file_hash(self.path / name), *hashes.get(name, [])] for name in ours}
+        either = {name: [file_hash(self.path / name), *hashes.get(name, [])] for name in ours}
         meanwhile = final | {"status": "unfinished", "file_hashes": hashes | either}
         meanwhile["files"] = list(meanwhile["file_hashes"])
         with write_draft(self.path / MANIFEST) as draft:
@@ -149,7 +150,7 @@ class Folder:
         if name not in OUTPUTS or not (path := self.path / name).is_file():
             return False
         if old["format_version"] > 1:
-            return _file_hash(path) in old["file_hashes"].get(name, ())
+            return file_hash(path) in old["file_hashes"].get(name, ())
         # Format 1 has no hashes. A new column shows, and `publish` keeps the files in any case.
         if path.suffix == ".csv" and name in old["tables"] and old["status"] != "unfinished":
             with path.open(encoding="utf-8", errors="replace", newline="") as stream:
@@ -177,8 +178,3 @@ class Folder:
     def _remove_leftovers(self) -> None:
         for name in (*OUTPUTS, MANIFEST):
             remove_leftovers(self.path / name)
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,27 +1,25 @@
 """A folder's `manifest.json`: which experiment it holds, and which files the sweep wrote.
 
 Format 2 has these beyond format 1: `paired`, `baseline`, `networks`, `file_hashes`,
-`replaced_runs`, columns of arrays, and in the store each run's `source`.
+`replaced_runs`, `labels`, columns of arrays, and in the store each run's `source`.
 """
 
 import json
-import platform
 from collections.abc import Iterator
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from abm.errors import InputError
 from abm.experiments.design.combinations import KEYWORDS
 from abm.experiments.design.experiment import Experiment
+from abm.experiments.record import versions
 from abm.files.atomic import atomic_write
+from abm.plots.labels import Labels
 
 FOLDER_FORMAT = 2
 MANIFEST = "manifest.json"
 Manifest = dict[str, Any]
 
-_PACKAGES = ("opinion-abm", "mesa", "numpy", "numba", "networkx", "scipy", "pandas")
 _MUST_MATCH = {"model": "model", "rounds": "rounds", "seed": "seed", "swept": "swept parameters"}
 _NEEDED = ("identities", "parameters", "status", "tables", "files")
 
@@ -85,7 +83,8 @@ def new_manifest(experiment: Experiment) -> Manifest:
         "identities": experiment.fixed_identity,
         "parameters": sorted({*design.parameters, *KEYWORDS}),
         "defaults": design.defaults(),
-        "versions": dict(_versions()),
+        "labels": plot_labels(experiment),
+        "versions": dict(versions()),
         "earlier_versions": [],
         "tables": {},
         "files": [],
@@ -94,9 +93,24 @@ def new_manifest(experiment: Experiment) -> Manifest:
     }
 
 
-@cache
-def _versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+def plot_labels(experiment: Experiment) -> dict[str, dict[str, str]]:
+    """Return the words for an experiment's measures and swept parameters.
+
+    They are stored with the tables, so that a plot of a user's model needs no access to its class.
+
+    Parameters
+    ----------
+    experiment
+        The experiment.
+
+    Examples
+    --------
+    >>> plot_labels(Experiment("silence", grid={"cost": [0, 1]}, rounds=5))["parameters"]
+    {'cost': 'Cost of speaking'}
+    """
+    design = experiment.design
+    swept = [design.parameters[name] for name in design.swept if name in design.parameters]
+    return Labels.of_classes(design.models, swept).as_stored()
 
 
 def differences(old: Manifest, new: Manifest) -> Iterator[str]:

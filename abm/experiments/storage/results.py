@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from abm.errors import InputError
 from abm.experiments.columns import to_frame
-from abm.experiments.storage.manifest import MANIFEST, Manifest, read_manifest
+from abm.experiments.storage.manifest import MANIFEST, Manifest, plot_labels, read_manifest
 from abm.experiments.storage.table_files import read_table_file
 from abm.experiments.storage.tables import Tables
 
@@ -66,7 +66,7 @@ class Results:
                 f"{path} is not as the sweep left it ({error}); move it away if it is there, and "
                 "run the sweep again to restore it"
             ) from None
-        return _labelled(table, self.manifest)
+        return _described(table, self.manifest)
 
 
 def load_results(folder: str | os.PathLike[str]) -> Results:
@@ -141,25 +141,27 @@ class _DetailsInMemory:
 def runs_in_memory(tables: Tables, written: Results | None) -> pd.DataFrame:
     """What `abm.sweep` returns. Series and agents stay on the disk if they were `written` there."""
     experiment = tables.experiment
-    labels = {
+    about = {
+        "labels": plot_labels(experiment),
         "swept": experiment.design.swept,
         "measures": tables.measures,
         "paired": experiment.paired,
         "baseline": experiment.baseline,
     }
-    runs = _labelled(pa.concat_tables(tables.runs()), labels)
+    runs = _described(pa.concat_tables(tables.runs()), about)
     if not (kept := [name for name in _DETAILS if getattr(experiment.runner, name)]):
         return runs
     if written:
         return Runs.of(runs, _DetailsOnDisk(written.folder, written.manifest))
-    details = {name: _labelled(pa.concat_tables(tables.details(name)), labels) for name in kept}
+    details = {name: _described(pa.concat_tables(tables.details(name)), about) for name in kept}
     return Runs.of(runs, _DetailsInMemory(**details))
 
 
-def _labelled(table: pa.Table, labels: Mapping[str, Any]) -> pd.DataFrame:
+def _described(table: pa.Table, about: Mapping[str, Any]) -> pd.DataFrame:
     """A DataFrame whose `attrs` tell summaries and plots which columns are which."""
     frame = to_frame(table)
-    frame.attrs = {name: list(labels[name]) for name in ("swept", "measures")}
-    if labels.get("paired"):
-        frame.attrs |= {"paired": True, "baseline": dict(labels["baseline"])}
+    frame.attrs = {name: list(about[name]) for name in ("swept", "measures")}
+    frame.attrs["labels"] = about.get("labels")  # a folder of format 1 has none
+    if about.get("paired"):
+        frame.attrs |= {"paired": True, "baseline": dict(about["baseline"])}
     return frame

@@ -9,6 +9,7 @@ import pyarrow.csv
 
 from abm.experiments.columns import Columns, from_frame, to_nullable_frame
 from abm.experiments.design.experiment import Experiment
+from abm.experiments.record import RECORD
 from abm.experiments.storage.tables import BLOCK_ROWS, Tables
 from abm.files.atomic import write_draft
 from abm.files.csv_output import as_text, from_text, write_csv
@@ -21,6 +22,7 @@ OUTPUTS = (
     SUMMARY,
     SENSITIVITY,
     PLOT,
+    RECORD,
 )
 """Every file that a sweep may write, but for its manifest and its store."""
 _LARGEST_READ = 2**30
@@ -37,6 +39,7 @@ def planned_files(experiment: Experiment) -> list[str]:
         f"series.{kind}": experiment.runner.series,
         f"agents.{kind}": experiment.runner.agents,
         PLOT: experiment.plot is not None,
+        RECORD: True,
     }
     return [name for name, is_wanted in wanted.items() if is_wanted]
 

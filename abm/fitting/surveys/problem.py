@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from abm.engine.model import PairModel
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.design.values import Values
+from abm.experiments.storage.manifest import plot_labels
 from abm.fitting.ranges import Range, read_ranges, settings_at
+from abm.plots.labels import Labels
 
 _NEVER_FIXED = {
     "rounds": "each run lasts until the data's last round",
@@ -52,15 +55,17 @@ class Problem:
 
     def numeric_measures(self) -> list[str]:
         """Build the model once, as a trial of the fixed values, and list what it measures."""
-        experiment = self.experiment([0])
-        task = next(experiment.settings()).task(0)._replace(trial_turns=0)
-        (outcome,) = experiment.runner.run([[task]], math.inf).outcomes
-        if outcome.error:
-            raise InputError(outcome.error)
-        measures = json.loads(outcome.measures)
+        measures = _first_row(self.experiment([0]))
         return [
             n for n, value in measures.items() if isinstance(value, int | float) and n != "round"
         ]
+
+    def labels(self) -> Labels:
+        """The words for plots of the fit, with the groups' own names."""
+        experiment = self.experiment([0])
+        table = pd.DataFrame([_first_row(experiment)])
+        table.attrs["labels"] = plot_labels(experiment)
+        return Labels.of_table(table)
 
     @property
     def can_use_lanes(self) -> bool:
@@ -69,6 +74,15 @@ class Problem:
         shapes_meetings = self.ranges.keys() - (model.own_parameters().keys() - {"feed"})
         runs_alone = model.synchronous or given & {"unfollow", "model_reporters"}
         return not (shapes_meetings or runs_alone or model.has_own_step())
+
+
+def _first_row(experiment: Experiment) -> dict[str, Any]:
+    """Build the model of an experiment's first run, and return its measures at round 0."""
+    task = next(experiment.settings()).task(0)._replace(trial_turns=0)
+    (outcome,) = experiment.runner.run([[task]], math.inf).outcomes
+    if outcome.error:
+        raise InputError(outcome.error)
+    return json.loads(outcome.measures)
 
 
 def _as_list(schedule: Any) -> list[Any]:

@@ -17,6 +17,7 @@ from abm.fitting.surveys.problem import Problem
 from abm.fitting.surveys.simulator import open_simulator
 from abm.fitting.surveys.survey import Survey, band
 from abm.fitting.wording import as_bullets, as_columns
+from abm.plots.labels import Labels
 from abm.support.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -90,6 +91,11 @@ class Fit:
         summary = self.summary.reset_index()
         return {"summary": summary, "draws": self.draws, "predictions": self.predictions}
 
+    def defaults(self) -> dict[str, Any]:
+        """The values of the model's parameters that were neither fixed nor fitted."""
+        (defaults,) = self._problem.experiment([0]).design.defaults(without_given=True).values()
+        return defaults
+
     def __repr__(self) -> str:
         error = self.log_evidence_error
         precision = f"s.e. {error:.2f}" if np.isfinite(error) else "unreliable, and likely too low"
@@ -158,7 +164,7 @@ class Fit:
         from abm.plots.fits import plot_fit  # only now, so that a fit needs no matplotlib
 
         bands = self._bands(self._fitted_runs) if forecast is None else forecast
-        return plot_fit(self.predictions, bands, self.survey.answer_names)
+        return plot_fit(self.predictions, bands, self._labels, self.survey.answer_names)
 
     def plot_posterior(self) -> "Figure":
         """Draw each parameter's distribution, and the draws for each pair of parameters.
@@ -170,7 +176,11 @@ class Fit:
         from abm.plots.fits import plot_posterior
 
         ranges = {n: (r.start, r.stop, r.log) for n, r in self._problem.ranges.items()}
-        return plot_posterior(self.draws, self.summary, ranges)
+        return plot_posterior(self.draws, self.summary, ranges, self._labels)
+
+    @cached_property
+    def _labels(self) -> Labels:
+        return self._problem.labels()
 
     @cached_property
     def _fitted_runs(self) -> Measured:

@@ -1,0 +1,195 @@
+"""`abm replay`: make a run, a sweep or a fit again from its record, and compare the tables."""
+
+import argparse
+import contextlib
+import inspect
+import os
+import shlex
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from abm.cli.common import add_plugin
+from abm.errors import InputError
+from abm.parameters import check_names
+from abm.plugins import load_plugins
+
+if TYPE_CHECKING:
+    from abm.experiments.record import Record
+
+_EXAMPLE = """examples:
+  abm replay run.csv.record.json
+  abm replay results/ --out again/
+
+The exit status is 0 if every table comes out as recorded, and 1 if one does not. A record never
+runs code by itself: if it names plugins, give them with --plugin."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLE
+    parser.add_argument(
+        "record",
+        type=Path,
+        metavar="RECORD",
+        help="the record, or the table or folder that has one",
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder to keep the results")
+    parser.add_argument(
+        "--inputs", type=Path, metavar="DIR", help="where the input files are, if they have moved"
+    )
+    parser.add_argument(
+        "--anyway", action="store_true", help="go on although an input or a plugin has changed"
+    )
+    parser.add_argument("--jobs", metavar="N", help="worker processes for a sweep or a fit")
+    add_plugin(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from abm.experiments import record as records  # slow, which --help should not be
+
+    path = args.record
+    if path.is_dir():
+        path = path / records.RECORD
+    elif path.suffix.lower() != ".json":
+        path = records.record_beside(path)
+    record = records.read_record(path)
+    if record.python_objects:
+        raise InputError(
+            f"{path}: {' and '.join(record.python_objects)} came from Python objects, which a "
+            "record cannot hold; run the script that made it again"
+        )
+    if args.out and args.out.exists() and not (args.out.is_dir() and not any(args.out.iterdir())):
+        raise InputError(f"{args.out} exists; give a new folder as --out")
+    if args.out and args.out.suffix.lower() in (".csv", ".gz"):
+        raise InputError(f"{args.out}: a replay may save several files, so give --out a folder")
+    folder = args.inputs or Path(record.folder)
+    changes = [*_check_inputs(record, folder, args), *_load_code(record, folder, args)]
+
+    with contextlib.ExitStack() as stack:
+        out = (args.out or Path(stack.enter_context(tempfile.TemporaryDirectory()))).absolute()
+        replay = {"run": _replay_run, "sweep": _replay_sweep, "fit": _replay_fit}[record.kind]
+        renamed = replay(record.arguments, folder, out, args)
+        made = {name: out / renamed.get(name, name) for name in record.outputs}
+        different = [
+            name
+            for name, table in made.items()
+            if not table.is_file() or records.table_hash(table) != record.outputs[name]
+        ]
+
+    if different:
+        print(f"The {record.kind} came out differently: {', '.join(different)}.")
+    else:
+        print(f"The {record.kind} came out exactly as recorded: {', '.join(record.outputs)}.")
+    for name, now in records.versions().items():
+        if (before := record.versions.get(name, now)) != now:
+            changes.append(f"{name} was {before:.48}, and is now {now:.48}")
+    if changes:
+        print("Since the record was made:", *changes, sep="\n  ")
+    elif different:
+        print(
+            "No input, plugin or version has changed. Your own code may read another file or the "
+            "clock, or this kind of processor may round differently."
+        )
+    for name, recorded in record.outputs.items():
+        if (beside := path.parent / name).is_file() and records.table_hash(beside) != recorded:
+            print(f"{beside} has been changed or replaced since the record was made.")
+    if args.out:
+        print(f"The results are in {args.out}.")
+    return int(bool(different))
+
+
+def _check_inputs(record: "Record", folder: Path, args: argparse.Namespace) -> Iterator[str]:
+    """Refuse a missing input. Refuse a changed one too, or with --anyway yield a note on it."""
+    from abm.experiments.record import file_hash
+
+    for name, recorded in record.inputs.items():
+        if not (path := folder / Path(name).expanduser()).is_file():
+            raise InputError(
+                f"the {record.kind} read {name}, which is not at {os.path.normpath(path)}; "
+                "put it there, or give the folder that it is now in as --inputs"
+            )
+        if file_hash(path) != recorded:
+            yield _changed(name, args.anyway)
+
+
+def _load_code(record: "Record", folder: Path, args: argparse.Namespace) -> Iterator[str]:
+    """Load the plugins that the user gave, and compare them with the recorded ones."""
+    from abm.experiments.record import code_files, file_hash
+
+    if len(args.plugin) < len(record.plugins):
+        paths = (os.path.normpath(folder / name) for name in record.plugins)
+        options = shlex.join(word for path in paths for word in ("--plugin", path))
+        raise InputError(
+            f"the {record.kind} used Python code of its own; if you trust that code, add {options}"
+        )
+    load_plugins(args.plugin)
+    hashes = set(map(file_hash, code_files()))
+    for name, recorded in record.code.items():
+        if recorded not in hashes:
+            yield _changed(name, args.anyway)
+
+
+def _changed(name: str, anyway: bool) -> str:
+    if not anyway:
+        raise InputError(
+            f"{name} has changed since the record was made; restore it, or add --anyway to see "
+            "whether the results change too"
+        )
+    return f"{name} has changed"
+
+
+# Each of these saves its tables in `out`, and returns any that it gave other names than before.
+
+
+def _replay_run(
+    arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
+) -> dict[str, str]:
+    from abm.cli.run import RunOutputs, run_and_save
+
+    kinds = {"model": str, "settings": dict, "out": str, "agents": str | None, "attributes": bool}
+    _check_kinds(arguments, kinds, args)
+    # Only the last part of a name is used, so that no record can have a file written elsewhere.
+    history, agents = Path(arguments["out"]).name, Path(arguments["agents"] or "").name
+    agents = f"agents-{agents}" if agents.casefold() == history.casefold() else agents
+    outputs = RunOutputs(out / history, out / agents if agents else None, arguments["attributes"])
+    out.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(folder):  # so that the settings stay as they were typed
+        run_and_save(arguments["model"], arguments["settings"], outputs)
+    return {arguments["out"]: history, arguments["agents"]: agents}
+
+
+def _replay_sweep(
+    arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
+) -> dict[str, str]:
+    from abm.experiments import Experiment
+    from abm.experiments.sweep import run_sweep
+
+    known = inspect.signature(Experiment).parameters.keys() - {"relative_to"}
+    check_names(arguments, known, f"the sweep in {args.record}")
+    if not args.out:
+        arguments = arguments | {"plot": False}  # nobody would see it
+    experiment = Experiment(**arguments, relative_to=folder)
+    run_sweep(experiment, out, jobs=args.jobs, return_runs=False)
+    return {}
+
+
+def _replay_fit(
+    arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
+) -> dict[str, str]:
+    from abm.cli.fit import fit_and_save
+    from abm.fitting.file import check_fit_file
+
+    _check_kinds(arguments, {"files": dict, "compared": bool}, args)
+    _check_kinds(arguments["files"], dict.fromkeys(arguments["files"], dict), args)
+    with contextlib.chdir(folder):
+        files = [check_fit_file(table, Path(name)) for name, table in arguments["files"].items()]
+        jobs = None if any(file.has_trials for file in files) else args.jobs
+        fit_and_save(files, out, compared=arguments["compared"], jobs=jobs, plots=bool(args.out))
+    return {}
+
+
+def _check_kinds(given: Mapping[str, Any], kinds: Mapping[str, Any], args: Any) -> None:
+    for name, kind in kinds.items():
+        if name not in given or not isinstance(given[name], kind):
+            raise InputError(f'{args.record}: the record is damaged at "{name}"')
