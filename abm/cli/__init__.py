@@ -15,15 +15,16 @@ from abm.errors import AmbiguousFileError, InputError
 from abm.plugins import blame
 
 COMMANDS = {
-    "run": "run one model, and save its history, network, plot or movie",
-    "sweep": "run an experiment file and save every run",
-    "fit": "fit a model to survey waves, or a rule to an experiment's trials",
-    "replay": "make a run, a sweep or a fit again from its record, and compare",
-    "serve": "watch the models live in a browser",
-    "network": "show what a network file holds",
-    "analyze": "say what the theory predicts for a setting",
-    "reproduce": "recompute the figures and claims of both papers",
+    "run": ("run_command", "run one model, and save its history, network, plot or movie"),
+    "sweep": ("sweep_command", "run an experiment file and save every run"),
+    "fit": ("fit_command", "fit a model to survey waves, or a rule to an experiment's trials"),
+    "replay": ("replay_command", "make a run, a sweep or a fit again from its record, and compare"),
+    "serve": ("serve", "watch the models live in a browser"),
+    "network": ("network_command", "show what a network file holds"),
+    "analyze": ("analyze_command", "say what the theory predicts for a setting"),
+    "reproduce": ("reproduce_command", "recompute the figures and claims of both papers"),
 }
+"""Each command's module in this package, and its help."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -79,20 +80,22 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 
 def _dispatch(argv: list[str]) -> int:
+    lines = (f"  {name:<11}{purpose}" for name, (_, purpose) in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="abm",
         description="Agent-based models of how opinions form and who dares to voice them.",
-        epilog="commands:\n" + "\n".join(f"  {name:<11}{text}" for name, text in COMMANDS.items()),
+        epilog="\n".join(["commands:", *lines]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
     parser.add_argument("--version", action="version", version=_version(argv))
     name = parser.parse_args(argv[:1]).command
 
-    module = importlib.import_module(f"abm.cli.{name}")
+    module_name, purpose = COMMANDS[name]
+    module = importlib.import_module(f"abm.cli.{module_name}")
     parser = argparse.ArgumentParser(
         prog=f"abm {name}",
-        description=f"{COMMANDS[name].capitalize()}.",
+        description=f"{purpose.capitalize()}.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         conflict_handler="resolve",  # a command may bring its own --help
     )

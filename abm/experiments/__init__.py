@@ -5,7 +5,7 @@ Start with `sweep.py`, which takes an experiment through four steps, once each:
 1. `design/` turns the arguments into checked settings, each with its seeds.
 2. `running/` makes the runs, in this process, in worker processes or on a Dask cluster.
 3. `storage/` saves each run as it finishes, and writes the tables at the end.
-4. `report.py` says what happened.
+4. `sweep_report.py` says what happened.
 """
 
 import lazy_loader

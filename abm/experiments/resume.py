@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.design.setting import Setting
+from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.running.dispatch import MOST_LANES, run_tasks
 from abm.experiments.running.pools import Pool
 from abm.experiments.running.tasks import Task
@@ -49,14 +49,14 @@ def missing_tasks(experiment: Experiment, store: Store) -> Iterator[Task]:
             yield settings[column].task(int(replicate))
 
 
-def side_by_side(experiment: Experiment) -> Iterator[list[Setting]]:
+def side_by_side(experiment: Experiment) -> Iterator[list[SweepSetting]]:
     """The settings in groups that share their seeds, their rule and their network."""
     settings = experiment.distinct_settings()
     if not experiment.paired:
         yield from ([setting] for setting in settings)
         return
     while some := list(islice(settings, _SORTED_AT_ONCE)):
-        families = defaultdict[Any, list[Setting]](list)
+        families = defaultdict[Any, list[SweepSetting]](list)
         for setting in some:
             families[setting.family].append(setting)
         for family in families.values():

@@ -14,7 +14,6 @@ import pandas as pd
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment, ModelOrName
 from abm.experiments.record import RECORD
-from abm.experiments.report import Progress, Report, plot_tables, showing_progress
 from abm.experiments.resume import count_saved, missing_tasks, replays_agree
 from abm.experiments.running.cluster import Cluster
 from abm.experiments.running.dispatch import run_tasks
@@ -24,7 +23,9 @@ from abm.experiments.storage.results import Results, runs_in_memory
 from abm.experiments.storage.store import Store, open_store
 from abm.experiments.storage.table_files import PLOT, TableFiles
 from abm.experiments.storage.tables import Tables
-from abm.experiments.trials import estimate, try_settings
+from abm.experiments.sweep_plot import plot_tables
+from abm.experiments.sweep_report import Progress, Report, showing_progress
+from abm.experiments.trial_runs import estimate, try_settings
 from abm.files.atomic import write_draft
 from abm.parameters import JOBS
 

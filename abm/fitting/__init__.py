@@ -1,7 +1,7 @@
 """Models against data.
 
 `surveys/` fits a whole model to survey waves, and `updates/` fits a rule to single meetings in an
-experiment. Start with `fit.py` in either.
+experiment. Start with `surveys/fit_surveys.py` or `updates/fit_trials.py`.
 """
 
 import lazy_loader

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from abm import theory
 from abm.models import MistrustModel, SilenceModel
 from abm.networks.group_names import name_groups
+from abm.plots.axis_labels import Labels
 from abm.plots.bifurcation import plot_bifurcations
 from abm.plots.game import plot_regime_map
 from abm.plots.influence import QUANTITIES, plot_influence
-from abm.plots.labels import Labels
 from abm.plots.legends import legend_below
 from abm.plots.palette import MOST_IN_LEGEND
 from abm.plots.phase import plot_phase_plane

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from abm.engine.model import PairModel
 from abm.errors import InputError, suggest
 from abm.models import OpinionModel, SilenceModel, SocialFeedbackModel
-from abm.plots.labels import Labels, plain, wrapped
+from abm.plots.axis_labels import Labels, plain, wrapped
 from abm.plots.palette import BLUE, GREY, MOST_IN_LEGEND, VERMILION, group_colour
 
 _TWO_SIDES = LinearSegmentedColormap.from_list("two sides", [BLUE, "#C8C8C8", VERMILION])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from abm.plots.labels import Labels, wrapped
+from abm.plots.axis_labels import Labels, wrapped
 from abm.plots.legends import tint
 from abm.plots.palette import BLUE, GREY, VERMILION, group_colour
 from abm.plots.style import new_figure

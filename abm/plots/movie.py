@@ -19,9 +19,9 @@ from abm.files.atomic import atomic_write, check_writable
 from abm.files.video_output import check_video_name, write_video
 from abm.parameters import Parameter
 from abm.plots.colouring import agent_values, colouring_for
-from abm.plots.history import main_measures, plot_history
-from abm.plots.network import NetworkPicture, Snapshot, check_drawable
+from abm.plots.network_picture import NetworkPicture, Snapshot, check_drawable
 from abm.plots.style import new_figure
+from abm.plots.time_series import main_measures, plot_history
 from abm.support.progress import progress_bar
 
 FRAMES = Parameter(name="frames", kind=int, low=2, high=2000, default=101)

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 
 from abm.engine.model import PairModel
 from abm.models import CoupledModel, SilenceModel
+from abm.plots.axis_labels import Labels, wrapped
 from abm.plots.colouring import Categories, agent_values, colouring_for
-from abm.plots.labels import Labels, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, MOST_IN_LEGEND, group_colour
 from abm.plots.style import axes_or_new

@@ -21,7 +21,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 
-from abm.plots.labels import Labels, plain, wrapped
+from abm.plots.axis_labels import Labels, plain, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS
 from abm.plots.style import axes_or_new

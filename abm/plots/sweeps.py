@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from abm.errors import InputError
-from abm.plots.labels import Labels, plain, wrapped
+from abm.plots.axis_labels import Labels, plain, wrapped
 from abm.plots.palette import PALETTE
 from abm.plots.style import new_figure
 from abm.plots.sweep_panels import (
@@ -24,7 +24,7 @@ from abm.plots.sweep_panels import (
     plot_sensitivity,
     shares_in,
 )
-from abm.stats.summary import SHARE, check_plotted, summarise
+from abm.stats.run_summary import SHARE, check_plotted, summarise
 
 _FAVOURITES = (
     "round",  # a measure only where runs can stop early

@@ -7,7 +7,7 @@ import pytest
 from abm.cli import main
 from abm.experiments import Experiment, read_experiment
 from abm.experiments.running.pools import ThisProcess
-from abm.experiments.trials import try_settings
+from abm.experiments.trial_runs import try_settings
 from abm.networks.registry import NETWORKS
 
 READY = sorted((Path(__file__).parents[2] / "batch_runs").glob("*.toml"))
@@ -101,7 +101,7 @@ def test_a_bad_file_gets_its_cause(file, capsys, old, new, message):
 
 @pytest.mark.parametrize("path", READY, ids=lambda path: path.stem)
 def test_the_ready_experiments_are_valid_and_plot_measures_that_exist(path, monkeypatch):
-    monkeypatch.setattr("abm.experiments.trials._MOST_BUILT", 100)
+    monkeypatch.setattr("abm.experiments.trial_runs._MOST_BUILT", 100)
     experiment = Experiment(**read_experiment(path))
     try_settings(experiment, ThisProcess(experiment.runner))
     assert experiment.runs > 1

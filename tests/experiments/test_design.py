@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import abm
 from abm import InputError
 from abm.experiments import Experiment
-from abm.experiments.design.ranges import axis
+from abm.experiments.design.grid_axes import axis
 
 
 def cells(model="silence", **design):

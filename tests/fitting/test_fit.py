@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import abm
-from abm.fitting.surveys.fit import DoubtfulFitWarning
+from abm.fitting.surveys.fit_surveys import DoubtfulFitWarning
 
 WAVES = {"round": [10], "expressing1": [0.4], "expressing1_se": [0.03]}
 

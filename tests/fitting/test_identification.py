@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from abm.fitting.ranges import Range
+from abm.fitting.priors import Range
 from abm.fitting.surveys.identification import findings_about
 from abm.parameters import Parameter
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 import abm
 from abm.fitting.surveys.extra_measures import FourthMoment
-from abm.fitting.surveys.reading import read_survey
+from abm.fitting.surveys.survey_reader import read_survey
 
 MEASURES = ["q1", "expressing1", "expressing2", "opinion_mean", "opinion_sd"]
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from abm.engine.model import PairModel
 from abm.errors import InputError
-from abm.experiments.design.ranges import axis
+from abm.experiments.design.grid_axes import axis
+from abm.experiments.design.named_values import NamedValue, Values
 from abm.experiments.design.rows import Rows
 from abm.experiments.design.samples import Sample
-from abm.experiments.design.values import NamedValue, Values
 from abm.models import MODELS
 from abm.networks.registry import NETWORKS
 from abm.parameters import Parameter, check_names

@@ -13,12 +13,12 @@ import numpy as np
 from abm.engine.agent import PairAgent
 from abm.engine.model import ROUNDS, PairModel
 from abm.errors import InputError
-from abm.experiments.columns import Columns
+from abm.experiments.column_kinds import ColumnKinds
 from abm.experiments.design.combinations import Combination, Design
-from abm.experiments.design.recording import check_series, rounds_per_step
-from abm.experiments.design.setting import Setting
+from abm.experiments.design.measured_rounds import check_series, rounds_per_step
+from abm.experiments.design.named_values import Values
 from abm.experiments.design.setting_maker import SettingMaker
-from abm.experiments.design.values import Values
+from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.record import Record
 from abm.experiments.running.runner import Runner
 from abm.models import MODELS
@@ -93,7 +93,7 @@ class Experiment:
             self.design, self.values, self.runner, self.rounds, self.steps, self.seed, self.paired
         )
         self._kept = list(self._make_all()) if self.design.size <= _MOST_KEPT else None
-        self.columns = Columns(dict.fromkeys(self._maker.columns, "empty"))
+        self.columns = ColumnKinds(dict.fromkeys(self._maker.columns, "empty"))
         """The parameters' columns in the table of runs."""
         self._taken = {"run", "replicate", "seed", "error", *self.columns}
         self.fixed_identity: dict[str, Any] = {}
@@ -108,15 +108,15 @@ class Experiment:
         self._given = {"model": model, "grid": grid, "rows": rows, "sample": sample}
         self._given |= {"baseline": baseline}
 
-    def settings(self) -> Iterator[Setting]:
+    def settings(self) -> Iterator[SweepSetting]:
         """The settings in the order of the tables."""
         return (setting for _, setting in compress(self._kept or self._make_all(), self._is_listed))
 
-    def distinct_settings(self) -> Iterator[Setting]:
+    def distinct_settings(self) -> Iterator[SweepSetting]:
         """The settings without the repeats."""
         return (setting for _, setting in compress(self._kept or self._make_all(), self._is_first))
 
-    def describe(self, setting: Setting) -> str:
+    def describe(self, setting: SweepSetting) -> str:
         """A setting's swept values, in the words of `abm run`."""
         names = [name for name in self.design.swept if setting.cells.get(name) is not None]
         return " ".join(f"{name}={setting.cells[name]}" for name in names)
@@ -157,7 +157,7 @@ class Experiment:
             folder=self.values.folder,
         )
 
-    def _make_all(self) -> Iterator[tuple[Combination, Setting]]:
+    def _make_all(self) -> Iterator[tuple[Combination, SweepSetting]]:
         for combination in self.design:
             try:
                 yield combination, self._maker.make(combination)

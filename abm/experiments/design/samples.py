@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
-from abm.experiments.design.ranges import MAX_VALUES, bounds, tidy
+from abm.experiments.design.grid_axes import MAX_VALUES, bounds, tidy
 from abm.experiments.extras import import_extra
 from abm.parameters import Parameter, check_names
 

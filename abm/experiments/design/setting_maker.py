@@ -12,8 +12,8 @@ from abm.engine.model import PairModel
 from abm.engine.schedule import Schedule
 from abm.errors import InputError
 from abm.experiments.design.combinations import KEYWORDS, Combination, Design
-from abm.experiments.design.setting import Family, Setting
-from abm.experiments.design.values import NamedValue, Values, as_cell, digest, scalar
+from abm.experiments.design.named_values import NamedValue, Values, as_cell, digest, scalar
+from abm.experiments.design.sweep_setting import Family, SweepSetting
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.tasks import Shared
 from abm.experiments.source_code import release_hash, source_hash
@@ -39,7 +39,7 @@ class SettingMaker:
         self._tried: set[tuple[Any, ...]] = set()
         self.columns = [n for n in (*design.swept, *design.fixed) if n != "model_reporters"]
 
-    def make(self, combination: Combination) -> Setting:
+    def make(self, combination: Combination) -> SweepSetting:
         """Check a combination as its model would, without building anything."""
         _, model, network, given, _ = combination
         parameters, own = self._design.parameters_of(model, network), model.own_parameters()
@@ -77,7 +77,7 @@ class SettingMaker:
         keywords = _without(plain, options) | shared
         keywords |= {"rounds": self._rounds, "rounds_per_step": self._steps[model]}
         sources = [self._source_hashes[part] for part in (shared_model, *shared.values())]
-        return Setting(
+        return SweepSetting(
             cells={name: as_cell(shown.get(name)) for name in self.columns},
             model=shared_model,
             keywords=keywords,

@@ -15,7 +15,7 @@ from abm.engine.lanes import advance_together
 from abm.engine.model import PairModel
 from abm.engine.settings import SEED_LIMIT
 from abm.errors import InputError
-from abm.experiments.columns import to_json
+from abm.experiments.column_kinds import to_json
 from abm.experiments.running.shared_values import BuiltNetworks, for_one_run, forget_graph
 from abm.experiments.running.tasks import Answer, Bundle, Outcome, Shared, Task, pack_table
 from abm.experiments.source_code import is_installed, module_of

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from abm.experiments.columns import to_column
+from abm.experiments.column_kinds import to_column
 
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
 _FEWEST_COMPRESSED = 50

@@ -14,7 +14,7 @@ from abm.experiments.design.combinations import KEYWORDS
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.record import versions
 from abm.files.atomic import atomic_write
-from abm.plots.labels import Labels
+from abm.plots.axis_labels import Labels
 
 FOLDER_FORMAT = 2
 MANIFEST = "manifest.json"

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from abm.errors import InputError
-from abm.experiments.columns import to_frame
+from abm.experiments.column_kinds import to_frame
 from abm.experiments.storage.manifest import MANIFEST, Manifest, plot_labels, read_manifest
 from abm.experiments.storage.table_files import read_table_file
 from abm.experiments.storage.tables import Tables

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from abm.errors import InputError
-from abm.experiments.design.setting import Setting
+from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.running.tasks import Outcome, unpack_table
 
 _FORMAT_1_COLUMNS = ["key", "replicate", "error", "measures", "series", "agents"]
@@ -49,18 +49,20 @@ class Store:
                 ],
             )
 
-    def finished(self, setting: Setting, replicates: int) -> list[int]:
+    def finished(self, setting: SweepSetting, replicates: int) -> list[int]:
         """A setting's current replicates that ran without an error, in order."""
         query = f"SELECT replicate {_CURRENT} AND error IS NULL ORDER BY replicate"
         found = self._connection.execute(query, (setting.key, setting.source, replicates))
         return [replicate for (replicate,) in found]
 
-    def count_outdated(self, setting: Setting, replicates: int) -> int:
+    def count_outdated(self, setting: SweepSetting, replicates: int) -> int:
         """How many of a setting's replicates are saved, but not current."""
         query = "SELECT count(*) FROM runs WHERE key = ? AND source IS NOT ? AND replicate < ?"
         return self._first(f"{query} AND error IS NULL", setting.key, setting.source, replicates)[0]
 
-    def read(self, setting: Setting, replicates: int, fields: str) -> Iterator[tuple[Any, ...]]:
+    def read(
+        self, setting: SweepSetting, replicates: int, fields: str
+    ) -> Iterator[tuple[Any, ...]]:
         """A setting's current replicates in order: each one's number, and these columns."""
         query = f"SELECT replicate, {fields} {_CURRENT} ORDER BY replicate"
         return self._connection.execute(query, (setting.key, setting.source, replicates))

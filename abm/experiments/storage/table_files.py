@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from abm.experiments.columns import Columns, from_frame, to_nullable_frame
+from abm.experiments.column_kinds import ColumnKinds, from_frame, to_nullable_frame
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.record import RECORD
 from abm.experiments.storage.tables import BLOCK_ROWS, Tables
@@ -50,7 +50,7 @@ class TableFiles:
     def __init__(self, tables: Tables, folder: Path) -> None:
         self._folder = folder
         self.drafts: dict[str, Path] = {}
-        self.columns: dict[str, Columns] = {}
+        self.columns: dict[str, ColumnKinds] = {}
         self.guarded = 0
         """How many cells got an apostrophe, so that a spreadsheet does not run them."""
         planned = planned_files(tables.experiment)
@@ -87,7 +87,7 @@ class TableFiles:
     @contextmanager
     def _writer(self, file: str) -> Iterator[Callable[[pa.Table], None]]:
         """Give a function that adds a block of rows to the draft of a file."""
-        columns, parquet = Columns(), None
+        columns, parquet = ColumnKinds(), None
         with (
             write_draft(self._folder / file) as draft,
             draft.open("wb") as stream,
@@ -124,7 +124,9 @@ def read_table_file(path: Path, kinds: Mapping[str, str], names: Sequence[str]) 
         pyarrow.csv.ReadOptions(use_threads=False, block_size=block_size),
         pyarrow.csv.ParseOptions(newlines_in_values=True),
         pyarrow.csv.ConvertOptions(
-            column_types={as_text(column.name): column.type for column in Columns(kinds).schema},
+            column_types={
+                as_text(column.name): column.type for column in ColumnKinds(kinds).schema
+            },
             include_columns=[as_text(name) for name in names],
             null_values=[""],
             strings_can_be_null=True,

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from abm.experiments.columns import Columns, from_frame, of_kind, to_nullable_frame
+from abm.experiments.column_kinds import ColumnKinds, from_frame, of_kind, to_nullable_frame
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.design.setting import Setting
+from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.running.tasks import unpack_table
 from abm.experiments.storage.store import Store
 from abm.stats.differences import paired_differences
-from abm.stats.summary import MOST_SHARES, regimes_in, summarise_groups
+from abm.stats.run_summary import MOST_SHARES, regimes_in, summarise_groups
 
 BLOCK_ROWS = 50_000
 _BLOCK_RUNS = 2000
@@ -38,7 +38,7 @@ class Tables:
         self.groups: dict[str, dict[str, str]] = {}
         """The groups' labels on each network whose groups have names."""
 
-        found, values = Columns(), defaultdict[str, set[Any]](set)
+        found, values = ColumnKinds(), defaultdict[str, set[Any]](set)
         for run, setting, _, error, text in self._saved("error, measures"):
             found.add(measures := self._measures(text))
             for name, value in measures.items():
@@ -57,9 +57,9 @@ class Tables:
             {n: of_kind(list(values[n]), found[n]).to_pandas() for n in self._summarised}
         )
         ids = dict.fromkeys(("run", "replicate", "seed"), "int")
-        self._columns = Columns({**ids, **experiment.columns, **found, "error": "text"})
+        self._columns = ColumnKinds({**ids, **experiment.columns, **found, "error": "text"})
 
-    def runs(self, only: Callable[[Setting], bool] | None = None) -> Iterator[pa.Table]:
+    def runs(self, only: Callable[[SweepSetting], bool] | None = None) -> Iterator[pa.Table]:
         """The table of runs, or of `only` some settings' runs, in blocks that split no setting."""
         rows = (self._row(*saved) for saved in self._saved("error, measures", only))
         block = self._columns.table([])
@@ -85,10 +85,10 @@ class Tables:
 
     def details(self, name: str) -> Iterator[pa.Table]:
         """The "series" or the "agents" in blocks, with each run's number and swept values."""
-        front = Columns(
+        front = ColumnKinds(
             {n: self._columns[n] for n in ("run", "replicate", *self.experiment.design.swept)}
         )
-        own = Columns()
+        own = ColumnKinds()
         for *_, packed in self._saved(name):
             if packed:
                 own.add_schema(pa.ipc.open_stream(packed).schema)
@@ -128,7 +128,7 @@ class Tables:
         return to_nullable_frame(runs.select(names))
 
     def _saved(
-        self, fields: str, only: Callable[[Setting], bool] | None = None
+        self, fields: str, only: Callable[[SweepSetting], bool] | None = None
     ) -> Iterator[tuple[Any, ...]]:
         """For each saved run: its number, its setting, its replicate and these fields."""
         replicates = self.experiment.replicates
@@ -141,12 +141,12 @@ class Tables:
         return self.experiment.renamed(json.loads(text))
 
     def _row(
-        self, run: int, setting: Setting, replicate: int, error: str, measures: str
+        self, run: int, setting: SweepSetting, replicate: int, error: str, measures: str
     ) -> dict[str, Any]:
         ids = {"run": run, "replicate": replicate, "seed": setting.seed(replicate)}
         return {**ids, **setting.cells, **self._measures(measures), "error": error}
 
-    def _note_failure(self, run: int, setting: Setting, error: str) -> None:
+    def _note_failure(self, run: int, setting: SweepSetting, error: str) -> None:
         self.failed += 1
         if len(self.errors) < _MOST_ERRORS and error not in self.errors:
             values = self.experiment.describe(setting)

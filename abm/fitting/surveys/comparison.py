@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from abm.errors import InputError
-from abm.fitting.surveys.result import Fit
+from abm.fitting.surveys.survey_fit import Fit
 
 
 def compare_fits(fits: Mapping[str, Fit]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from abm.fitting.ranges import Range
+from abm.fitting.priors import Range
 from abm.fitting.wording import listed
 
 _PRIOR_SD = 12**-0.5

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, logsumexp
 
 from abm.fitting.surveys.observations import Measured
-from abm.fitting.surveys.survey import Survey
+from abm.fitting.surveys.observed import Survey
 
 CHECKED_RUNS = 400
 

@@ -20,7 +20,7 @@ _LEAST_SPREAD = 0.01
 """Respondents' answers are taken to differ by at least this much, even in a perfect consensus."""
 
 
-class Point(NamedTuple):
+class ObservedValue(NamedTuple):
     """A number that was observed, for tables and plots."""
 
     round: int
@@ -59,12 +59,12 @@ class Observation(ABC):
         """What a survey of each run might have observed."""
 
     @abstractmethod
-    def points(self, runs: Measured) -> Iterator[Point]:
+    def points(self, runs: Measured) -> Iterator[ObservedValue]:
         """The observed numbers in the model's units, with their errors at these runs."""
 
 
 @dataclass
-class Estimate(Observation):
+class NormalObservation(Observation):
     """A number with a normal error, in the model's units."""
 
     se: float = np.nan
@@ -83,12 +83,14 @@ class Estimate(Observation):
     def simulate(self, runs: Measured, rng: np.random.Generator) -> np.ndarray:
         return rng.normal(runs[self.round, self.measure], self.error(runs))
 
-    def points(self, runs: Measured) -> Iterator[Point]:
-        yield Point(self.round, self.measure, float(self.observed), np.median(self.error(runs)))
+    def points(self, runs: Measured) -> Iterator[ObservedValue]:
+        yield ObservedValue(
+            self.round, self.measure, float(self.observed), np.median(self.error(runs))
+        )
 
 
 @dataclass
-class SampleMean(Estimate):
+class SampleMean(NormalObservation):
     """The respondents' mean opinion, whose error follows from the spread of the run's opinions."""
 
     respondents: float = 1
@@ -102,7 +104,7 @@ class SampleMean(Estimate):
 
 
 @dataclass
-class SampleSpread(Estimate):
+class SampleSpread(NormalObservation):
     """The respondents' standard deviation, whose error follows from the run's fourth moment."""
 
     respondents: float = 2
@@ -147,11 +149,11 @@ class Counts(Observation):
         shares = self.shares(runs)
         return rng.multinomial(self.respondents, shares / shares.sum(axis=1, keepdims=True))
 
-    def points(self, runs: Measured) -> Iterator[Point]:
+    def points(self, runs: Measured) -> Iterator[ObservedValue]:
         for name, count in zip(self.needs, self.observed, strict=False):
             # Agresti and Coull's error, which is not 0 where nobody or everybody gave an answer.
             share, n = (count + 2) / (self.respondents + 4), self.respondents + 4
-            yield Point(
+            yield ObservedValue(
                 self.round, name, count / self.respondents, np.sqrt(share * (1 - share) / n)
             )
 

@@ -9,10 +9,10 @@ import pandas as pd
 from abm.engine.settings import SEED_LIMIT
 from abm.errors import InputError
 from abm.fitting.surveys.misfit import CHECKED_RUNS, is_near, misfit
+from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.proposal import resample
 from abm.fitting.surveys.sampler import Sampler
 from abm.fitting.surveys.simulator import Simulator
-from abm.fitting.surveys.survey import Survey
 from abm.fitting.surveys.weights import relative_error_of_total
 
 FEWEST_EFFECTIVE_DRAWS = 100

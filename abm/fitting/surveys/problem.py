@@ -13,10 +13,10 @@ import pandas as pd
 from abm.engine.model import PairModel
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.design.values import Values
+from abm.experiments.design.named_values import Values
 from abm.experiments.storage.manifest import plot_labels
-from abm.fitting.ranges import Range, read_ranges, settings_at
-from abm.plots.labels import Labels
+from abm.fitting.priors import Range, read_ranges, settings_at
+from abm.plots.axis_labels import Labels
 
 _NEVER_FIXED = {
     "rounds": "each run lasts until the data's last round",

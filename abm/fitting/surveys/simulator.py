@@ -14,7 +14,7 @@ from abm.experiments.running.dispatch import run_tasks
 from abm.experiments.running.pools import Pool, can_fork, cores, local_pool
 from abm.experiments.running.tasks import Outcome, Task, unpack_table
 from abm.experiments.sweep import check_jobs
-from abm.fitting.ranges import settings_at
+from abm.fitting.priors import settings_at
 from abm.fitting.surveys.observations import Measured
 from abm.fitting.surveys.problem import Problem
 

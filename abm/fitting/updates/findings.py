@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from abm.fitting.updates.tables import Tables
+from abm.fitting.updates.rule_tables import RuleTables
 from abm.fitting.wording import listed
 
 _FULL_TRUST = 0.99
@@ -12,7 +12,7 @@ _NEGLIGIBLE = 0.001
 """A difference in error below this share of the error counts as none, however sure it is."""
 
 
-def describe(tables: Tables) -> Iterator[str]:
+def describe(tables: RuleTables) -> Iterator[str]:
     """Say how each rule compares with the constant share, and what is not identified."""
     for rule, errors in tables.summary.iterrows():
         if rule != "constant":

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from abm.engine.staging import stage_meetings
-from abm.fitting.ranges import settings_at
+from abm.fitting.priors import settings_at
 from abm.fitting.updates.rules import Candidate
 from abm.fitting.updates.trials import UNCERTAINTIES
 

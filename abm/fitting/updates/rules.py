@@ -13,8 +13,8 @@ from abm.engine.declarations import states_of
 from abm.engine.model import PairModel
 from abm.errors import InputError, suggest
 from abm.experiments.design.agent_classes import agent_class_named
-from abm.experiments.design.values import Values
-from abm.fitting.ranges import Range, read_ranges
+from abm.experiments.design.named_values import Values
+from abm.fitting.priors import Range, read_ranges
 from abm.fitting.updates.trials import UNCERTAINTIES
 from abm.models import DeffuantModel, MistrustModel
 from abm.parameters import Param, Parameter, check_names

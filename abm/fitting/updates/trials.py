@@ -8,7 +8,7 @@ import pandas as pd
 from abm.errors import printable
 from abm.files.reading import read_table, to_values
 from abm.files.reading.cells import refuse
-from abm.fitting.columns import (
+from abm.fitting.data_columns import (
     check_source,
     find_column,
     is_filled,

@@ -25,7 +25,7 @@ class Family(NamedTuple):
     """The network and its parameters."""
 
 
-class Setting(NamedTuple):
+class SweepSetting(NamedTuple):
     """A value for each parameter, checked and ready to run."""
 
     cells: dict[str, Any]

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from abm.fitting.columns import check_scale, in_folder
-from abm.fitting.updates.result import UpdatesFit
+from abm.fitting.data_columns import check_scale, in_folder
+from abm.fitting.updates.rule_tables import compare_rules
 from abm.fitting.updates.rules import read_rules
-from abm.fitting.updates.tables import compare_rules
 from abm.fitting.updates.trials import read_trials
+from abm.fitting.updates.updates_fit import UpdatesFit
 from abm.parameters import SEED, Parameter
 from abm.support.progress import progress_bar
 

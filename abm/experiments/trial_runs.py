@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.design.setting import Setting
+from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.resume import side_by_side
 from abm.experiments.running.dispatch import run_tasks
 from abm.experiments.running.pools import Pool, Processes
 from abm.experiments.running.tasks import Answer, Bundle, Task, unpack_table
-from abm.stats.summary import check_plotted
+from abm.stats.run_summary import check_plotted
 
 _MOST_BUILT = 2000
 _MOST_TIMED = 12
@@ -74,7 +74,7 @@ def _compile_once(experiment: Experiment, pool: Processes) -> None:
 
     Workers that are forked later start sooner still if this process has loaded it.
     """
-    groups: dict[Any, list[Setting]] = {}
+    groups: dict[Any, list[SweepSetting]] = {}
     for settings in islice(side_by_side(experiment), _MOST_BUILT):
         groups.setdefault((settings[0].family.rule, len(settings)), settings)
     for settings in islice(groups.values(), _MOST_COMPILED):
@@ -106,7 +106,7 @@ def estimate(experiment: Experiment) -> Cost | None:
     return Cost(*(sum(part) / len(costs) for part in zip(*costs, strict=True))) if costs else None
 
 
-def _cost(experiment: Experiment, settings: list[Setting]) -> Cost | None:
+def _cost(experiment: Experiment, settings: list[SweepSetting]) -> Cost | None:
     """Time ever longer runs of these settings, and extrapolate to their real length."""
     runner, rounds = experiment.runner, 0
 
@@ -141,17 +141,17 @@ def _run_here(experiment: Experiment, bundle: Bundle) -> Answer:
     return answer
 
 
-def _warm_up(settings: list[Setting]) -> Bundle:
+def _warm_up(settings: list[SweepSetting]) -> Bundle:
     """Runs that are just long enough to compile all that the real ones will use."""
     return [setting.task(0)._replace(trial_turns=_WARM_UP_TURNS) for setting in settings]
 
 
-def _shortened(settings: list[Setting], rounds: int) -> Bundle:
+def _shortened(settings: list[SweepSetting], rounds: int) -> Bundle:
     """The first replicate of each setting, cut to so many rounds."""
     return [s.task(0)._replace(keywords={**s.keywords, "rounds": rounds}) for s in settings]
 
 
-def _spread(experiment: Experiment, most: int, ends: bool = True) -> list[Setting]:
+def _spread(experiment: Experiment, most: int, ends: bool = True) -> list[SweepSetting]:
     """Some settings in a shuffled order, after the two ends, where faults are likeliest."""
     size = experiment.size
     chosen = random.Random(0).sample(range(size), min(most, size))

@@ -168,7 +168,7 @@ def run_and_save(
                 _save_graph(model, outputs.graph)
                 saved.append(outputs.graph)
             if outputs.plot:
-                from abm.plots.history import plot_measures
+                from abm.plots.time_series import plot_measures
 
                 with atomic_write(outputs.plot) as draft:
                     plot_measures(model).savefig(draft)

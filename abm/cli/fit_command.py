@@ -15,7 +15,7 @@ from abm.plugins import load_plugins
 
 if TYPE_CHECKING:
     from abm.experiments.record import Record
-    from abm.fitting.file import FitFile
+    from abm.fitting.fit_file import FitFile
 
 _OF_SURVEYS = (
     "summary.csv",
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from abm.files.csv_output import guard_notice  # slow, which --help should not be
-    from abm.fitting.file import read_fit_file
+    from abm.fitting.fit_file import read_fit_file
     from abm.fitting.wording import as_columns
 
     load_plugins(args.plugin)
@@ -204,7 +204,7 @@ def _begin_record(files: "list[FitFile]", compared: bool) -> "Record":
 
 def _fit(file: "FitFile", running: dict[str, Any]) -> Any:
     from abm import fitting
-    from abm.fitting.surveys.fit import DoubtfulFitWarning
+    from abm.fitting.surveys.fit_surveys import DoubtfulFitWarning
 
     shows_report = running.get("progress", True)
     try:

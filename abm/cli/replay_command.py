@@ -145,7 +145,7 @@ def _changed(name: str, anyway: bool) -> str:
 def _replay_run(
     arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
 ) -> dict[str, str]:
-    from abm.cli.run import RunOutputs, run_and_save
+    from abm.cli.run_command import RunOutputs, run_and_save
 
     kinds = {"model": str, "settings": dict, "out": str, "agents": str | None, "attributes": bool}
     _check_kinds(arguments, kinds, args)
@@ -177,8 +177,8 @@ def _replay_sweep(
 def _replay_fit(
     arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
 ) -> dict[str, str]:
-    from abm.cli.fit import fit_and_save
-    from abm.fitting.file import check_fit_file
+    from abm.cli.fit_command import fit_and_save
+    from abm.fitting.fit_file import check_fit_file
 
     _check_kinds(arguments, {"files": dict, "compared": bool}, args)
     _check_kinds(arguments["files"], dict.fromkeys(arguments["files"], dict), args)

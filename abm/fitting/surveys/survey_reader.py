@@ -11,7 +11,7 @@ import pandas as pd
 from abm.errors import InputError, suggest
 from abm.files.reading import fold, read_table
 from abm.files.reading.cells import refuse
-from abm.fitting.columns import (
+from abm.fitting.data_columns import (
     check_source,
     find_column,
     is_filled,
@@ -22,13 +22,13 @@ from abm.fitting.columns import (
 from abm.fitting.surveys.extra_measures import AnswerShares, FourthMoment
 from abm.fitting.surveys.observations import (
     Answers,
-    Estimate,
+    NormalObservation,
     Observation,
     SampleMean,
     SampleSpread,
     YesOrNo,
 )
-from abm.fitting.surveys.survey import Survey
+from abm.fitting.surveys.observed import Survey
 from abm.fitting.wording import listed
 
 MAX_OBSERVATIONS = 2000
@@ -151,7 +151,7 @@ def _add_measures(survey: Survey, table: pd.DataFrame, measures: Collection[str]
             if np.isnan(errors[row]):
                 survey.observations.append(_of_sample(survey, *cell, respondents[row]))
             else:
-                survey.observations.append(Estimate(*cell, se=errors[row] / unit))
+                survey.observations.append(NormalObservation(*cell, se=errors[row] / unit))
 
 
 _NOT_A_SHARE = (

@@ -7,7 +7,7 @@ import pandas as pd
 
 from abm.errors import printable
 from abm.fitting.updates.findings import describe
-from abm.fitting.updates.tables import Tables
+from abm.fitting.updates.rule_tables import RuleTables
 from abm.fitting.wording import as_bullets, as_columns
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class UpdatesFit:
 
     def __init__(
         self,
-        tables: Tables,
+        tables: RuleTables,
         trials: pd.DataFrame,
         width: float,
         conditions: Mapping[str, "UpdatesFit"],
@@ -84,7 +84,7 @@ class UpdatesFit:
         --------
         >>> result.plot().savefig("influence.png")  # doctest: +SKIP
         """
-        from abm.plots.updates import plot_influence_maps  # so that a fit needs no matplotlib
+        from abm.plots.fitted_rules import plot_influence_maps  # so that a fit needs no matplotlib
 
         parts = {f"Condition: {label}": part.influence for label, part in self.conditions.items()}
         return plot_influence_maps({"All trials": self.influence} | parts, list(self.summary.index))

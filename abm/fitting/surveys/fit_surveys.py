@@ -9,14 +9,14 @@ from typing import Any
 
 from abm.engine.declarations import states_of
 from abm.engine.model import PairModel
-from abm.fitting.columns import check_scale, in_folder
+from abm.fitting.data_columns import check_scale, in_folder
 from abm.fitting.surveys.extra_measures import with_measures
 from abm.fitting.surveys.identification import Finding, findings_about
 from abm.fitting.surveys.posterior import FEWEST_EFFECTIVE_DRAWS, Posterior, PosteriorSearch
 from abm.fitting.surveys.problem import Problem, check_problem
-from abm.fitting.surveys.reading import read_survey
-from abm.fitting.surveys.result import Fit
 from abm.fitting.surveys.simulator import Simulator, open_simulator
+from abm.fitting.surveys.survey_fit import Fit
+from abm.fitting.surveys.survey_reader import read_survey
 from abm.parameters import SEED, Parameter
 from abm.support.progress import progress_bar
 

@@ -15,7 +15,7 @@ from abm.plugins import load_plugins
 
 if TYPE_CHECKING:
     from abm.experiments import Experiment
-    from abm.experiments.report import Report
+    from abm.experiments.sweep_report import Report
 
 _PLOT_BYTES = 150_000
 _RESUME = "Any finished runs are saved, and the same command goes on from them."
@@ -121,7 +121,7 @@ def _check_plot(path: Path, out: Path, force: bool) -> None:
 def _save_plot(experiment: "Experiment", out: Path, path: Path) -> bool:
     """Draw the finished sweep's plot again. Return False if no run gave anything to draw."""
     from abm.experiments import load_results
-    from abm.experiments.report import plot_tables
+    from abm.experiments.sweep_plot import plot_tables
 
     manifest = load_results(out).manifest
     paths = {name: out / name for name in manifest["tables"]}
@@ -162,7 +162,7 @@ def _dry_run(experiment: "Experiment", args: argparse.Namespace) -> str:
     from abm.experiments.running.pools import ThisProcess, cores
     from abm.experiments.storage.folder import Folder
     from abm.experiments.sweep import check_jobs
-    from abm.experiments.trials import estimate, try_settings
+    from abm.experiments.trial_runs import estimate, try_settings
 
     jobs = check_jobs(args.jobs, args.cluster) or cores()
     if args.out:

@@ -35,7 +35,7 @@ _LARGEST_INT = 2**53
 """A column may widen to float, so only text keeps every digit of a larger whole number."""
 
 
-class Columns(dict[str, str]):
+class ColumnKinds(dict[str, str]):
     """The kind of each column. A column widens to hold what is added: to float, and then text."""
 
     def add(self, row: Mapping[str, Any]) -> None:
@@ -96,7 +96,7 @@ def to_column(values: Any) -> pa.Array:
 
 def _of_any_values(values: Iterable[Any]) -> pa.Array:
     """The slow way, for arrays and for columns of mixed or unusual values."""
-    plain, columns = json.loads(to_json(list(values))), Columns(column="empty")
+    plain, columns = json.loads(to_json(list(values))), ColumnKinds(column="empty")
     for value in plain:
         columns.add({"column": value})
     return of_kind(plain, columns["column"])

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from abm.errors import InputError, suggest
-from abm.experiments.design.file import read_toml
+from abm.experiments.design.experiment_file import read_toml
 from abm.files.reading import InputFile
 from abm.files.sources import files_in
-from abm.fitting.columns import in_folder
+from abm.fitting.data_columns import in_folder
 from abm.fitting.surveys.problem import check_problem
-from abm.fitting.surveys.result import forecast_rounds
+from abm.fitting.surveys.survey_fit import forecast_rounds
 
 _COMMON = ("scale", "seed", "encoding", "sheet")
 _OF_SURVEYS = (

@@ -9,15 +9,15 @@ import pandas as pd
 
 from abm.engine.model import ROUNDS
 from abm.errors import InputError
-from abm.fitting.ranges import settings_at
+from abm.fitting.priors import settings_at
 from abm.fitting.surveys.identification import Finding
 from abm.fitting.surveys.observations import Measured
+from abm.fitting.surveys.observed import Survey, band
 from abm.fitting.surveys.posterior import Posterior
 from abm.fitting.surveys.problem import Problem
 from abm.fitting.surveys.simulator import open_simulator
-from abm.fitting.surveys.survey import Survey, band
 from abm.fitting.wording import as_bullets, as_columns
-from abm.plots.labels import Labels
+from abm.plots.axis_labels import Labels
 from abm.support.progress import progress_bar
 
 if TYPE_CHECKING:

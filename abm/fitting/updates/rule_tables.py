@@ -16,7 +16,7 @@ _WIDE = 1 / 3
 """A parameter is not identified if its interval covers more than this share of its range."""
 
 
-class Tables(NamedTuple):
+class RuleTables(NamedTuple):
     """`UpdatesFit` describes them."""
 
     summary: pd.DataFrame
@@ -31,7 +31,7 @@ def compare_rules(
     folds: int,
     seed: int,
     on_rule: Callable[[], object],
-) -> Tables:
+) -> RuleTables:
     """Fit each rule, with the same folds of participants. `width` is that of the scale."""
     fold_of_trial = pd.factorize(trials["participant"], sort=True)[0] % folds
     fits: dict[str, RuleFit] = {}
@@ -40,7 +40,7 @@ def compare_rules(
         on_rule()
     summary = [_errors(name, fit, fits["constant"], trials, width) for name, fit in fits.items()]
     parameters = [row for n, fit in fits.items() for row in _estimates(n, rules[n], fit, width)]
-    return Tables(
+    return RuleTables(
         pd.DataFrame(summary).set_index("rule"),
         pd.DataFrame(parameters).set_index(["rule", "parameter"]),
         _influence(trials, fits) * width,

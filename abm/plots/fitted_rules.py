@@ -6,7 +6,7 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.figure import Figure
 
-from abm.plots.labels import plain, wrapped
+from abm.plots.axis_labels import plain, wrapped
 from abm.plots.style import new_figure
 
 _DASHES = ("-", "--", "-.", ":")

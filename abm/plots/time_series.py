@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from abm.engine.model import PairModel
 from abm.errors import InputError, suggest
-from abm.plots.labels import Labels, wrapped
+from abm.plots.axis_labels import Labels, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, MOST_IN_LEGEND, group_colour
 from abm.plots.style import axes_or_new, new_figure
