@@ -47,7 +47,7 @@ class Param:
         The `State` whose starting values it gives, if that has another name.
     needs
         Another parameter, without which it has no effect and is refused.
-    gives_way
+    overridable
         Whether a subclass or a network may use its name for something else.
 
     Examples
@@ -65,7 +65,7 @@ class Param:
     for_group: tuple[str, int] | None = None
     starts: str | None = None
     needs: str | None = None
-    gives_way: bool = False
+    overridable: bool = False
 
 
 @dataclass(frozen=True)

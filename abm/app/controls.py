@@ -38,7 +38,7 @@ def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
         elif parameter.kind is int and name not in own:
             parameter = replace(parameter, high=min(parameter.high, MAX_AGENTS))
         is_safe_text = name in own and (
-            name == "group" or (name == "scale" and parameter.gives_way)
+            name == "group" or (name == "scale" and parameter.overridable)
         )
         if is_safe_text:
             parameter = replace(parameter, kind=str)

@@ -6,7 +6,7 @@ from typing import Any
 from abm.app.controls import describe
 from abm.app.live_run import LiveRun
 from abm.app.upload import group_choices, numeric_columns
-from abm.engine.arranging import check_changes
+from abm.engine.meeting_options import check_meeting_options
 from abm.engine.model import PairModel
 from abm.errors import InputError
 from abm.networks.groups import named_group
@@ -37,7 +37,7 @@ def controls_of(run: LiveRun) -> list[dict[str, Any]]:
             mine["group"]["unset"] = f"default ({model.groups.source})"
     if "opinion" in mine and "scale" in mine and columns:
         mine["opinion"] |= {"columns": columns, "minor": False}
-    if "activity" in mine and own["activity"].gives_way:
+    if "activity" in mine and own["activity"].overridable:
         # One number for all would change nothing, since it is relative.
         positive = [[name, name] for name, low, _ in columns if low >= 0]
         choices = [["1", "all alike"], ["degree", "by degree"], *positive]
@@ -60,9 +60,9 @@ def _about_blocks(text: str) -> str:
 
 
 def _can_act(model: PairModel, name: str) -> bool:
-    if name in _TRIAL_CHANGES and model.parameters[name].gives_way:
+    if name in _TRIAL_CHANGES and model.parameters[name].overridable:
         try:
-            check_changes(model, _TRIAL_CHANGES[name])
+            check_meeting_options(model, _TRIAL_CHANGES[name])
         except InputError:
             return False
     return True

@@ -146,8 +146,8 @@ def run_and_save(
         from abm.experiments.design.agent_classes import agent_class_named
 
         keywords["agent_class"] = agent_class_named(agent)
-    if not (outputs.out or outputs.plot or outputs.movie or model_class.has_own_step()):
-        keywords.setdefault("rounds_per_step", MAX_ROUNDS)  # nobody will see the rows in between
+    if not (outputs.out or outputs.plot or outputs.movie):  # nobody will see the rows in between
+        keywords.setdefault("rounds_per_step", model_class.longest_step(MAX_ROUNDS))
 
     with ExitStack() as stack:
         with common.quitting_at_once():

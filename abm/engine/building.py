@@ -6,7 +6,7 @@ from typing import Any
 
 from abm.engine import per_agent
 from abm.engine.agent import PairAgent
-from abm.engine.declarations import Noise, Replaceable, State, show_numbers, states_of
+from abm.engine.declarations import Noise, Replaceable, State, add_number_attributes, states_of
 from abm.engine.numbers import AgentNumbers
 from abm.engine.rule import Rule
 from abm.errors import InputError
@@ -27,7 +27,9 @@ def choose_agents(
     if not (inspect.isclass(agent_class) and issubclass(agent_class, usual)):
         raise InputError(f"agent_class must be a subclass of {usual.__name__}")
     parameters = [name for name, p in model_class.own_parameters().items() if p.per_agent]
-    values = show_numbers(usual, agent_class, [*parameters, *states_of(agent_class), "group_code"])
+    values = add_number_attributes(
+        usual, agent_class, [*parameters, *states_of(agent_class), "group_code"]
+    )
     refuse_replaced(agent_class, model_class.own_parameters(), given, values)
     values = {name: int(v) if isinstance(v, bool) else v for name, v in values.items()}
     starts = {name: values.pop(name) for name in values.keys() - parameters}
@@ -45,7 +47,7 @@ def refuse_replaced(
     for name, parameter in parameters.items():
         found = getattr(agent_class, name, None) if parameter.per_agent else None
         is_property = isinstance(found, property) and not isinstance(found, State)
-        is_read_ahead = parameter.gives_way or parameter.starts
+        is_read_ahead = parameter.overridable or parameter.starts
         if is_read_ahead and isinstance(found, property):
             raise InputError(
                 f"{name} is needed before an agent's turn, so it cannot be a property or a State "
@@ -53,7 +55,7 @@ def refuse_replaced(
             )
         # A property may build on the parameter, as with `super().trust` or `self.model.trust`.
         ignores = is_property and name not in found.fget.__code__.co_names  # type: ignore[union-attr]
-        is_method = inspect.isfunction(found) and parameter.gives_way
+        is_method = inspect.isfunction(found) and parameter.overridable
         target = parameter.for_group[0] if parameter.for_group else name
         has_own = name in class_values or parameters[target].starts in class_values
         if name in given and (ignores or is_method or has_own):

@@ -130,7 +130,9 @@ def states_of(agent_class: type) -> dict[str, State]:
     }
 
 
-def show_numbers(declared_class: type, agent_class: type, names: Iterable[str]) -> dict[str, Any]:
+def add_number_attributes(
+    declared_class: type, agent_class: type, names: Iterable[str]
+) -> dict[str, Any]:
     """Let the agents read these numbers as attributes, and return the class's own values of any.
 
     `declared_class` is the model's usual agent, and `agent_class` is that or a subclass.

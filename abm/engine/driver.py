@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from abm.engine import working_copy
-from abm.engine.arranging import arrangement_of, fixed_during_turns
 from abm.engine.compiler.primitives import NO_SUCH_OFFER
 from abm.engine.declarations import Noise
+from abm.engine.meeting_options import arrangement_of, fixed_during_turns
 from abm.engine.meetings import Loop, Meetings
 from abm.engine.python_code import jitted_helpers, refresh_jitted
-from abm.engine.turns import CompiledTurns, refuse_unheeded, translate_turn, warn_once
+from abm.engine.turns import CompiledTurns, refuse_ignored_options, translate_turn, warn_once
 from abm.errors import InputError
 from abm.networks import ties
 from abm.support.global_chance import GlobalChance
@@ -39,7 +39,7 @@ class Driver(DropsCachesOnCopy):
         self._turn = 0
         self._offers: Sequence[int] = ()
         self._arranged_for = self._checked_at = -1
-        self._is_undisturbed = False
+        self._skips_checks = False
         self.next_state = model.state.copy() if model.synchronous else None
         """If all agents update at once, what each will be when the round is over."""
         self._turns_noise: Any = None
@@ -51,7 +51,9 @@ class Driver(DropsCachesOnCopy):
         if self.model.settings["compiled"] is False:
             plan = self.layers[0].arrangement
             if plan.ties_move or plan.offers > 1:
-                refuse_unheeded(self.model, plan, translate_turn(self.model, self.layers[0], 0)[0])
+                refuse_ignored_options(
+                    self.model, plan, translate_turn(self.model, self.layers[0], 0)[0]
+                )
             return []
         return [CompiledTurns(self.model, meetings, k) for k, meetings in enumerate(self.layers)]
 
@@ -82,23 +84,23 @@ class Driver(DropsCachesOnCopy):
             compiled &= turns.translation.problem is None
         return compiled
 
-    def expect_no_user_code(self, expected: bool) -> None:
+    def skip_checks(self, expected: bool) -> None:
         """If no user's code runs between steps, only a schedule can change the translations."""
-        self._is_undisturbed, self._checked_at = expected, -1
+        self._skips_checks, self._checked_at = expected, -1
 
     def run_until(self, target: int) -> None:
         """Run to the end of a round."""
         is_unchanged = self._checked_at == self.model.agent_numbers.changes
         if is_unchanged or self.is_compiled():
-            if self._is_undisturbed:
+            if self._skips_checks:
                 self._checked_at = self.model.agent_numbers.changes
             if target - self.round < working_copy.FEWEST_ROUNDS or not self._run_on_copy(target):
-                self.walk(target, self._compiled_loops)
+                self.run_loops(target, self._compiled_loops)
             return
         loop = self.python_loop()
         self._global_chance = self._global_chance or GlobalChance(self.model.seed_for("turns"))
         with self._global_chance:
-            self.walk(target, [loop] * len(self.layers))
+            self.run_loops(target, [loop] * len(self.layers))
 
     def _run_on_copy(self, target: int) -> bool:
         """Run a long step on a working copy. If that would not pay, only return False."""
@@ -112,7 +114,7 @@ class Driver(DropsCachesOnCopy):
             return False
         work.load()
         try:
-            self.walk(target, [layer.on_copy(work).run for layer in self.compiled_turns])
+            self.run_loops(target, [layer.on_copy(work).run for layer in self.compiled_turns])
             work.write_back()
         except BaseException:  # not `finally`, since Ctrl-C may also come while it writes back
             work.write_back()
@@ -134,17 +136,17 @@ class Driver(DropsCachesOnCopy):
     def _compiled_loops(self) -> list[Loop]:
         return [turns.run for turns in self.compiled_turns]
 
-    def walk(self, target: int, loops: list[Loop]) -> None:
+    def run_loops(self, target: int, loops: list[Loop]) -> None:
         """Hand each layer's loop its turns up to a round. In a round, the layers take turns."""
         try:
             if len(loops) == 1 and self.next_state is None:
-                self.meetings.hold(target, loops[0])
+                self.meetings.run_until(target, loops[0])
                 return
             for round_ in range(self.round + 1, target + 1):
                 for layer, meetings in enumerate(self.layers):
                     self.layer, self.meetings = layer, meetings
                     if self.next_state is None:
-                        meetings.hold(round_, loops[layer])
+                        meetings.run_until(round_, loops[layer])
                     else:
                         self._all_at_once(round_, loops[layer], self.next_state)
         finally:  # also after Ctrl-C, so that the model can go on
@@ -155,7 +157,7 @@ class Driver(DropsCachesOnCopy):
         state = self.model.state.view(np.uint8)
         before = state.copy() if loop == self._run_in_python else None
         try:
-            self.meetings.hold(round_, loop)
+            self.meetings.run_until(round_, loop)
         finally:
             if self.meetings.round == round_:  # even if Ctrl-C came just after the last turn
                 is_disturbed = before is not None and not np.array_equal(before, state)

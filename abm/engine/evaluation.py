@@ -10,7 +10,7 @@ from abm.engine.agent import PairAgent
 from abm.engine.compiler import loops
 from abm.engine.compiler.cache import compile_loop
 from abm.engine.compiler.translation import Translation, translate
-from abm.engine.python_code import undoing
+from abm.engine.python_code import restoring_variables
 from abm.engine.turns import shared_arguments
 from abm.support.global_chance import GlobalChance
 
@@ -25,7 +25,7 @@ def for_each_agent(
     """
     if model.settings["compiled"] is not False:
         translation, inputs = translate(model, function, arguments)
-        if not translation.problem and (translation.is_of_two or not translation.written):
+        if not translation.problem and (translation.touches_only_pair or not translation.written):
             out = _compiled(model, translation, states, np.array([1.0, *inputs, *arguments]))
             if out is not None:
                 return out, _reads_only_agents(model, translation)
@@ -39,7 +39,7 @@ def _compiled(
     given = shared_arguments(model, translation) | {"numbers": numbers}
     if "rng" in given:
         given["rng"] = _spare_generator(model)
-    if "round_now" in translation.text + translation.result:
+    if translation.uses_round:
         given["round_now"] = model.round
     states, out = np.ascontiguousarray(states), np.empty(states.shape)
     if not translation.loops:
@@ -50,8 +50,7 @@ def _compiled(
 
 def _reads_only_agents(model: Any, translation: Translation) -> bool:
     """Whether all its inputs are parameters, which cannot change without the model noticing."""
-    text = f"{translation.text} {translation.result}"
-    others = "rng." in text or "round_now" in text or translation.uses_ties
+    others = translation.uses_generator or translation.uses_round or translation.uses_ties
     return not others and translation.lookups.only_parameters
 
 
@@ -66,7 +65,7 @@ def _in_python(
     added = (base for base in model.agent_class.__mro__ if base not in PairAgent.__mro__)
     methods = [member for base in added for member in vars(base).values()]
     with (
-        undoing(namespaces, methods),
+        restoring_variables(namespaces, methods),
         GlobalChance(seed := model.seed_for(f"measures {model.round}")),
     ):
         model.rng, model.random = _spare_generator(model), random.Random(seed)

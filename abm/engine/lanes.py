@@ -59,19 +59,14 @@ def advance_together(
 def _plan(model: Any, to_round: int | None) -> Any:
     """Yield each round that a model must reach before it has something else to do."""
     rounds = None if to_round is None else max(0, to_round - model.round)
-    collector = model.datacollector
-    reporters = len(collector.model_reporters) - len(model.settings.schedule.names)
-    if model.has_own_step() or reporters or collector.agent_reporters:
-        model.advance(rounds)  # a user's code may count on Mesa's own steps
+    if model.run_clock.has_code_for_each_step:
+        model.advance(rounds)
         return
-    steps = model.begin_run(rounds)
-    try:
+    with model.run_clock.running(rounds) as steps:
         for _ in range(steps):
             yield from model.run_clock.plan_step()
             if model.reached:
                 break
-    finally:
-        model.end_run()
 
 
 def _run(
@@ -82,7 +77,7 @@ def _run(
     alone: list[int] = []
     for k in chosen:
         try:
-            key = _likeness(models[k], goals[k])
+            key = _lane_key(models[k], goals[k])
         except Exception:  # it is raised again when the model runs alone
             key = None
         (alone if key is None else alike[key]).append(k)
@@ -98,7 +93,7 @@ def _run(
             yield k, error
 
 
-def _likeness(model: Any, goal: int) -> Any:
+def _lane_key(model: Any, goal: int) -> Any:
     """Models with an equal answer can share lanes. None for one that cannot."""
     driver = model.driver
     if (goal - model.round) * model.network.n < _FEWEST_TURNS or not driver.is_compiled():
@@ -134,7 +129,7 @@ def _run_in_lanes(models: list[Any], goal: int) -> bool:
     layers = [_loop(padded, layer, spread, tables, rng) for layer in range(len(translations))]
     before = leader.position
     try:
-        leader.walk(goal, layers)
+        leader.run_loops(goal, layers)
     except BaseException as error:
         leader.position = before
         if isinstance(error, _CheckFailed):

@@ -84,7 +84,7 @@ class Meetings(DropsCachesOnCopy):
         plan = self.arrangement
         return plan.ties_move or (not plan.replays and self.network.some_are_alone)
 
-    def hold(self, round_: int, loop: Loop) -> None:
+    def run_until(self, round_: int, loop: Loop) -> None:
         """Hand `loop` all the turns up to the end of a round."""
         goal = (round_ - self._rounds_skipped) * self._n
         while (done := self.done) < goal:

@@ -13,26 +13,26 @@ import numpy as np
 import pandas as pd
 
 from abm.engine import building, export, per_agent
-from abm.engine.arranging import Activity, Feed, Replay, check_changes, network_measures
+from abm.engine.changes import (
+    READ_ONLY_ATTRIBUTES,
+    add_parameter_attributes,
+    check_settings_and_schedule,
+    set_parameters,
+)
 from abm.engine.clock import Clock
 from abm.engine.driver import Driver
 from abm.engine.evaluation import for_each_agent
 from abm.engine.help import signature_with
 from abm.engine.history import History, from_state_alone
+from abm.engine.meeting_options import Activity, Feed, Replay, network_measures
 from abm.engine.population import Population, refuse_addition, refuse_removal
 from abm.engine.rule import Rule
-from abm.engine.schedule import check_live
 from abm.engine.settings import MAX_ROUNDS, Settings, as_seed, joined_parameters, with_scenario
 from abm.errors import InputError
 from abm.files.sources import network_source
 from abm.networks import Groups, Network
-from abm.parameters import Param, Parameter, check_names, declared_by_classes
+from abm.parameters import Param, Parameter, declared_by_classes
 from abm.support.global_chance import GlobalChance
-from abm.support.progress import progress_bar
-
-MAX_HISTORY_CELLS = 100_000_000
-ROUNDS = Parameter(name="rounds", kind=int, low=0, high=MAX_ROUNDS)
-_FIXED = ("network", "agent_class", "state", "seed", "rule")
 
 
 class _IsCompiled:
@@ -90,7 +90,7 @@ class PairModel(mesa.Model):
     ] = None
     until: Annotated[
         Any,
-        Param('Stop once this holds, such as {"regime": "es"}.', live=True, gives_way=True),
+        Param('Stop once this holds, such as {"regime": "es"}.', live=True, overridable=True),
     ] = None
     schedule: Annotated[
         Any, Param('Changes during the run, such as [{"at": 100, "until": 500, "cost": 0.3}].')
@@ -108,7 +108,10 @@ class PairModel(mesa.Model):
     """A record for each agent, in the order of the nodes. Writing to it changes the run."""
     offers = 1
     """How many neighbours are drawn for each turn: the largest `feed` of any agent."""
-    _guarded: frozenset[str] = frozenset()
+    parameter_attributes: frozenset[str]
+    """The parameters that can be read as attributes, such as `model.cost`."""
+    watched_attributes: frozenset[str] = frozenset()
+    """The attributes to which an assignment is checked, and then applied or refused."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -153,14 +156,15 @@ class PairModel(mesa.Model):
             self.driver = Driver(self, building.noise_of(self))
             if building.has_own_init(self.agent_class):
                 self.agent_objects.all()  # it may set their numbers
-        self.can_unfollow = "unfollow" in self.per_agent_names and own["unfollow"].gives_way
+        self.can_unfollow = "unfollow" in self.per_agent_names and own["unfollow"].overridable
         self.measures_can_wait = building.measures_from_state_alone(type(self))
-        self._guard_attributes()
-        self._rehearse()
+        add_parameter_attributes(self)
+        check_settings_and_schedule(self)
         self.run_clock.follow_schedule()
         self.driver.arrange()
-        self.datacollector = self._history = History(self, model_reporters, agent_reporters)
-        self.agent_numbers.before_change = self._history.flush
+        self.datacollector = history = History(self, model_reporters, agent_reporters)
+        self.agent_numbers.before_change = history.flush
+        self.run_clock.history_width = history.width
         self.run_clock.set_until(settings.option("until"))
         if settings["compiled"] or self.synchronous:
             self.driver.is_compiled()  # now, since it may refuse the agents or the network
@@ -231,62 +235,12 @@ class PairModel(mesa.Model):
 
     def set(self, **changes: Any) -> None:
         """Change parameters of the running model. `model.cost = 0.2` does the same for one."""
-        check_names(changes, self.parameters, self.name)
-        changes = {n: check_live(self.parameters, n).check(value) for n, value in changes.items()}
-        building.refuse_replaced(self.agent_class, self.parameters, changes)
-        self._check_changes(changes, self.settings)
-        if "until" in changes and self.parameters["until"].gives_way:
-            self.run_clock.set_until(changes["until"])
-        self.apply_changes(changes)
-
-    def apply_changes(self, changes: dict[str, Any]) -> None:
-        """Make changes that have been checked. Nothing is changed unless all of them can be."""
-        changes, network = self.settings.plan(changes, self.settings, self.network, self.seed_for)
-        after, reached = self.settings | changes, per_agent.reached_by(self, changes)
-        values = {name: per_agent.values_of(self, name, after) for name in reached}
-        if "_history" in vars(self):
-            self._history.flush()
-        self.settings.update(changes)
-        self.__dict__.update({n: changes[n] for n in changes.keys() & self._shown}, network=network)
-        for name, who in reached.items():
-            self.agent_numbers.assign(name, values[name], who)
-        self.driver.arrange()
-        if self.active_rule:
-            self.active_rule = building.rule_of(self)  # a property may choose it by a parameter
-
-    def _check_changes(self, changes: Mapping[str, Any], before: Mapping[str, Any]) -> None:
-        after = {**before, **changes}
-        per_agent.refuse_overridden(self, changes.keys() & self.per_agent_names, after)
-        self.check_values(changes)
-        check_changes(self, changes)
-
-    def _rehearse(self) -> None:
-        """Check the given values and each turn of the schedule, so that a bad plan fails now."""
-        settings, planned = self.settings, dict(self.settings)
-        building.refuse_replaced(self.agent_class, self.parameters, settings.schedule.names)
-        self._check_changes({name: planned[name] for name in settings.given}, planned)
-        for round_ in settings.schedule.turning_points:
-            changes = settings.schedule.due(round_, planned)
-            self._check_changes(settings.schedule.targets(round_), planned)
-            planned.update(settings.plan(changes, planned, self.network, self.seed_for)[0])
-            for name in changes.keys() & self.per_agent_names:
-                self.read_values(name, planned[name])
-
-    def _guard_attributes(self) -> None:
-        """Make each parameter an attribute, unless the model has another use for its name."""
-        settings = self.settings
-        free = {
-            n for n in settings.of_network if n not in vars(self) and not hasattr(type(self), n)
-        }
-        self.__dict__.update({name: settings[name] for name in free})
-        self._shown = frozenset(free | (self.parameters.keys() - settings.of_network))
-        live = (name for name, parameter in self.parameters.items() if parameter.live)
-        self._guarded = frozenset((*self._shown, *live, *_FIXED))
+        set_parameters(self, changes)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name not in self._guarded:
+        if name not in self.watched_attributes:
             super().__setattr__(name, value)
-        elif name in _FIXED:
+        elif name in READ_ONLY_ATTRIBUTES:
             raise InputError(f"a model's {name} cannot be replaced; make a new model")
         else:
             self.set(**{name: value})
@@ -333,6 +287,17 @@ class PairModel(mesa.Model):
         """Whether a run may depend on the length of a step. If not, one long step is quickest."""
         return cls.step is not PairModel.step
 
+    @classmethod
+    def longest_step(cls, wanted: int, *, has_reporters: bool = False) -> int:
+        """The `rounds_per_step` to use if a row of history is needed only every `wanted` rounds.
+
+        Long steps are the fastest, and give the same run. But a model's own `step` and a user's
+        reporters would notice them, so those keep the model's default.
+        """
+        if cls.has_own_step() or has_reporters:
+            return cls.own_parameters()["rounds_per_step"].default
+        return wanted
+
     def run(self, rounds: int | None = None, *, progress: bool = False) -> pd.DataFrame:
         """Run more rounds, and return the whole history.
 
@@ -348,58 +313,15 @@ class PairModel(mesa.Model):
 
     def advance(self, rounds: int | None = None, *, progress: bool = False) -> None:
         """`run`, without making a DataFrame."""
-        clock, step, steps = self.run_clock, self.step, self.begin_run(rounds)
-        try:
-            with self._progress_bar(clock.end) if progress else nullcontext():
-                for _ in range(steps):
-                    step()
-                    if clock.reached or not self.running:
-                        break
-        finally:
-            self.end_run()
-
-    def begin_run(self, rounds: int | None) -> int:
-        """Set the clock for a run of so many rounds, and return the most steps that it takes."""
-        most = MAX_HISTORY_CELLS // self._history.width
-        if rounds is None and self.rounds is not None:
-            rounds = max(0, self.rounds - self.round)
-        elif rounds is None and self.run_clock.until:
-            rounds = min(MAX_ROUNDS, most * self.rounds_per_step)
-        rounds = ROUNDS.check(rounds)
-        if (steps := -(-rounds // self.rounds_per_step)) > most:
-            raise InputError(
-                f"{rounds:,} rounds would make {steps:,} rows of history, and {most:,} fit; "
-                "raise rounds_per_step"
-            )
-        self.run_clock.end, self.running = self.round + rounds, True
-        self.driver.expect_no_user_code(not self.calls_user_code())
-        return 0 if self.run_clock.check_until() else steps
-
-    def calls_user_code(self) -> bool:
-        """Whether a user's code may run between steps, and look at the model or change it."""
-        collector = self.datacollector
-        reporters = len(collector.model_reporters) - len(self.settings.schedule.names)
-        # From version 3.5, Mesa runs events between steps, of which the next step is always one.
-        has_events = len(getattr(self, "_event_list", ())) > 1
-        own_measures = not self.measures_can_wait or callable(self.settings.option("until"))
-        return bool(
-            self.has_own_step()
-            or reporters
-            or collector.agent_reporters
-            or has_events
-            or own_measures
-        )
-
-    def end_run(self) -> None:
-        self.run_clock.end, self.driver.layers[0].on_block = self.rounds, None
-        self.driver.expect_no_user_code(False)
-        if self.run_clock.reached:
-            self.running = False
-
-    def _progress_bar(self, end: Any) -> Any:
-        bar = progress_bar(end, "rounds", self.round)
-        self.driver.layers[0].on_block = lambda round_: bar.update(round_ - bar.n)
-        return bar
+        clock, step = self.run_clock, self.step
+        with (
+            clock.running(rounds) as steps,
+            clock.showing_progress() if progress else nullcontext(),
+        ):
+            for _ in range(steps):
+                step()
+                if clock.reached or not self.running:
+                    break
 
     # Results.
 

@@ -29,8 +29,8 @@ class AgentNumbers(DropsCachesOnCopy):
         self.whole = {name for name, p in parameters.items() if p.kind is int} - states.keys()
         self.checks_ranges = True
         """False while a `Rule` runs."""
-        self.before_change: Callable[[], None] | None = None
-        """Called before Python code changes a parameter of one agent."""
+        self.before_change: Callable[[], None] = _do_nothing
+        """Called before a parameter changes, so that the history can measure its waiting rows."""
         self.parameters: dict[str, Any] = {n: None for n in parameters if n not in states}
         """For each parameter that is not a `State`, a shared number or a column."""
         self.columns: tuple[str, ...] = ()
@@ -61,8 +61,7 @@ class AgentNumbers(DropsCachesOnCopy):
         if name in self.fixed:
             raise InputError(f"an agent cannot set {name} in a turn; set it in the model's step")
         self.changes += 1
-        if self.before_change:
-            self.before_change()
+        self.before_change()
         self.column(name)[index] = value + 0.0
 
     def assign(self, name: str, value: Any, where: np.ndarray | None = None) -> None:
@@ -98,6 +97,10 @@ class AgentNumbers(DropsCachesOnCopy):
         self.parameters[name] = self.values[name] = value
         if isinstance(value, np.ndarray) != was_column:
             self.columns = tuple(n for n, v in self.parameters.items() if isinstance(v, np.ndarray))
+
+
+def _do_nothing() -> None:
+    """What `before_change` is until the model has a history."""
 
 
 def as_structures(records: np.ndarray) -> Any:

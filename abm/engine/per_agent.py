@@ -87,7 +87,7 @@ def values_of(model: Any, name: str, settings: Mapping[str, Any]) -> Any:
     return values
 
 
-def reached_by(model: Any, changes: Collection[str]) -> dict[str, np.ndarray | None]:
+def affected_by(model: Any, changes: Collection[str]) -> dict[str, np.ndarray | None]:
     """The agents' numbers that a change of these parameters sets, and for whom. None is everyone.
 
     The other agents keep any value that was set for them by hand.

@@ -42,7 +42,7 @@ def _constants_of(helper: Any, callers: tuple[Any, ...]) -> list[Any]:
 
 
 @contextmanager
-def undoing(namespaces: list[dict[str, Any]], code: Iterable[Any]) -> Iterator[None]:
+def restoring_variables(namespaces: list[dict[str, Any]], code: Iterable[Any]) -> Iterator[None]:
     """Put back what is changed in these namespaces, and in the variables that some code names.
 
     That covers what agents keep count with: attributes, globals and closures, and the lists,

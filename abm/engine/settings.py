@@ -26,7 +26,7 @@ def joined_parameters(
     """The parameters of a network and of a model together."""
     own = dict(own)
     for name in sorted(own.keys() & source.parameters.keys()) if source.generated else ():
-        if not own.pop(name).gives_way:
+        if not own.pop(name).overridable:
             raise InputError(
                 f'"{name}" is a parameter of both the {model_name} model and the '
                 f"{source.name} network; rename the network's"
@@ -62,7 +62,7 @@ class Settings(dict[str, Any]):
 
     def option(self, name: str) -> Any:
         """A parameter that gives way, or None where a subclass or a network has taken its name."""
-        return self[name] if self.parameters[name].gives_way else None
+        return self[name] if self.parameters[name].overridable else None
 
     @property
     def groups_are_in_file(self) -> bool:
@@ -81,7 +81,7 @@ class Settings(dict[str, Any]):
         """The values that a generator worked out, such as q11 from gamma."""
         return {name: value for name, value in network.implied.items() if name in self.of_network}
 
-    def plan(
+    def work_out(
         self,
         changes: dict[str, Any],
         before: Mapping[str, Any],

@@ -42,7 +42,7 @@ def stage_meetings(model: Any, first: np.ndarray, second: np.ndarray) -> None:
     before = generator.state, model.random.getstate()
     try:
         with nullcontext() if is_compiled else GlobalChance(model.seed_for("turns")):
-            driver.walk(1, [loop])
+            driver.run_loops(1, [loop])
     finally:
         generator.state = before[0]
         model.random.setstate(before[1])

@@ -1,7 +1,6 @@
 """Runs a block's turns: in a compiled loop if the agents can be translated, and else in Python."""
 
 import copy
-import re
 import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -10,7 +9,6 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from abm.engine.arranging import fixed_during_turns
 from abm.engine.compiler import loops
 from abm.engine.compiler.cache import compile_loop
 from abm.engine.compiler.lookups import watch
@@ -18,6 +16,7 @@ from abm.engine.compiler.objects import COUNTS_STEPS
 from abm.engine.compiler.program import Check
 from abm.engine.compiler.translation import Translation, translate
 from abm.engine.compiler.values import Place, Untranslatable
+from abm.engine.meeting_options import fixed_during_turns
 from abm.engine.meetings import Arrangement, Meetings
 from abm.engine.working_copy import WorkingCopy
 from abm.errors import InputError, NotCompiledWarning
@@ -43,7 +42,7 @@ class CompiledTurns:
         translation, inputs = translate_turn(model, meetings, self._layer)
         if translation.problem:
             refuse_if_needed(model, translation.problem)
-        refuse_unheeded(model, plan, translation)
+        refuse_ignored_options(model, plan, translation)
         if any(name in translation.columns for _, name in translation.written):
             model.agent_numbers.before_change()
             model.measures_can_wait = False  # a copy of the state would not hold these columns
@@ -141,14 +140,14 @@ def translate_turn(model: Any, meetings: Meetings, layer: int) -> tuple[Translat
     )
 
 
-def refuse_unheeded(model: Any, plan: Arrangement, translation: Translation) -> None:
+def refuse_ignored_options(model: Any, plan: Arrangement, translation: Translation) -> None:
     """Refuse a feed or unfollowing that the agents' own methods pass by."""
     if translation.problem:
         return
     name = model.agent_class.__name__
-    if plan.ties_move and not (model.agent_class.moves_ties or "ties.move(" in translation.text):
+    if plan.ties_move and not (model.agent_class.moves_ties or translation.moves_ties):
         raise InputError(f"unfollow has no effect, since {name} never calls `unfollows`")
-    if plan.offers > 1 and not re.search(r"pairs\[(?!1,)", translation.text):
+    if plan.offers > 1 and not translation.uses_later_offers:
         raise InputError(f"feed has no effect, since {name} does not choose among her offers")
 
 
@@ -157,7 +156,7 @@ def shared_arguments(model: Any, translation: Translation) -> dict[str, Any]:
     arguments = {f"column_{name}": model.agent_numbers.values[name] for name in translation.columns}
     if translation.uses_ties:
         arguments |= model.driver.layers[translation.situation.meeting_layer].ties.arrays
-    return arguments | ({"rng": model.rng} if "rng." in translation.text else {})
+    return arguments | ({"rng": model.rng} if translation.uses_generator else {})
 
 
 def raise_at(check: Check, value: float) -> NoReturn:

@@ -7,8 +7,8 @@ other. About 1 / (2 epsilon) large clusters form.
 from typing import Annotated, Self
 
 from abm.engine.agent import unless_model_has_rule
-from abm.engine.arranging import Follow, Unfollow
-from abm.engine.registry import register_model
+from abm.engine.meeting_options import Follow, Unfollow
+from abm.engine.model_registry import register_model
 from abm.models.committed import CommittableAgent, CommittableModel
 from abm.models.opinion import OpinionAgent, OpinionModel
 from abm.parameters import Param

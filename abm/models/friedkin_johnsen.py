@@ -8,7 +8,7 @@ the opinion that she started with: x ← S x₀ + (I − S) W x. Opinions settle
 from typing import Annotated
 
 from abm.engine.declarations import State
-from abm.engine.registry import register_model
+from abm.engine.model_registry import register_model
 from abm.models.opinion import MAX_OPINION, OpinionAgent, OpinionModel
 from abm.parameters import Param
 

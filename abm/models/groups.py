@@ -8,11 +8,13 @@ from abm.parameters import Param
 
 Group = Annotated[
     str | None,
-    Param('Where groups come from: a node attribute, "random" or "communities".', gives_way=True),
+    Param('Where groups come from: a node attribute, "random" or "communities".', overridable=True),
 ]
 Share = Annotated[
     float,
-    Param("Share of agents in group 1, for random groups.", 0, 1, per_agent=False, gives_way=True),
+    Param(
+        "Share of agents in group 1, for random groups.", 0, 1, per_agent=False, overridable=True
+    ),
 ]
 EQUAL = 0.5
 

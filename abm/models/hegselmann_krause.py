@@ -6,7 +6,7 @@ within epsilon of it. The weights of her ties play no part.
 
 from typing import Annotated
 
-from abm.engine.registry import register_model
+from abm.engine.model_registry import register_model
 from abm.models.opinion import OpinionAgent, OpinionModel
 from abm.parameters import Param
 

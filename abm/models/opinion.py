@@ -51,7 +51,7 @@ class OpinionModel(PairModel):
         Param(
             "The two ends of the scale that opinion is given on, which become 0 and 1.",
             needs="opinion",
-            gives_way=True,
+            overridable=True,
         ),
     ] = None
     bandwidth: Annotated[

@@ -11,12 +11,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from abm.engine.agent import PairAgent
-from abm.engine.arranging import Follow, Unfollow
 from abm.engine.declarations import Noise, State
 from abm.engine.history import from_state_alone
+from abm.engine.meeting_options import Follow, Unfollow
 from abm.engine.model import PairModel
+from abm.engine.model_registry import register_model
 from abm.engine.panels import AnyMeasurePanel, HistogramPanel, NetworkPanel, Rows, ScatterPanel
-from abm.engine.registry import register_model
 from abm.models.sides import crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 

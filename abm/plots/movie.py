@@ -114,8 +114,8 @@ class Movie:
             Whether to show a progress bar.
         """
         model = self._model
-        steps, end = model.begin_run(rounds), model.run_clock.end or 0
-        model.end_run()
+        with model.run_clock.running(rounds) as steps:
+            end = model.run_clock.end or 0
         # Frames fall on the ends of steps, so that the history gets no rows beyond its usual ones.
         # If the run may stop at any time, they start close together, and are thinned as it goes on.
         may_stop = model.run_clock.until or model.has_own_step()

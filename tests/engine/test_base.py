@@ -16,6 +16,7 @@ import pytest
 
 import abm
 from abm import InputError, QLearner, SilenceModel
+from abm.engine import clock
 from abm.engine.meetings import Meetings
 
 SPARSE = nx.gnm_random_graph(300, 350, seed=1)  # with isolated nodes
@@ -247,7 +248,7 @@ def test_a_run_goes_on_unchanged_after_ctrl_c(method, monkeypatch):
     settings = {"schedule": {"at": 0, "until": 90, "cost": 0.3}, "rng": 1}
     model = SilenceModel(agent_class=InPython, compiled=False, **settings)
     model.advance(30)
-    owner = {"interact": InPython, "apply_changes": SilenceModel}.get(method, Meetings)
+    owner = {"interact": InPython, "apply_changes": clock}.get(method, Meetings)
     work = getattr(owner, method)
 
     def interrupted(*arguments, **keywords):

@@ -45,7 +45,7 @@ _DEEPEST = 30
 _HARMLESS_OPTIONS = {"nopython", "nogil", "boundscheck", "forceinline", "inline", "error_model"}
 
 
-class Path(NamedTuple):
+class Branch(NamedTuple):
     """One way in which Python may have come to a point, and its variables on that way."""
 
     guard: Condition
@@ -60,9 +60,9 @@ class Frame:
     names: dict[str, Any]
     jitted: bool
     """Whether Python would run it through numba, which has its own ways with ** and constants."""
-    returns: list[Path] = field(default_factory=list)
-    breaks: list[Path] = field(default_factory=list)
-    continues: list[Path] = field(default_factory=list)
+    returns: list[Branch] = field(default_factory=list)
+    breaks: list[Branch] = field(default_factory=list)
+    continues: list[Branch] = field(default_factory=list)
 
 
 class Expressions:

@@ -147,8 +147,10 @@ def in_batches(translation: Translation, arguments: Iterable[str]) -> str:
         return f"table[{translation.used.index(slot)}, {column}]"
 
     # The vector loop reads nothing but the table, or the compiler would give up on it.
-    of_turn = _of_turn(translation) | {n: n for n in "ij" if _mentions(translation, rf"(?<!<){n}")}
-    rows = {name: len(translation.used) + k for k, name in enumerate(of_turn)}
+    turn_values = _turn_values(translation) | {
+        n: n for n in "ij" if translation.mentions(rf"(?<!<){n}")
+    }
+    rows = {name: len(translation.used) + k for k, name in enumerate(turn_values)}
     kinds = {"i": "uint32", "j": "uint32", "round_now": "int64"}
     return _fill(
         _IN_BATCHES,
@@ -160,8 +162,11 @@ def in_batches(translation: Translation, arguments: Iterable[str]) -> str:
         few=str(FEW_AGENTS),
         prefetch=_prefetch(translation),
         gather=[
-            *(f"{cell(slot, 'size')} = {_home(translation, slot)}" for slot in translation.used),
-            *(f"table[{rows[name]}, size] = {value}" for name, value in of_turn.items()),
+            *(
+                f"{cell(slot, 'size')} = {_location(translation, slot)}"
+                for slot in translation.used
+            ),
+            *(f"table[{rows[name]}, size] = {value}" for name, value in turn_values.items()),
         ],
         turn=[f"{n} = np.{kinds.get(n, 'float64')}(table[{row}, slot])" for n, row in rows.items()],
         **_in_stages(
@@ -170,7 +175,7 @@ def in_batches(translation: Translation, arguments: Iterable[str]) -> str:
             "failed |= {0} & {1} & (slot < size)",
             f"table[{len(translation.used) + len(rows)} + {{}}, slot]",
         ),
-        scatter=[f"{_home(translation, s)} = {cell(s)}" for s in translation.written],
+        scatter=[f"{_location(translation, s)} = {cell(s)}" for s in translation.written],
     )
 
 
@@ -217,7 +222,7 @@ def pays_to_batch(translation: Translation) -> bool:
     return slow >= 3 and not re.search(r" else | // | % ", translation.text)
 
 
-def _home(translation: Translation, slot: Slot) -> str:
+def _location(translation: Translation, slot: Slot) -> str:
     index, name = slot
     return f"column_{name}[{index}]" if name in translation.columns else f'state[{index}]["{name}"]'
 
@@ -246,9 +251,9 @@ def _in_stages(
 
 def _in_memory(translation: Translation, failure: str) -> dict[str, list[str]]:
     """With more than two agents, two names may mean one agent, so each access goes to memory."""
-    if translation.is_of_two:
-        return _in_variables(translation, lambda slot: _home(translation, slot), failure)
-    body = _body(translation.lines, lambda slot: _home(translation, slot), failure)
+    if translation.touches_only_pair:
+        return _in_variables(translation, lambda slot: _location(translation, slot), failure)
+    body = _body(translation.lines, lambda slot: _location(translation, slot), failure)
     return {"load": [], "body": body, "store": []}
 
 
@@ -262,34 +267,30 @@ def _inputs(translation: Translation, lane: str = "") -> list[str]:
     return [
         f"{number.code} = np.{number.kind.__name__}64(numbers[{k}{lane}])"
         for k, number in enumerate(inputs)
-        if _mentions(translation, number.code)
+        if translation.mentions(number.code)
     ]
 
 
-def _of_turn(translation: Translation) -> dict[str, str]:
+def _turn_values(translation: Translation) -> dict[str, str]:
     """What is drawn or counted for turn k, as far as the lines use it."""
     noise = translation.situation.noise
     values = {f"noise_{name}": f'np.float64(noise[k]["{name}"])' for name in noise}
     values |= {name: f"draws[k, {position}]" for position, name in enumerate(translation.draws)}
     values["round_now"] = "(clock[0] + np.int64(k)) // clock[1]"
-    return {name: value for name, value in values.items() if _mentions(translation, name)}
+    return {name: value for name, value in values.items() if translation.mentions(name)}
 
 
 def _turn(translation: Translation) -> list[str]:
-    values = _of_turn(translation).items()
+    values = _turn_values(translation).items()
     agents = "i, j = pairs[0, k], pairs[1, k]"
     if translation.situation.synchronous:
         agents = "i, j = np.uint32(offset + np.int64(k)), pairs[1, k]"
     return [agents, *(f"{name} = {value}" for name, value in values)]
 
 
-def _mentions(translation: Translation, name: str) -> bool:
-    return bool(re.search(rf"\b{name}\b", f"{translation.text} {translation.result}"))
-
-
 def _prefetch(translation: Translation) -> list[str]:
     wanted = {
-        (_home(translation, slot).partition("[")[0], "ij".index(slot[0])): None
+        (_location(translation, slot).partition("[")[0], "ij".index(slot[0])): None
         for slot in translation.used
         if slot[0] in ("i", "j")
     }

@@ -76,7 +76,7 @@ class Translation:
         return [name for name in self.situation.columns if any(name == n for _, n in self.used)]
 
     @cached_property
-    def is_of_two(self) -> bool:
+    def touches_only_pair(self) -> bool:
         """Whether it touches nobody but the agent and her partner."""
         return all(index in ("i", "j") for index, _ in self.used)
 
@@ -84,11 +84,33 @@ class Translation:
     def is_independent(self) -> bool:
         """Whether turns that share no agent can be worked out at the same time."""
         has_effects = self.uses_ties or re.search(r"\bwhile |rng\.|pairs\[", self.text)
-        return self.is_of_two and not (has_effects or self.situation.synchronous)
+        return self.touches_only_pair and not (has_effects or self.situation.synchronous)
 
     @cached_property
     def uses_ties(self) -> bool:
         return bool(re.search(r"\bties\.|\brows\[", self.text))
+
+    @cached_property
+    def moves_ties(self) -> bool:
+        return "ties.move(" in self.text
+
+    @cached_property
+    def uses_later_offers(self) -> bool:
+        """Whether it looks at any neighbour who is offered after the first."""
+        return bool(re.search(r"\bpairs\[(?!1,)", self.text))
+
+    def mentions(self, variable: str) -> bool:
+        """Whether the lines or the result use a variable, such as "rng" or "round_now"."""
+        return bool(re.search(rf"(?<![\w.]){variable}\b", f"{self.text} {self.result}"))
+
+    @cached_property
+    def uses_generator(self) -> bool:
+        """Whether it draws from the model's `rng` inside the loop."""
+        return self.mentions("rng")
+
+    @cached_property
+    def uses_round(self) -> bool:
+        return self.mentions("round_now")
 
     @cached_property
     def uses_chance(self) -> bool:
@@ -97,12 +119,13 @@ class Translation:
 
 
 def translate(
-    model: Any, function: Any = None, arguments: tuple[Any, ...] = (), **of_turn: Any
+    model: Any, function: Any = None, arguments: tuple[Any, ...] = (), **turn_options: Any
 ) -> tuple[Translation, list[float]]:
-    """Translate `function(agent, *arguments)`, or with no function the agent's turn.
+    """Translate `function(agent, *arguments)` or, if no function is given, the agent's turn.
 
-    Returns the translation and the present values of its inputs. `of_turn` gives the last fields
-    of a `Situation`.
+    Returns the translation and the present values of its inputs. `turn_options` are the fields of a
+    `Situation` that describe a turn, such as `offers`. An earlier translation is reused if
+    everything that it read is unchanged.
     """
     while True:
         numbers = model.agent_numbers
@@ -113,7 +136,7 @@ def translate(
             numbers.state.dtype.names,
             numbers.columns,
             model.agent_objects.attribute_names,
-            **of_turn,
+            **turn_options,
         )
         kinds = tuple(map(kind_of, arguments))
         kept = _translations(situation, function, kinds)

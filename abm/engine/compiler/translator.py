@@ -7,7 +7,7 @@ from functools import partial, reduce
 from itertools import count
 from typing import Any
 
-from abm.engine.compiler.expressions import Expressions, Path
+from abm.engine.compiler.expressions import Branch, Expressions
 from abm.engine.compiler.source import Definition
 from abm.engine.compiler.values import (
     ANYTHING,
@@ -66,23 +66,23 @@ class Translator(Expressions):
     # Paths.
 
     @property
-    def _here(self) -> Path:
-        return Path(self.program.guards[-1], self.frames[-1].names)
+    def _here(self) -> Branch:
+        return Branch(self.program.guards[-1], self.frames[-1].names)
 
-    def _go_on(self, path: Path) -> None:
+    def _go_on(self, path: Branch) -> None:
         self.program.guards[-1], self.frames[-1].names = path.guard, dict(path.names)
 
-    def _leave(self, exits: list[Path], names: dict[str, Any], test: Condition = True) -> None:
+    def _leave(self, exits: list[Branch], names: dict[str, Any], test: Condition = True) -> None:
         """If the test holds, take one of a function's or a loop's exits."""
         program, guard = self.program, self.program.guards[-1]
-        exits.append(Path(program.both(guard, test), dict(names)))
+        exits.append(Branch(program.both(guard, test), dict(names)))
         program.guards[-1] = program.both(guard, program.negate(test))
 
-    def _join(self, paths: list[Path]) -> Path:
+    def _join(self, paths: list[Branch]) -> Branch:
         """One path for several, of which Python takes one at most."""
         return reduce(lambda a, b: self._merge(b.guard, b, a), paths)
 
-    def _merge(self, test: Condition, a: Path, b: Path) -> Path:
+    def _merge(self, test: Condition, a: Branch, b: Branch) -> Branch:
         if a.guard is False or b.guard is False:
             return b if a.guard is False else a
         names = {
@@ -91,7 +91,7 @@ class Translator(Expressions):
             else Unusable(f"{name} is not set on every path that leads here")
             for name in a.names | b.names
         }
-        return Path(self.program.either(a.guard, b.guard), names)
+        return Branch(self.program.either(a.guard, b.guard), names)
 
     # One method for each kind of statement.
 
@@ -167,7 +167,7 @@ class Translator(Expressions):
         ends, both_end_here = [], True
         for holds, statements in ((test, node.body), (program.negate(test), node.orelse)):
             guard = program.both(before.guard, holds)
-            self._go_on(Path(guard, before.names))
+            self._go_on(Branch(guard, before.names))
             self._run(statements)
             ends.append(self._here)
             both_end_here &= self._here.guard is guard
@@ -221,7 +221,7 @@ class Translator(Expressions):
 
     # Loops.
 
-    def _one_pass(self, begin: Callable[[], None], body: list[ast.stmt]) -> list[Path]:
+    def _one_pass(self, begin: Callable[[], None], body: list[ast.stmt]) -> list[Branch]:
         """Translate a loop's body once, go on where the next pass begins, and return the breaks."""
         frame = self.frames[-1]
         outer, frame.breaks, frame.continues = (frame.breaks, frame.continues), [], []
@@ -252,11 +252,11 @@ class Translator(Expressions):
             start = before | {n: self._variable(before[n], like) for n, like in examples.items()}
             running = self._variable(program.guard, Number("", bool))
             with program.loop(running):
-                self._go_on(Path(True, start))
+                self._go_on(Branch(True, start))
                 frame.returns = []
                 breaks = self._one_pass(begin, body)
                 returned = [
-                    Path(g, start | names | {_RETURNED: True}) for g, names in frame.returns
+                    Branch(g, start | names | {_RETURNED: True}) for g, names in frame.returns
                 ]
                 goes_on, end = self._here.guard, self._join([self._here, *breaks, *returned]).names
                 wider = {
@@ -274,7 +274,7 @@ class Translator(Expressions):
             n: Unusable(f"{n} is first set inside a loop") for n in end.keys() - before.keys()
         }
         # Inside another loop of this function, these two names are that loop's.
-        self._go_on(Path(guard, start | inside | {_RESULT: ANYTHING, _RETURNED: False}))
+        self._go_on(Branch(guard, start | inside | {_RESULT: ANYTHING, _RETURNED: False}))
         self._leave(frame.returns, {_RESULT: result}, has_returned)
 
     def _variable(self, value: Any, like: Any) -> Any:

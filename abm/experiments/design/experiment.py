@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from abm.engine.agent import PairAgent
-from abm.engine.model import ROUNDS, PairModel
+from abm.engine.clock import ROUNDS
+from abm.engine.model import PairModel
 from abm.errors import InputError
 from abm.experiments.column_kinds import ColumnKinds
 from abm.experiments.design.combinations import Combination, Design

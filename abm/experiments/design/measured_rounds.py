@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from abm.engine.model import MAX_HISTORY_CELLS, PairModel
+from abm.engine.clock import MAX_HISTORY_CELLS
+from abm.engine.model import PairModel
 from abm.engine.settings import MAX_ROUNDS
 from abm.errors import InputError
 from abm.parameters import Parameter
@@ -31,17 +32,13 @@ def check_series(given: Any, rounds: int) -> Series:
 def rounds_per_step(
     model: type[PairModel], fixed: Mapping[str, Any], rounds: int, series: Series
 ) -> int:
-    """The longest step that records the series, since long steps are the fastest.
-
-    A model's own `step` and reporters could tell the difference, so they get the model's default.
-    """
+    """The step that was given, or else the longest that the model allows and the series needs."""
     parameter = model.own_parameters()["rounds_per_step"]
     if "rounds_per_step" in fixed:
         step = parameter.check(fixed["rounds_per_step"])
-    elif model.has_own_step() or fixed.get("model_reporters"):
-        step = parameter.default
     else:  # the runner cuts a step short at each round that a series lists
-        step = series if series and isinstance(series, int) else max(rounds, 1)
+        wanted = series if series and isinstance(series, int) else max(rounds, 1)
+        step = model.longest_step(wanted, has_reporters=bool(fixed.get("model_reporters")))
     if isinstance(series, tuple) and model.has_own_step():
         waves = [round_ for round_ in series if round_ < rounds]
         if missed := [wave for wave in waves if wave % step]:

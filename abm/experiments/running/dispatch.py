@@ -60,13 +60,13 @@ def run_tasks(pool: Pool, tasks: Iterable[Task], count: int) -> Iterator[list[Ou
 
 def _bundles(tasks: Iterable[Task], pool: Pool, count: int) -> Iterator[Bundle]:
     """Group the tasks that can run side by side, but never so many that a worker is left idle."""
-    for _, group in groupby(tasks, _likeness):
+    for _, group in groupby(tasks, _lane_key):
         width = max(1, min(MOST_LANES, math.ceil(count / pool.size)))
         while bundle := list(islice(group, width)):
             yield bundle
 
 
-def _likeness(task: Task) -> tuple[Any, ...]:
+def _lane_key(task: Task) -> tuple[Any, ...]:
     length = task.keywords.get("rounds"), task.keywords.get("rounds_per_step")
     return task.seed, task.family, length
 

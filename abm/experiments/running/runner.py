@@ -121,7 +121,7 @@ class Runner:
         for task in bundle:
             try:
                 model = self._build(task, built)
-                waits = len(bundle) > 1 and task.trial_turns != 0 and _suits_lanes(task, model)
+                waits = len(bundle) > 1 and task.trial_turns != 0 and _suits_lanes(model)
             except (Exception, SystemExit) as error:
                 yield [_failure(task, error)]
                 continue
@@ -167,13 +167,13 @@ class Runner:
         return [self._run_alone(task) for task, _ in runs]
 
 
-def _suits_lanes(task: Task, model: PairModel) -> bool:
+def _suits_lanes(model: PairModel) -> bool:
     """Whether to hold a model back for the others of its bundle.
 
     One that calls Python code in every step is slow, and is better run and saved at once. So is one
     that has used its networkx graph: it may have written on it, and the next model may share it.
     """
-    if model.has_own_step() or "model_reporters" in task.keywords or "graph" in vars(model.network):
+    if model.run_clock.has_code_for_each_step or "graph" in vars(model.network):
         return False
     return bool(model.compiled)
 

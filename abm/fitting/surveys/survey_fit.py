@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.model import ROUNDS
+from abm.engine.clock import ROUNDS
 from abm.errors import InputError
 from abm.fitting.priors import settings_at
 from abm.fitting.surveys.identification import Finding

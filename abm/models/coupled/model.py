@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 
 from abm.engine.history import from_state_alone
+from abm.engine.model_registry import register_model
 from abm.engine.panels import PanelChoice, Rows, SeriesPanel
-from abm.engine.registry import register_model
 from abm.engine.second_network import second_layer
 from abm.models.coupled.rule import MIDDLE, CoupledAgent
 from abm.models.mistrust.model import BayesianModel

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from abm.engine.arranging import Follow, Unfollow
 from abm.engine.history import from_state_alone
+from abm.engine.meeting_options import Follow, Unfollow
+from abm.engine.model_registry import register_model
 from abm.engine.panels import PaperPanel, Rows, ScatterPanel
 from abm.engine.per_agent import share_of
-from abm.engine.registry import register_model
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
 from abm.models.mistrust.rule import LEAST_UNCERTAINTY, BayesianAgent

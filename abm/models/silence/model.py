@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from abm.engine.arranging import Follow, Unfollow
 from abm.engine.history import from_state_alone
+from abm.engine.meeting_options import Follow, Unfollow
+from abm.engine.model_registry import register_model
 from abm.engine.panels import Rows
-from abm.engine.registry import register_model
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
 from abm.models.groups import EQUAL, Group, Share, groups_by

@@ -16,7 +16,10 @@ from abm.parameters import Param
 Activity = Annotated[
     float,
     Param(
-        'How often she takes a turn, relative to others; or "degree".', 0, live=True, gives_way=True
+        'How often she takes a turn, relative to others; or "degree".',
+        0,
+        live=True,
+        overridable=True,
     ),
 ]
 Feed = Annotated[
@@ -27,26 +30,26 @@ Feed = Annotated[
         MAX_FEED,
         slider=(1, 10),
         live=True,
-        gives_way=True,
+        overridable=True,
     ),
 ]
 Replay = Annotated[
-    bool, Param("Replay a network's timed contacts; false uses their sum.", gives_way=True)
+    bool, Param("Replay a network's timed contacts; false uses their sum.", overridable=True)
 ]
 Unfollow = Annotated[
-    float, Param("Chance of moving a tie after a disagreement.", 0, 1, live=True, gives_way=True)
+    float, Param("Chance of moving a tie after a disagreement.", 0, 1, live=True, overridable=True)
 ]
 """A model whose agents call `unfollows` declares `unfollow: Unfollow = 0.0`."""
 Follow = Annotated[
     Literal["random", "friend_of_friend", "like_minded"],
-    Param("To whom a tie moves.", live=True, needs="unfollow", gives_way=True),
+    Param("To whom a tie moves.", live=True, needs="unfollow", overridable=True),
 ]
 """It also declares `follow: Follow = "random"`."""
 
 _USUAL = {"activity": 1.0, "feed": 1, "unfollow": 0.0}
 
 
-def check_changes(model: Any, given: Mapping[str, Any]) -> None:
+def check_meeting_options(model: Any, given: Mapping[str, Any]) -> None:
     """Refuse values, as a user gives them, that the model could not honour."""
     if names := [name for name in _USUAL if name in given and _has(model, name)]:
         _check_arrangement(model, {name: model.read_values(name, given[name]) for name in names})
@@ -129,7 +132,7 @@ def _has_distance(model: Any) -> bool:
 def _has(model: Any, name: str) -> bool:
     """Whether the model has this parameter, with the meaning that it has here."""
     is_kept = name in model.per_agent_names or name == "replay"
-    return is_kept and model.parameters[name].gives_way
+    return is_kept and model.parameters[name].overridable
 
 
 def _replays(model: Any) -> bool:
