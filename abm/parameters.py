@@ -25,7 +25,7 @@ _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 @dataclass(frozen=True)
 class Param:
-    """What a type and a default do not say about a parameter.
+    """Describes a parameter, beside its type and its default.
 
     Parameters
     ----------
@@ -34,7 +34,8 @@ class Param:
     low, high
         The range that a number must be in.
     slider
-        The range worth exploring, where the allowed one is much wider; or else its only stops.
+        The range of its slider, if the allowed one is much wider. More than two values are the
+        slider's only stops.
     live
         Whether it can change while a model runs.
     per_agent
@@ -210,7 +211,7 @@ def check_values(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) 
 
 
 def replaced(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> list[str]:
-    """The parameters that these values take the place of, none of which may be among them."""
+    """Return the parameters that the given ones replace, and refuse any that is given too."""
     names = []
     for name, value in given.items():
         for other in parameters[name].replaces if value is not None else ():
@@ -231,7 +232,7 @@ def unmet_needs(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -
 
 
 def rivals(parameters: Mapping[str, Parameter], names: Collection[str]) -> set[str]:
-    """The other parameters that say what one of these says, in another way."""
+    """Return the parameters that replace one of these or are replaced by it, like q11 and gamma."""
     found = {other for name in names for other in parameters[name].replaces}
     found |= {name for name, p in parameters.items() if any(o in names for o in p.replaces)}
     return found - set(names)

@@ -1,6 +1,7 @@
 """The code in the README, the manual and batch_runs/ runs, and the manual matches the code."""
 
 import doctest
+import importlib
 import linecache
 import re
 import runpy
@@ -79,10 +80,18 @@ def test_the_worked_example_is_the_deffuant_model():
     )
 
 
-@pytest.mark.parametrize("owner", [abm.SilenceModel, abm.MistrustModel])
-def test_docstring_examples_hold(owner):
-    (examples, *_) = doctest.DocTestFinder(recurse=False).find(owner)
-    assert tuple(doctest.DocTestRunner().run(examples)) == (0, 2)
+MODULES_WITH_EXAMPLES = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted((ROOT / "abm").rglob("*.py"))
+    if ">>> " in path.read_text("utf-8")
+]
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::abm.NotCompiledWarning")  # as at a prompt, with no source
+@pytest.mark.parametrize("name", MODULES_WITH_EXAMPLES)
+def test_docstring_examples_hold(name):
+    assert doctest.testmod(importlib.import_module(name)).failed == 0
 
 
 def test_the_tutorial_runs():

@@ -49,7 +49,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
     # A turn.
 
     def step(self) -> None:
-        """Take a turn."""
+        """Take a turn: choose a partner, and interact with her or else act alone."""
         other = self.choose_partner()
         if other is None:
             self.act_alone()
@@ -57,7 +57,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
             self.interact(other)
 
     def choose_partner(self) -> Any:
-        """The most like-minded of the `feed` neighbours offered to her, or None if she has none."""
+        """Return the most like-minded of the `feed` neighbours offered, or None if she has none."""
         best = self.offer()
         if self.model.offers > 1 and best is not None:
             least = self.distance(best)
@@ -69,20 +69,47 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         return best
 
     def interact(self, other: Any) -> None:
-        """Meet the agent whom she has picked. Override it, or give the model a `rule`."""
+        """Meet the agent whom she has picked. Override it, or give the model a `rule`.
+
+        Parameters
+        ----------
+        other
+            Her partner. The method may change both agents.
+        """
         self.apply_rule(other)
 
     def act_alone(self) -> None:
         """Take a turn in which she has nobody to pick. By default nothing happens."""
 
     def distance(self, other: Any) -> float:
-        """How unlike her another agent is. Between groups it is 1, and within a group 0."""
+        """Return how unlike her another agent is. Between groups it is 1, and within a group 0.
+
+        Feeds, `follow="like_minded"` and the measure `tie_gap` use it.
+
+        Parameters
+        ----------
+        other
+            Any agent of the model.
+        """
         return 0.0 if self.group == other.group else 1.0
 
     def unfollows(self, other: Any, disagreement: float = 1.0) -> bool:
-        """Move her tie away from `other` with probability `unfollow`, and say whether she did.
+        """Move her tie away from `other` with probability `unfollow`, and return whether she did.
 
-        `disagreement` is the chance that the meeting was one, or simply True or False.
+        Parameters
+        ----------
+        other
+            The neighbour whom she has just met.
+        disagreement
+            Whether they disagreed, as True or False or as a probability.
+
+        Examples
+        --------
+        >>> import abm
+        >>> class Touchy(abm.DeffuantAgent):
+        ...     def interact(self, other):
+        ...         if not self.unfollows(other, self.distance(other) > 0.1):
+        ...             self.opinion = other.opinion
         """
         if not (self.model.ties_move and self.model.can_unfollow):
             return False
@@ -91,7 +118,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         return self.move_tie(other, self.choose_to_follow())
 
     def choose_to_follow(self) -> Any:
-        """The stranger to whom she moves a tie, as `follow` says, or None if there is none."""
+        """Return the stranger who gets a moved tie, as `follow` says, or None if there is none."""
         if self.model.follow == "friend_of_friend":
             found = self.friend_of_friend()
             return self.random_stranger() if found is None else found
@@ -103,10 +130,16 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
                     best = other
         return best
 
-    # What the engine gives her. The compiler has its own form of each, in `compiler.primitives`.
+    # Her access to the engine. Each of these has a compiled counterpart in `compiler.primitives`.
 
     def offer(self, k: int = 0) -> Any:
-        """The k-th neighbour drawn for this turn, by weight, or None if she has none."""
+        """Return a neighbour who was drawn by weight for this turn, or None if she has none.
+
+        Parameters
+        ----------
+        k
+            Which of the `feed` neighbours that were drawn, counted from 0.
+        """
         return self.model.driver.offer(self, k)
 
     @Replaceable
@@ -128,9 +161,24 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         return self._find(ties.friend_of_friend)
 
     def move_tie(self, old: Any, new: Any) -> bool:
-        """Move her tie from a neighbour to a stranger, with its weight. With None, it stays.
+        """Move one of her ties, with its weight, and return whether it moved.
 
-        Returns whether it moved. Her class must say `moves_ties = True`.
+        Her class must say `moves_ties = True`.
+
+        Parameters
+        ----------
+        old
+            The neighbour who loses the tie.
+        new
+            The stranger who gets it. With None, the tie stays.
+
+        Examples
+        --------
+        >>> import abm
+        >>> class Restless(abm.DeffuantAgent):
+        ...     moves_ties = True
+        ...     def interact(self, other):
+        ...         self.move_tie(other, self.random_stranger())
         """
         own = self.model.driver.meetings.ties
         if not own.movable:
@@ -150,7 +198,17 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         return None if found == self.index else self.model.agent_objects.all()[found]
 
     def draw_noise(self) -> Any:
-        """An object with a fresh random number for each name in `meeting_noise`."""
+        """Return an object with a fresh random number for each name in `meeting_noise`.
+
+        Examples
+        --------
+        >>> import abm
+        >>> class Fickle(abm.OpinionAgent):
+        ...     meeting_noise = abm.Noise("coin")
+        ...     def interact(self, other):
+        ...         if self.draw_noise().coin < 0.5:
+        ...             self.opinion = other.opinion
+        """
         return self.model.driver.take_noise()
 
     def apply_rule(self, other: Any) -> None:
@@ -182,7 +240,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
 
     def __setattr__(self, name: str, value: Any) -> None:
         _set_attribute(self, name, value)
-        # An attribute of one agent may hide her class's, which the compiled code would read.
+        # Compiled code reads the class's attributes, so it must be told if an agent has her own.
         own = self.__dict__
         if (name in own or name == "__class__") and "model" in own:
             own["model"].agent_objects.note_attribute(name)
@@ -192,7 +250,7 @@ _set_attribute = object.__setattr__
 
 
 def unless_model_has_rule(interact: Method) -> Method:
-    """Mark an agent's `interact` as one whose place a `rule` takes, if a model subclass has one."""
+    """Wrap an agent's `interact`, so that the model's `rule` runs instead if it has one."""
 
     @wraps(interact)
     def choose(self: PairAgent, other: PairAgent) -> None:

@@ -16,9 +16,10 @@ from abm.parameters import Parameter
 def choose_agents(
     model_class: Any, chosen: Any, given: Mapping[str, Any]
 ) -> tuple[type, dict[str, Any], dict[str, Any]]:
-    """Check the agent class, and take up the values that it gives as class attributes.
+    """Check the agent class, and collect the values that it sets as class attributes.
 
-    Returns the class, the keywords with its values of parameters, and its values of other `State`s.
+    Returns three things: the agent class; the model's keywords, with the class's values of
+    parameters added; and the class's starting values for any `State`.
     """
     usual = getattr(model_class, "agent_class", None)
     if not (inspect.isclass(usual) and issubclass(usual, PairAgent)):
@@ -42,7 +43,11 @@ def refuse_replaced(
     given: Iterable[str],
     class_values: Container[str] = (),
 ) -> None:
-    """Refuse a value that the agent class would override, and an override that could not work."""
+    """Refuse a parameter that is given although the agent class has its own value for it.
+
+    Also refuse a property that replaces a parameter which the engine reads before a turn. `given`
+    holds the names that the user gave, and `class_values` those that the class sets as attributes.
+    """
     agent = agent_class.__name__
     for name, parameter in parameters.items():
         found = getattr(agent_class, name, None) if parameter.per_agent else None
@@ -65,10 +70,11 @@ def refuse_replaced(
 
 
 def numbers_of_agents(model_class: Any, agent_class: type, own: Mapping[str, Parameter]) -> Any:
-    """The parameters of which each agent holds a value, and reads it as her attribute.
+    """Return the names of the parameters that an agent reads as her attributes, like `alpha`.
 
-    A `State` of the same name holds a live one, unless it was declared for a `Rule`: there
-    `p.level` and `me.level` are two things. Any other `State` is only started by `setup`.
+    If a live parameter and a `State` have the same name, the `State` stores the parameter. That
+    does not apply in a model with a `Rule`, where `p.level` and `me.level` are two different
+    numbers. A parameter that is not live only gives `setup` a starting value for the `State`.
     """
     names = set()
     for name, parameter in own.items():
@@ -84,7 +90,7 @@ def numbers_of_agents(model_class: Any, agent_class: type, own: Mapping[str, Par
 
 
 def make_numbers(model: Any) -> AgentNumbers:
-    """The agents' state, with their groups and their values of the parameters filled in."""
+    """Allocate the agents' numbers, and fill in their groups and their parameters."""
     states = states_of(model.agent_class)
     if not states:
         name = model.agent_class.__name__
@@ -109,7 +115,7 @@ def keep_changed_parameters(model: Any) -> None:
 
 
 def rule_of(model: Any) -> Rule | None:
-    """The model's `Rule`, if it has one. Refuse a model whose rule would never run."""
+    """Return the model's `Rule` or None. Refuse a rule that would never be called."""
     rule, name = model.rule, type(model).__name__
     acts = any(
         getattr(model.agent_class, method) is not getattr(PairAgent, method)
@@ -132,12 +138,14 @@ def rule_of(model: Any) -> Rule | None:
 
 
 def noise_of(model: Any) -> Noise:
+    """Return the declaration of a meeting's random numbers: the rule's, or else the agent's."""
     if rule := model.active_rule:
         return Noise(*rule.noise, law=rule.law)
     return model.agent_class.meeting_noise
 
 
 def has_own_init(agent_class: type) -> bool:
+    """Whether the agent class defines `__init__`, which must then be run for every agent."""
     added = (base for base in agent_class.__mro__ if base not in PairAgent.__mro__)
     return any("__init__" in vars(base) for base in added)
 

@@ -51,10 +51,10 @@ class State(property):
 
 
 class AgentNumber:
-    """Shows each agent her own value of one of the model's parameters, as in `self.alpha`.
+    """The attribute through which an agent reads and sets her value of a parameter, like `alpha`.
 
-    It also takes the place of a class attribute such as `alpha = 0.9`. The value is then the one
-    that all agents start with, and each can still be given another.
+    A class attribute such as `alpha = 0.9` is replaced by one of these that remembers the value.
+    All agents then start with that value, and each can still be given another.
     """
 
     def __init__(self, name: str, class_value: Any = NO_VALUE) -> None:
@@ -83,7 +83,7 @@ class AgentNumber:
 
 
 class Replaceable:
-    """Like a property, but an agent may keep something of her own under its name."""
+    """A read-only property whose name an agent may also use for an attribute of her own."""
 
     def __init__(self, fget: Callable[[Any], Any]) -> None:
         self.fget, self.__doc__ = fget, fget.__doc__
@@ -133,9 +133,10 @@ def states_of(agent_class: type) -> dict[str, State]:
 def add_number_attributes(
     declared_class: type, agent_class: type, names: Iterable[str]
 ) -> dict[str, Any]:
-    """Let the agents read these numbers as attributes, and return the class's own values of any.
+    """Give the agent class an `AgentNumber` for each name that has no attribute yet.
 
-    `declared_class` is the model's usual agent, and `agent_class` is that or a subclass.
+    `declared_class` is the model's usual agent, and `agent_class` is that or a subclass. Returns
+    the values that `agent_class` sets as plain class attributes, such as `{"alpha": 0.9}`.
     """
     class_values = {}
     for name in names:

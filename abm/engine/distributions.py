@@ -19,6 +19,7 @@ _LONGEST = 10_000
 
 
 def is_distribution(text: str) -> bool:
+    """Whether a text looks like a call, and so is meant as a distribution."""
     return bool(_CALL.fullmatch(text))
 
 

@@ -1,4 +1,4 @@
-"""Takes a model through its meetings."""
+"""Runs a model's turns, in compiled code if the agents compile and otherwise in Python."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,7 +21,11 @@ from abm.support.pickling import DropsCachesOnCopy
 
 
 class Driver(DropsCachesOnCopy):
-    """Compiled code and Python take the same meetings with the same noise, and so give one run."""
+    """Hands the drawn meetings to a loop that takes the turns.
+
+    The compiled loop and the Python loop get the same meetings and the same random numbers, so they
+    give the same run. A model with several networks has a `Meetings` for each, called a layer.
+    """
 
     def __init__(self, model: Any, noise: Noise) -> None:
         self.model, self.noise = model, noise
@@ -31,13 +35,14 @@ class Driver(DropsCachesOnCopy):
         ]
         self.round = 0
         self.layer = 0
-        """The network of the present meeting."""
+        """The position in `layers` of the network on which the present meeting takes place."""
         self.meetings = self.layers[0]
-        """Those of the present layer."""
+        """The meetings of that layer."""
         self.agent: Any = None
         """Whose turn it is in the Python loop."""
         self._turn = 0
         self._offers: Sequence[int] = ()
+        # How many parameter changes there had been at the last `arrange` and the last check.
         self._arranged_for = self._checked_at = -1
         self._skips_checks = False
         self.next_state = model.state.copy() if model.synchronous else None
@@ -47,7 +52,7 @@ class Driver(DropsCachesOnCopy):
 
     @cached_property
     def compiled_turns(self) -> list[CompiledTurns]:
-        """One for each layer, or none if the model was told to run in Python."""
+        """The compiled turns of each layer. The list is empty with `compiled=False`."""
         if self.model.settings["compiled"] is False:
             plan = self.layers[0].arrangement
             if plan.ties_move or plan.offers > 1:
@@ -58,11 +63,11 @@ class Driver(DropsCachesOnCopy):
         return [CompiledTurns(self.model, meetings, k) for k, meetings in enumerate(self.layers)]
 
     def arrange(self) -> None:
-        """Take up a change of the network, or of the numbers that decide who meets whom."""
+        """Pass on to the meetings any change of the network, `activity`, `feed` or `unfollow`."""
         model = self.model
         arrangement = arrangement_of(model, self.layers[0].arrangement)
         self.layers[0].arrange(model.network, arrangement)
-        for meetings in self.layers[1:]:  # on which ties stay, and partners are left to chance
+        for meetings in self.layers[1:]:  # only the first layer moves ties or replays contacts
             others = arrangement._replace(ties_move=False, replays=False)
             meetings.arrange(meetings.network, others)
         self._checked_at = -1
@@ -70,7 +75,7 @@ class Driver(DropsCachesOnCopy):
         self._arranged_for = model.agent_numbers.changes
 
     def is_compiled(self) -> bool:
-        """Bring the meetings and the translations up to date, and say whether those can be run."""
+        """Translate the agents again if anything has changed, and return whether they compile."""
         if self._arranged_for != self.model.agent_numbers.changes:
             self.arrange()
         compiled = bool(self.compiled_turns)
@@ -85,11 +90,15 @@ class Driver(DropsCachesOnCopy):
         return compiled
 
     def skip_checks(self, expected: bool) -> None:
-        """If no user's code runs between steps, only a schedule can change the translations."""
+        """Stop or resume checking before each step that the compiled code is still up to date.
+
+        The check can be skipped while no code of the user's runs between steps. It is still made
+        after a parameter has changed.
+        """
         self._skips_checks, self._checked_at = expected, -1
 
     def run_until(self, target: int) -> None:
-        """Run to the end of a round."""
+        """Take all the turns up to the end of round `target`."""
         is_unchanged = self._checked_at == self.model.agent_numbers.changes
         if is_unchanged or self.is_compiled():
             if self._skips_checks:
@@ -103,7 +112,7 @@ class Driver(DropsCachesOnCopy):
             self.run_loops(target, [loop] * len(self.layers))
 
     def _run_on_copy(self, target: int) -> bool:
-        """Run a long step on a working copy. If that would not pay, only return False."""
+        """Run a long step on a working copy. If that would not be faster, only return False."""
         model = self.model
         turns = (target - self.round) * model.network.n
         if turns < working_copy.FEWEST_TURNS or model.synchronous:
@@ -122,7 +131,7 @@ class Driver(DropsCachesOnCopy):
         return True
 
     def python_loop(self) -> Loop:
-        """Get ready to take turns in Python, and say once why they are not compiled."""
+        """Return the loop that calls each agent's `step`, and warn once that it is not compiled."""
         for turns in self.compiled_turns:
             warn_once(turns.translation)
         refresh_jitted(self._jitted_helpers)
@@ -137,7 +146,7 @@ class Driver(DropsCachesOnCopy):
         return [turns.run for turns in self.compiled_turns]
 
     def run_loops(self, target: int, loops: list[Loop]) -> None:
-        """Hand each layer's loop its turns up to a round. In a round, the layers take turns."""
+        """Run up to round `target` with a loop for each layer. Each round visits every layer."""
         try:
             if len(loops) == 1 and self.next_state is None:
                 self.meetings.run_until(target, loops[0])
@@ -153,7 +162,11 @@ class Driver(DropsCachesOnCopy):
             self.layer, self.meetings, self.round = 0, self.layers[0], self.layers[-1].round
 
     def _all_at_once(self, round_: int, loop: Loop, next_state: np.ndarray) -> None:
-        """Each turn leaves its agent's new numbers in `next_state`, and puts her old ones back."""
+        """Run one round in which all agents update at once.
+
+        Each turn writes its agent's new numbers to `next_state` and restores her old ones, so that
+        later agents still see those. At the end, `next_state` is copied into the state.
+        """
         state = self.model.state.view(np.uint8)
         before = state.copy() if loop == self._run_in_python else None
         try:
@@ -185,6 +198,7 @@ class Driver(DropsCachesOnCopy):
     # In Python.
 
     def _run_in_python(self, start: int, stop: int) -> None:
+        """Take the turns from `start` to `stop` of the present block by calling `step`."""
         model, meetings, next_state = self.model, self.meetings, self.next_state
         agents, state, n = model.agent_objects.all(), model.state, model.network.n
         numbers = range(meetings.clock[0] + start, meetings.clock[0] + stop)
@@ -202,14 +216,14 @@ class Driver(DropsCachesOnCopy):
                     agent.step()
                     next_state[agent.index], state[agent.index] = state[agent.index], before
         except BaseException:
-            meetings.done -= sum(1 for _ in turns)  # they have yet to take place
+            meetings.done -= sum(1 for _ in turns)  # the remaining turns were not taken
             raise
         finally:
             self.agent = self._turns_noise = None
             model.agent_numbers.fixed = ()
 
     def offer(self, agent: Any, k: int) -> Any:
-        """The k-th neighbour drawn for her turn. Outside her turn, one is drawn now."""
+        """Return the k-th neighbour drawn for an agent's turn. Outside her turn, draw one now."""
         meetings, i = self.meetings, agent.index
         if agent is self.agent:
             if not 0 <= k < len(self._offers) - 1:
@@ -233,7 +247,7 @@ class Driver(DropsCachesOnCopy):
         return ties.pick(own.rows, own.pool, own.weights, i, word)
 
     def take_noise(self) -> Any:
-        """The present turn's noise the first time that it is asked for, and then fresh noise."""
+        """Return the noise that was drawn for this turn or, if that is used up, draw more."""
         noise, self._turns_noise = self._turns_noise, None
         if noise is None:
             rng = self.model.rng

@@ -1,4 +1,4 @@
-"""Works out a function of an agent for every agent, as measures need, without changing the run."""
+"""Calls a function on every agent for a measure, without changing the run."""
 
 import random
 from collections.abc import Callable
@@ -18,10 +18,10 @@ from abm.support.global_chance import GlobalChance
 def for_each_agent(
     model: Any, function: Callable[..., float], states: np.ndarray, arguments: tuple[Any, ...]
 ) -> tuple[np.ndarray, bool]:
-    """`function(agent, *arguments)` for each agent in each row of `states`.
+    """Compute `function(agent, *arguments)` for each agent in each row of `states`.
 
-    Also returns whether the answer depends on nothing but the state and the parameters. If it does
-    not, `states` must be the present state.
+    Returns the values, and whether they depend only on the state and the parameters. If they depend
+    on more, they are right only for the present state, so the history must not put off measuring.
     """
     if model.settings["compiled"] is not False:
         translation, inputs = translate(model, function, arguments)
@@ -35,7 +35,7 @@ def for_each_agent(
 def _compiled(
     model: Any, translation: Translation, states: np.ndarray, numbers: np.ndarray
 ) -> np.ndarray | None:
-    """None if a check fails. Python then raises the error itself."""
+    """Run the compiled function. Return None if it fails, so that Python can raise the error."""
     given = shared_arguments(model, translation) | {"numbers": numbers}
     if "rng" in given:
         given["rng"] = _spare_generator(model)
@@ -49,7 +49,7 @@ def _compiled(
 
 
 def _reads_only_agents(model: Any, translation: Translation) -> bool:
-    """Whether all its inputs are parameters, which cannot change without the model noticing."""
+    """Whether the function reads nothing but the agents' numbers and the model's parameters."""
     others = translation.uses_generator or translation.uses_round or translation.uses_ties
     return not others and translation.lookups.only_parameters
 
@@ -57,7 +57,7 @@ def _reads_only_agents(model: Any, translation: Translation) -> bool:
 def _in_python(
     model: Any, function: Callable[..., float], states: np.ndarray, arguments: tuple[Any, ...]
 ) -> np.ndarray:
-    """A method may draw random numbers or keep count, so what it changes is put back."""
+    """Call the function on the agent objects, and then undo whatever it has changed."""
     agents, out, states = model.agent_objects.all(), np.empty(states.shape), states.copy()
     namespaces = [model.__dict__, model.agent_numbers.parameters]
     if model.agent_objects.attribute_names:
@@ -80,4 +80,5 @@ def _in_python(
 
 
 def _spare_generator(model: Any) -> np.random.Generator:
+    """Return a generator for measures, so that they take no numbers from the run's own."""
     return np.random.default_rng(model.seed_for(f"measures {model.round}"))

@@ -21,7 +21,7 @@ Measure = TypeVar("Measure", bound=Callable[..., Any])
 
 
 def drop_rows_after(count: int, collector: mesa.DataCollector) -> None:
-    """Keep only so many rows of a history, or of a collector that a model has put in its place."""
+    """Delete all but the first `count` rows of any Mesa DataCollector."""
     for column in (*collector.model_vars.values(), vars(collector).get(_MESAS_ROW_TIMES, [])):
         del column[count:]
 
@@ -30,16 +30,30 @@ def from_state_alone(measure: Measure) -> Measure:
     """Mark a model's `measure` as one that reads only its `states` and the model's parameters.
 
     The model may then call it later, for many steps at once, which is faster with few agents.
+
+    Parameters
+    ----------
+    measure
+        The method.
+
+    Examples
+    --------
+    >>> import abm
+    >>> class ExtremesModel(abm.DeffuantModel):
+    ...     @abm.from_state_alone
+    ...     def measure(self, states):
+    ...         return {"highest": states["opinion"].max(axis=1)}
     """
     vars(measure)["from_state_alone"] = True
     return measure
 
 
 class History(DropsCachesOnCopy, mesa.DataCollector):
-    """With few agents, a call to measure them costs more than a round of meetings. So `collect`
-    only copies the state, and the copies are measured together when someone reads the data.
+    """A DataCollector that puts off measuring.
 
-    Users' reporters are collected as in any DataCollector.
+    With few agents, one call of `measure` takes longer than a round of meetings. So `collect` only
+    copies the state, and the copies are measured together when the data is read or the buffer is
+    full. Users' reporters are collected at once, as in any DataCollector.
     """
 
     def __init__(self, model: Any, model_reporters: Any, agent_reporters: Any) -> None:
@@ -90,6 +104,7 @@ class History(DropsCachesOnCopy, mesa.DataCollector):
 
     @cached_property
     def _bytes(self) -> tuple[memoryview, memoryview]:
+        """The state and the buffer of its copies as raw bytes, which are the quickest to copy."""
         if not len(self._copies):
             self._copies = np.empty(self._capacity * self._model.state.nbytes, np.uint8)
         return self._model.state.view(np.uint8).data, self._copies.data
@@ -102,6 +117,7 @@ class History(DropsCachesOnCopy, mesa.DataCollector):
             self._record(rounds, copies.reshape(len(rounds), -1))
 
     def _record(self, rounds: list[int], states: np.ndarray) -> None:
+        """Measure some states, and append a row for each."""
         measures = self._model.all_measures(states, rounds)
         earlier = len(self._collected["round"])
         self._collected["round"] += rounds
@@ -133,8 +149,11 @@ def _setting(name: str, model: Any) -> Any:
 
 
 class _AgentReporter:
-    """Any of Mesa's forms of agent reporter. Unlike Mesa's own wrappers it can be pickled, and it
-    records a copy, so that a list which an agent goes on changing does not rewrite the past."""
+    """Wraps an agent reporter in any of the forms that Mesa accepts.
+
+    Unlike Mesa's own wrappers, it can be pickled. It also records a copy of the value, so that an
+    agent who goes on changing a list does not change the earlier rows.
+    """
 
     def __init__(self, reporter: Any) -> None:
         self._reporter = reporter
@@ -151,7 +170,7 @@ class _AgentReporter:
 
 
 def _snapshot(value: Any) -> Any:
-    """A copy of nested containers. An agent in one stays herself, and brings no model along."""
+    """Copy nested containers. Agents in them are not copied, as that would copy their model."""
     if type(value) in (list, tuple, set):
         return type(value)(map(_snapshot, value))
     if type(value) is dict:

@@ -1,7 +1,8 @@
-"""Runs that share a seed and a network, side by side in vector lanes.
+"""Runs several models at once, if they share a seed and a network.
 
-Such runs have the same meetings and the same noise. With their agents' numbers laid next to one
-another, one pass over the meetings serves them all, and each run still gets its own bits.
+Such models have the same meetings and the same random numbers. Their agents' numbers are stored
+side by side, one model in each "lane" of the processor's vector instructions. One pass over the
+meetings then serves them all, and each model gets exactly the result that it would get alone.
 """
 
 import copy
@@ -27,10 +28,19 @@ _FEWEST_TURNS = 2000
 def advance_together(
     models: Sequence[Any], to_round: int | None = None
 ) -> list[BaseException | None]:
-    """Run each model just as `model.advance` would, but side by side where they can be.
+    """Run each model as `model.advance` would, but side by side where that is possible.
 
-    They run to `to_round`, or else each to its own `rounds`. Returns None for each model that ran,
-    and the error of each that raised one.
+    Parameters
+    ----------
+    models
+        Any models. Those that cannot share lanes run one after another.
+    to_round
+        The round to stop at. By default each stops at its own `rounds`.
+
+    Returns
+    -------
+    list
+        For each model, None or the error that stopped it.
     """
     errors: list[BaseException | None] = [None] * len(models)
     plans = {k: _plan(model, to_round) for k, model in enumerate(models)}
@@ -57,7 +67,7 @@ def advance_together(
 
 
 def _plan(model: Any, to_round: int | None) -> Any:
-    """Yield each round that a model must reach before it has something else to do."""
+    """Yield each round at which a model must pause, to follow its schedule or collect a row."""
     rounds = None if to_round is None else max(0, to_round - model.round)
     if model.run_clock.has_code_for_each_step:
         model.advance(rounds)
@@ -72,7 +82,7 @@ def _plan(model: Any, to_round: int | None) -> Any:
 def _run(
     models: Sequence[Any], chosen: list[int], goals: dict[int, int]
 ) -> Iterator[tuple[int, BaseException]]:
-    """Run models that are at one round on towards their goals. Yield those that fail."""
+    """Run the chosen models towards their goals. Yield the position and error of any that fails."""
     alike: dict[Any, list[int]] = defaultdict(list)
     alone: list[int] = []
     for k in chosen:
@@ -94,7 +104,7 @@ def _run(
 
 
 def _lane_key(model: Any, goal: int) -> Any:
-    """Models with an equal answer can share lanes. None for one that cannot."""
+    """Return a key that is equal for models that can share lanes, or None if this one cannot."""
     driver = model.driver
     if (goal - model.round) * model.network.n < _FEWEST_TURNS or not driver.is_compiled():
         return None
@@ -107,13 +117,13 @@ def _lane_key(model: Any, goal: int) -> Any:
 
 
 def _split(group: list[int], model: Any) -> list[list[int]]:
-    """Parts of about equal size that fit in the lanes and in memory."""
+    """Split models into parts of about equal size that fit in the lanes and in memory."""
     most = max(1, min(_MOST_LANES, _MOST_BYTES // model.state.nbytes))
     return [part.tolist() for part in np.array_split(group, -(-len(group) // most))]
 
 
 def _run_in_lanes(models: list[Any], goal: int) -> bool:
-    """Return False, with no model changed, if a check fails in some lane."""
+    """Run models side by side. If a turn raises an error in any, change none and return False."""
     leader = models[0].driver
     translations: list[Translation] = [turns.translation for turns in leader.compiled_turns]
     written = {name for t in translations for _, name in t.written}
@@ -148,7 +158,7 @@ def _run_in_lanes(models: list[Any], goal: int) -> bool:
 def _loop(
     models: list[Any], layer: int, spread: dict[str, loops.Spread], tables: dict[str, Any], rng: Any
 ) -> Loop:
-    """The loop that takes the first model's turns on one layer in all the lanes."""
+    """Return the loop that takes one layer's turns in all lanes, on the first model's meetings."""
     turns, meetings = models[0].driver.compiled_turns[layer], models[0].driver.layers[layer]
     translation = turns.translation
     inputs = np.array([model.driver.compiled_turns[layer].numbers for model in models])
@@ -169,11 +179,17 @@ def _loop(
 
 
 class _CheckFailed(Exception):
+    """A turn would raise an error in some lane. Running each model alone finds out which."""
+
     pass
 
 
 def _side_by_side(columns: list[np.ndarray], is_written: bool) -> tuple[loops.Spread, np.ndarray]:
-    """One number of every agent in every run. What cannot vary is stored once, to spare cache."""
+    """Stack one number, such as `q`, into a table with a row an agent and a column a model.
+
+    Returns what the number varies with, and the table. If no turn sets it and it is the same in all
+    rows or all columns, only one row or column is kept, which takes less of the processor's cache.
+    """
     table = aligned_zeros(len(columns[0]) * len(columns), np.dtype(float)).reshape(-1, len(columns))
     np.stack(columns, axis=1, out=table)
     if not is_written and (table == table[:, :1]).all():

@@ -1,4 +1,8 @@
-"""Turns a model's `activity`, `feed`, `unfollow` and `replay` into an `Arrangement` of meetings."""
+"""The parameters that change who meets whom: `activity`, `feed`, `unfollow` and `replay`.
+
+This file declares them, refuses values that a model cannot use, and sums them up in the
+`Arrangement` from which meetings are drawn.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -46,12 +50,12 @@ Follow = Annotated[
 ]
 """It also declares `follow: Follow = "random"`."""
 
-_USUAL = {"activity": 1.0, "feed": 1, "unfollow": 0.0}
+_DEFAULTS = {"activity": 1.0, "feed": 1, "unfollow": 0.0}
 
 
 def check_meeting_options(model: Any, given: Mapping[str, Any]) -> None:
-    """Refuse values, as a user gives them, that the model could not honour."""
-    if names := [name for name in _USUAL if name in given and _has(model, name)]:
+    """Refuse any of these values that the model could not use. They are as a user gave them."""
+    if names := [name for name in _DEFAULTS if name in given and _has(model, name)]:
         _check_arrangement(model, {name: model.read_values(name, given[name]) for name in names})
     if given.get("replay") is False and _has(model, "replay") and not model.network.contacts:
         raise InputError("replay is for a network of timed contacts, as read with time=")
@@ -60,7 +64,7 @@ def check_meeting_options(model: Any, given: Mapping[str, Any]) -> None:
 def _check_arrangement(model: Any, values: Mapping[str, Any]) -> None:
     if "activity" in values and not np.any(values["activity"]):
         raise InputError("activity is 0 for everyone, so nobody could take a turn")
-    for name in (name for name, value in values.items() if np.any(value != _USUAL[name])):
+    for name in (name for name, value in values.items() if np.any(value != _DEFAULTS[name])):
         if _replays(model):
             raise InputError(
                 f"{name} has no effect while recorded contacts are replayed; "
@@ -76,10 +80,15 @@ def _check_arrangement(model: Any, values: Mapping[str, Any]) -> None:
 
 
 def arrangement_of(model: Any, before: Arrangement) -> Arrangement:
-    """How the model's agents meet, given their present numbers."""
-    values = {n: model.agent_numbers.values[n] if _has(model, n) else v for n, v in _USUAL.items()}
-    are_usual = all(type(values[n]) is type(v) and values[n] == v for n, v in _USUAL.items())
-    if are_usual and not (before.ties_move or model.agent_class.moves_ties):
+    """Work out how agents meet from the present values of the parameters.
+
+    `before` is the last arrangement. Its table of activity is reused if activity has not changed.
+    """
+    values = {
+        n: model.agent_numbers.values[n] if _has(model, n) else v for n, v in _DEFAULTS.items()
+    }
+    are_defaults = all(type(values[n]) is type(v) and values[n] == v for n, v in _DEFAULTS.items())
+    if are_defaults and not (before.ties_move or model.agent_class.moves_ties):
         return Arrangement(replays=_replays(model), in_order=model.synchronous)
     _check_arrangement(model, values)
     activity, choice = values["activity"], None
@@ -95,15 +104,17 @@ def arrangement_of(model: Any, before: Arrangement) -> Arrangement:
 
 
 def fixed_during_turns(model: Any) -> tuple[str, ...]:
-    """The numbers that an agent cannot set in a turn, since turns are drawn ahead by them."""
+    """Return the parameters that an agent cannot set in her turn, as turns are drawn ahead."""
     moving = model.driver.layers[0].arrangement.ties_move
-    names = [name for name in _USUAL if _has(model, name) and not (moving and name == "unfollow")]
+    names = [
+        name for name in _DEFAULTS if _has(model, name) and not (moving and name == "unfollow")
+    ]
     # If all update at once, only a State can be held back until the end of the round.
     return tuple(model.agent_numbers.parameters if model.synchronous else names)
 
 
 def network_measures(model: Any, states: np.ndarray, rounds: list[int]) -> dict[str, np.ndarray]:
-    """The `time` of replayed contacts, and `tie_gap` where ties may move."""
+    """Compute `time` if contacts are replayed, or `tie_gap` if ties may move."""
     meetings, settings = model.driver.layers[0], model.settings
     if meetings.arrangement.replays:
         return {"time": meetings.times(rounds)}
@@ -130,12 +141,13 @@ def _has_distance(model: Any) -> bool:
 
 
 def _has(model: Any, name: str) -> bool:
-    """Whether the model has this parameter, with the meaning that it has here."""
+    """Whether the model has this parameter, and no subclass uses its name for something else."""
     is_kept = name in model.per_agent_names or name == "replay"
     return is_kept and model.parameters[name].overridable
 
 
 def _replays(model: Any) -> bool:
+    """Whether the meetings come from the network's timed contacts."""
     contacts = model.network.contacts
     wanted = model.settings.option("replay") is not False
     return bool(contacts and len(contacts.time) and wanted and not model.synchronous)

@@ -46,7 +46,12 @@ class Arrangement(NamedTuple):
 
 
 class Meetings(DropsCachesOnCopy):
-    """A block of upcoming turns: whose they are, whom she is offered, and their noise."""
+    """One block of upcoming turns on one network.
+
+    For each turn it holds the agent who acts, the neighbours who are offered to her, and the random
+    numbers for their meeting. The arrays are refilled in place, since compiled loops are bound to
+    them.
+    """
 
     def __init__(self, network: Network, noise: Noise, seed: np.random.SeedSequence) -> None:
         self.network, self.declared_noise, self.arrangement = network, noise, Arrangement()
@@ -62,7 +67,7 @@ class Meetings(DropsCachesOnCopy):
         self.clock = np.array([0, network.n])
         """For compiled loops: the number of turns before the block, and the number in a round."""
         self.on_block: Callable[[int], object] | None = None
-        """Told the round with each new block, to show progress."""
+        """Called with the present round whenever a block is drawn, to show progress."""
         self.needs_chance = True
         """False if the agents go in order, and their compiled turn uses no partner and no noise."""
         self._n, self._rounds_skipped, self._seed = network.n, 0, seed
@@ -85,14 +90,14 @@ class Meetings(DropsCachesOnCopy):
         return plan.ties_move or (not plan.replays and self.network.some_are_alone)
 
     def run_until(self, round_: int, loop: Loop) -> None:
-        """Hand `loop` all the turns up to the end of a round."""
+        """Call `loop` on all the turns up to the end of a round, drawing blocks as needed."""
         goal = (round_ - self._rounds_skipped) * self._n
         while (done := self.done) < goal:
             if done >= self.drawn:
                 self.draw()
             start = done % BLOCK
             count = goal - done if goal - done < BLOCK - start else BLOCK - start
-            self.done = done + count  # first, as Ctrl-C is noticed after a compiled call
+            self.done = done + count  # before the call, as Ctrl-C is raised only after it
             loop(start, start + count)
 
     def skip(self, rounds: int) -> None:
@@ -101,12 +106,12 @@ class Meetings(DropsCachesOnCopy):
         self.clock[0] += rounds * self._n
 
     def jump_to(self, done: int) -> None:
-        """Go on as if so many turns had taken place. The block that they end in is drawn afresh."""
+        """Continue as if `done` turns had taken place. The next turn's block is drawn again."""
         self.__dict__.pop("_stream", None)
         self.done, self.drawn = done, done - done % BLOCK
 
     def arrange(self, network: Network, arrangement: Arrangement) -> None:
-        """Change how the turns from now on are made from the same random bits."""
+        """Use another network or arrangement from the next turn on, with the same random bits."""
         if network is self.network and arrangement == self.arrangement:
             return
         if arrangement.ties_move and not self.arrangement.ties_move:
@@ -131,7 +136,7 @@ class Meetings(DropsCachesOnCopy):
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """Equal for two lists that hold the same meetings from here on."""
+        """A key that is equal for two objects if all their future meetings are the same."""
         noise, network, plan = self.declared_noise, self.network, self.arrangement
         how = plan._replace(activity=None), plan.activity and plan.activity.identity
         contacts = id(network.contacts) if plan.replays else None
@@ -164,6 +169,7 @@ class Meetings(DropsCachesOnCopy):
             self.on_block(self.round)
 
     def _make_pairs(self, first_turn: int) -> None:
+        """Fill `pairs` from the block's random bits. `first_turn` is the block's first turn."""
         plan, who, (who_bits, partner_bits, *_) = self.arrangement, self.pairs[0], self._parts
         if plan.replays and (contacts := self.network.contacts):
             ends, first_turn = (contacts.source, contacts.target), first_turn % len(contacts.time)
@@ -189,7 +195,7 @@ class Meetings(DropsCachesOnCopy):
 
     @cached_property
     def _keys(self) -> np.ndarray:
-        """For the ties' chance, for activity, and for each offer after the first."""
+        """Keys of further random streams: for moving ties, for activity, and for later offers."""
         return self._seed.generate_state(3 + MAX_FEED, np.uint64)[2:]
 
     @cached_property
@@ -199,13 +205,14 @@ class Meetings(DropsCachesOnCopy):
 
     @cached_property
     def _stream(self) -> tuple[Any, bytes]:
+        """The cipher at the next block's position, and the zeros that it turns into random bits."""
         counter = (self.drawn // BLOCK * len(self._bytes) // _AES_BYTES).to_bytes(_AES_BYTES)
         cipher = Cipher(algorithms.AES(self._key), modes.CTR(counter))
         return cipher.encryptor(), bytes(len(self._bytes))
 
     @cached_property
     def _parts(self) -> tuple[np.ndarray, ...]:
-        """The bits for who picks, for whom she picks and for noise, and where the noise goes."""
+        """Views of the bits that pick the agent, her partner and the noise, and of the noise."""
         words = self._bytes.view(self._word)
         noise = self.noise.view(np.float32)[: self._noise_count]
         return words[:BLOCK], words[BLOCK : 2 * BLOCK], words[2 * BLOCK :].view(np.uint32), noise
@@ -228,7 +235,7 @@ def _fractions(bits: np.ndarray, noise: np.ndarray) -> None:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _odds(bits: np.ndarray, odds: np.ndarray) -> None:
-    """u / (1 - u), with each side taken from the whole word so that both tails keep 32 bits."""
+    """Compute u / (1 - u) from uniform words. Both sides use all 32 bits, to keep both tails."""
     half = np.float32(0.5)
     for k in range(len(bits)):
         odds[k] = (np.float32(bits[k]) + half) / (np.float32(np.uint32(~bits[k])) + half)
@@ -244,7 +251,10 @@ def _pick_anyone(n: int, bits: np.ndarray, first: np.ndarray) -> None:
 def _replay(
     source: np.ndarray, target: np.ndarray, row: int, directed: bool, bits: Any, pairs: np.ndarray
 ) -> None:
-    """An undirected contact does not say who addressed whom, so a coin decides whose turn it is."""
+    """Fill `pairs` with the contacts from `row` on, and start again after the last.
+
+    An undirected contact does not say who addressed whom, so a coin decides whose turn it is.
+    """
     for k in range(len(bits)):
         swapped = int(not directed and uniform(bits, k) < 0.5)
         pairs[swapped, k], pairs[1 - swapped, k] = source[row], target[row]

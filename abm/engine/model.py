@@ -36,14 +36,21 @@ from abm.support.global_chance import GlobalChance
 
 
 class _IsCompiled:
-    """As a keyword, `compiled` is a wish, and None by default. On a model it is the fact."""
+    """The attribute `compiled`.
+
+    Read on the class, it gives the keyword's default, None. Read on a model, it says whether the
+    agents really are compiled.
+    """
 
     def __get__(self, model: Any, owner: type) -> Any:
         return None if model is None else model.driver.is_compiled()
 
 
 class _Signature:
-    """Worked out when it is asked for, since a class's annotations may not be ready before."""
+    """The constructor's signature with every parameter spelled out, for `help` and notebooks.
+
+    It is built on request, because a class's annotations may not be ready when the class is made.
+    """
 
     def __get__(self, model: Any, owner: Any) -> inspect.Signature | None:
         if owner.__init__ is not PairModel.__init__:
@@ -54,8 +61,39 @@ class _Signature:
 class PairModel(mesa.Model):
     """A model in which agents meet in pairs on a network.
 
-    A subclass declares its parameters as `Annotated` attributes, names its `agent_class`, and gives
-    `setup` and `measure`. Keywords that the model does not have go to its network.
+    A subclass declares its parameters as `Annotated` attributes, names its `agent_class`, and
+    defines `setup` and `measure`.
+
+    Parameters
+    ----------
+    network
+        A generator's name, a file, a networkx graph or what `load_network` returns.
+    rng
+        The seed. Without one, a seed is drawn and kept in `seed`.
+    agent_class
+        A subclass of the model's agent.
+    model_reporters, agent_reporters
+        More data to collect, as for `mesa.DataCollector`.
+    **kwargs
+        The parameters of the model and of its network.
+
+    Examples
+    --------
+    >>> import abm
+    >>> class Gossip(abm.PairAgent):
+    ...     knows = abm.State(0, 1)
+    ...     def interact(self, other):
+    ...         self.knows = max(self.knows, other.knows)
+    >>> class RumourModel(abm.PairModel):
+    ...     agent_class = Gossip
+    ...     def setup(self):
+    ...         self.state["knows"][0] = 1
+    ...     def measure(self, states):
+    ...         return {"informed": states["knows"].mean(axis=1)}
+    >>> model = RumourModel(n=50, rng=1)
+    >>> model.advance(30)
+    >>> model.measures()
+    {'informed': 1.0}
     """
 
     name: ClassVar[str]
@@ -155,7 +193,7 @@ class PairModel(mesa.Model):
             self.active_rule = building.rule_of(self)
             self.driver = Driver(self, building.noise_of(self))
             if building.has_own_init(self.agent_class):
-                self.agent_objects.all()  # it may set their numbers
+                self.agent_objects.all()  # their `__init__` may set their numbers
         self.can_unfollow = "unfollow" in self.per_agent_names and own["unfollow"].overridable
         self.measures_can_wait = building.measures_from_state_alone(type(self))
         add_parameter_attributes(self)
@@ -169,26 +207,44 @@ class PairModel(mesa.Model):
         if settings["compiled"] or self.synchronous:
             self.driver.is_compiled()  # now, since it may refuse the agents or the network
 
-    # What a subclass gives.
+    # What a subclass defines.
 
     def setup(self) -> None:
-        """Fill in `self.state`, which starts as zeros. `self.rng` is there for chance."""
+        """Fill in `self.state`, which starts as zeros. Take random numbers from `self.rng`."""
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
-        """Work out each measure for each row of `states`, which has a column for each agent."""
+        """Compute the columns of the history.
+
+        Parameters
+        ----------
+        states
+            The agents' records, with a row for each of several steps and a column for each agent.
+
+        Returns
+        -------
+        dict
+            For each measure's name, an array with a value for each row of `states`.
+        """
         return {}
 
     def describe(self) -> str:
-        """The present state, in plain words."""
+        """Return the present state in plain words.
+
+        Examples
+        --------
+        >>> from abm import SilenceModel
+        >>> SilenceModel(initial_q1=1, initial_q2=-1).describe().splitlines()[-1]
+        'Regime: es.'
+        """
         return ", ".join(f"{name} = {value}" for name, value in self.measures().items())
 
     def find_groups(self) -> Groups | None:
-        """The agents' groups, if the model has any."""
+        """Divide the agents into groups. A model without groups returns None."""
         return None
 
     def read_values(self, name: str, given: Any) -> Any:
-        """Turn what was given for a parameter into a number for all agents, or an array."""
+        """Convert what a user gave for a parameter into one number, or an array over agents."""
         return per_agent.read_values(self, self.parameters[name], given)
 
     def check_values(self, given: Mapping[str, Any]) -> None:
@@ -207,19 +263,45 @@ class PairModel(mesa.Model):
     @classmethod
     @cache
     def own_parameters(cls) -> dict[str, Parameter]:
-        """The model's parameters without its network's, those that can change first."""
+        """Return the declarations of the model's parameters, with the live ones first."""
         found = declared_by_classes([c for c in cls.__mro__ if c not in mesa.Model.__mro__])
         return dict(sorted(found.items(), key=lambda item: item[1].optional or not item[1].live))
 
     @classmethod
     def parameters_on(cls, network: Any = None) -> dict[str, Parameter]:
-        """Every parameter that the model takes on this network, or on its default one."""
+        """Return the declarations of the model's parameters and of its network's, by name.
+
+        Parameters
+        ----------
+        network
+            Whatever `network=` takes. By default it is the model's usual network.
+
+        Examples
+        --------
+        >>> from abm import SilenceModel
+        >>> SilenceModel.parameters_on("watts_strogatz")["rewiring"].allowed
+        'a number from 0 to 1'
+        """
         source = network_source(cls.default_network if network is None else network)
         return joined_parameters(cls.name, cls.own_parameters(), source)
 
     @classmethod
     def check(cls, network: Any = None, **given: Any) -> dict[str, Any]:
-        """Check names and ranges without building anything, and give every parameter's value."""
+        """Check names and ranges without building anything, and return every parameter's value.
+
+        Parameters
+        ----------
+        network
+            Whatever `network=` takes. By default it is the model's usual network.
+        **given
+            Values of parameters. They may be text, as a user types them.
+
+        Examples
+        --------
+        >>> from abm import SilenceModel
+        >>> SilenceModel.check(cost="0.3")["cost"]
+        0.3
+        """
         return dict(cls._settings_for(network, given))
 
     @classmethod
@@ -228,13 +310,42 @@ class PairModel(mesa.Model):
         return Settings(cls.name, cls.own_parameters(), source, given)
 
     def per_agent(self, name: str) -> Any:
-        """A parameter's value: one number if all agents share it, and otherwise an array."""
+        """Return a parameter's value: one number if all agents share it, and otherwise an array.
+
+        Parameters
+        ----------
+        name
+            The name of a numeric parameter.
+
+        Examples
+        --------
+        >>> from abm import SilenceModel
+        >>> model = SilenceModel(n1=2, n2=1, alpha=[0.1, 0.5])
+        >>> model.per_agent("alpha").tolist(), model.per_agent("beta")
+        ([0.1, 0.1, 0.5], 10.0)
+        """
         if name in self.per_agent_names:
             return self.agent_numbers.values[name]
-        return per_agent.values_of(self, name, self.settings)  # what a State started from
+        return per_agent.values_of(
+            self, name, self.settings
+        )  # the values that a State started with
 
     def set(self, **changes: Any) -> None:
-        """Change parameters of the running model. `model.cost = 0.2` does the same for one."""
+        """Change parameters of the running model. `model.cost = 0.2` does the same for one.
+
+        Parameters
+        ----------
+        **changes
+            New values of live parameters. If one of them is refused, none is applied.
+
+        Examples
+        --------
+        >>> from abm import SilenceModel
+        >>> model = SilenceModel()
+        >>> model.set(cost=0.3, beta=5)
+        >>> model.cost, model.beta
+        (0.3, 5.0)
+        """
         set_parameters(self, changes)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -247,15 +358,22 @@ class PairModel(mesa.Model):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        building.choose_agents(type(self), self.agent_class, {})  # in a new process too
+        # In a new process, the agent class does not yet have the attributes for its parameters.
+        building.choose_agents(type(self), self.agent_class, {})
 
     def seed_for(self, purpose: str) -> int:
-        """A seed of its own for each use of chance, so that none disturbs another."""
+        """Derive a seed from the model's, so that one use of chance does not disturb another.
+
+        Parameters
+        ----------
+        purpose
+            Any text. The same text always gives the same seed.
+        """
         sequence = np.random.SeedSequence(self.seed, spawn_key=tuple(purpose.encode()))
         return int(sequence.generate_state(1)[0])
 
     def reset_rng(self, rng: Any = None) -> NoReturn:
-        """Refused, because the meetings would go on from the old seed."""
+        """Raise an error, because the meetings would still follow the old seed."""
         raise InputError("a model keeps its seed; make a new model with rng= for another run")
 
     reset_randomizer = reset_rng
@@ -284,7 +402,7 @@ class PairModel(mesa.Model):
 
     @classmethod
     def has_own_step(cls) -> bool:
-        """Whether a run may depend on the length of a step. If not, one long step is quickest."""
+        """Whether the class overrides `step`. Its runs may then depend on `rounds_per_step`."""
         return cls.step is not PairModel.step
 
     @classmethod
@@ -307,12 +425,32 @@ class PairModel(mesa.Model):
             How many. By default it runs on to its `rounds` parameter, or until `until` holds.
         progress
             Whether to show a progress bar.
+
+        Examples
+        --------
+        >>> from abm import MistrustModel
+        >>> MistrustModel(rounds_per_step=10, rng=1).run(30)["round"].tolist()
+        [0, 10, 20, 30]
         """
         self.advance(rounds, progress=progress)
         return self.history
 
     def advance(self, rounds: int | None = None, *, progress: bool = False) -> None:
-        """`run`, without making a DataFrame."""
+        """Run more rounds without building a DataFrame, which is quicker if it is called often.
+
+        Parameters
+        ----------
+        rounds, progress
+            As for `run`.
+
+        Examples
+        --------
+        >>> from abm import MistrustModel
+        >>> model = MistrustModel(rng=1)
+        >>> model.advance(5)
+        >>> model.round
+        5
+        """
         clock, step = self.run_clock, self.step
         with (
             clock.running(rounds) as steps,
@@ -331,29 +469,55 @@ class PairModel(mesa.Model):
         return self.datacollector.get_model_vars_dataframe()
 
     def measures(self) -> dict[str, Any]:
-        """The measures of the present state."""
+        """Return the measures of the present state, by name.
+
+        Examples
+        --------
+        >>> from abm import SilenceModel
+        >>> SilenceModel(initial_q=0).measures()["expressing1"]
+        0.5
+        """
         found = self.all_measures(self.state[np.newaxis], [self.round])
         return {name: row.item() for name, row in found.items()}
 
     def all_measures(self, states: np.ndarray, rounds: list[int]) -> dict[str, np.ndarray]:
-        """The model's own measures of its states at these rounds, and those of its network."""
+        """Compute the model's measures and the network's, such as `tie_gap`, for some states."""
         own = self.measure_counted(states)
         return own | network_measures(self, states, rounds) | own
 
     def measure_counted(self, states: np.ndarray) -> dict[str, np.ndarray]:
-        """`measure`, of those agents that count."""
+        """Call `measure`. A subclass overrides this to leave some agents out."""
         return self.measure(states)
 
     def counted(self, agents: np.ndarray) -> np.ndarray:
-        """Those of these agents' records that the measures count."""
+        """Return the records of the agents that the measures include, which by default is all."""
         return agents
 
     def for_each_agent(
         self, function: Callable[..., float], states: np.ndarray, *arguments: float
     ) -> np.ndarray:
-        """Work out `function(agent, *arguments)` for each entry of `states`, compiled if it can be.
+        """Call a function on every agent, in compiled code if it can be compiled.
 
-        A `measure` uses it to ask the agents something, so that a subclass's answer counts.
+        A `measure` uses this to read an agent's property or method, so that a subclass's version of
+        it counts. The run is not changed.
+
+        Parameters
+        ----------
+        function
+            It takes an agent and then `arguments`, and returns a number.
+        states
+            The agents' records, as `measure` gets them. The result has the same shape.
+        *arguments
+            Numbers for the function.
+
+        Examples
+        --------
+        >>> from abm import SilenceModel
+        >>> def odds(agent):
+        ...     return agent.log_odds
+        >>> model = SilenceModel(n1=1, n2=1, initial_q1=0.5, beta=2)
+        >>> model.for_each_agent(odds, model.state.reshape(1, -1)).tolist()
+        [[1.0, 0.0]]
         """
         values, from_state_alone = for_each_agent(self, function, states, arguments)
         self.measures_can_wait &= from_state_alone

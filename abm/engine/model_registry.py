@@ -15,6 +15,20 @@ def register_model(model_class: ModelClass) -> ModelClass:
     """Make a model available by name: `BoundedTrustModel` becomes "bounded_trust".
 
     Its parameters are added to its docstring, so that `help` shows them.
+
+    Parameters
+    ----------
+    model_class
+        A subclass of `PairModel`. It takes the place of any earlier model of the same name.
+
+    Examples
+    --------
+    >>> import abm
+    >>> @abm.register_model
+    ... class CostlySpeechModel(abm.SilenceModel):
+    ...     cost = 0.5
+    >>> model_named("costly_speech")().cost
+    0.5
     """
     model_class.__doc__ = with_parameters(model_class.__doc__, model_class.own_parameters())
     MODELS[model_class.name] = model_class
@@ -22,6 +36,19 @@ def register_model(model_class: ModelClass) -> ModelClass:
 
 
 def model_named(name: str) -> type[PairModel]:
+    """Return the model class that is registered under a name.
+
+    Parameters
+    ----------
+    name
+        Such as "silence", in any letter case.
+
+    Examples
+    --------
+    >>> from abm import VoterModel
+    >>> model_named("voter") is VoterModel
+    True
+    """
     if name.lower() not in MODELS:
         raise InputError(
             f'unknown model "{name}"; {suggest(name, MODELS)} (your own needs --plugin)'

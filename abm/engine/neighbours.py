@@ -7,9 +7,10 @@ from abm.networks import ties
 
 
 class Neighbours(Sequence[Any]):
-    """Agents, or pairs of an agent and the weight of her tie.
+    """A sequence of an agent's neighbours, or of pairs of a neighbour and their tie's weight.
 
-    Like compiled code, it fixes its length when it is made and reads each entry when asked for it.
+    Its length is fixed when it is made, and each entry is read when it is asked for. Compiled code
+    does the same, so both see the same neighbours if a tie moves during a loop.
     """
 
     def __init__(self, agent: Any, with_weights: bool) -> None:

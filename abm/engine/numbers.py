@@ -14,10 +14,11 @@ from abm.support.pickling import DropsCachesOnCopy
 
 
 class AgentNumbers(DropsCachesOnCopy):
-    """Every number that a rule can read from an agent.
+    """Stores every number that a rule can read from an agent.
 
-    A parameter is one shared number until agents differ in it, and from then on a column. If it is
-    live and the agent class has a `State` of the same name, that `State` is its column.
+    The `State`s are the fields of one record array. A parameter is one shared number until agents
+    differ in it, and from then on an array that we call a column. If a live parameter has the name
+    of a `State`, that field stores it.
     """
 
     def __init__(
@@ -28,7 +29,7 @@ class AgentNumbers(DropsCachesOnCopy):
         self.limits |= {name: (state.low, state.high) for name, state in states.items()}
         self.whole = {name for name, p in parameters.items() if p.kind is int} - states.keys()
         self.checks_ranges = True
-        """False while a `Rule` runs."""
+        """False while a `Rule` runs, since a rule may leave the range of a `State`."""
         self.before_change: Callable[[], None] = _do_nothing
         """Called before a parameter changes, so that the history can measure its waiting rows."""
         self.parameters: dict[str, Any] = {n: None for n in parameters if n not in states}
@@ -51,12 +52,14 @@ class AgentNumbers(DropsCachesOnCopy):
         return as_structures(self.state)
 
     def of_agent(self, name: str, index: int) -> Any:
+        """Return one agent's value of a parameter or a `State`."""
         value = self.values[name]
         if not isinstance(value, np.ndarray):
             return value
         return int(value[index]) if name in self.whole else value.item(index)
 
     def set_for_agent(self, name: str, index: int, value: Any) -> None:
+        """Check and set one agent's value of a parameter."""
         self.check(name, value)
         if name in self.fixed:
             raise InputError(f"an agent cannot set {name} in a turn; set it in the model's step")
@@ -65,21 +68,21 @@ class AgentNumbers(DropsCachesOnCopy):
         self.column(name)[index] = value + 0.0
 
     def assign(self, name: str, value: Any, where: np.ndarray | None = None) -> None:
-        """Give all agents, or those that a mask picks, a number or their entry of an array."""
+        """Set a number for all agents, or for those where a mask is true. It may be an array."""
         if name in self.parameters and where is None and not isinstance(value, np.ndarray):
-            self._keep(name, value)
+            self._store(name, value)
         else:
             self.changes += 1
             np.copyto(self.column(name), value, where=True if where is None else where)
 
     def column(self, name: str) -> np.ndarray:
-        """Each agent's own value. A shared number becomes a column."""
+        """Return the array of each agent's value. A shared number is turned into one first."""
         if not isinstance(shared := self.values[name], np.ndarray):
-            self._keep(name, np.full(len(self.state), np.nan if shared is None else shared, float))
+            self._store(name, np.full(len(self.state), np.nan if shared is None else shared, float))
         return self.values[name]
 
     def check(self, name: str, value: Any) -> None:
-        """Refuse what is not a number in the name's range."""
+        """Refuse a value that is not a number, or that is outside the declared range."""
         low, high = self.limits[name]
         fits = isinstance(value, NUMBERS) and (low <= value <= high or not self.checks_ranges)
         if not fits or (name in self.whole and value % 1):
@@ -91,7 +94,8 @@ class AgentNumbers(DropsCachesOnCopy):
         noun = "a whole number" if name in self.whole else "a number"
         return f"{name} must be {noun} from {low:g} to {high:g}, not {{}}"
 
-    def _keep(self, name: str, value: Any) -> None:
+    def _store(self, name: str, value: Any) -> None:
+        """Store a parameter as a shared number or as a column."""
         self.changes += 1
         was_column = name in self.columns
         self.parameters[name] = self.values[name] = value

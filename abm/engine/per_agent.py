@@ -1,4 +1,4 @@
-"""A value for every agent, from the many ways that users give one."""
+"""Reads a parameter's values for all agents from the various forms that users may give."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -71,7 +71,7 @@ def _from_text(model: Any, parameter: Parameter, text: str) -> np.ndarray:
 
 
 def by_group(model: Any, name: str, settings: Mapping[str, Any]) -> dict[int, str]:
-    """The groups that have their own value of a parameter: each one's code, and where it is set."""
+    """Return the groups that have their own value of a parameter, as in `{0: "cost1"}`."""
     return {
         p.for_group[1] - 1: p.name
         for p in model.parameters.values()
@@ -80,7 +80,7 @@ def by_group(model: Any, name: str, settings: Mapping[str, Any]) -> dict[int, st
 
 
 def values_of(model: Any, name: str, settings: Mapping[str, Any]) -> Any:
-    """A parameter's value for all agents or for each, with any group's own value in its place."""
+    """Return a parameter as one number or an array, with each group's own value filled in."""
     values = model.read_values(name, settings[name])
     for code, own in by_group(model, name, settings).items():
         values = np.where(model.groups.codes == code, settings[own], values)
@@ -88,9 +88,9 @@ def values_of(model: Any, name: str, settings: Mapping[str, Any]) -> Any:
 
 
 def affected_by(model: Any, changes: Collection[str]) -> dict[str, np.ndarray | None]:
-    """The agents' numbers that a change of these parameters sets, and for whom. None is everyone.
+    """Return, for each agent's number that these changes set, a mask of the agents affected.
 
-    The other agents keep any value that was set for them by hand.
+    None stands for all agents. Agents outside a mask keep any value that was set for them singly.
     """
     reached: dict[str, Any] = {name: None for name in changes if name in model.per_agent_names}
     for name in changes:
@@ -101,7 +101,7 @@ def affected_by(model: Any, changes: Collection[str]) -> dict[str, np.ndarray | 
 
 
 def refuse_overridden(model: Any, names: Collection[str], settings: Mapping[str, Any]) -> None:
-    """Refuse a value that reaches nobody, because every group has its own."""
+    """Refuse a value such as `cost` if every group has its own, since no agent would get it."""
     for name in names if model.groups else ():
         own = by_group(model, name, settings)
         if len(own) == len(model.groups.labels):
@@ -112,7 +112,7 @@ def refuse_overridden(model: Any, names: Collection[str], settings: Mapping[str,
 
 
 def share_of(name: str, share: float, count: int) -> int:
-    """How many of `count` agents a share is. A share above 0 must come to somebody."""
+    """Return how many of `count` agents a share is. Refuse a share above 0 that rounds to 0."""
     if share > 0 and round(share * count) == 0:
         raise InputError(
             f"{name} = {share:g} of {count:,} agents is nobody; give 0, or over {0.5 / count:.3g}"

@@ -14,7 +14,10 @@ _MESAS_OWN = frozenset({"model", "index", "unique_id", "pos", "_row"})
 
 
 class Population(DropsCachesOnCopy):
-    """The state of all agents is one array, so a compiled run needs no agent objects at all."""
+    """Makes and keeps the Mesa agent objects of one model.
+
+    The state of all agents is in one array, so a compiled run needs no agent objects at all.
+    """
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -25,7 +28,7 @@ class Population(DropsCachesOnCopy):
         """The attributes that some agent has of her own, beside her numbers."""
 
     def all(self) -> list[Any]:
-        """The agents in the order of the nodes."""
+        """Return the agents in the order of the nodes, and make them if they do not exist yet."""
         if not (self.agents or self.is_being_made):
             self._make()
         return self.agents
@@ -48,10 +51,11 @@ class Population(DropsCachesOnCopy):
             getattr(mesa.Agent, "_ids", {}).pop(model, None)
 
     def note_attribute(self, name: str) -> None:
+        """Record that some agent has set an ordinary attribute, which compiled code cannot read."""
         model = self._model
         if name == "group" and model.groups:
             raise InputError("an agent's group cannot be set; give the model group=")
-        if model.synchronous and model.agent_numbers.fixed:  # which it is only during turns
+        if model.synchronous and model.agent_numbers.fixed:  # during a turn
             raise InputError(
                 f"if all update at once, only a State can wait for the end of the round; "
                 f"declare `{name} = abm.State()`"
@@ -60,7 +64,7 @@ class Population(DropsCachesOnCopy):
             self.attribute_names |= {name}
 
     def check(self) -> None:
-        """An agent taken out of `model.agents` in place would otherwise go on meeting others."""
+        """Refuse to go on if an agent was removed from `model.agents`, as she would still meet."""
         if len(self._model.agents) != len(self.agents):
             refuse_removal()
 
@@ -70,6 +74,7 @@ class Population(DropsCachesOnCopy):
 
     @property
     def grid(self) -> Any:
+        """A Mesa `NetworkGrid` of the agents, which is built again when ties have moved."""
         if self._grid[0] is not self._model.graph:
             del self._grid
         return self._grid[1]

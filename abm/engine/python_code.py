@@ -1,4 +1,8 @@
-"""Care for agents' code that runs in Python, where the compiler cannot vouch for it."""
+"""Two safeguards for agents that run in Python.
+
+Their `@njit` helpers must not go stale, and calling their methods for a measure must not change the
+run.
+"""
 
 import copy
 from collections.abc import Iterable, Iterator
@@ -23,7 +27,7 @@ def jitted_helpers(things: Iterable[Any]) -> list[Any]:
 
 
 def refresh_jitted(helpers: list[Any]) -> None:
-    """Compile a helper again if a constant that it names has changed, which numba does not."""
+    """Recompile each helper that uses a constant which has changed. numba does not notice that."""
     for helper in helpers:
         constants = _constants_of(helper, ())
         if _COMPILED_WITH.setdefault(helper, constants) != constants:
@@ -34,6 +38,7 @@ def refresh_jitted(helpers: list[Any]) -> None:
 
 
 def _constants_of(helper: Any, callers: tuple[Any, ...]) -> list[Any]:
+    """List the constants that a helper uses, and those of the helpers that it calls."""
     return [
         (id(value), _constants_of(value, (*callers, helper))) if is_jitted(value) else repr(value)
         for value in named_values(helper.py_func)
@@ -43,10 +48,10 @@ def _constants_of(helper: Any, callers: tuple[Any, ...]) -> list[Any]:
 
 @contextmanager
 def restoring_variables(namespaces: list[dict[str, Any]], code: Iterable[Any]) -> Iterator[None]:
-    """Put back what is changed in these namespaces, and in the variables that some code names.
+    """On leaving the `with` block, restore some namespaces and the variables that some code uses.
 
-    That covers what agents keep count with: attributes, globals and closures, and the lists,
-    dicts, sets and arrays that those hold.
+    That covers attributes, globals and closure variables, and the contents of the lists, dicts,
+    sets and arrays that they hold.
     """
     functions = [f for f in reachable(code, into_classes=False) if isinstance(f, FunctionType)]
     names = [(namespace, dict(namespace)) for namespace in namespaces]
@@ -74,6 +79,7 @@ def restoring_variables(namespaces: list[dict[str, Any]], code: Iterable[Any]) -
 
 
 def _refill(container: Any, before: Any) -> None:
+    """Give a container its earlier contents, in place."""
     if isinstance(container, dict):
         # Clearing would leave a module or an object without its names for a moment.
         for added in container.keys() - before.keys():

@@ -56,7 +56,10 @@ class Schedule:
         self.turning_points = sorted({r for c in every_change for r in (c.at, c.until)})
 
     def due(self, round_: int, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The values that take effect at this round. A ramp notes here what it starts from."""
+        """Return the values that take effect at this round.
+
+        It must be called for the first round of a ramp, where it records the ramp's starting value.
+        """
         values: dict[str, Any] = {}
         for changes in self._changes.values():
             # One change may end at this round, and the next may begin at it.
@@ -74,12 +77,12 @@ class Schedule:
         return values
 
     def targets(self, round_: int) -> dict[str, Any]:
-        """The values that entries name for this round, without those that a ramp passes through."""
+        """Return the values of the entries that end at this round."""
         ends = (c[bisect.bisect_right(c, round_, key=_END) - 1] for c in self._changes.values())
         return {change.name: change.after for change in ends if change.until == round_}
 
     def next_after(self, round_: int, limit: int) -> int:
-        """The next round at which something is due, or the limit if that comes first."""
+        """Return the next round at which a value changes, or `limit` if that comes first."""
         for changes in self._changes.values():
             first = bisect.bisect_right(changes, round_, key=_END)
             for at, until, every, *_ in changes[first : first + 1]:
@@ -88,6 +91,7 @@ class Schedule:
 
 
 def _read(entries: Any, parameters: Mapping[str, Parameter]) -> Iterator[_Change]:
+    """Check a schedule's entries, and yield one change for each parameter in each."""
     entries = (
         entries if isinstance(entries, Sequence) and not isinstance(entries, str) else [entries]
     )
@@ -106,7 +110,7 @@ def _read(entries: Any, parameters: Mapping[str, Parameter]) -> Iterator[_Change
 
 
 def check_live(parameters: Mapping[str, Parameter], name: str) -> Parameter:
-    """Refuse a parameter that cannot change while a model runs."""
+    """Return a parameter's declaration, or refuse it if it cannot change during a run."""
     if not parameters[name].live:
         live = ", ".join(parameter.name for parameter in parameters.values() if parameter.live)
         raise InputError(f"{name} cannot change during a run; these can: {live}")

@@ -1,4 +1,4 @@
-"""A model's parameters and its network's: checking them, and working out what a change entails."""
+"""The values of a model's parameters and of its network's."""
 
 import secrets
 from collections.abc import Callable, Mapping
@@ -23,7 +23,7 @@ _OTHER_KEYWORDS = ("network", "rng", "agent_class", "model_reporters", "agent_re
 def joined_parameters(
     model_name: str, own: Mapping[str, Parameter], source: NetworkSource
 ) -> dict[str, Parameter]:
-    """The parameters of a network and of a model together."""
+    """Join the declarations of a network and of a model. Refuse a name that both need."""
     own = dict(own)
     for name in sorted(own.keys() & source.parameters.keys()) if source.generated else ():
         if not own.pop(name).overridable:
@@ -61,7 +61,7 @@ class Settings(dict[str, Any]):
             Until(self["until"])
 
     def option(self, name: str) -> Any:
-        """A parameter that gives way, or None where a subclass or a network has taken its name."""
+        """Return an overridable parameter's value, or None if its name now means something else."""
         return self[name] if self.parameters[name].overridable else None
 
     @property
@@ -71,6 +71,7 @@ class Settings(dict[str, Any]):
         return is_read and "," in str(self["group"])
 
     def build_network(self, values: Mapping[str, Any], seed_for: Callable[[str], int]) -> Network:
+        """Build the network from these values, with a seed that is derived from the model's."""
         seed = seed_for("network") if self.source.uses_chance else 0
         keywords = {name: values[name] for name in self.of_network}
         if self.groups_are_in_file:
@@ -88,11 +89,15 @@ class Settings(dict[str, Any]):
         network: Network,
         seed_for: Callable[[str], int],
     ) -> tuple[dict[str, Any], Network]:
-        """Give all the values that follow from some changes, and the network after them."""
+        """Return the changes with all values that follow from them, and the network after them.
+
+        Nothing is applied. A change of `gamma`, for example, also gives a new `q11` and a new
+        network.
+        """
         if changes.keys().isdisjoint(self.of_network):
             return changes, network
         replaced(self.parameters, changes)
-        # The last word holds: q11 after gamma unsets gamma.
+        # The later change wins: setting q11 after gamma unsets gamma.
         for name in rivals(self.parameters, changes):
             if self.parameters[name].replaces and before[name] is not None:
                 changes = {**changes, check_live(self.parameters, name).name: None}
@@ -103,7 +108,7 @@ class Settings(dict[str, Any]):
 
 
 def with_scenario(keywords: dict[str, Any]) -> dict[str, Any]:
-    """Take a Mesa `Scenario`'s values as keywords. SolaraViz passes one on every reset."""
+    """Add a Mesa `Scenario`'s values to the keywords. SolaraViz passes one on every reset."""
     scenario = keywords.pop("scenario")
     if not hasattr(scenario, "to_dict"):
         raise InputError(f"scenario must be a Mesa Scenario, not {scenario!r:.60}")
@@ -116,6 +121,7 @@ def with_scenario(keywords: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_seed(rng: Any) -> int:
+    """Turn whatever was given as `rng` into a whole number. For None, draw one."""
     if rng is None:
         return secrets.randbelow(SEED_LIMIT)
     if isinstance(rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):

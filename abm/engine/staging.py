@@ -1,4 +1,4 @@
-"""Holds meetings between chosen agents, as an experiment does, in place of the model's own."""
+"""Runs meetings between given pairs of agents, as a laboratory experiment does."""
 
 from contextlib import nullcontext
 from typing import Any

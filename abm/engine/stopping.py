@@ -50,6 +50,7 @@ class Until:
                 model.check_measure(measure, value)
 
     def holds(self, model: Any) -> bool:
+        """Whether the model meets the condition now."""
         if self._function:
             return bool(self._function(model))
         now = model.measures()

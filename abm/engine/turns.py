@@ -1,4 +1,4 @@
-"""Runs a block's turns: in a compiled loop if the agents can be translated, and else in Python."""
+"""Connects the compiled loop to one model's arrays, and reports agents that do not compile."""
 
 import copy
 import warnings
@@ -25,11 +25,11 @@ _ENGINE_FOLDER = str(Path(__file__).parent)
 
 
 class CompiledTurns:
-    """The translation of a turn on one of a model's networks, joined to that model's arrays."""
+    """The compiled loop for one of a model's networks, bound to that model's arrays."""
 
     translation: Translation
     numbers: np.ndarray
-    """A 1, and then the translation's inputs."""
+    """The loop's input numbers. The first is the constant 1, which `Arithmetic._power` needs."""
 
     def __init__(self, model: Any, meetings: Meetings, layer: int) -> None:
         self._model, self._meetings, self._layer = model, meetings, layer
@@ -37,7 +37,7 @@ class CompiledTurns:
         self.refresh()
 
     def refresh(self) -> None:
-        """Take up whatever has changed: a parameter, a constant, a method, the network."""
+        """Translate the turn again, after a change to a parameter, constant, method or network."""
         model, meetings, plan = self._model, self._meetings, self._meetings.arrangement
         translation, inputs = translate_turn(model, meetings, self._layer)
         if translation.problem:
@@ -67,7 +67,7 @@ class CompiledTurns:
         )
 
     def on_copy(self, work: WorkingCopy) -> Self:
-        """The same turns, taken on a working copy of the agents' numbers."""
+        """Return a copy of this object whose loop works on a `WorkingCopy`."""
         turns = copy.copy(self)
         turns.__dict__.pop("_fastest", None)
         turns.translation = self.translation.for_copy(work.names, work.constants)
@@ -76,7 +76,7 @@ class CompiledTurns:
         return turns
 
     def run(self, start: int, stop: int) -> None:
-        """Take these turns of the block."""
+        """Take the turns from `start` to `stop` of the present block."""
         if self._draw_ahead:
             self._draw_ahead(out=self.draws[start:stop])
         if (failed := self._fastest(start, stop)) >= 0:
@@ -93,6 +93,7 @@ class CompiledTurns:
 
     @property
     def _form(self) -> Callable[..., str]:
+        """The function in `loops` that writes the fastest loop that this turn allows."""
         translation, rule = self.translation, self._model.active_rule
         pays = loops.pays_to_batch(translation) or (rule and rule.batched)
         can = translation.is_independent and translation.written
@@ -126,6 +127,7 @@ class CompiledTurns:
 
 
 def translate_turn(model: Any, meetings: Meetings, layer: int) -> tuple[Translation, list[float]]:
+    """Translate an agent's turn on one layer. Returns the translation and its inputs' values."""
     plan = meetings.arrangement
     return translate(
         model,
@@ -141,7 +143,7 @@ def translate_turn(model: Any, meetings: Meetings, layer: int) -> tuple[Translat
 
 
 def refuse_ignored_options(model: Any, plan: Arrangement, translation: Translation) -> None:
-    """Refuse a feed or unfollowing that the agents' own methods pass by."""
+    """Refuse `feed` or `unfollow` if the agents' own methods never use it."""
     if translation.problem:
         return
     name = model.agent_class.__name__
@@ -152,7 +154,7 @@ def refuse_ignored_options(model: Any, plan: Arrangement, translation: Translati
 
 
 def shared_arguments(model: Any, translation: Translation) -> dict[str, Any]:
-    """The columns, the ties and the generator, as far as a translation uses them."""
+    """Return the loop's arguments for the columns, ties and generator that a translation uses."""
     arguments = {f"column_{name}": model.agent_numbers.values[name] for name in translation.columns}
     if translation.uses_ties:
         arguments |= model.driver.layers[translation.situation.meeting_layer].ties.arrays
@@ -176,15 +178,16 @@ def explain(problem: Untranslatable) -> str:
 
 
 def _place_of(problem: Untranslatable) -> Place:
-    """The innermost line that is an agent's own, and not one of the engine's."""
+    """Return the innermost line of the problem that is in an agent's code, not the engine's."""
     outside = (place for place in problem.places if not place.file.startswith(_ENGINE_FOLDER))
     return next(outside, (*problem.places, Place("opinion-abm", 0))[0])
 
 
 def refuse_if_needed(model: Any, problem: Untranslatable) -> None:
+    """Raise an error if running in Python instead was forbidden, or could give a wrong result."""
     if model.settings["compiled"]:
         raise InputError(f"{model.agent_class.__name__} cannot be compiled: {explain(problem)}")
-    if COUNTS_STEPS in str(problem) and model.rounds_per_step > 1:  # as it is in a sweep
+    if COUNTS_STEPS in str(problem) and model.rounds_per_step > 1:  # as in a sweep
         raise InputError(f"the run would depend on rounds_per_step: {explain(problem)}")
     if problem.in_numba and "global generator" in str(problem):
         # There it would be numba's own generator, which no seed of ours reaches.
@@ -192,6 +195,7 @@ def refuse_if_needed(model: Any, problem: Untranslatable) -> None:
 
 
 def warn_once(translation: Translation) -> None:
+    """Warn that the agents run in Python and name the line that is the cause, once."""
     if translation.problem and not translation.has_warned:
         translation.has_warned = True
         name, problem = translation.situation.agent_class.__name__, translation.problem

@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 8192
 
 
 class WorkingCopy:
-    """The numbers that some translations use. Nothing is copied until `load` is called."""
+    """A copy of just the numbers that some translations use. `load` fills it."""
 
     state: np.ndarray
 

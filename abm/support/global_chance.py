@@ -40,10 +40,10 @@ class GlobalChance:
 
 @contextmanager
 def disposable_chance() -> Iterator[None]:
-    """Let the `GlobalChance` blocks in here skip saving and restoring the streams.
+    """Let the `GlobalChance` blocks inside this one skip saving and restoring the generators.
 
-    That is a quarter of the time of building a small model. It is for a caller that has saved the
-    streams itself, and for blocks that are entered only once.
+    Doing so takes a quarter of the time of building a small model. It is safe only if the caller
+    has saved the generators itself, and each of those blocks is entered only once.
     """
     token = _DISPOSABLE.set(True)
     try:

@@ -11,7 +11,7 @@ class _Bar(tqdm):
 
 
 def progress_bar(total: int, unit: str, initial: int = 0, *, show: bool = True) -> tqdm:
-    """A bar with the time left. It stays away from quick jobs, and writes seldom to a log file."""
+    """Return a bar with the time left. It appears after a second, and seldom writes to a log."""
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     return _Bar(
         total=total,

@@ -1,4 +1,4 @@
-"""Python's operators, with Python's results and Python's errors."""
+"""Translates Python's operators, so that they give Python's results and raise its errors."""
 
 import ast
 import operator
@@ -48,7 +48,7 @@ _TOO_LARGE = "the whole number {:g} is too large for compiled code; give compile
 
 
 class Arithmetic(Program):
-    """A program that can apply operators."""
+    """A `Program` with methods that add the lines for operators and comparisons."""
 
     def __init__(self, group_labels: Callable[[], tuple[Any, ...]]) -> None:
         super().__init__()
@@ -61,14 +61,14 @@ class Arithmetic(Program):
 
     @contextmanager
     def errors(self, on_zero: bool, of_maths: bool) -> Iterator[None]:
-        """Translate with other rules on what raises an error."""
+        """Set, for a `with` block, whether division by zero and `math` functions raise errors."""
         before = self.raises_on_zero, self.maths_raises
         self.raises_on_zero, self.maths_raises = on_zero, of_maths
         yield
         self.raises_on_zero, self.maths_raises = before
 
     def truth(self, value: Any) -> Condition:
-        """What `if` makes of a value."""
+        """Return the condition that `if value:` would test."""
         if isinstance(value, Agent):
             return value.present
         if isinstance(value, tuple) or is_constant(value):
@@ -79,7 +79,7 @@ class Arithmetic(Program):
         return value if value.kind is bool else self.new(f"{value.code} != 0", bool)
 
     def number(self, value: Any) -> Any:
-        """Refuse anything but a number, or a label where all the labels are numbers."""
+        """Return a value as a number, or refuse it. A group's label counts if all are numbers."""
         if isinstance(value, GroupLabel):
             value = self.pick(self.group_labels(), value.position)
         if kind_of(value) is None:
@@ -93,7 +93,7 @@ class Arithmetic(Program):
         return super().select(condition, a, b)
 
     def pick(self, options: tuple[Any, ...], position: Number) -> Any:
-        """One of some values, by a position that only the running loop knows."""
+        """Translate `options[position]`, where the position is known only at run time."""
         if not 0 < len(options) <= _MOST_OPTIONS:
             raise Untranslatable(f"a choice is made among more than {_MOST_OPTIONS} values")
         chosen = options[0]
@@ -102,6 +102,7 @@ class Arithmetic(Program):
         return chosen
 
     def binary(self, operation: type, a: Any, b: Any) -> Any:
+        """Translate an operator with two operands, such as `ast.Add`."""
         if operation not in _OPERATORS:
             raise Untranslatable(f"the operator {operation.__name__} is not supported")
         sign, function = _OPERATORS[operation]
@@ -125,7 +126,7 @@ class Arithmetic(Program):
         return self.new(f"{self.code(a, kind)} {sign} {self.code(b, kind)}", kind, a, b)
 
     def check_whole(self, value: Number) -> Condition:
-        """Fail if a float is too large to be a whole number here. Return whether it fits."""
+        """Add a check that a float is small enough to be an exact integer, and return it."""
         fits = self.new(f"abs({value.code}) <= {LARGEST_WHOLE}.0", bool)
         self.fail_if(self.negate(fits), OverflowError, _TOO_LARGE, value)
         return fits
@@ -145,7 +146,7 @@ class Arithmetic(Program):
         return result
 
     def check_finite(self, result: Number, *arguments: Any, error: type[Exception]) -> None:
-        """Python's maths raises where C's turns ordinary numbers into infinity or NaN."""
+        """Add the errors that Python's `math` raises where C would return infinity or NaN."""
         finite = " & ".join(f"math.isfinite({self.code(value, float)})" for value in arguments)
         known = " & ".join(f"(not math.isnan({self.code(value, float)}))" for value in arguments)
         overflow = self.new(f"math.isinf({result.code}) & {finite}", bool)
@@ -154,6 +155,7 @@ class Arithmetic(Program):
         self.fail_if(undefined, ValueError, "math domain error at {:g}", arguments[0])
 
     def unary(self, operation: type, value: Any) -> Any:
+        """Translate a plus or minus sign."""
         value = self.number(value)
         if operation is ast.Invert or (kind_of(value) is bool and from_numpy(value)):
             raise Untranslatable("~, or the sign of a NumPy boolean, is not supported; use `not`")
@@ -163,6 +165,7 @@ class Arithmetic(Program):
         return self.new("-" * (operation is ast.USub) + self.code(value, kind), kind, value)
 
     def compare(self, operation: type, a: Any, b: Any) -> Any:
+        """Translate one comparison, such as `ast.Lt`, `ast.In` or `ast.Is`."""
         opposites = {ast.NotIn: ast.In, ast.IsNot: ast.Is}
         if operation in opposites:
             return self.negate(self.compare(opposites[operation], a, b))
@@ -217,7 +220,7 @@ class Arithmetic(Program):
 
 
 def fold(function: Any, *constants: Any) -> Any:
-    """Apply a function to constants now. None if that fails, so that the loop reports it."""
+    """Call a function on constants now. If it fails, return None, and the loop raises the error."""
     try:
         result = function(*constants)
     except (ArithmeticError, ValueError, TypeError):

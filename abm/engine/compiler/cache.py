@@ -30,9 +30,10 @@ from abm.support.intrinsics import opaque, prefetch, select
 
 
 def compile_loop(source: str, examples: Sequence[Any]) -> Callable[..., int]:
-    """Compile a source's function `run` for arguments of the same types as these.
+    """Compile the function `run` in a source text, for arguments of the types of `examples`.
 
-    The result does not check the types of its arguments, which would take as long as 50 meetings.
+    The function that is returned does not check its arguments' types, since that check would take
+    as long as 50 meetings.
     """
     return _compile(_HEADER + source, tuple(map(numba.typeof, examples)))
 
@@ -49,7 +50,7 @@ def _compile(source: str, signature: tuple[Any, ...]) -> Callable[..., int]:
         is_saved = True
     except OSError:  # a full disk costs time, but must not stop a run
         is_saved = False
-    # What runs is the text in hand, never what somebody may have put into the file.
+    # The source is run from memory, so that a file that was changed on disk is never run.
     exec(compile(source, str(path), "exec"), vars(module))
     sys.modules[module.__name__] = module
     options = {} if "np.zeros" in source or "rng" in source else intrinsics.NO_REFERENCE_COUNTS
@@ -58,13 +59,14 @@ def _compile(source: str, signature: tuple[Any, ...]) -> Callable[..., int]:
 
 
 def _write_once(path: Path, source: str) -> None:
-    """Never touch a file that exists, or numba would take its machine code for stale."""
+    """Write a file unless it exists. Rewriting it would make numba discard its machine code."""
     with suppress(FileExistsError), path.open("x", encoding="utf-8") as stream:
         stream.write(source)
 
 
 @cache
 def _imported_source() -> str:
+    """The source of the modules that a loop calls, which is part of its cache key."""
     return "".join(
         inspect.getsource(module) for module in (exponential, intrinsics, splitmix, ties)
     )

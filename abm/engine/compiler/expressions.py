@@ -46,7 +46,7 @@ _HARMLESS_OPTIONS = {"nopython", "nogil", "boundscheck", "forceinline", "inline"
 
 
 class Branch(NamedTuple):
-    """One way in which Python may have come to a point, and its variables on that way."""
+    """One way through a function: the condition for taking it, and the variables' values on it."""
 
     guard: Condition
     names: dict[str, Any]
@@ -59,14 +59,14 @@ class Frame:
     function: FunctionType
     names: dict[str, Any]
     jitted: bool
-    """Whether Python would run it through numba, which has its own ways with ** and constants."""
+    """Whether it is marked @njit. numba computes `**` in another way, and freezes globals."""
     returns: list[Branch] = field(default_factory=list)
     breaks: list[Branch] = field(default_factory=list)
     continues: list[Branch] = field(default_factory=list)
 
 
 class Expressions:
-    """`Translator` adds the statements."""
+    """The half of the translator that handles expressions. `Translator` adds the statements."""
 
     def __init__(self, model: Any, situation: Situation, in_a_turn: bool) -> None:
         self.objects = Objects(model, situation, self.call)
@@ -84,6 +84,7 @@ class Expressions:
         raise NotImplementedError
 
     def evaluate(self, node: ast.expr) -> Any:
+        """Translate an expression, and return its value as a constant or a `Symbol`."""
         if not (translate := getattr(self, f"_{type(node).__name__.lower()}", None)):
             raise Untranslatable(f"`{ast.unparse(node):.60}` is not plain arithmetic")
         return translate(node)
@@ -91,6 +92,7 @@ class Expressions:
     # Calls.
 
     def call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """Translate a call, from the function's source or from a table of known functions."""
         if isinstance(function, Method):
             return self.call(function.function, function.owner, *arguments, **keywords)
         if isinstance(function, MethodType) and inspect.isclass(function.__self__):
@@ -129,6 +131,7 @@ class Expressions:
         return result
 
     def _enter(self, function: Any, arguments: Any, keywords: Any, jitted: bool) -> Any:
+        """Translate the body of a Python function in place of its call."""
         if len(self.frames) > _DEEPEST:
             raise Untranslatable(f"{function.__name__} calls itself")
         self.objects.read(function, "__code__")  # which a notebook's autoreload replaces
@@ -173,7 +176,7 @@ class Expressions:
     def _call(self, node: ast.Call) -> Any:
         function, nodes, first = self.evaluate(node.func), node.args, []
         if any(function is known for known in REDUCTIONS) and nodes:
-            # It is used up on the spot, so it need never exist as a list.
+            # The function consumes the comprehension at once, so no list has to be built.
             is_listed = isinstance(nodes[0], ast.ListComp) and function not in (any, all)
             if is_listed or isinstance(nodes[0], ast.GeneratorExp):
                 first, nodes = [self._comprehension(nodes[0])], nodes[1:]
@@ -199,7 +202,7 @@ class Expressions:
         return Comprehension(self.iterable(loop.iter), item)
 
     def _lambda(self, node: ast.Lambda) -> Primitive:
-        """Only as the key of `min` or `max`, where it is called before anything else can change."""
+        """Translate a lambda. It may only be the key of `min` or `max`, which call it at once."""
         frame, names = self.frames[-1], [argument.arg for argument in node.args.args]
         if not self._takes_lambda or len(names) != 1:
             raise Untranslatable("a lambda is not the key of min or max")
@@ -212,7 +215,7 @@ class Expressions:
 
     @contextmanager
     def _inside(self, frame: Frame, names: dict[str, Any]) -> Iterator[None]:
-        """A scope that sees a function's variables, and keeps its own to itself."""
+        """Enter the scope of a lambda or comprehension, which can read the function's variables."""
         self.frames.append(Frame(frame.function, frame.names | names, frame.jitted))
         try:
             yield
@@ -220,7 +223,7 @@ class Expressions:
             self.frames.pop()
 
     def iterable(self, node: ast.expr) -> Any:
-        """What is looped over or searched, where a list that is written out counts as a tuple."""
+        """Evaluate what is looped over or searched. A list that is written out becomes a tuple."""
         return tuple(self._items(node.elts)) if isinstance(node, ast.List) else self.evaluate(node)
 
     def test(self, node: ast.expr) -> Condition:
@@ -379,6 +382,7 @@ def _bind(function: Any, arguments: Any, keywords: Any) -> dict[str, Any]:
 
 
 def _why_not(function: Any) -> str:
+    """Explain why a function cannot be compiled, and what to use instead."""
     name = getattr(function, "__name__", type(function).__name__)
     if isinstance(getattr(function, "__self__", None), np.random.RandomState | random.Random):
         return f"{name} draws from a global generator; use self.rng"

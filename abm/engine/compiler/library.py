@@ -29,6 +29,7 @@ from abm.support.exponential import exp_of_negative
 
 
 def _math_call(name: str, error: type[Exception], program: Arithmetic, x: Any, /) -> Any:
+    """Translate a function of `math` that raises `error` when its result is infinite."""
     x = program.number(x)
     call = f"math.{name}({program.code(x, float)})"
     # A square root is one instruction. The others are calls, worth skipping where they are unused.
@@ -44,6 +45,7 @@ def _plain_call(name: str, kind: type, program: Arithmetic, x: Any, /) -> Number
 
 
 def _to_whole(rounding: str, program: Arithmetic, x: Any, /) -> Any:
+    """Translate `int`, `round`, `floor` or `ceil`, given NumPy's name for the rounding."""
     x = program.number(x)
     if kind_of(x) is not float:
         return program.new(program.code(x, int), int)
@@ -131,6 +133,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
 
 
 def call_library(program: Arithmetic, function: Any, arguments: list[Any]) -> Any:
+    """Translate a call of one of `FUNCTIONS`. With constant arguments, just make the call."""
     if is_constant(tuple(arguments)) and (result := fold(function, *arguments)) is not None:
         return result
     try:
@@ -140,7 +143,7 @@ def call_library(program: Arithmetic, function: Any, arguments: list[Any]) -> An
 
 
 def generator(program: Arithmetic) -> Namespace:
-    """The model's `rng`. numba draws the same bits from a NumPy Generator as Python does."""
+    """Return the stand-in for `model.rng`. numba draws the same numbers from it as NumPy does."""
 
     def draw(method: str, *arguments: Any, kind: type = float) -> Number:
         codes = [program.code(program.number(value), kind) for value in arguments]

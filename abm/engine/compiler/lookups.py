@@ -1,7 +1,8 @@
-"""What a translation has read from outside the agents: globals, classes and the model.
+"""Records what a translation has read from outside the agents: globals, classes and the model.
 
-Each read is noted, and made again before every step, so that compiled code cannot go stale. A
-number becomes an input of the loop, and may change freely. Anything else must still be the same.
+Every read is repeated before each step, so that compiled code cannot go stale. A number becomes an
+input of the loop, and may change freely. If anything else has changed, the agent is translated
+again.
 """
 
 from collections.abc import Callable
@@ -19,12 +20,12 @@ SHARED_PARAMETERS = InModel(("agent_numbers", "parameters"))
 
 
 class Lookup(NamedTuple):
-    """An attribute of an object, or an entry of a dict."""
+    """One read of an object's attribute, or of a dict's entry."""
 
     owner: Any
     name: str
     expected: Any
-    """The value; or, where any value of its type will do, a `Number` or an `InModel`."""
+    """The value that it must keep. A `Number` or an `InModel` means that only its type must."""
     kind: type
 
 
@@ -38,7 +39,7 @@ class Lookups:
         return iter(self._noted.values())
 
     def read(self, model: Any, owner: Any, name: str, *, as_constant: bool = False) -> Any:
-        """Note a read, and give its value or the symbol that stands for it."""
+        """Record a read, and return its value, or a symbol if the value may change."""
         key = owner if isinstance(owner, InModel) else id(owner), name
         if key not in self._noted:
             value = expected = _get(resolve(model, owner), name)
@@ -83,7 +84,7 @@ class Lookups:
 
 
 def watch(lookups: Lookups, model: Any, *more: tuple[Any, str]) -> Callable[[], bool]:
-    """A quick test that nothing which was read for this model has been replaced since."""
+    """Return a quick test of whether everything that was read is still the same object."""
     reads = [*((resolve(model, lookup.owner), lookup.name) for lookup in lookups), *more]
     values = [_get(owner, name) for owner, name in reads]
     kinds = tuple(
@@ -95,7 +96,10 @@ def watch(lookups: Lookups, model: Any, *more: tuple[Any, str]) -> Callable[[], 
 
 @lru_cache(maxsize=256)
 def _comparison(kinds: tuple[tuple[str, bool, bool, bool], ...]) -> Any:
-    """The test runs before every step. Written out, it takes a fifth of the time of a loop."""
+    """Build the function that `watch` returns, as one expression.
+
+    It runs before every step, and takes a fifth of the time that a loop over the reads would.
+    """
     tests = []
     for k, (name, in_dict, is_missing, is_bound) in enumerate(kinds):
         read = f"getattr(owner{k}, {name!r}, MISSING)" if is_missing else f"owner{k}.{name}"
@@ -106,7 +110,7 @@ def _comparison(kinds: tuple[tuple[str, bool, bool, bool], ...]) -> Any:
 
 
 def resolve(model: Any, owner: Any) -> Any:
-    """The real object that an `InModel` stands for. Any other owner is real already."""
+    """Return this model's object for an `InModel`, and any other owner as it is."""
     return reduce(getattr, owner.path, model) if isinstance(owner, InModel) else owner
 
 
@@ -115,7 +119,7 @@ def _get(owner: Any, name: str) -> Any:
 
 
 def _is_input(value: Any) -> bool:
-    """The whole numbers 0 and 1 often switch a part of a rule off, so they count as constants."""
+    """Whether a value becomes an input. 0 and 1 do not, as they often switch code on or off."""
     kind = kind_of(value)
     return kind is float or (kind is int and value not in (0, 1))
 

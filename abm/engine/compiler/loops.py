@@ -1,7 +1,8 @@
-"""The source of the loops that run a translation's lines for many turns.
+"""Writes the source of the loops that run a translation's lines for many turns.
 
-All of them give the same bits, since they hold the same lines and nothing uses fast-math. They
-differ in where they keep the agents' numbers. Each returns -1, or the turn at which a check failed.
+The four loops give exactly the same results, since they hold the same lines and none uses
+fast-math. They differ in where they keep the agents' numbers. Each returns -1, or the turn at which
+a check failed.
 """
 
 import re
@@ -35,8 +36,9 @@ def run({arguments}, start, stop):
     return -1
 """
 
-# Turns that share no agent are independent. A run of them is copied into a table, worked out with
-# vector instructions and copied back. Agents that share a mark only end a batch early.
+# Turns that share no agent are independent. A batch of them is copied into a table, computed with
+# vector instructions and copied back. `marks` is a hash table of the agents in the batch. If two
+# agents collide in it, the batch only ends early.
 _IN_BATCHES = """
 def run({arguments}, start, stop):
     {inputs}
@@ -118,7 +120,7 @@ def run(states, {arguments}, out):
 
 
 def one_by_one(translation: Translation, arguments: Iterable[str]) -> str:
-    """Take the turns in order. A failed check leaves its number and its value in `failure`."""
+    """Write a loop that takes turns in order. A failed check is described in `failure`."""
     inputs, failure = (
         _inputs(translation),
         "if {0} and opaque({1}): failure[0], failure[1] = {2}, {3}; return np.int64(k)",
@@ -141,7 +143,7 @@ def one_by_one(translation: Translation, arguments: Iterable[str]) -> str:
 
 
 def in_batches(translation: Translation, arguments: Iterable[str]) -> str:
-    """Take many turns at once. A batch in which a check fails is left undone."""
+    """Write a loop that takes many turns at once. It stops before a batch that fails a check."""
 
     def cell(slot: Slot, column: str = "slot") -> str:
         return f"table[{translation.used.index(slot)}, {column}]"
@@ -182,7 +184,7 @@ def in_batches(translation: Translation, arguments: Iterable[str]) -> str:
 def in_lanes(
     translation: Translation, arguments: Iterable[str], spread: Mapping[str, Spread], lanes: int
 ) -> str:
-    """Take each turn in several runs at once. `lanes_NAME` holds each of the agents' numbers."""
+    """Write a loop that takes each turn in several runs. The table `lanes_q` holds their `q`."""
 
     def cell(slot: Slot) -> str:
         index, name = slot
@@ -204,7 +206,7 @@ def in_lanes(
 
 
 def for_each_agent(translation: Translation, arguments: Iterable[str]) -> str:
-    """Work a function out for each agent of each of several states, and change nothing."""
+    """Write a loop that computes a function for each agent in each of several states."""
     parts = _in_memory(translation, "failed |= {0} & {1}")
     return _fill(
         _FOR_EACH_AGENT,
@@ -216,13 +218,17 @@ def for_each_agent(translation: Translation, arguments: Iterable[str]) -> str:
 
 
 def pays_to_batch(translation: Translation) -> bool:
-    """Copying agents in and out pays if a turn has slow instructions, and no call stands in the
-    way of vectors."""
+    """Whether `in_batches` is likely to be faster than `one_by_one`.
+
+    Copying agents into a batch is worth it if a turn has several divisions or roots, and nothing
+    that keeps the compiler from using vector instructions.
+    """
     slow = len(stages.SLOW.findall(translation.text))
     return slow >= 3 and not re.search(r" else | // | % ", translation.text)
 
 
 def _location(translation: Translation, slot: Slot) -> str:
+    """Return the code for where an agent's number is stored: in a column or in the state."""
     index, name = slot
     return f"column_{name}[{index}]" if name in translation.columns else f'state[{index}]["{name}"]'
 
@@ -230,7 +236,7 @@ def _location(translation: Translation, slot: Slot) -> str:
 def _in_variables(
     translation: Translation, cell: Callable[[Slot], str], failure: str
 ) -> dict[str, list[str]]:
-    """Load both agents' numbers, work on variables, and store those that may have changed."""
+    """Return the lines that load both agents' numbers into variables, work on them and store."""
     return {
         "load": [f"{'_'.join(slot)} = {cell(slot)}" for slot in translation.used],
         "body": _body(translation.lines, "_".join, failure),
@@ -241,6 +247,7 @@ def _in_variables(
 def _in_stages(
     translation: Translation, cell: Callable[[Slot], str], failure: str, saved_at: str
 ) -> dict[str, Any]:
+    """Return the parts of `_in_variables`, with the body split as `stages.split` does it."""
     first, second, saved = stages.split(translation.lines, saved_at)
     return _in_variables(translation, cell, failure) | {
         "first_stage": _body(first, "_".join, failure) or ["pass"],
@@ -250,7 +257,11 @@ def _in_stages(
 
 
 def _in_memory(translation: Translation, failure: str) -> dict[str, list[str]]:
-    """With more than two agents, two names may mean one agent, so each access goes to memory."""
+    """Return the lines of a turn that reads and writes the model's own arrays.
+
+    If it touches more than two agents, two variables may refer to the same agent. Every access then
+    goes to memory, so that a write through one is seen through the other.
+    """
     if translation.touches_only_pair:
         return _in_variables(translation, lambda slot: _location(translation, slot), failure)
     body = _body(translation.lines, lambda slot: _location(translation, slot), failure)
@@ -258,11 +269,13 @@ def _in_memory(translation: Translation, failure: str) -> dict[str, list[str]]:
 
 
 def _body(lines: list[str], name: Callable[[Slot], str], failure: str) -> list[str]:
+    """Replace the placeholders for agents' numbers and for checks with this loop's own code."""
     named = (AGENTS_NUMBER.sub(lambda m: name((m[1], m[2])), line) for line in lines)
     return [CHECK.sub(lambda m: failure.format(*m.groups()), line) for line in named]
 
 
 def _inputs(translation: Translation, lane: str = "") -> list[str]:
+    """Return the lines that unpack the array `numbers` into the variables that are used."""
     inputs = [Number("one", float), *translation.lookups.inputs, *translation.arguments]
     return [
         f"{number.code} = np.{number.kind.__name__}64(numbers[{k}{lane}])"
@@ -272,7 +285,7 @@ def _inputs(translation: Translation, lane: str = "") -> list[str]:
 
 
 def _turn_values(translation: Translation) -> dict[str, str]:
-    """What is drawn or counted for turn k, as far as the lines use it."""
+    """Return the code for the noise, draws and round of turn k, as far as they are used."""
     noise = translation.situation.noise
     values = {f"noise_{name}": f'np.float64(noise[k]["{name}"])' for name in noise}
     values |= {name: f"draws[k, {position}]" for position, name in enumerate(translation.draws)}
@@ -281,6 +294,7 @@ def _turn_values(translation: Translation) -> dict[str, str]:
 
 
 def _turn(translation: Translation) -> list[str]:
+    """Return the lines that begin turn k: its two agents, and its other values."""
     values = _turn_values(translation).items()
     agents = "i, j = pairs[0, k], pairs[1, k]"
     if translation.situation.synchronous:
@@ -289,6 +303,7 @@ def _turn(translation: Translation) -> list[str]:
 
 
 def _prefetch(translation: Translation) -> list[str]:
+    """Return the lines that ask the processor to load a later turn's agents into its cache."""
     wanted = {
         (_location(translation, slot).partition("[")[0], "ij".index(slot[0])): None
         for slot in translation.used

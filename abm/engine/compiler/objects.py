@@ -1,4 +1,4 @@
-"""Reading and setting attributes: of agents, of the model, and of modules and classes."""
+"""Translates reading and setting attributes: of agents, of the model, of modules and classes."""
 
 import ast
 import inspect
@@ -37,11 +37,11 @@ _SPECIAL = ("__getattribute__", "__getattr__", "__setattr__", "__eq__", "__bool_
 
 
 class NeedsColumn(Exception):
-    """An agent sets a parameter that all share so far. Make it a column, and translate again."""
+    """An agent sets a parameter that is a shared number. It must become a column first."""
 
 
 class Situation(NamedTuple):
-    """All that a translation depends on, besides what it looks up."""
+    """The facts about a model that a translation depends on. Equal ones can share translations."""
 
     model_class: type
     agent_class: type
@@ -63,7 +63,11 @@ class Situation(NamedTuple):
 
 
 class Objects:
-    """`call(function, *arguments)` is the translator's, since a property is a call."""
+    """Translates attribute access.
+
+    `call(function, *arguments)` is the translator's own method, which is needed to enter
+    properties.
+    """
 
     def __init__(self, model: Any, situation: Situation, call: Callable[..., Any]) -> None:
         self.model, self.situation, self._call = model, situation, call
@@ -72,9 +76,11 @@ class Objects:
         self.checks_ranges = True
 
     def read(self, owner: Any, name: str, *, as_constant: bool = False) -> Any:
+        """Read an attribute or entry from outside the agents, and record that in `lookups`."""
         return self.lookups.read(self.model, owner, name, as_constant=as_constant)
 
     def check_agent_class(self) -> None:
+        """Refuse a class that changes how attributes, `==` or `if` work on its agents."""
         agent_class = self.situation.agent_class
         for name in _SPECIAL:
             if getattr(agent_class, name, None) is not getattr(PairAgent, name, None):
@@ -83,6 +89,7 @@ class Objects:
             raise Untranslatable("an agent has been given another class")
 
     def get(self, owner: Any, name: str) -> Any:
+        """Translate `owner.name`."""
         if name.startswith("__") and not name.endswith("__"):
             raise Untranslatable(f"{name} is a private name")
         if isinstance(owner, Agent):
@@ -102,7 +109,7 @@ class Objects:
         raise refuse(owner, f'has no attribute "{name}" in compiled code')
 
     def usable(self, value: Any, name: str) -> Any:
-        """Refuse something from outside that could change unnoticed, such as a list."""
+        """Return a value from outside, or refuse it if it could change unnoticed, as a list can."""
         if value is MISSING:
             raise Untranslatable(f"{name} does not exist")
         code = callable(value) or isinstance(value, ModuleType | property | AgentNumber)
@@ -111,7 +118,7 @@ class Objects:
         return value
 
     def of_agent(self, agent: Agent, name: str, after: type | None = None) -> Any:
-        """An agent's attribute. With `after`, look past that class, as `super()` does."""
+        """Translate `agent.name`. With `after`, look only past that class, as `super()` does."""
         program = self.program
         program.fail_if(program.negate(agent.present), AttributeError, f'None has no "{name}"')
         if name == "model":
@@ -140,6 +147,7 @@ class Objects:
         return self._bind(found, Agent(agent.index), agent_class, self._owner(after), name)
 
     def set(self, owner: Any, name: str, value: Any) -> None:
+        """Translate `owner.name = value`."""
         if not isinstance(owner, Agent):
             raise refuse(owner, f'has "{name}" set, and only agents change in compiled code')
         program = self.program
@@ -228,7 +236,7 @@ class Objects:
         return value if isinstance(value, InModel) else self.usable(value, f"model.{name}")
 
     def _bind(self, found: Any, instance: Any, its_class: type, owner: Any, name: str) -> Any:
-        """What an instance makes of something that was found in its class."""
+        """Translate reading a class's attribute through an instance, which binds methods."""
         if type(found) in (property, Replaceable) and found.fget:
             return self._call(found.fget, instance)
         if isinstance(found, staticmethod):

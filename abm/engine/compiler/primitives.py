@@ -1,4 +1,4 @@
-"""The compiled form of what the engine gives an agent: her partner, her noise and her ties."""
+"""The compiled counterparts of the methods that connect an agent to the engine."""
 
 import ast
 from collections.abc import Callable
@@ -34,7 +34,7 @@ _NAMES = {id(getattr(vars(PairAgent)[n], "fget", vars(PairAgent)[n])): n for n i
 
 
 class Primitives:
-    """Each method mirrors the one of the same name in `PairAgent`."""
+    """Each method here translates the method of the same name in `PairAgent`."""
 
     def __init__(self, objects: Objects, call: Callable[..., Any], in_a_turn: bool) -> None:
         self._objects, self._program, self._call = objects, objects.program, call
@@ -44,7 +44,7 @@ class Primitives:
         self._program.add("took_noise = False")
 
     def find(self, function: Any) -> Callable[..., Any] | None:
-        """The translation of one of `PairAgent`'s functions, if it has its own."""
+        """Return the method that translates a function of `PairAgent`, or None if there is none."""
         if not (name := _NAMES.get(id(function))):
             return None
         if not (self._in_a_turn or name in ("neighbours", "ties")):

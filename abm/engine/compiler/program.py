@@ -33,7 +33,7 @@ from abm.engine.compiler.values import (
 
 MAX_LINES = 3000
 FEW_AGENTS = 12_000
-"""So many stay in the cache, and fetching them ahead only costs time."""
+"""Up to this many agents fit in the processor's cache, and prefetching would only cost time."""
 AGENTS_NUMBER = re.compile(r"<(\w+)\.(\w+)>")
 """How a line names a number of an agent: `<i.q>`. Each kind of loop keeps these in its own way."""
 CHECK = re.compile(r"fail_if\((\w+), (\w+), (\d+), (.*)\)")
@@ -50,7 +50,7 @@ class Check(NamedTuple):
 
 
 class Program:
-    """Collects lines. Its methods take and give known values and `Symbol`s alike."""
+    """Collects the lines of a turn. Its methods accept constants as well as `Symbol`s."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
@@ -63,21 +63,26 @@ class Program:
         self._count = 0
 
     def add(self, line: str) -> None:
+        """Append a line, indented for the loops that it is in."""
         if len(self.lines) > MAX_LINES:
             raise Untranslatable(f"a turn comes to more than {MAX_LINES:,} operations")
         self.lines.append("    " * self.depth + line)
 
     def new(self, code: str, kind: type, *operands: Any, prefix: str = "t") -> Number:
-        """Work out an expression. Unless it has another prefix, it is dropped if never used."""
+        """Add a line that assigns an expression to a new variable, and return the variable.
+
+        A line with the default prefix is dropped later if its variable is never used.
+        """
         self._count += 1
         self.add(f"{prefix}{self._count} = {code}")
         return Number(f"{prefix}{self._count}", kind, from_numpy(*operands))
 
     def draw(self, code: str, kind: type) -> Number:
-        """Draw a random number, and only if Python would. Its line is kept even if it is unused."""
+        """Add a random draw that is made only if Python would make it. It is never dropped."""
         return self.new(self.guarded(code, repr(kind())), kind, prefix="drawn")
 
     def guarded(self, code: str, otherwise: str) -> str:
+        """Return an expression that evaluates `code` only if the present guard holds."""
         guard = self.guard
         return code if guard is True else f"{code} if opaque({self.code(guard)}) else {otherwise}"
 
@@ -98,7 +103,7 @@ class Program:
     def fail_if(
         self, condition: Condition, error: type[Exception], message: str, value: Any = 0.0
     ) -> None:
-        """Raise an error where Python would."""
+        """Add a check that raises an error if a condition and the present guard both hold."""
         if condition is not False and not exclusive(guard := self.guard, condition):
             parts = (
                 self.code(condition),
@@ -111,6 +116,7 @@ class Program:
 
     @contextmanager
     def loop(self, running: Number) -> Iterator[None]:
+        """Put the lines of a `with` block inside `while running:`."""
         self.add(f"while {running.code}:")
         guards, self.guards = self.guards, [True]
         self.depth += 1
@@ -118,16 +124,18 @@ class Program:
         self.guards, self.depth = guards, self.depth - 1
 
     def stop_if(self, condition: Condition) -> None:
-        """Leave the present loop. It must come before anything in the pass has changed."""
+        """Add a `break`. It must come before any line of the loop's body that has an effect."""
         self.add(f"if {self.code(condition)}: break")
 
     # Conditions.
 
     @property
     def guard(self) -> Condition:
+        """The condition under which Python would reach the present line."""
         return reduce(self.both, self.guards)
 
     def both(self, a: Condition, b: Condition) -> Condition:
+        """Translate `a and b`, simplified where one of them implies or excludes the other."""
         if isinstance(a, bool):
             return a and b
         if isinstance(b, bool):
@@ -139,6 +147,7 @@ class Program:
         return replace(self.new(f"{a.code} & {b.code}", bool), implies=_facts(a) | _facts(b))
 
     def either(self, a: Condition, b: Condition) -> Condition:
+        """Translate `a or b`."""
         if isinstance(a, bool):
             return a or b
         if isinstance(b, bool):
@@ -146,6 +155,7 @@ class Program:
         return replace(self.new(f"{a.code} | {b.code}", bool), implies=_facts(a) & _facts(b))
 
     def negate(self, a: Condition) -> Condition:
+        """Translate `not a`."""
         if isinstance(a, bool):
             return not a
         if a.opposite:
@@ -190,7 +200,7 @@ class Program:
         return Agent(indexes[0], self.select(condition, *presence))
 
     def without_unused_lines(self, result: str) -> list[str]:
-        """Each line costs numba time, and most choices between two paths are never needed."""
+        """Return the lines without those whose results are never used, which saves compile time."""
         uses = Counter(_TEMPORARY.findall(" ".join([*self.lines, result])))
         kept = []
         for line in reversed(self.lines):
@@ -203,7 +213,7 @@ class Program:
 
 
 def exclusive(a: Condition, b: Condition) -> bool:
-    """Whether it is plain that two conditions never hold together."""
+    """Whether two conditions are known never to hold together."""
     if isinstance(a, bool) or isinstance(b, bool):
         return a is False or b is False
     return any((code, not holds) in _facts(b) for code, holds in _facts(a))

@@ -50,7 +50,10 @@ def contains(values: Any, wanted: Any) -> bool:
 
 
 def _least(values: Any, key: Any, sign: int, default: Any, has_default: bool, unset: Any) -> Any:
-    """`unset` is the translator's placeholder, which takes on the type of whatever replaces it."""
+    """Stand in for `min`, or for `max` if `sign` is -1.
+
+    `unset` is the translator's placeholder, which takes on the type of whatever replaces it.
+    """
     best, least, found = unset, 0.0, False
     for value in values:
         size = sign * (value if key is None else key(value))

@@ -22,7 +22,7 @@ _KEPT = "_abm_definition"
 
 
 def definition_of(function: FunctionType) -> Definition:
-    """The syntax tree of a function. It is kept on the function, and so travels with a pickle."""
+    """Return a function's syntax tree. It is stored on the function, so that a pickle keeps it."""
     code = function.__code__
     kept_for, tree = vars(function).get(_KEPT, (None, None))
     if kept_for != code:
@@ -54,7 +54,7 @@ def _read_definition(function: FunctionType) -> Definition:
 
 @lru_cache(maxsize=32)
 def _codes_in(text: str, flags: int, one_by_one: bool) -> set[CodeType]:
-    """All the code that a text compiles to. A notebook compiles its statements one by one."""
+    """Return all code objects that a text compiles to. Notebooks compile each statement alone."""
     body = ast.parse(text).body
     modules = [ast.Module([statement], []) for statement in body] if one_by_one else [text]
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -94,7 +94,7 @@ def capture(things: Iterable[Any]) -> None:
 
 
 def reachable(things: Iterable[Any], into_classes: bool = True) -> list[Any]:
-    """These things, what classes among them hold, and what their functions name."""
+    """List these classes and functions, their methods, and the functions that those refer to."""
     waiting, seen = list(things), {}
     while waiting:
         if id(thing := waiting.pop()) in seen:
@@ -114,7 +114,7 @@ def reachable(things: Iterable[Any], into_classes: bool = True) -> list[Any]:
 
 
 def named_values(function: FunctionType) -> list[Any]:
-    """What the globals and the closure that a function names hold now."""
+    """Return the present values of the globals and closure variables that a function uses."""
     names = dict.fromkeys(name for code in _nested(function.__code__) for name in code.co_names)
     return [
         *(function.__globals__[n] for n in names if n in function.__globals__),

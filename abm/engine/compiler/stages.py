@@ -17,6 +17,8 @@ _SHORTEST_CHAIN = 4
 
 
 class Stages(NamedTuple):
+    """The lines of the first loop and of the second."""
+
     first: list[str]
     second: list[str]
     saved: int
@@ -24,7 +26,7 @@ class Stages(NamedTuple):
 
 
 def split(lines: list[str], saved_at: str) -> Stages:
-    """Split lines that have no loop. `saved_at` is where value number {} is saved."""
+    """Split lines that hold no loop. `saved_at.format(k)` is the place for the k-th saved value."""
     expressions, depth, changed = dict[str, str](), dict[str, int](), set[str]()
     for line in lines:
         if target := AGENTS_NUMBER.match(line):
@@ -56,7 +58,7 @@ def split(lines: list[str], saved_at: str) -> Stages:
 
 
 def _first_equal(expressions: dict[str, str]) -> dict[str, str]:
-    """For each variable, the first that is sure to have its value. Agents often share terms."""
+    """Map each variable to the first one that must be equal to it, so that it is saved once."""
     same_as, first_with, negated = dict[str, str](), dict[str, str](), dict[str, str]()
     for name, expression in expressions.items():
         text = _VARIABLE.sub(lambda match: same_as[match[0]], expression)

@@ -17,12 +17,12 @@ _MOST_KEPT = 16
 _PLAIN_DRAW = re.compile(r"(drawn\d+) = rng\.(\w+)\(\)")
 
 Slot = tuple[str, str]
-"""A number of an agent: the variable that holds her index, and the number's name."""
+"""One number of one agent, such as `("i", "q")`: the variable with her index, and a name."""
 
 
 @dataclass(eq=False)
 class Translation:
-    """The lines for one agent's turn, or for a function of her; or why there are none."""
+    """The lines for an agent's turn or for a function of her, or else the `problem` with it."""
 
     situation: Situation
     lookups: Lookups
@@ -59,20 +59,26 @@ class Translation:
 
     @cached_property
     def text(self) -> str:
+        """The lines without their comments."""
         return "\n".join(line for line in self.lines if not line.lstrip().startswith("#"))
 
     @cached_property
     def used(self) -> list[Slot]:
+        """The agents' numbers that the lines read or set."""
         return sorted(set(AGENTS_NUMBER.findall(self.text)))
 
     @cached_property
     def written(self) -> list[Slot]:
-        """The partner's come first. An agent who is alone stands in as her own partner."""
+        """The agents' numbers that the lines set, with the partner's first.
+
+        An agent with nobody to pick is her own partner, so her own numbers must be stored last.
+        """
         targets = (AGENTS_NUMBER.match(line.lstrip()) for line in self.lines)
         return sorted({(target[1], target[2]) for target in targets if target}, reverse=True)
 
     @cached_property
     def columns(self) -> list[str]:
+        """The parameters that it uses and that differ between agents."""
         return [name for name in self.situation.columns if any(name == n for _, n in self.used)]
 
     @cached_property
@@ -156,7 +162,7 @@ def translate(
 def _translations(
     situation: Situation, function: Any, kinds: tuple[type, ...]
 ) -> list[Translation]:
-    """The translations made so far, which differ in something that they looked up."""
+    """Return the list in which the translations for these arguments are cached."""
     return []
 
 

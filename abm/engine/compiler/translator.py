@@ -27,10 +27,8 @@ from abm.engine.compiler.values import (
 _MOST_UNROLLED = 8
 _MOST_PASSES = 10**9
 """Ctrl-C cannot stop compiled code, so a `while` loop that never ends must fail by itself."""
-_RESULT, _RETURNED = (
-    "the result",
-    "has returned",
-)  # kept among the variables, under impossible names
+# These two are stored among a function's variables, under names that no variable can have.
+_RESULT, _RETURNED = "the result", "has returned"
 
 
 class Translator(Expressions):
@@ -63,26 +61,29 @@ class Translator(Expressions):
                 error.in_numba |= self.frames[-1].jitted
                 raise
 
-    # Paths.
+    # Branches.
 
     @property
     def _here(self) -> Branch:
+        """The branch that is being translated."""
         return Branch(self.program.guards[-1], self.frames[-1].names)
 
     def _go_on(self, path: Branch) -> None:
+        """Continue the translation on another branch."""
         self.program.guards[-1], self.frames[-1].names = path.guard, dict(path.names)
 
     def _leave(self, exits: list[Branch], names: dict[str, Any], test: Condition = True) -> None:
-        """If the test holds, take one of a function's or a loop's exits."""
+        """Translate a `return`, `break` or `continue` that is taken if the test holds."""
         program, guard = self.program, self.program.guards[-1]
         exits.append(Branch(program.both(guard, test), dict(names)))
         program.guards[-1] = program.both(guard, program.negate(test))
 
     def _join(self, paths: list[Branch]) -> Branch:
-        """One path for several, of which Python takes one at most."""
+        """Merge several branches, of which Python takes one at most."""
         return reduce(lambda a, b: self._merge(b.guard, b, a), paths)
 
     def _merge(self, test: Condition, a: Branch, b: Branch) -> Branch:
+        """Merge two branches. Each variable gets its value from `a` if the test holds, else `b`."""
         if a.guard is False or b.guard is False:
             return b if a.guard is False else a
         names = {
@@ -222,7 +223,7 @@ class Translator(Expressions):
     # Loops.
 
     def _one_pass(self, begin: Callable[[], None], body: list[ast.stmt]) -> list[Branch]:
-        """Translate a loop's body once, go on where the next pass begins, and return the breaks."""
+        """Translate a loop's body once, and return the branches that left it with `break`."""
         frame = self.frames[-1]
         outer, frame.breaks, frame.continues = (frame.breaks, frame.continues), [], []
         begin()
@@ -232,6 +233,7 @@ class Translator(Expressions):
         return breaks
 
     def _unroll(self, store: Any, values: tuple[Any, ...], body: list[ast.stmt]) -> None:
+        """Translate a short loop by repeating its body for each value."""
         breaks = []
         for value in values:
             if self._here.guard is not False:
@@ -239,10 +241,11 @@ class Translator(Expressions):
         self._go_on(self._join([*breaks, self._here]))
 
     def _repeat(self, begin: Callable[[], None], body: list[ast.stmt]) -> None:
-        """Write a real loop.
+        """Translate a loop whose length is known only at run time.
 
         A variable that changes in it needs one type from the start: `total = 0` must be a float if
-        floats are added to it. So the body is translated until no variable needs a wider type.
+        floats are added to it. So the body is translated again until no variable needs a wider
+        type.
         """
         program, frame = self.program, self.frames[-1]
         guard = self._here.guard
@@ -298,7 +301,7 @@ class Translator(Expressions):
     def _update(self, pairs: list[tuple[Any, Any]]) -> None:
         """Set a loop's variables all at once, since one's new value may be another's old one."""
         program, assignments = self.program, []
-        for variable, value in pairs:  # which grows as it goes
+        for variable, value in pairs:  # the parts of compound values are appended
             if value is ANYTHING:
                 continue
             if isinstance(variable, Number):
@@ -320,7 +323,7 @@ def _as_agent(value: Any) -> Agent:
 
 
 def _type(value: Any) -> Any:
-    """What must stay the same from one pass of a loop to the next."""
+    """Return what must stay the same about a value from one pass of a loop to the next."""
     if isinstance(value, Number):
         return value.kind, value.from_numpy
     if isinstance(value, Agent):

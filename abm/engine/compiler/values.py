@@ -71,7 +71,7 @@ class GroupLabel(Symbol):
 
 @dataclass(frozen=True)
 class Series(Symbol):
-    """What a `for` loop can run over: an item for each number of a range."""
+    """A `range`, or an agent's neighbours or ties. `item` gives the entry for each position."""
 
     start: Any
     stop: Any
@@ -89,7 +89,7 @@ class Comprehension(Symbol):
 
 @dataclass(frozen=True)
 class Namespace(Symbol):
-    """An object that is good only for its attributes, such as a meeting's noise."""
+    """An object of which only attributes can be read, such as a meeting's noise."""
 
     attribute: Callable[[str], Any]
 
@@ -118,7 +118,7 @@ class Primitive(Symbol):
 
 @dataclass(frozen=True)
 class Unusable(Symbol):
-    """A variable that has no one type here. It does no harm unless it is used."""
+    """A variable whose type differs between branches. It is an error only if it is used."""
 
     reason: str
 
