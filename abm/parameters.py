@@ -234,5 +234,5 @@ def unmet_needs(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -
 def rivals(parameters: Mapping[str, Parameter], names: Collection[str]) -> set[str]:
     """Return the parameters that replace one of these or are replaced by it, like q11 and gamma."""
     found = {other for name in names for other in parameters[name].replaces}
-    found |= {name for name, p in parameters.items() if any(o in names for o in p.replaces)}
+    found |= {name for name, p in parameters.items() if p.replaces and set(p.replaces) & {*names}}
     return found - set(names)

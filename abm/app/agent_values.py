@@ -59,7 +59,7 @@ class AgentValues:
         model = self._model
         if model.counted(model.state) is model.state:
             return values
-        return values[model.state["committed"] == 0]
+        return values[model.per_agent("committed") == 0]
 
     def histogram(self, name: str, weights: str | None = None) -> np.ndarray:
         """The share of the counted agents, or of their weight, in each of `BINS` bins."""

@@ -121,7 +121,7 @@ def _silence(settings: dict[str, Any]) -> _Analysis:
 def _members_are_alike(model: SilenceModel) -> bool:
     if not isinstance(model.network, BlockNetwork):
         return False
-    traits = model.network.blocks, model.state["q"], model.state["cost"]
+    traits = model.network.blocks, model.state["q"], model.per_agent("cost")
     if np.ptp(model.per_agent("alpha")) or np.ptp(model.per_agent("activity")):
         return False
     return not any(np.ptp(trait[model.groups.codes == g]) for trait in traits for g in (0, 1))

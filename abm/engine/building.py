@@ -6,7 +6,14 @@ from typing import Any
 
 from abm.engine import per_agent
 from abm.engine.agent import PairAgent
-from abm.engine.declarations import Noise, Replaceable, State, add_number_attributes, states_of
+from abm.engine.declarations import (
+    Noise,
+    Replaceable,
+    State,
+    add_number_attributes,
+    property_of,
+    states_of,
+)
 from abm.engine.numbers import AgentNumbers
 from abm.engine.rule import Rule
 from abm.errors import InputError
@@ -37,21 +44,27 @@ def choose_agents(
     return agent_class, {**given, **values}, starts
 
 
+def class_values(model: Any) -> dict[str, Any]:
+    """Return the live parameters that the model's agent class sets as class attributes."""
+    names = [name for name in model.per_agent_names if model.parameters[name].live]
+    return add_number_attributes(type(model).agent_class, model.agent_class, names)
+
+
 def refuse_replaced(
     agent_class: type,
     parameters: Mapping[str, Parameter],
     given: Iterable[str],
-    class_values: Container[str] = (),
+    set_by_class: Container[str] = (),
 ) -> None:
     """Refuse a parameter that is given although the agent class has its own value for it.
 
     Also refuse a property that replaces a parameter which the engine reads before a turn. `given`
-    holds the names that the user gave, and `class_values` those that the class sets as attributes.
+    holds the names that the user gave, and `set_by_class` those that the class sets as attributes.
     """
     agent = agent_class.__name__
     for name, parameter in parameters.items():
         found = getattr(agent_class, name, None) if parameter.per_agent else None
-        is_property = isinstance(found, property) and not isinstance(found, State)
+        getter = property_of(agent_class, name) if parameter.per_agent else None
         is_read_ahead = parameter.overridable or parameter.starts
         if is_read_ahead and isinstance(found, property):
             raise InputError(
@@ -59,10 +72,10 @@ def refuse_replaced(
                 f"of {agent}; give it as a parameter or a class attribute, or use another name"
             )
         # A property may build on the parameter, as with `super().trust` or `self.model.trust`.
-        ignores = is_property and name not in found.fget.__code__.co_names  # type: ignore[union-attr]
+        ignores = getter and name not in getter.__code__.co_names
         is_method = inspect.isfunction(found) and parameter.overridable
         target = parameter.for_group[0] if parameter.for_group else name
-        has_own = name in class_values or parameters[target].starts in class_values
+        has_own = name in set_by_class or parameters[target].starts in set_by_class
         if name in given and (ignores or is_method or has_own):
             raise InputError(
                 f"{name} would change nothing, since {agent} has its own; give it in only one place"

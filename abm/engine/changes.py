@@ -1,11 +1,14 @@
 """Changes the parameters of a model that has already been built.
 
-A change can come from `model.set`, from assigning to an attribute such as `model.cost`, or from the
-schedule. It is first checked, and then passed on to the settings, the agents and the network.
+A change can come from `model.set`, from assigning to an attribute such as `model.cost` or
+`MyAgent.alpha`, or from the schedule. It is first checked, and then passed on to the settings, the
+agents and the network.
 """
 
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from abm.engine import building, per_agent
 from abm.engine.meeting_options import check_meeting_options
@@ -42,6 +45,23 @@ def apply_changes(model: Any, changes: dict[str, Any]) -> None:
     model.driver.arrange()
     if model.active_rule:
         model.active_rule = building.rule_of(model)  # a property may choose it by a parameter
+
+
+def follow_class_attributes(model: Any) -> None:
+    """Apply any class attribute, such as `MyAgent.alpha`, that was changed since the last step."""
+    before, now = model.class_values, building.class_values(model)
+    changes = {name: model.parameters[name].default for name in before.keys() - now.keys()}
+    changes |= {name: value for name, value in now.items() if not _is_same(value, before.get(name))}
+    if changes:
+        changes = {name: model.parameters[name].check(value) for name, value in changes.items()}
+        _check_effect(model, changes, model.settings)
+        apply_changes(model, changes)
+    model.class_values = now
+
+
+def _is_same(a: Any, b: Any) -> bool:
+    """Unpickling makes an equal value into another object, so identity is not enough."""
+    return a is b or bool(np.array_equal(a, b))
 
 
 def check_settings_and_schedule(model: Any) -> None:

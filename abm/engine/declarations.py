@@ -130,6 +130,12 @@ def states_of(agent_class: type) -> dict[str, State]:
     }
 
 
+def property_of(agent_class: type, name: str) -> Callable[[Any], Any] | None:
+    """Return the getter of the property with which a class replaces a number, if it has one."""
+    found = getattr(agent_class, name, None)
+    return found.fget if isinstance(found, property) and not isinstance(found, State) else None
+
+
 def add_number_attributes(
     declared_class: type, agent_class: type, names: Iterable[str]
 ) -> dict[str, Any]:

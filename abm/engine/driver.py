@@ -1,6 +1,6 @@
 """Runs a model's turns, in compiled code if the agents compile and otherwise in Python."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from abm.engine import working_copy
+from abm.engine.changes import follow_class_attributes
+from abm.engine.compiler.lookups import watch
 from abm.engine.compiler.primitives import NO_SUCH_OFFER
 from abm.engine.declarations import Noise
 from abm.engine.meeting_options import arrangement_of, fixed_during_turns
@@ -76,26 +78,31 @@ class Driver(DropsCachesOnCopy):
 
     def is_compiled(self) -> bool:
         """Translate the agents again if anything has changed, and return whether they compile."""
+        if not self._class_is_unchanged():
+            follow_class_attributes(self.model)
+            reads = [(self.model.agent_class, name) for name in self.model.per_agent_names]
+            self._class_is_unchanged = watch(reads)
         if self._arranged_for != self.model.agent_numbers.changes:
             self.arrange()
         compiled = bool(self.compiled_turns)
         for turns in self.compiled_turns:
-            try:
-                is_current = turns.is_current()
-            except AttributeError:  # something that was read has been deleted
-                is_current = False
-            if not is_current:
+            if not turns.is_current():
                 turns.refresh()
             compiled &= turns.translation.problem is None
         return compiled
 
-    def skip_checks(self, expected: bool) -> None:
+    @cached_property
+    def _class_is_unchanged(self) -> Callable[[], bool]:
+        """A quick test that no parameter has been set on the agent class since the last check."""
+        return lambda: False  # there has been no check yet
+
+    def skip_checks(self, skip: bool) -> None:
         """Stop or resume checking before each step that the compiled code is still up to date.
 
         The check can be skipped while no code of the user's runs between steps. It is still made
         after a parameter has changed.
         """
-        self._skips_checks, self._checked_at = expected, -1
+        self._skips_checks, self._checked_at = skip, -1
 
     def run_until(self, target: int) -> None:
         """Take all the turns up to the end of round `target`."""

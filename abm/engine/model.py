@@ -20,6 +20,7 @@ from abm.engine.changes import (
     set_parameters,
 )
 from abm.engine.clock import Clock
+from abm.engine.declarations import property_of
 from abm.engine.driver import Driver
 from abm.engine.evaluation import for_each_agent
 from abm.engine.help import signature_with
@@ -146,6 +147,8 @@ class PairModel(mesa.Model):
     """A record for each agent, in the order of the nodes. Writing to it changes the run."""
     offers = 1
     """How many neighbours are drawn for each turn: the largest `feed` of any agent."""
+    measures_can_wait = True
+    """Whether the history may copy the state, and measure it later."""
     parameter_attributes: frozenset[str]
     """The parameters that can be read as attributes, such as `model.cost`."""
     watched_attributes: frozenset[str] = frozenset()
@@ -174,6 +177,7 @@ class PairModel(mesa.Model):
         self.parameters = settings.parameters
         own = {n: p for n, p in self.parameters.items() if n not in settings.of_network}
         self.per_agent_names = building.numbers_of_agents(type(self), self.agent_class, own)
+        self.class_values = building.class_values(self)
         self.__dict__.update({name: settings[name] for name in own if name != "compiled"})
         self.network = settings.build_network(settings, self.seed_for)
         settings |= settings.implied_by(self.network)
@@ -309,13 +313,16 @@ class PairModel(mesa.Model):
         source = network_source(cls.default_network if network is None else network)
         return Settings(cls.name, cls.own_parameters(), source, given)
 
-    def per_agent(self, name: str) -> Any:
+    def per_agent(self, name: str, records: np.ndarray | None = None) -> Any:
         """Return a parameter's value: one number if all agents share it, and otherwise an array.
 
         Parameters
         ----------
         name
-            The name of a numeric parameter.
+            The name of a numeric parameter. If the agent class replaces it with a property, the
+            result is what that gives for each agent.
+        records
+            An earlier copy of `state`, to use in place of the present one.
 
         Examples
         --------
@@ -324,11 +331,13 @@ class PairModel(mesa.Model):
         >>> model.per_agent("alpha").tolist(), model.per_agent("beta")
         ([0.1, 0.1, 0.5], 10.0)
         """
-        if name in self.per_agent_names:
-            return self.agent_numbers.values[name]
-        return per_agent.values_of(
-            self, name, self.settings
-        )  # the values that a State started with
+        if name not in self.per_agent_names:  # it only gives a State its starting values
+            return per_agent.values_of(self, name, self.settings)
+        records = self.state if records is None else records
+        if getter := property_of(self.agent_class, name):
+            return self.for_each_agent(getter, records[np.newaxis])[0]
+        is_state = name in (records.dtype.names or ())
+        return records[name] if is_state else self.agent_numbers.values[name]
 
     def set(self, **changes: Any) -> None:
         """Change parameters of the running model. `model.cost = 0.2` does the same for one.
@@ -563,8 +572,9 @@ class PairModel(mesa.Model):
     def agent_columns(self) -> dict[str, Any]:
         """The columns of `agent_frame`: her group, her state, and parameters that differ."""
         columns = {name: self.state[name] for name in self.state.dtype.names or ()}
-        live = (name for name in self.agent_numbers.columns if self.parameters[name].live)
-        columns |= {name: self.agent_numbers.values[name] for name in live}
+        replaced = [n for n in sorted(self.per_agent_names) if property_of(self.agent_class, n)]
+        differing = (*self.agent_numbers.columns, *replaced)
+        columns |= {name: self.per_agent(name) for name in differing if self.parameters[name].live}
         if self.groups is None:
             return columns
         labels = pd.Index(self.groups.labels, tupleize_cols=False)

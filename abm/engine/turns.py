@@ -56,15 +56,14 @@ class CompiledTurns:
         self._draw_ahead = getattr(model.rng, translation.draw_method, None)
         self._failure = np.zeros(2)
         self.__dict__.pop("_fastest", None)
-        self.is_current = watch(
-            translation.lookups,
-            model,
+        engine_reads = [
             (model.agent_numbers, "columns"),
             (model.agent_objects, "attribute_names"),
             (model, "rng"),
             (meetings, "network" if translation.uses_ties else "some_are_alone"),
             (meetings, "arrangement"),
-        )
+        ]
+        self.is_current = watch(translation.lookups.reads_of(model) + engine_reads)
 
     def on_copy(self, work: WorkingCopy) -> Self:
         """Return a copy of this object whose loop works on a `WorkingCopy`."""

@@ -113,9 +113,9 @@ class CommittableModel(PairModel):
     def counted(self, agents: np.ndarray) -> np.ndarray:
         if self.measure_committed:
             return agents
-        if agents["committed"].all():
+        if (committed := self.per_agent("committed", agents)).all():
             raise InputError("everyone is committed, so measure_committed=false leaves nobody")
-        return agents[agents["committed"] == 0]
+        return agents[committed == 0]
 
     def measure_counted(self, states: np.ndarray) -> dict[str, np.ndarray]:
         if self.measure_committed:
@@ -133,7 +133,7 @@ class CommittableModel(PairModel):
             return super().for_each_agent(function, states, *arguments)
         # An agent is known by her row, so everyone is asked and the committed are dropped after.
         values = super().for_each_agent(function, self._everyone[np.newaxis], *arguments)
-        return values[:, self._everyone["committed"] == 0]
+        return values[:, self.per_agent("committed", self._everyone) == 0]
 
     def agent_columns(self) -> dict[str, Any]:
         """With `committed` as yes or no, and only where somebody is."""

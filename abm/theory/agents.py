@@ -50,7 +50,7 @@ def agent_mean_field(model: SilenceModel, rounds: float) -> pd.DataFrame:
     agreeing, dissenting = _chances_per_weight(*heard(np.ones(network.n)), model.per_agent("feed"))
     activity = model.per_agent("activity")
     pace = alpha / (fastest or 1) * activity / np.mean(activity)
-    committed = model.state["committed"] != 0
+    committed = model.per_agent("committed") != 0
 
     def speaking(q: np.ndarray) -> np.ndarray:
         return np.where(committed, 1, expit(beta * q))

@@ -124,7 +124,7 @@ def cohesion_from_fractions(f11: ArrayLike, f22: ArrayLike) -> tuple[Any, Any]:
 
 def setting_of(model: SilenceModel) -> dict[str, float]:
     """The keywords that describe a model of two groups, with its present ties, to the theory."""
-    if model.state["committed"].any():
+    if model.per_agent("committed").any():
         raise InputError("the theory of two groups has no committed agents")
     labels = list(model.groups.labels)
     if len(labels) != 2:

@@ -154,6 +154,53 @@ def test_the_history_is_of_the_values_that_agents_had_then():
     assert model.run(1)["expressing1"].tolist() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_class_attribute_that_changes_during_a_run_is_followed(compiled):
+    class Changing(abm.QLearner):
+        alpha = 0.9
+
+    model = abm.SilenceModel(agent_class=Changing, compiled=compiled, rng=1)
+    model.advance(2)
+    Changing.alpha, Changing.feed = 0.1, 3
+    abm.SilenceModel(agent_class=Changing)  # building another model must not undo the change
+    model.advance(2)
+    del Changing.alpha
+    model.advance(2)
+
+    schedule = [{"at": 2, "alpha": 0.1, "feed": 3}, {"at": 4, "alpha": 0.01}]
+    expected = abm.SilenceModel(alpha=0.9, schedule=schedule, rng=1)
+    expected.advance(6)
+    assert (model.state == expected.state).all()
+    assert (model.alpha, model.feed) == (0.01, 3)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_results_and_theory_follow_a_property(compiled):
+    class Replaced(abm.QLearner):
+        @property
+        def cost(self):
+            return 0.7 if self.group == 1 else 0.2
+
+        @property
+        def beta(self):
+            return 2.0
+
+    class Bot(abm.QLearner):
+        @property
+        def committed(self):
+            return self.index < 50
+
+    model = abm.SilenceModel(agent_class=Replaced, compiled=compiled)
+    setting = abm.theory.setting_of(model)
+    assert (setting["cost1"], setting["cost2"], setting["beta"]) == (0.7, 0.2, 2)
+
+    settings = {"measure_committed": False, "compiled": compiled, "rng": 1}
+    model = abm.SilenceModel(agent_class=Bot, **settings)
+    expected = abm.SilenceModel(committed=list(range(50)), **settings)
+    assert model.run(3).equals(expected.run(3))
+    assert model.agent_frame().equals(expected.agent_frame())
+
+
 def test_a_name_that_only_another_model_declares_is_an_ordinary_attribute():
     class Declares(abm.OpinionModel):
         rule = abm.Rule(lambda me, other, p, noise: None)

@@ -5,7 +5,7 @@ input of the loop, and may change freely. If anything else has changed, the agen
 again.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, reduce
 from types import MethodType
 from typing import Any, NamedTuple
@@ -17,6 +17,15 @@ from abm.engine.compiler.values import InModel, Number, from_numpy, is_constant,
 MISSING = object()
 """What a read gives if there is nothing of that name."""
 SHARED_PARAMETERS = InModel(("agent_numbers", "parameters"))
+_COMPARISON = """
+def bind({names}):
+    def is_unchanged():
+        try:
+            return {tests}
+        except AttributeError:  # something has been deleted
+            return False
+    return is_unchanged
+"""
 
 
 class Lookup(NamedTuple):
@@ -65,6 +74,10 @@ class Lookups:
             if isinstance(lookup.expected, Number) or is_constant(lookup.expected)
         )
 
+    def reads_of(self, model: Any) -> list[tuple[Any, str]]:
+        """Return each read as the object and the name that it has for this model."""
+        return [(resolve(model, lookup.owner), lookup.name) for lookup in self]
+
     def inputs_from(self, model: Any) -> list[float] | None:
         """The inputs' present values, or None if the translation does not hold for this model."""
         inputs: list[Any] = []
@@ -83,9 +96,8 @@ class Lookups:
         return inputs
 
 
-def watch(lookups: Lookups, model: Any, *more: tuple[Any, str]) -> Callable[[], bool]:
-    """Return a quick test of whether everything that was read is still the same object."""
-    reads = [*((resolve(model, lookup.owner), lookup.name) for lookup in lookups), *more]
+def watch(reads: Sequence[tuple[Any, str]]) -> Callable[[], bool]:
+    """Return a quick test of whether these attributes or entries are still the same objects."""
     values = [_get(owner, name) for owner, name in reads]
     kinds = tuple(
         (name, type(owner) is dict, value is MISSING, isinstance(value, MethodType))
@@ -106,7 +118,9 @@ def _comparison(kinds: tuple[tuple[str, bool, bool, bool], ...]) -> Any:
         read = f"owner{k}.get({name!r}, MISSING)" if in_dict else read
         tests.append(f"{read} {'==' if is_bound else 'is'} value{k}")
     names = ", ".join(f"{word}{k}" for word in ("owner", "value") for k in range(len(kinds)))
-    return eval(f"lambda {names}: lambda: {' and '.join(tests)}", {"MISSING": MISSING})
+    namespace: dict[str, Any] = {"MISSING": MISSING}
+    exec(_COMPARISON.format(names=names, tests=" and ".join(tests) or "True"), namespace)
+    return namespace["bind"]
 
 
 def resolve(model: Any, owner: Any) -> Any:

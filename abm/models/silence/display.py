@@ -31,7 +31,7 @@ def silence_panels(model: Any) -> Rows:
         PaperPanel("voice", width=0.72),
     ]
     below: list[Panel]
-    if len(model.groups.labels) == 2 and not model.state["committed"].any():
+    if len(model.groups.labels) == 2 and not model.per_agent("committed").any():
         below = [*ties, PaperPanel("phase"), *[PaperPanel("regimes")] * (not ties), _BIFURCATIONS]
     else:
         title = "Value of speaking over time"

@@ -149,7 +149,7 @@ class SilenceModel(SpeakingModel):
     @property
     def costs(self) -> np.ndarray:
         """Each group's cost, or its mean where the members' costs differ."""
-        cost, codes = self.state["cost"], self.groups.codes
+        cost, codes = self.per_agent("cost"), self.groups.codes
         by_group = [cost[codes == g] for g in range(len(self.groups.labels))]
         return np.array([costs[0] + (costs - costs[0]).mean() for costs in by_group])
 
