@@ -5,11 +5,11 @@ from . import networks as networks
 from . import plots as plots
 from . import theory as theory
 from .engine.agent import PairAgent as PairAgent
-from .engine.arranging import Follow as Follow
-from .engine.arranging import Unfollow as Unfollow
 from .engine.declarations import Noise as Noise
 from .engine.declarations import State as State
 from .engine.history import from_state_alone as from_state_alone
+from .engine.meeting_options import Follow as Follow
+from .engine.meeting_options import Unfollow as Unfollow
 from .engine.model import PairModel as PairModel
 from .engine.panels import HistogramPanel as HistogramPanel
 from .engine.panels import NetworkPanel as NetworkPanel
