@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import linecache
 import re
 import runpy
@@ -92,6 +93,15 @@ MODULES_WITH_EXAMPLES = [
 @pytest.mark.parametrize("name", MODULES_WITH_EXAMPLES)
 def test_docstring_examples_hold(name):
     assert doctest.testmod(importlib.import_module(name)).failed == 0
+
+
+@pytest.mark.parametrize("package", ["abm", "abm.theory", "abm.plots", "abm.experiments"])
+def test_every_public_function_has_its_parameters_and_an_example(package):
+    module = importlib.import_module(package)
+    public = [getattr(module, name) for name in module.__all__]
+    for function in filter(inspect.isfunction, public):
+        assert "Parameters\n" in function.__doc__, function
+        assert ">>> " in function.__doc__, function
 
 
 def test_the_tutorial_runs():

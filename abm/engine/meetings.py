@@ -57,9 +57,8 @@ class Meetings(DropsCachesOnCopy):
         self.network, self.declared_noise, self.arrangement = network, noise, Arrangement()
         self.pairs = np.zeros((2, BLOCK + LOOKAHEAD), np.uint32)
         """Row 0 is whose turn it is. Each further row is a neighbour who is offered to her."""
-        self.noise = np.zeros(
-            BLOCK + LOOKAHEAD, [(name, "f4") for name in noise.names or ("none",)]
-        )
+        record = np.dtype([(name, "f4") for name in noise.names or ("none",)], align=True)
+        self.noise = np.zeros(BLOCK + LOOKAHEAD, record)
         self.done = 0
         """How many turns have taken place."""
         self.drawn = 0

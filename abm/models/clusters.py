@@ -22,6 +22,18 @@ def find_clusters(opinions: np.ndarray, bandwidth: float = 0.02) -> pd.DataFrame
     """A row for each cluster: the `opinion` at its peak, and its `share` of the agents.
 
     Neighbouring clusters are divided at the lowest point between their peaks.
+
+    Parameters
+    ----------
+    opinions
+        The opinion of each agent.
+    bandwidth
+        The s.d. of the Gaussian that smooths the histogram.
+
+    Examples
+    --------
+    >>> find_clusters(np.repeat([0.2, 0.8], [25, 75])).share.tolist()
+    [0.25, 0.75]
     """
     places, shares = clusters(np.ascontiguousarray(opinions, dtype=float), bandwidth)
     return pd.DataFrame({"opinion": places, "share": shares})

@@ -43,7 +43,14 @@ class CodaAgent(PairAgent):
 
 @register_model
 class CodaModel(PairModel):
-    """Agents see only each other's choices, and update their beliefs by Bayes' rule."""
+    """Agents see only each other's choices, and update their beliefs by Bayes' rule.
+
+    Examples
+    --------
+    >>> model = CodaModel(network="lattice", rng=1)
+    >>> bool(model.run(50)["extremeness"].iloc[-1] > 10)
+    True
+    """
 
     agent_class = CodaAgent
 

@@ -36,7 +36,13 @@ class DeffuantAgent(CommittableAgent, OpinionAgent):
 
 @register_model
 class DeffuantModel(OpinionModel, CommittableModel):
-    """Agents compromise with those whose opinions are close enough to their own."""
+    """Agents compromise with those whose opinions are close enough to their own.
+
+    Examples
+    --------
+    >>> int(DeffuantModel(epsilon=0.2, rng=1).run(100)["clusters"].iloc[-1])
+    2
+    """
 
     agent_class = DeffuantAgent
 

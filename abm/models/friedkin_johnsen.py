@@ -29,7 +29,14 @@ class FriedkinJohnsenAgent(OpinionAgent):
 
 @register_model
 class FriedkinJohnsenModel(OpinionModel):
-    """All agents at once mix their neighbours' opinions with the one that they started with."""
+    """All agents at once mix their neighbours' opinions with the one that they started with.
+
+    Examples
+    --------
+    >>> model = FriedkinJohnsenModel(network="karate", stubbornness=0, rng=1)
+    >>> int(model.run(200)["clusters"].iloc[-1])
+    1
+    """
 
     agent_class = FriedkinJohnsenAgent
     synchronous = True

@@ -27,7 +27,13 @@ class HegselmannKrauseAgent(OpinionAgent):
 
 @register_model
 class HegselmannKrauseModel(OpinionModel):
-    """All agents at once take the mean of the opinions that are close enough to their own."""
+    """All agents at once take the mean of the opinions that are close enough to their own.
+
+    Examples
+    --------
+    >>> int(HegselmannKrauseModel(n=200, epsilon=0.3, rng=1).run(20)["clusters"].iloc[-1])
+    1
+    """
 
     agent_class = HegselmannKrauseAgent
     synchronous = True

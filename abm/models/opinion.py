@@ -21,7 +21,7 @@ from abm.engine.panels import (
 )
 from abm.errors import InputError
 from abm.models.clusters import clusters, find_clusters
-from abm.models.groups import EQUAL, Group, Share, check_share, groups_by
+from abm.models.grouping import EQUAL, Group, Share, check_share, groups_by
 from abm.networks import Groups
 from abm.parameters import Param, Parameter
 

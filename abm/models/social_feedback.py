@@ -50,7 +50,13 @@ class SocialFeedbackAgent(PairAgent):
 
 @register_model
 class SocialFeedbackModel(PairModel):
-    """Agents learn which opinion earns approval, and close-knit groups grow firm in theirs."""
+    """Agents learn which opinion earns approval, and close-knit groups grow firm in theirs.
+
+    Examples
+    --------
+    >>> list(SocialFeedbackModel(network="random_geometric", rng=1).run(100))
+    ['round', 'share', 'conviction']
+    """
 
     agent_class = SocialFeedbackAgent
 

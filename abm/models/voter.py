@@ -43,7 +43,13 @@ class VoterAgent(PairAgent):
 
 @register_model
 class VoterModel(PairModel):
-    """Agents copy a neighbour's vote, or change theirs on a whim."""
+    """Agents copy a neighbour's vote, or change theirs on a whim.
+
+    Examples
+    --------
+    >>> VoterModel(n=20, rng=1).run(1000)["share"].iloc[-1] in (0, 1)
+    True
+    """
 
     agent_class = VoterAgent
 

@@ -1,28 +1,82 @@
-"""The structural parameters gamma and delta of the expression paper.
+"""Gamma and delta, the structural parameters of the expression paper.
 
-Each is a group's weight of ties within itself over its weight of ties to others (eqs 6-7).
+A group's cohesion is its weight of ties within itself over its weight of ties to other groups.
+Gamma is that of group 1 and delta that of group 2.
 """
+
+from typing import Any
 
 import numpy as np
 
 from abm.errors import InputError
-from abm.networks.blocks import BlockNetwork
-from abm.networks.groups import cohesion
+from abm.networks.limits import MAX_NODES
+from abm.parameters import Parameter
+
+
+def cohesion(mixing: np.ndarray) -> np.ndarray:
+    """Each group's cohesion on any network, from the table that `Network.mixing` gives.
+
+    It is infinite for a group with no ties out, and NaN for one with no ties at all.
+    """
+    within = np.diag(mixing)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return within / (mixing - np.diag(within)).sum(axis=1)
+
+
+def block_cohesion(own: Any, other: Any, within: Any, between: Any) -> Any:
+    """The cohesion of one of two weighted blocks (eqs 6-7). Arrays broadcast.
+
+    `own` and `other` are the sizes of the two blocks, which need not be whole.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.divide((own - 1) * within, other * between)
 
 
 def two_block_cohesion(n1: int, n2: int, q11: float, q12: float, q22: float) -> tuple[float, float]:
-    """Gamma and delta of two weighted blocks."""
-    network = BlockNetwork([n1, n2], [[q11, q12], [q12, q22]])
-    gamma, delta = cohesion(network.mixing(network.blocks))
-    return float(gamma), float(delta)
+    """Return gamma and delta of two weighted blocks.
+
+    Parameters
+    ----------
+    n1, n2
+        The sizes of the groups.
+    q11, q12, q22
+        The weight of a tie within group 1, between the groups, and within group 2.
+
+    Examples
+    --------
+    >>> two_block_cohesion(n1=11, n2=20, q11=1, q12=0.25, q22=0)
+    (2.0, 0.0)
+    """
+    n1, n2 = (
+        Parameter(name=name, kind=int, low=1, high=MAX_NODES).check(size)
+        for name, size in (("n1", n1), ("n2", n2))
+    )
+    q11, q12, q22 = (
+        Parameter(name=name, kind=float, low=0).check(weight)
+        for name, weight in (("q11", q11), ("q12", q12), ("q22", q22))
+    )
+    return float(block_cohesion(n1, n2, q11, q12)), float(block_cohesion(n2, n1, q22, q12))
 
 
 def two_block_weights(
     n1: int, n2: int, gamma: float, delta: float, q12: float | None = None
 ) -> tuple[float, float, float]:
-    """The weights q11, q12 and q22, none above 1, that give two blocks this gamma and delta.
+    """Return the weights q11, q12 and q22, none above 1, that give two blocks this gamma and delta.
 
-    Only their ratios matter, so without `q12` the largest of them is 1.
+    Parameters
+    ----------
+    n1, n2
+        The sizes of the groups.
+    gamma, delta
+        The cohesion of group 1 and of group 2.
+    q12
+        The weight between the groups. Only ratios of weights matter, so by default it is chosen to
+        make the largest weight 1.
+
+    Examples
+    --------
+    >>> two_block_weights(n1=11, n2=20, gamma=2, delta=0, q12=0.25)
+    (1, 0.25, 0.0)
     """
     ratio1 = weight_ratio("gamma", gamma, n1, n2, q12)
     ratio2 = weight_ratio("delta", delta, n2, n1, q12)

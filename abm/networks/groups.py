@@ -65,6 +65,17 @@ def likely_groups(network: NetworkLike) -> dict[str, pd.Series]:
     """Return the attributes that could be groups, each with how many nodes hold each value.
 
     Attributes with more than 20 values count only if there are no others.
+
+    Parameters
+    ----------
+    network
+        Any network.
+
+    Examples
+    --------
+    >>> from abm import VoterModel
+    >>> likely_groups(VoterModel(network="karate").network)["club"].to_dict()
+    {'Mr. Hi': 17, 'Officer': 17}
     """
     found = {}
     for name, column in network.attributes.items():
@@ -135,16 +146,6 @@ def assign_groups(
             f"{MAX_GROUPS:,}; {_ways_to_group(network)}"
         )
     return groups
-
-
-def cohesion(mixing: np.ndarray) -> np.ndarray:
-    """Each group's weight of ties within itself over its weight of ties to other groups.
-
-    `mixing` comes from `Network.mixing`. The ratio is inf with no ties out, and NaN with no ties.
-    """
-    within = np.diag(mixing)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return within / (mixing - np.diag(within)).sum(axis=1)
 
 
 def _ways_to_group(network: NetworkLike) -> str:

@@ -68,6 +68,11 @@ def register_network(function: Generator) -> Generator:
 
     Its keywords become parameters. One called `seed` gets a seed derived from the model's.
 
+    Parameters
+    ----------
+    function
+        A function written with `def`. Its name becomes the network's.
+
     Examples
     --------
     >>> @register_network

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from abm.errors import InputError
+from abm.networks.cohesion import cohesion
 from abm.networks.groups import (
     NetworkLike,
     assign_groups,
-    cohesion,
     group_sizes_text,
     likely_groups,
     named_group,

@@ -32,8 +32,8 @@ class Entry(NamedTuple):
 
 
 FIGURES = (
-    Entry("expression", 1, "Equilibria of the silence game", "game:regimes"),
-    Entry("expression", 2, "How small a minority can be", "game:group_sizes"),
+    Entry("expression", 1, "Equilibria of the silence game", "equilibria:regimes"),
+    Entry("expression", 2, "How small a minority can be", "equilibria:group_sizes"),
     Entry("expression", 3, "Phase portraits", "portraits:portraits"),
     Entry("expression", 4, "Agents against the mean field", "learning:learning_rates", 3),
     Entry("expression", 5, "Cohesion, against a close-knit group", "branches:strong_rival"),
@@ -44,7 +44,7 @@ FIGURES = (
     Entry("expression", 10, "Three ways to change a network", "paths:paths", 1),
     Entry("mistrust", 1, "Clusters and initial uncertainty", "variants:cluster_counts", 2),
     Entry("mistrust", 2, "Opinions in the three variants", "variants:final_opinions", 1),
-    Entry("mistrust", 3, "The influence of one meeting", "influence:influence_maps"),
+    Entry("mistrust", 3, "The influence of one meeting", "single_meeting:influence_maps"),
     Entry("mistrust", 4, "Towards full trust", "trust:towards_full_trust", 1),
     Entry("mistrust", 5, "The distances of greatest influence", "peaks:critical_distances"),
     Entry("mistrust", 6, "Extremists", "extremists:extremists", 2),

@@ -33,8 +33,33 @@ def write_report(
 ) -> pd.DataFrame:
     """Write the figures, their data, `claims.csv` and `index.html`, and return the claims.
 
-    A seed gives the same tables with any number of `jobs`, and a figure is the same alone as in
-    the whole report. Nothing in the folder changes until every figure is done.
+    A seed gives the same tables with any number of `jobs`, and a figure is the same alone as in the
+    whole report. Nothing in the folder changes until every figure is done.
+
+    Parameters
+    ----------
+    out
+        The folder to write into.
+    paper
+        "expression" or "mistrust". By default both.
+    figure
+        The number of a single figure. By default all.
+    quick
+        Whether to simulate fewer runs, which gives wider intervals.
+    seed
+        The seed from which all runs' seeds are derived.
+    jobs
+        The number of processes. By default one for each core.
+    force
+        Whether to replace the files of an earlier report.
+    progress
+        Whether to show a progress bar.
+
+    Examples
+    --------
+    >>> claims = write_report("report", paper="expression", figure=1)
+    >>> set(claims.figure)
+    {1}
     """
     folder, entries, seed = Path(out), select(paper, figure), SEED.check(seed)
     workers = min(JOBS.check(jobs) or cpu_count(), len(entries))

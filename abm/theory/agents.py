@@ -32,6 +32,19 @@ def agent_mean_field(model: SilenceModel, rounds: float) -> pd.DataFrame:
 
     The table is indexed like `model.agent_frame()`, with the columns group, q, p_express and
     silent, which is true where she is more likely to keep silent than to speak.
+
+    Parameters
+    ----------
+    model
+        A silence model on any network, with fixed ties and no schedule. It is not changed.
+    rounds
+        How far ahead to predict.
+
+    Examples
+    --------
+    >>> model = SilenceModel(network="karate", cost=0.9)
+    >>> bool(agent_mean_field(model, rounds=2000).silent.all())
+    True
     """
     from scipy.integrate import RK45
 

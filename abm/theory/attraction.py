@@ -47,7 +47,22 @@ class Basins(NamedTuple):
 def destination(
     q1: ArrayLike, q2: ArrayLike, *, weighted: bool = True, **setting: float | None
 ) -> np.ndarray:
-    """The row of `fixed_points` at which each start ends: a saddle only from a basin's boundary."""
+    """The row of `fixed_points` at which each start ends: a saddle only from a basin's boundary.
+
+    Parameters
+    ----------
+    q1, q2
+        The groups' values of speaking at the start. Arrays broadcast.
+    weighted
+        True for the mean field that simulations follow, and False for the paper's (eqs 30-31).
+    **setting
+        The keywords of `fixed_points`: gamma and delta, and optionally the costs and beta.
+
+    Examples
+    --------
+    >>> fixed_points(gamma=3, delta=3).regime[destination(0.5, -0.5, gamma=3, delta=3)]
+    'es'
+    """
     starts = positions(q1, q2)
     _, follow = _follower(weighted, setting)
     return follow(*starts).reshape(starts[0].shape)[()]
@@ -60,7 +75,24 @@ def basins(
     weighted: bool = True,
     **setting: float | None,
 ) -> Basins:
-    """The basins of attraction, on a square grid of starts that includes its bounds."""
+    """The basins of attraction, on a square grid of starts that includes its bounds.
+
+    Parameters
+    ----------
+    bounds
+        The lowest and the highest Q, on both axes.
+    resolution
+        The number of starts along each axis.
+    weighted
+        True for the mean field that simulations follow, and False for the paper's (eqs 30-31).
+    **setting
+        The keywords of `fixed_points`: gamma and delta, and optionally the costs and beta.
+
+    Examples
+    --------
+    >>> basins(resolution=50, gamma=3, delta=3).labels.shape
+    (50, 50)
+    """
     axis = np.linspace(*interval("bounds", bounds), _RESOLUTION.check(resolution))
     points, follow = _follower(weighted, setting)
     labels = np.empty((len(axis), len(axis)), dtype=np.int8)
@@ -87,6 +119,22 @@ def basin_boundary(
     """Where the borders between basins cross the lines of a square grid.
 
     The columns are piece, q1 and q2. A piece parts two basins; join its rows in order.
+
+    Parameters
+    ----------
+    bounds
+        The lowest and the highest Q, on both axes.
+    resolution
+        The number of starts along each axis.
+    weighted
+        True for the mean field that simulations follow, and False for the paper's (eqs 30-31).
+    **setting
+        The keywords of `fixed_points`: gamma and delta, and optionally the costs and beta.
+
+    Examples
+    --------
+    >>> list(basin_boundary(gamma=3, delta=3))
+    ['piece', 'q1', 'q2']
     """
     axis, _, labels, _ = basins(bounds, resolution=resolution, weighted=weighted, **setting)
     points, follow = _follower(weighted, setting)

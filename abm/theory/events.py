@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from abm.theory.roots import Roots
-from abm.theory.survey import FARTHEST
+from abm.theory.scan import FARTHEST
 
 
 class Event(NamedTuple):

@@ -70,6 +70,19 @@ def bayes_update(
 ) -> Update:
     """i's belief after she hears j, by the rule that the simulation runs. Arrays broadcast.
 
+    Parameters
+    ----------
+    x_i, x_j
+        The opinion of the listener i and of the speaker j.
+    sigma_i, sigma_j
+        Their uncertainties (s.d.).
+    trust
+        The chance that i gives j of being sincere.
+    variant
+        "fixed", "evolving" or "extended", as in the mistrust model.
+
+    Examples
+    --------
     >>> round(bayes_update(0.4, 0.1, 0.6, 0.2, trust=0.7).opinion, 6)
     0.429447
     """
@@ -85,7 +98,24 @@ def influence(
     trust: ArrayLike = MistrustModel.trust,
     variant: str = MistrustModel.variant,
 ) -> Influence:
-    """p*, h and k for a partner whose opinion is `gap` above i's (Figure 3). Arrays broadcast."""
+    """p*, h and k for a partner whose opinion is `gap` above i's (Figure 3). Arrays broadcast.
+
+    Parameters
+    ----------
+    gap
+        The opinion of j less that of i.
+    sigma_i, sigma_j
+        The uncertainty (s.d.) of the listener i and of the speaker j.
+    trust
+        The chance that i gives j of being sincere.
+    variant
+        "fixed", "evolving" or "extended", as in the mistrust model.
+
+    Examples
+    --------
+    >>> round(influence(0.2, 0.1, 0.1, trust=1).opinion_change, 6)
+    0.1
+    """
     gaps = numbers("gap", gap, *_OPINIONS)
     inputs = broadcast(gap=gaps, **_beliefs(sigma_i, sigma_j, trust, variant))
     h, _, compatible, incompatible = _meetings([np.zeros_like(inputs[0]), *inputs], variant)
@@ -107,6 +137,17 @@ def critical_gaps(
     At trust 0 they are the limits s and √3 s (eqs 17, corrected, and 18). At trust 1 they are
     infinite. The variance peak is NaN in the fixed variant, whose variance never changes.
 
+    Parameters
+    ----------
+    sigma_i, sigma_j
+        The uncertainty (s.d.) of the listener i and of the speaker j.
+    trust
+        The chance that i gives j of being sincere.
+    variant
+        "fixed", "evolving" or "extended", as in the mistrust model.
+
+    Examples
+    --------
     >>> [round(gap, 6) for gap in critical_gaps(0.1, 0.1, trust=0.7)]
     [0.232527, 0.34573]
     """
@@ -134,7 +175,23 @@ def _variance_peak(log_odds: float) -> float:
 def critical_conditions(
     gap: ArrayLike, sigma_i: ArrayLike, sigma_j: ArrayLike, trust: ArrayLike = MistrustModel.trust
 ) -> CriticalConditions:
-    """The curves whose crossings are the critical gaps (Figure 5). Arrays broadcast."""
+    """The curves whose crossings are the critical gaps (Figure 5). Arrays broadcast.
+
+    Parameters
+    ----------
+    gap
+        The opinion of j less that of i.
+    sigma_i, sigma_j
+        The uncertainty (s.d.) of the listener i and of the speaker j.
+    trust
+        The chance that i gives j of being sincere.
+
+    Examples
+    --------
+    >>> curves = critical_conditions(critical_gaps(0.1, 0.1).opinion_peak, 0.1, 0.1)
+    >>> math.isclose(curves.density, curves.opinion)
+    True
+    """
     gaps = numbers("gap", gap, *_OPINIONS)
     beliefs = _beliefs(sigma_i, sigma_j, numbers("trust", trust, 1e-300, 1), "extended")
     gaps, own, other, p = broadcast(gap=gaps, **beliefs)

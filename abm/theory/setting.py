@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from abm.errors import InputError
 from abm.models.silence.model import SilenceModel
+from abm.networks.cohesion import block_cohesion
 from abm.networks.cohesion import two_block_cohesion as two_block_cohesion
 from abm.networks.cohesion import two_block_weights as two_block_weights
 from abm.parameters import REQUIRED, Parameter, check_names, check_values
@@ -100,7 +101,18 @@ def vary(axes: Mapping[str, ArrayLike], fixed: Mapping[str, Any]) -> tuple[Setti
 
 
 def perceived_fractions(gamma: ArrayLike, delta: ArrayLike) -> Fractions:
-    """The shares of each group's partners that agree and disagree with it (eqs 8-9)."""
+    """The shares of each group's partners that agree and disagree with it (eqs 8-9).
+
+    Parameters
+    ----------
+    gamma, delta
+        Group 1's and group 2's weight of ties within over its weight of ties out (eqs 6-7).
+
+    Examples
+    --------
+    >>> float(perceived_fractions(gamma=3, delta=1).f11)
+    0.75
+    """
     return _fractions(numbers("gamma", gamma, 0), numbers("delta", delta, 0))
 
 
@@ -110,20 +122,45 @@ def _fractions(gamma: Any, delta: Any) -> Fractions:
 
 
 def block_ratios(n1: Any, n2: Any, q11: Any, q12: Any, q22: Any) -> dict[str, np.ndarray]:
-    """Eqs 6-7 over arrays, and for sizes that need not be whole."""
+    """Gamma and delta of two blocks as keywords for the theory, which cannot take NaN."""
     between = np.maximum(q12, 1e-200)  # at 0, a group with no ties within would give 0 / 0
-    return {"gamma": (n1 - 1) * q11 / (n2 * between), "delta": (n2 - 1) * q22 / (n1 * between)}
+    return {
+        "gamma": block_cohesion(n1, n2, q11, between),
+        "delta": block_cohesion(n2, n1, q22, between),
+    }
 
 
 def cohesion_from_fractions(f11: ArrayLike, f22: ArrayLike) -> tuple[Any, Any]:
-    """Gamma and delta from the share of each group's partners that agree with it."""
+    """Gamma and delta from the share of each group's partners that agree with it.
+
+    Parameters
+    ----------
+    f11, f22
+        The share of group 1's partners, and of group 2's, who are of the same group.
+
+    Examples
+    --------
+    >>> [float(ratio) for ratio in cohesion_from_fractions(0.75, 0.5)]
+    [3.0, 1.0]
+    """
     own1, own2 = numbers("f11", f11, 0, 1), numbers("f22", f22, 0, 1)
     with np.errstate(divide="ignore"):
         return own1 / (1 - own1), own2 / (1 - own2)
 
 
 def setting_of(model: SilenceModel) -> dict[str, float]:
-    """The keywords that describe a model of two groups, with its present ties, to the theory."""
+    """The keywords that describe a model of two groups, with its present ties, to the theory.
+
+    Parameters
+    ----------
+    model
+        A silence model with two groups, no committed agents, and one beta and feed for all.
+
+    Examples
+    --------
+    >>> setting_of(SilenceModel(gamma=2, delta=1, cost=0.3))["cost1"]
+    0.3
+    """
     if model.per_agent("committed").any():
         raise InputError("the theory of two groups has no committed agents")
     labels = list(model.groups.labels)
@@ -150,6 +187,17 @@ def typical(model: Any, name: str) -> float:
 
 
 def position_of(model: SilenceModel) -> tuple[float, float]:
-    """Where a model of two groups now stands in the plane of Q1 and Q2 (eq. 25)."""
+    """Where a model of two groups now stands in the plane of Q1 and Q2 (eq. 25).
+
+    Parameters
+    ----------
+    model
+        A silence model with two groups.
+
+    Examples
+    --------
+    >>> position_of(SilenceModel(initial_q1=0.5, initial_q2=-0.25))
+    (0.5, -0.25)
+    """
     measures = model.measures()
     return measures["q1"], measures["q2"]

@@ -29,6 +29,17 @@ def fixed_points(
     speaking p1 and p2, and the Jacobian's eigenvalue1 and eigenvalue2, the larger first. The
     weighted mean field has the same points with the same stability.
 
+    Parameters
+    ----------
+    gamma, delta
+        Group 1's and group 2's weight of ties within over its weight of ties out (eqs 6-7).
+    cost, cost1, cost2
+        The cost of speaking, for both groups or for one. The default is the silence model's.
+    beta
+        How sharply Q decides who speaks. The default is the silence model's.
+
+    Examples
+    --------
     >>> fixed_points(gamma=3, delta=3, cost=0.1, beta=10).query("stable").regime.tolist()
     ['se', 'ee', 'es']
     """
@@ -58,6 +69,15 @@ def stable_map(axes: Mapping[str, ArrayLike], **setting: float | None) -> pd.Dat
 
     The table has the form of `nash_map`.
 
+    Parameters
+    ----------
+    axes
+        The values of two parameters, by name.
+    **setting
+        The other keywords of `fixed_points`.
+
+    Examples
+    --------
     >>> stable_map({"gamma": [0.2, 3], "beta": [10]}, delta=3).regimes.tolist()
     ['se', 'ee es se']
     """

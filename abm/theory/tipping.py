@@ -8,7 +8,7 @@ import pandas as pd
 
 from abm.networks.generators import two_block
 from abm.parameters import check_names, declared
-from abm.theory.bifurcation import Bifurcations, bifurcations, trace
+from abm.theory.diagram import Bifurcations, bifurcations, trace
 from abm.theory.setting import NAMES, Setting, block_ratios
 from abm.theory.stability import fixed_points, regime
 
@@ -37,6 +37,17 @@ def tipping_points(**setting: float | None) -> pd.DataFrame:
 
     Each parameter's events come nearest first. Gamma and delta are searched to 10,000 and beta to
     1,000, or to its present value. "cost" moves both costs, and is left out where they differ.
+
+    Parameters
+    ----------
+    **setting
+        The keywords of `fixed_points`: gamma and delta, and optionally the costs and beta.
+
+    Examples
+    --------
+    >>> table = tipping_points(gamma=3, delta=2.36, cost=0.1, beta=10)
+    >>> table[table.parameter == "gamma"]["at"].round(3).tolist()
+    [2.14, 4.13, 0.489]
     """
     present = vars(Setting.of(**setting))
     values = dict(present)
@@ -50,7 +61,22 @@ def tipping_points(**setting: float | None) -> pd.DataFrame:
 def block_tipping_points(
     n1: int, n2: int, q11: float, q12: float, q22: float, **setting: float | None
 ) -> pd.DataFrame:
-    """`tipping_points` for the sizes and weights of two blocks. Sizes are searched to 100 N."""
+    """`tipping_points` for the sizes and weights of two blocks. Sizes are searched to 100 N.
+
+    Parameters
+    ----------
+    n1, n2
+        The sizes of the groups.
+    q11, q12, q22
+        The weight of a tie within group 1, between the groups, and within group 2.
+    **setting
+        The costs and beta, as for `fixed_points`.
+
+    Examples
+    --------
+    >>> block_tipping_points(30, 70, 0.9, 0.1, 0.1).parameter.unique().tolist()
+    ['n1', 'n2', 'q11', 'q12', 'q22']
+    """
     check_names(setting, NAMES[2:], "two blocks")
     given = {"n1": n1, "n2": n2, "q11": q11, "q12": q12, "q22": q22}
     blocks = {name: declared(two_block)[name].check(value) for name, value in given.items()}

@@ -11,9 +11,9 @@ from abm.models import MistrustModel, SilenceModel
 from abm.networks.blocks import BlockNetwork
 from abm.networks.group_names import regime_in_words
 from abm.theory.attraction import basins, destination
-from abm.theory.game import nash_equilibria
 from abm.theory.maps import pair
 from abm.theory.mistrust import critical_gaps, influence
+from abm.theory.nash import nash_equilibria
 from abm.theory.setting import NAMES, perceived_fractions, position_of, setting_of, typical
 from abm.theory.tipping import block_tipping_points, tipping_points
 

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -58,3 +60,13 @@ def test_bad_arrays_are_named():
         theory.trajectory(0, 0, [-1], **FIGURE_4)
     with pytest.raises(InputError, match="the lower first"):
         theory.nullclines((1, -1), **FIGURE_4)
+
+
+def test_trajectories_in_several_threads_equal_those_in_one():
+    def path(gamma):
+        return theory.trajectory(0.1, -0.1, np.linspace(0, 50, 20), gamma=gamma, delta=3)
+
+    gammas = np.linspace(0.5, 4, 16)
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(path, gammas))
+    assert all(table.equals(path(gamma)) for table, gamma in zip(together, gammas, strict=True))

@@ -4,14 +4,15 @@ import pytest
 
 import abm
 from abm import InputError, theory
-from abm.theory.setting import Setting, block_ratios
+from abm.theory.setting import Setting
 
 
 def test_conversions_agree_with_eqs_2_to_7():
     n1, n2, q11, q12, q22 = 30, 70, 0.9, 0.1, 0.2
     gamma, delta = theory.two_block_cohesion(n1, n2, q11, q12, q22)
     assert (gamma, delta) == pytest.approx((29 * 0.9 / 7, 69 * 0.2 / 3))
-    assert tuple(block_ratios(n1, n2, q11, q12, q22).values()) == pytest.approx((gamma, delta))
+    model = abm.SilenceModel(n1=n1, n2=n2, q11=q11, q12=q12, q22=q22)
+    assert (model.gamma, model.delta) == pytest.approx((gamma, delta))
     f = theory.perceived_fractions(gamma, delta)
     assert f == pytest.approx((26.1 / 33.1, 7 / 33.1, 3 / 16.8, 13.8 / 16.8))
     assert theory.cohesion_from_fractions(f.f11, f.f22) == pytest.approx((gamma, delta))

@@ -39,7 +39,14 @@ _PRIVATE_AND_VOICED = PanelChoice(
 
 @register_model
 class CoupledModel(SpeakingModel, BayesianModel):
-    """Opinions spread only when voiced, and are voiced only when it pays (our extension)."""
+    """Opinions spread only when voiced, and are voiced only when it pays (our extension).
+
+    Examples
+    --------
+    >>> model = CoupledModel(n=200, cost=0.9, rng=1)
+    >>> bool(model.run(500)["expressing"].iloc[-1] < 0.1)
+    True
+    """
 
     agent_class = CoupledAgent
     rounds_per_second = 50

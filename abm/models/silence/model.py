@@ -11,7 +11,7 @@ from abm.engine.model_registry import register_model
 from abm.engine.panels import Rows
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
-from abm.models.groups import EQUAL, Group, Share, groups_by
+from abm.models.grouping import EQUAL, Group, Share, groups_by
 from abm.models.silence.display import silence_panels, silence_sentence
 from abm.models.silence.measures import chances_of_speaking, group_measures
 from abm.models.silence.rule import MAX_Q, QLearner

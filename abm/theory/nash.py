@@ -55,9 +55,20 @@ def nash_equilibria(
 
     The columns are the chances of speaking p1 and p2; strict, where anyone who deviates loses;
     pure; regime, with "m" for a group that mixes; and continuum. In a degenerate game whole
-    segments are equilibria. Their ends are listed, with continuum true. The game has no beta; it
-    is accepted so that `**setting_of(model)` works here too.
+    segments are equilibria. Their ends are listed, with continuum true. The game has no beta; it is
+    accepted so that `**setting_of(model)` works here too.
 
+    Parameters
+    ----------
+    gamma, delta
+        Group 1's and group 2's weight of ties within over its weight of ties out (eqs 6-7).
+    cost, cost1, cost2
+        The cost of speaking, for both groups or for one. The default is the silence model's.
+    beta
+        It is ignored.
+
+    Examples
+    --------
     >>> nash_equilibria(gamma=1, delta=1, cost=0.1).query("strict").regime.tolist()
     ['ss', 'se', 'es']
     """
@@ -111,6 +122,15 @@ def nash_map(axes: Mapping[str, ArrayLike], **setting: float | None) -> pd.DataF
     There is a row for each cell, with the first axis changing fastest. The columns are the two
     axes; ee, es, se and ss, true where that is an equilibrium; and regimes, which names those.
 
+    Parameters
+    ----------
+    axes
+        The values of two parameters, by name.
+    **setting
+        Those of gamma, delta and the costs that are not axes.
+
+    Examples
+    --------
     >>> nash_map({"gamma": [0.1, 1], "delta": [0.1]}, cost=0.2).regimes.tolist()
     ['ss', 'es ss']
     """
@@ -127,6 +147,24 @@ def nash_size_map(
     """The pure equilibria over group 1's size, out of n, and the weight q11 = q22 (Figure 2).
 
     The table has the form of `nash_map`, with gamma and delta too. Sizes need not be whole.
+
+    Parameters
+    ----------
+    n1
+        The sizes of group 1.
+    q11
+        The weights of a tie within either group.
+    n
+        The number of agents in both groups together.
+    q12
+        The weight of a tie between the groups.
+    **costs
+        `cost`, or `cost1` and `cost2`.
+
+    Examples
+    --------
+    >>> nash_size_map([10, 50], [1], n=100, q12=0.2, cost=0.2).regimes.tolist()
+    ['es se ss', 'ee es se ss']
     """
     n = _POPULATION.check(n)
     cells = grid({"n1": numbers("n1", n1, 1, n - 1), "q11": numbers("q11", q11, 0, 1)})
@@ -142,6 +180,21 @@ def critical_minority(
     The regime is "ee", where it speaks beside group 2, or "es", where it speaks alone. Both groups
     have the weight q11 within. The answer is None if no size will do.
 
+    Parameters
+    ----------
+    n
+        The number of agents in both groups together.
+    q12
+        The weight of a tie between the groups.
+    regime
+        "ee" or "es".
+    q11
+        The weight of a tie within either group.
+    **costs
+        `cost`, or `cost1` and `cost2`.
+
+    Examples
+    --------
     >>> critical_minority(n=100, q12=0.2, cost=0.2)
     24
     """

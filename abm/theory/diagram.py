@@ -11,9 +11,9 @@ from scipy.sparse.csgraph import connected_components
 from abm.theory.events import Event, find_events
 from abm.theory.inputs import interval
 from abm.theory.roots import Roots, solve
+from abm.theory.scan import is_broken, keeps_kind, pair_up, scan
 from abm.theory.setting import vary
 from abm.theory.stability import KINDS
-from abm.theory.survey import is_broken, keeps_kind, pair_up, survey
 
 
 class Bifurcations(NamedTuple):
@@ -38,6 +38,17 @@ def bifurcations(
 ) -> Bifurcations:
     """The branches of fixed points, and their events, as one of the keywords runs over a span.
 
+    Parameters
+    ----------
+    parameter
+        The name of the keyword that varies. Any value that is given for it is ignored.
+    span
+        Its lowest and highest value.
+    gamma, delta, cost, cost1, cost2, beta
+        As for `fixed_points`.
+
+    Examples
+    --------
     >>> events = bifurcations("gamma", (0.01, 10), delta=2.36, cost=0.1, beta=10).events
     >>> events["at"].round(6).tolist()
     [0.489081, 2.140291, 4.130389]
@@ -52,7 +63,7 @@ def trace(
     parameter: str, ends: tuple[float, float], systems_at: Callable[[np.ndarray], np.ndarray]
 ) -> Bifurcations:
     """The diagram along any smooth path of settings, given as `Setting.systems` of its values."""
-    values, roots = survey(ends, lambda values: solve(systems_at(values)))
+    values, roots = scan(ends, lambda values: solve(systems_at(values)))
     links = pair_up(roots)
     windows = np.flatnonzero(is_broken(roots, links)).tolist()
     events = [event for gap in windows for event in find_events(values, roots, links, gap)]

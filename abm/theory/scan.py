@@ -24,7 +24,7 @@ LEAST_SLACK = 1e-8
 """A root with an eigenvalue nearer to 0 than this is blurred by rounding."""
 
 
-def survey(ends: tuple[float, float], roots_at: Solver) -> tuple[np.ndarray, Roots]:
+def scan(ends: tuple[float, float], roots_at: Solver) -> tuple[np.ndarray, Roots]:
     """The values and the roots at each. Every gap that `is_broken` is narrow and holds events."""
     low, high = np.arcsinh(ends)  # even steps near 0, geometric ones beyond
     values = np.sinh(np.linspace(low, high, FIRST_VALUES))
