@@ -9,6 +9,8 @@ import numpy as np
 
 from abm import theory
 from abm.cli import common
+from abm.cli.console import quitting_at_once
+from abm.cli.output_checks import check_outputs, check_plot_name
 from abm.errors import InputError, suggest
 from abm.files.atomic import atomic_write
 from abm.models import MistrustModel, SilenceModel
@@ -58,10 +60,10 @@ def run(args: argparse.Namespace) -> int:
     settings = common.parse_settings(args.settings, rng=args.seed)
     if "schedule" in settings:
         raise InputError("the theory is of fixed parameters; leave out the schedule")
-    common.check_outputs([args.plot], args.force)
-    common.check_plot_name(args.plot)
+    check_outputs([args.plot], args.force)
+    check_plot_name(args.plot)
 
-    with common.quitting_at_once():
+    with quitting_at_once():
         analysis = analyses[name]({"rng": 0} | settings)
         details = analysis.details() if args.details else None
     if args.plot:

@@ -1,5 +1,7 @@
-"""Keeping all that a command prints safe for the terminal, whatever text a user's files hold."""
+"""A command's terminal: printing any text safely, and stopping at Ctrl-C."""
 
+import os
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,6 +27,24 @@ def safe_console() -> Iterator[None]:
         yield
     finally:
         sys.stdout, sys.stderr = before
+
+
+@contextmanager
+def quitting_at_once() -> Iterator[None]:
+    """For work that writes nothing: Ctrl-C ends the process on the spot.
+
+    A KeyboardInterrupt that lands while numba compiles may be swallowed, or crash LLVM.
+    """
+
+    def quit_now(*_: object) -> None:
+        os.write(2, b"\nabm: interrupted\n")
+        os._exit(130)
+
+    before = signal.signal(signal.SIGINT, quit_now)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 class _SafeStream:

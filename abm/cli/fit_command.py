@@ -3,30 +3,18 @@
 import argparse
 import os
 import sys
-import warnings
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from abm.cli.common import add_force, add_plugin, check_outputs
-from abm.errors import AmbiguousFileError, InputError, as_code
-from abm.files.atomic import atomic_write, atomic_write_together
+from abm.cli.common import add_force, add_plugin
+from abm.cli.fit_outputs import fit_and_save, possible_files
+from abm.cli.output_checks import check_outputs
+from abm.errors import InputError
 from abm.plugins import load_plugins
 
 if TYPE_CHECKING:
-    from abm.experiments.record import Record
     from abm.fitting.fit_file import FitFile
 
-_OF_SURVEYS = (
-    "summary.csv",
-    "draws.csv",
-    "predictions.csv",
-    "forecast.csv",
-    "fit.png",
-    "posterior.png",
-)
-_OF_UPDATES = ("summary.csv", "parameters.csv", "influence.csv", "influence.png")
-_REPORT, _COMPARISON = "report.txt", "comparison.csv"
 _EXAMPLE = """a file for survey waves, with columns such as round, expressing1 and expressing1_se:
   model = "silence"
   data = "survey.csv"
@@ -70,7 +58,9 @@ def run(args: argparse.Namespace) -> int:
     if len({file.path.stem.casefold() for file in files}) < len(files):
         raise InputError("two of the files have the same name; give each its own")
     if args.out:
-        _check_folder([args.out / name for name in _names(files, compared)], files, args.force)
+        _check_folder(
+            [args.out / name for name in possible_files(files, compared)], files, args.force
+        )
     running = {"jobs": args.jobs, "cluster": args.cluster, "progress": not args.quiet}
     done = fit_and_save(files, args.out, compared=compared, **running)
 
@@ -89,91 +79,6 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-@dataclass
-class FinishedFits:
-    """What `fit_and_save` did.
-
-    Examples
-    --------
-    >>> FinishedFits().saved
-    []
-    """
-
-    results: list[Any] = field(default_factory=list)
-    forecasts: list[Any] = field(default_factory=list)
-    """For each result, its forecast or None."""
-    comparison: Any = None
-    saved: list[Path] = field(default_factory=list)
-    """The files, by their paths from the folder."""
-    guarded: int = 0
-    """The number of cells that `write_csv` guarded."""
-
-
-def fit_and_save(
-    files: "list[FitFile]", out: Path | None, *, compared: bool, plots: bool = True, **running: Any
-) -> FinishedFits:
-    """Make the fits and save their files. It prints nothing but progress and warnings.
-
-    If one step fails, the fits that were finished before it are still saved.
-
-    Parameters
-    ----------
-    files
-        What to fit.
-    out
-        The folder for the results, or None to save nothing.
-    compared
-        Whether the fits are compared with one another. Each then has a folder of its own in `out`.
-    plots
-        Whether to save the plots beside the tables.
-    **running
-        `jobs`, `cluster` and `progress`, as for `abm.fit`.
-
-    Examples
-    --------
-    >>> files = [read_fit_file("survey.toml")]  # doctest: +SKIP
-    >>> fit_and_save(files, Path("fit"), compared=False).results[0].summary  # doctest: +SKIP
-    """
-    from abm.fitting import compare_fits
-
-    done = FinishedFits()
-    record = _begin_record(files, compared) if out else None
-    try:
-        for file in files:
-            done.results.append(result := _fit(file, running))
-            done.forecasts.append(None)
-            if out and file.forecast:
-                done.forecasts[-1] = result.forecast(**file.forecast, **running)
-        if len(files) > 1:
-            names = (file.path.stem for file in files)
-            done.comparison = compare_fits(dict(zip(names, done.results, strict=True)))
-    except BaseException as error:
-        if out and record and done.results:
-            _save_tables(files[: len(done.results)], done, out, record, compared)
-            error.add_note(f"The tables of the fits that had finished are saved in {out}.")
-        raise
-    if out and record:
-        _save_tables(files, done, out, record, compared)
-        if plots:
-            _save_plots(files, done, out, compared)
-    return done
-
-
-def _folder_of(file: "FitFile", compared: bool) -> Path:
-    return Path(file.path.stem if compared and file.path.stem.strip(".") else "")
-
-
-def _names(files: "list[FitFile]", compared: bool) -> list[Path]:
-    """Every file that these fits may write, by its path from the folder."""
-    from abm.experiments.record import RECORD
-
-    return [Path(RECORD), *[Path(_COMPARISON)] * compared] + [
-        _folder_of(file, compared) / name
-        for file in files
-        for name in (_REPORT, *(_OF_UPDATES if file.has_trials else _OF_SURVEYS))
-    ]
-
-
 def _check_folder(paths: list[Path], files: "list[FitFile]", force: bool) -> None:
     """Refuse, before any work, a folder that cannot be made or files that would be lost."""
     inputs = {path.resolve() for file in files for path in file.input_files}
@@ -186,92 +91,3 @@ def _check_folder(paths: list[Path], files: "list[FitFile]", force: bool) -> Non
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise InputError(f"{nearest} is not a folder that you can write to")
     check_outputs([path for path in paths if path.exists()], force)
-
-
-def _begin_record(files: "list[FitFile]", compared: bool) -> "Record":
-    from abm.experiments.record import Record
-
-    seeds = {file.path.stem: file.contents.get("seed", 0) for file in files}
-    return Record.begin(
-        "fit",
-        {"files": {file.path.as_posix(): file.contents for file in files}, "compared": compared},
-        seed=seeds if compared else seeds.popitem()[1],
-        parameters={},  # which the finished fits know
-        # The fit itself has the message for a file that is missing.
-        inputs=[path for file in files for path in file.input_files if path.is_file()],
-    )
-
-
-def _fit(file: "FitFile", running: dict[str, Any]) -> Any:
-    from abm import fitting
-    from abm.fitting.surveys.fit_surveys import DoubtfulFitWarning
-
-    shows_report = running.get("progress", True)
-    try:
-        if file.has_trials:
-            if running.get("jobs") or running.get("cluster"):
-                raise InputError("trials are fitted in one process; leave out --jobs and --cluster")
-            return fitting.fit_updates(**file.arguments, progress=shows_report)
-        with warnings.catch_warnings():
-            if shows_report:  # which says the same
-                warnings.simplefilter("ignore", DoubtfulFitWarning)
-            return fitting.fit(**file.arguments, **running)
-    except AmbiguousFileError as error:
-        raise InputError(error.explain(lambda keys: _as_lines(keys, file.path))) from None
-    except InputError as error:
-        raise InputError(f"{file.path}: {error}") from None
-
-
-def _as_lines(keywords: dict[str, Any], path: Path) -> str:
-    lines = ", ".join(f"{name} = {as_code(value)}" for name, value in keywords.items())
-    return f"put {lines} at the top of {path}"
-
-
-def _save_tables(
-    files: "list[FitFile]", done: FinishedFits, out: Path, record: "Record", compared: bool
-) -> None:
-    """Replace all of these fits' files at once, so that a folder never mixes two fits."""
-    from abm.experiments.record import RECORD
-    from abm.files.csv_output import write_csv
-
-    contents: dict[Path, Any] = {}
-    for file, result, forecast in zip(files, done.results, done.forecasts, strict=True):
-        folder, tables = _folder_of(file, compared), result.tables() | {"forecast": forecast}
-        contents[folder / _REPORT] = f"{result}\n"
-        contents |= {folder / f"{name}.csv": t for name, t in tables.items() if t is not None}
-    if done.comparison is not None:
-        contents[Path(_COMPARISON)] = done.comparison.reset_index()
-
-    table_drafts = {}
-    with atomic_write_together(remove=[out / name for name in _names(files, compared)]) as write:
-        for name, content in contents.items():
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            with write(out / name) as draft:
-                if isinstance(content, str):
-                    draft.write_text(content, "utf-8")
-                else:
-                    done.guarded += write_csv(content, draft)
-                    table_drafts[out / name] = draft
-        finished = dict(list(record.arguments["files"].items())[: len(files)])
-        defaults = {
-            file.path.stem: result.defaults()
-            for file, result in zip(files, done.results, strict=True)
-            if not file.has_trials
-        }
-        arguments = record.arguments | {"files": finished}
-        record = replace(record, arguments=arguments, parameters={"defaults": defaults})
-        with write(out / RECORD) as draft:
-            record.write(draft, out / RECORD, table_drafts)
-    done.saved = [*contents, Path(RECORD)]
-
-
-def _save_plots(files: "list[FitFile]", done: FinishedFits, out: Path, compared: bool) -> None:
-    for file, result, forecast in zip(files, done.results, done.forecasts, strict=True):
-        if file.has_trials:
-            figures = {"influence.png": result.plot()}
-        else:
-            figures = {"fit.png": result.plot(forecast), "posterior.png": result.plot_posterior()}
-        for name, figure in figures.items():
-            with atomic_write(out / (path := _folder_of(file, compared) / name)) as draft:
-                figure.savefig(draft)
-            done.saved.append(path)

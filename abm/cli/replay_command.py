@@ -2,9 +2,7 @@
 
 import argparse
 import contextlib
-import inspect
 import os
-import shlex
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from abm.cli.common import add_plugin
 from abm.errors import InputError
+from abm.files.hashes import file_hash, table_hash
+from abm.files.locations import in_folder
 from abm.parameters import check_names
 from abm.plugins import load_plugins
 
@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from abm.experiments import record as records  # slow, which --help should not be
+    from abm.experiments.versions import versions
 
     path = args.record
     if path.is_dir():
@@ -74,14 +75,14 @@ def run(args: argparse.Namespace) -> int:
         different = [
             name
             for name, table in made.items()
-            if not table.is_file() or records.table_hash(table) != record.outputs[name]
+            if not table.is_file() or table_hash(table) != record.outputs[name]
         ]
 
     if different:
         print(f"The {record.kind} came out differently: {', '.join(different)}.")
     else:
         print(f"The {record.kind} came out exactly as recorded: {', '.join(record.outputs)}.")
-    for name, now in records.versions().items():
+    for name, now in versions().items():
         if (before := record.versions.get(name, now)) != now:
             changes.append(f"{name} was {before:.48}, and is now {now:.48}")
     if changes:
@@ -92,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
             "clock, or this kind of processor may round differently."
         )
     for name, recorded in record.outputs.items():
-        if (beside := path.parent / name).is_file() and records.table_hash(beside) != recorded:
+        if (beside := path.parent / name).is_file() and table_hash(beside) != recorded:
             print(f"{beside} has been changed or replaced since the record was made.")
     if args.out:
         print(f"The results are in {args.out}.")
@@ -101,25 +102,24 @@ def run(args: argparse.Namespace) -> int:
 
 def _check_inputs(record: "Record", folder: Path, args: argparse.Namespace) -> Iterator[str]:
     """Refuse a missing input. Refuse a changed one too, or with --anyway yield a note on it."""
-    from abm.experiments.record import file_hash
-
     for name, recorded in record.inputs.items():
-        if not (path := folder / Path(name).expanduser()).is_file():
-            raise InputError(
-                f"the {record.kind} read {name}, which is not at {os.path.normpath(path)}; "
-                "put it there, or give the folder that it is now in as --inputs"
-            )
+        if not (path := in_folder(folder, name)).is_file():
+            advice = "put it there"
+            if not Path(name).expanduser().is_absolute():
+                advice += ", or give the folder in which that path now starts as --inputs"
+            where = os.path.normpath(path)
+            raise InputError(f"the {record.kind} read {name}, which is not at {where}; {advice}")
         if file_hash(path) != recorded:
             yield _changed(name, args.anyway)
 
 
 def _load_code(record: "Record", folder: Path, args: argparse.Namespace) -> Iterator[str]:
     """Load the plugins that the user gave, and compare them with the recorded ones."""
-    from abm.experiments.record import code_files, file_hash
+    from abm.experiments.record import code_files
 
     if len(args.plugin) < len(record.plugins):
         paths = (os.path.normpath(folder / name) for name in record.plugins)
-        options = shlex.join(word for path in paths for word in ("--plugin", path))
+        options = " ".join(f'--plugin "{path}"' for path in paths)
         raise InputError(
             f"the {record.kind} used Python code of its own; if you trust that code, add {options}"
         )
@@ -145,7 +145,7 @@ def _changed(name: str, anyway: bool) -> str:
 def _replay_run(
     arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
 ) -> dict[str, str]:
-    from abm.cli.run_command import RunOutputs, run_and_save
+    from abm.cli.run_outputs import RunOutputs, run_and_save
 
     kinds = {"model": str, "settings": dict, "out": str, "agents": str | None, "attributes": bool}
     _check_kinds(arguments, kinds, args)
@@ -162,11 +162,10 @@ def _replay_run(
 def _replay_sweep(
     arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
 ) -> dict[str, str]:
-    from abm.experiments import Experiment
+    from abm.experiments.design.experiment import DESIGN_KEYWORDS, Experiment
     from abm.experiments.sweep import run_sweep
 
-    known = inspect.signature(Experiment).parameters.keys() - {"relative_to"}
-    check_names(arguments, known, f"the sweep in {args.record}")
+    check_names(arguments, DESIGN_KEYWORDS, f"the sweep in {args.record}")
     if not args.out:
         arguments = arguments | {"plot": False}  # nobody would see it
     experiment = Experiment(**arguments, relative_to=folder)
@@ -177,7 +176,7 @@ def _replay_sweep(
 def _replay_fit(
     arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
 ) -> dict[str, str]:
-    from abm.cli.fit_command import fit_and_save
+    from abm.cli.fit_outputs import fit_and_save
     from abm.fitting.fit_file import check_fit_file
 
     _check_kinds(arguments, {"files": dict, "compared": bool}, args)

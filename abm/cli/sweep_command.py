@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from tqdm.auto import tqdm
 
-from abm.cli.common import add_force, add_plugin, check_outputs, check_plot_name
+from abm.cli.common import add_force, add_plugin
+from abm.cli.output_checks import check_outputs, check_plot_name
 from abm.errors import InputError
 from abm.files.atomic import atomic_write
 from abm.plugins import load_plugins
@@ -94,9 +95,9 @@ def run(args: argparse.Namespace) -> int:
 
     has_plot = args.plot and _save_plot(experiment, args.out, args.plot)
     if not args.quiet:
-        print(
-            *_describe_report(report, args.out), *[f"Saved {args.plot}."] * bool(has_plot), sep="\n"
-        )
+        print(*_describe_report(report, args.out), sep="\n")
+        if has_plot:
+            print(f"Saved {args.plot}.")
     for problem in report.problems():
         print(f"abm: {problem}", file=sys.stderr)
     if report.failed:

@@ -3,31 +3,26 @@
 A record is a small JSON file. It holds no date, so the same work gives the same record.
 """
 
-import gzip
-import hashlib
 import json
 import os
-import platform
-import subprocess
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from abm.errors import InputError
-from abm.experiments.source_code import PACKAGE, code_in, is_installed, module_of, release_hash
+from abm.experiments.source_code import code_in, is_installed, module_of
+from abm.experiments.versions import versions
+from abm.files.hashes import file_hash, table_hash
+from abm.files.locations import in_folder, relative_path
 from abm.plugins import LOADED, loaded_modules
 
 RECORD = "record.json"
 """Its name in the folder of a sweep or a fit. That of `run.csv` is `run.csv.record.json`."""
 RECORD_FORMAT = 1
 KINDS = ("run", "sweep", "fit")
-_PACKAGES = ("opinion-abm", "mesa", "numpy", "numba", "networkx", "scipy", "pandas", "pyarrow")
 _LARGEST_RECORD = 500_000_000
 
 
@@ -93,10 +88,7 @@ class Record:
             arguments=_as_json(arguments, "", objects),
             parameters=_as_json(parameters, "", []),
             folder=str(folder.resolve()),
-            inputs={
-                Path(name).as_posix(): file_hash(folder / Path(name).expanduser())
-                for name in inputs
-            },
+            inputs={Path(name).as_posix(): file_hash(in_folder(folder, name)) for name in inputs},
             plugins=[code[path] for path in LOADED],
             code={name: file_hash(path) for path, name in code.items()},
             python_objects=objects,
@@ -193,78 +185,6 @@ def _is_sound(record: Record) -> bool:
     return bool(has_parts) and all(isinstance(text, str) for text in texts)
 
 
-def file_hash(path: Path) -> str:
-    """Return a file's SHA-256, as `sha256sum` prints it.
-
-    Parameters
-    ----------
-    path
-        Any file.
-
-    Examples
-    --------
-    >>> file_hash(Path("edges.csv")) == record.inputs["edges.csv"]  # doctest: +SKIP
-    True
-    """
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def table_hash(path: Path) -> str:
-    """Return the SHA-256 of a saved table. A gzip file holds the time, so it is unpacked first.
-
-    Parameters
-    ----------
-    path
-        The table's file.
-
-    Examples
-    --------
-    >>> table_hash(Path("run.csv.gz")) == file_hash(Path("run.csv"))  # doctest: +SKIP
-    True
-    """
-    if path.suffix.lower() == ".gz":
-        with suppress(gzip.BadGzipFile, EOFError), gzip.open(path) as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    return file_hash(path)
-
-
-@cache
-def versions() -> dict[str, str]:
-    """Return the versions of Python, of this package and of the libraries that shape its results.
-
-    `source` is a hash of this package's files that compute a run. If the package was installed
-    from git or runs from a clone, `commit` is there too, with "-dirty" if files have been edited.
-
-    Examples
-    --------
-    >>> {"python", "opinion-abm", "numpy", "source"} <= versions().keys()
-    True
-    """
-    found = {"python": platform.python_version(), **{n: metadata.version(n) for n in _PACKAGES}}
-    commit = _commit_of_clone(PACKAGE) or _commit_of_install()
-    return found | ({"commit": commit} if commit else {}) | {"source": release_hash()}
-
-
-def _commit_of_clone(package: Path) -> str | None:
-    if not all((package.parent / name).exists() for name in (".git", "pyproject.toml")):
-        return None
-    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--", "."]
-    try:
-        status = subprocess.run(command, cwd=package, capture_output=True, timeout=10, check=True)
-    except (OSError, subprocess.SubprocessError):  # git is missing, or refuses the folder
-        return None
-    first, *lines = status.stdout.decode(errors="replace").splitlines()
-    is_edited = any(not line.startswith("#") for line in lines)
-    return first.removeprefix("# branch.oid ") + "-dirty" * is_edited
-
-
-def _commit_of_install() -> str | None:
-    """The commit that pip notes for `pip install git+...` (PEP 610)."""
-    origin = json.loads(metadata.distribution("opinion-abm").read_text("direct_url.json") or "{}")
-    return origin.get("vcs_info", {}).get("commit_id")
-
-
 def code_files() -> list[Path]:
     """List the loaded plugins, and the modules of the user's own that their code names.
 
@@ -278,25 +198,6 @@ def code_files() -> list[Path]:
     return sorted({*LOADED, *(Path(file).resolve() for file in files if file)})
 
 
-def relative_path(folder: Path, path: Path) -> str:
-    """Write a path as a record holds it: from a folder, and with forward slashes.
-
-    Parameters
-    ----------
-    folder, path
-        Where the path is to start, and where it leads.
-
-    Examples
-    --------
-    >>> relative_path(Path("results"), Path("data/edges.csv"))
-    '../data/edges.csv'
-    """
-    try:
-        return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
-    except ValueError:  # on Windows, the two are on different drives
-        return path.resolve().as_posix()
-
-
 def _as_json(value: Any, place: str, objects: list[str]) -> Any:
     """Turn a value into JSON's types. Add to `objects` the place of any part that does not fit."""
     if isinstance(value, np.ndarray | np.generic):
@@ -305,8 +206,9 @@ def _as_json(value: Any, place: str, objects: list[str]) -> Any:
         return value
     if isinstance(value, os.PathLike):
         return str(value)
-    if isinstance(value, Mapping):
-        return {str(k): _as_json(v, f"{place}.{k}".lstrip("."), objects) for k, v in value.items()}
+    # JSON's keys are text, so a mapping from numbers would come back as another mapping.
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return {k: _as_json(v, f"{place}.{k}".lstrip("."), objects) for k, v in value.items()}
     if isinstance(value, list | tuple | range):
         return [_as_json(entry, place, objects) for entry in value]
     if place not in objects:

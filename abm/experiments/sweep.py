@@ -1,5 +1,6 @@
 """A sweep from start to end: design, run, store, report."""
 
+import inspect
 import os
 import sys
 import threading
@@ -27,7 +28,7 @@ from abm.experiments.sweep_plot import plot_tables
 from abm.experiments.sweep_report import Progress, Report, showing_progress
 from abm.experiments.trial_runs import estimate, try_settings
 from abm.files.atomic import write_draft
-from abm.parameters import JOBS
+from abm.parameters import JOBS, check_names
 
 _WORTH_NEW_PROCESSES = 5.0
 """Seconds of work, below which workers that must import everything would only slow a sweep."""
@@ -37,25 +38,12 @@ def sweep(
     model: ModelOrName | Sequence[ModelOrName] | None = None,
     grid: Mapping[str, Any] | None = None,
     *,
-    fixed: Mapping[str, Any] | None = None,
-    rows: Any = None,
-    sample: Mapping[str, Any] | None = None,
-    replicates: int = 1,
-    rounds: int | None = None,
-    until: Any = None,
-    seed: int = 0,
-    paired: bool = False,
-    baseline: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
-    series: bool | int | Sequence[int] = False,
-    agents: bool = False,
-    parquet: bool = False,
-    plot: bool | str | Sequence[str] = True,
     jobs: int | None = None,
     cluster: Any = None,
     progress: Progress = True,
     cancel: threading.Event | None = None,
-    relative_to: str | os.PathLike[str] = "",
+    **design: Any,
 ) -> pd.DataFrame:
     """Run a model at many settings, and return a row for each run.
 
@@ -120,24 +108,10 @@ def sweep(
     >>> len(runs), len(runs.series)
     (10, 20)
     """
-    experiment = Experiment(
-        model,
-        grid=grid,
-        fixed=fixed,
-        rows=rows,
-        sample=sample,
-        replicates=replicates,
-        rounds=rounds,
-        until=until,
-        seed=seed,
-        paired=paired,
-        baseline=baseline,
-        series=series,
-        agents=agents,
-        parquet=parquet,
-        plot=plot,
-        relative_to=relative_to,
+    check_names(
+        design, _SIGNATURE.parameters, "sweep, whose model's parameters go in fixed or grid"
     )
+    experiment = Experiment(model, grid=grid, **design)
     folder = None if out is None else Path(out).expanduser()
     report = run_sweep(
         experiment, folder, jobs=jobs, cluster=cluster, progress=progress, cancel=cancel
@@ -152,6 +126,20 @@ def sweep(
             stacklevel=2,
         )
     return report.runs
+
+
+def _signature_with_design() -> inspect.Signature:
+    """The signature of `sweep`, with the keywords of `Experiment` in place of `**design`."""
+    own = inspect.signature(sweep)
+    model, grid, *running, _ = own.parameters.values()
+    design = [
+        p for n, p in inspect.signature(Experiment).parameters.items() if n not in own.parameters
+    ]
+    return own.replace(parameters=[model, grid, *design, *running])
+
+
+# So that `help` and a notebook's completion list every keyword, although each is declared once.
+sweep.__signature__ = _SIGNATURE = _signature_with_design()  # type: ignore[attr-defined]
 
 
 def run_sweep(
@@ -257,9 +245,8 @@ def _write_folder(
     drafts, report.guarded = dict(files.drafts), files.guarded
     if (measures := tables.experiment.plot) is not None:
         try:
-            if figure := plot_tables(
-                files.columns, files.drafts, folder.manifest, measures or None
-            ):
+            figure = plot_tables(files.columns, files.drafts, folder.manifest, measures or None)
+            if figure:
                 with write_draft(folder.path / PLOT) as draft:
                     figure.savefig(draft)
                 drafts[PLOT] = draft

@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from abm.experiments.storage.table_files import (
-    PLOT,
-)
+from abm.experiments.storage.table_files import PLOT
 from abm.stats.run_summary import summarise as summarise  # public as abm.experiments.summarise
 from abm.support.progress import progress_bar
 

@@ -10,6 +10,7 @@ import networkx as nx
 import pandas as pd
 
 from abm.errors import InputError, suggest
+from abm.files.locations import in_folder
 from abm.networks.network import Network
 from abm.networks.registry import NETWORKS, NetworkSource
 from abm.parameters import Parameter
@@ -64,8 +65,8 @@ def files_in(settings: Mapping[str, Any], folder: Path = Path()) -> list[str]:
         if isinstance(value, Mapping):  # a second network, with its own keywords
             found += files_in(value, folder)
         elif isinstance(value, str | os.PathLike) and (name == "nodes" or value not in NETWORKS):
-            found += [str(value)] * (folder / Path(value).expanduser()).is_file()
-    return found
+            found.append(str(value))
+    return [name for name in found if in_folder(folder, name).is_file()]
 
 
 def _as_given(network: Network | nx.Graph) -> Network | nx.Graph:

@@ -1,7 +1,5 @@
 """Finding a table's columns by name, and reading numbers that may be blank."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,8 +64,3 @@ def check_source(name: str, given: Any) -> Any:
 def check_scale(given: Any) -> tuple[float, float] | None:
     """The two ends of a survey's or an experiment's scale."""
     return None if given is None else scale_ends(given)
-
-
-def in_folder(folder: Path, source: Any) -> Any:
-    """A file's name as seen from a folder. A table in memory stays as it is."""
-    return folder / Path(source).expanduser() if isinstance(source, str | os.PathLike) else source

@@ -7,9 +7,9 @@ from typing import Any
 
 from abm.errors import InputError, suggest
 from abm.experiments.design.experiment_file import read_toml
+from abm.files.locations import in_folder
 from abm.files.reading import InputFile
 from abm.files.sources import files_in
-from abm.fitting.data_columns import in_folder
 from abm.fitting.surveys.problem import check_problem
 from abm.fitting.surveys.survey_fit import forecast_rounds
 

@@ -18,7 +18,7 @@ from abm.parameters import Parameter
 
 _WORDS: dict[type, dict[str, str]] = {
     PairModel: {
-        "tie_gap": "Mean disagreement across ties",
+        "tie_gap": "Disagreement across ties",
         "time": "Time of the contacts",
         "round": "Rounds until the run stopped",
         "reached": "Share of runs that met the condition",
@@ -227,7 +227,7 @@ def plain(value: Any) -> str:
     return _as_typed(text if len(text) <= _LONGEST_TEXT else f"{text[:19]}…{text[-20:]}")
 
 
-def wrapped(words: str, width: int = 34) -> str:
+def wrapped(words: str, width: int = 28) -> str:
     """Break words into lines that fit along a panel's axis, and that matplotlib shows as they are.
 
     Parameters

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from abm.engine.model import PairModel
@@ -184,7 +185,9 @@ class Movie:
                 points = np.asarray(line.get_xydata())
                 lines[line] = np.r_[points[:: -(-len(points) // _MOST_POINTS)], points[-1:]]
 
-        moving = [*[picture.lines] * model.ties_move, picture.dots, *lines, title]
+        moving: list[Artist] = [picture.dots, *lines, title]
+        if model.ties_move:
+            moving.insert(0, picture.lines)
         canvas = FigureCanvasAgg(figure)
         figure.draw_without_rendering()
         figure.set_layout_engine("none")

@@ -178,6 +178,7 @@ class NetworkPicture:
             silent = legend_dot("Silent", GREY if self._is_outlined else pale, pale)
             entries += [legend_dot("Speaks"), silent]
         note = _note_on_ties(network)
+        letters = sum(len(str(entry.get_label())) + 5 for entry in entries)  # a dot is as wide as 5
         if entries or note:
             ax.legend(
                 handles=entries,
@@ -185,7 +186,7 @@ class NetworkPicture:
                 title_fontsize="x-small",
                 loc="upper center",
                 bbox_to_anchor=(0.5, 0),
-                ncols=4 if sum(len(str(entry.get_label())) for entry in entries) < 36 else 2,
+                ncols=max(1, len(entries)) if letters < 56 else 2,
                 frameon=False,
                 fontsize="small",
                 handletextpad=0.1,

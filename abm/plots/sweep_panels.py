@@ -25,6 +25,7 @@ from abm.plots.axis_labels import Labels, plain, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS
 from abm.plots.style import axes_or_new
+from abm.stats.measure_kinds import MeasureKind, kind_of
 
 _Z = 1.959964
 _MOST_MARKED = 30
@@ -50,7 +51,7 @@ def plot_lines(
         for band in ax.collections[-len(parts) :]:  # shares' bands all overlap at 0 and 1
             band.set_alpha(0.2 / len(parts))
     ax.set(xlabel=_parameter_label(summary, x), ylabel=_measure_label(summary, measure))
-    if _is_share(summary, measure):
+    if _is_share(summary, measure) or kind_of(measure) is MeasureKind.SHARE:
         ax.set_ylim(-0.03, 1.03)
     elif _is_difference(summary, measure):
         ax.axhline(0, color="grey", linewidth=0.8, zorder=0)

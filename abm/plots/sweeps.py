@@ -35,8 +35,9 @@ _MOST_PLACES = 1000
 _MOST_FACETS = 4
 _LEAST_FOR_MAP = 6
 _MOST_SCATTERED = 6
-_PANEL = 3.6, 3.1
+_PANEL = 3.6, 3.3
 """A panel's width and height in inches. Two side by side fill a journal's page."""
+_LEGEND_HEIGHT = 0.6
 _DPI = 300
 
 
@@ -186,8 +187,8 @@ def _grid(
 def _lettered(figure: Figure, panels: list[Axes]) -> Figure:
     """Mark several panels (a), (b) and so on, for a caption to refer to."""
     for letter, ax in zip(ascii_lowercase if len(panels) > 1 else "", panels, strict=False):
-        corner = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "right"}
-        ax.annotate(f"({letter})", (0, 1), (-22, 6), weight="bold", **corner)  # type: ignore[arg-type]
+        corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+        ax.annotate(f"({letter})", (0, 1), (-6, 8), weight="bold", ha="right", **corner)
     return figure
 
 
@@ -210,6 +211,8 @@ def _maps(
     summary: pd.DataFrame, x: str, y: str, facets: list[str], shown: list[str], given: Axes | None
 ) -> Figure:
     figure, panels = _panels(summary, facets, shown, given)
+    if "regime" in shown and given is None:
+        figure.set_figheight(figure.get_figheight() + _LEGEND_HEIGHT)
     for part, name, ax in panels:
         if name == "regime":
             plot_commonest_regime(part, x, y, ax)
@@ -247,10 +250,12 @@ def _lines(
         for ax in figure.axes:
             ax.legend().remove()
         room = 13 * figure.get_figwidth()  # in letters
+        names = map(Labels.of_table(summary).parameter, lines)
+        figure.set_figheight(figure.get_figheight() + _LEGEND_HEIGHT)
         figure.legend(
             handles.values(),
             handles,
-            title="\n".join(map(wrapped, map(Labels.of_table(summary).parameter, lines))),
+            title="\n".join(wrapped(name, int(room)) for name in names),
             loc="outside upper center",
             ncols=max(1, int(room // (max(map(len, handles)) + 8))),
             frameon=False,

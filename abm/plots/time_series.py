@@ -13,10 +13,10 @@ from abm.plots.axis_labels import Labels, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, MOST_IN_LEGEND, group_colour
 from abm.plots.style import axes_or_new, new_figure
+from abm.stats.measure_kinds import MeasureKind, kind_of
 
-_MAIN_MEASURES = ("share_high", "expressing", "opinion_sd")
-"""The first of these that a model has says the most about its run."""
-_SHARES = ("expressing", "voice_share", "largest_cluster", "share_high", "share")
+_MAIN_MEASURES = ("share_high", "expressing", "opinion_sd", "clusters")
+"""Of those that a model has, these say the most about its run, in this order."""
 _VOICED = {
     "voiced_mean": "opinion_mean",
     "voiced_sd": "opinion_sd",
@@ -155,7 +155,8 @@ def _draw(history: pd.DataFrame, name: str, lines: list[_Line], labels: Labels, 
     ax.set(xlabel="Round", ylabel=wrapped(labels.measure(name)))
     ax.locator_params("x", nbins=5, integer=True)
     values, stem = history[[line.column for line in lines]], labels.split(name)[0]
-    if stem in _SHARES and not ((values < 0) | (values > 1)).any(axis=None):
+    is_bounded = kind_of(name) in (MeasureKind.SHARE, MeasureKind.MEAN_OPINION)
+    if is_bounded and not ((values < 0) | (values > 1)).any(axis=None):
         ax.set_ylim(-0.02, 1.02)
     if name == "uncertainty_median":
         ax.set_yscale("log")

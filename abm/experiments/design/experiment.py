@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.agent import PairAgent
 from abm.engine.clock import ROUNDS
 from abm.engine.model import PairModel
 from abm.errors import InputError
@@ -20,10 +19,7 @@ from abm.experiments.design.measured_rounds import check_series, rounds_per_step
 from abm.experiments.design.named_values import Values
 from abm.experiments.design.setting_maker import SettingMaker
 from abm.experiments.design.sweep_setting import SweepSetting
-from abm.experiments.record import Record
 from abm.experiments.running.runner import Runner
-from abm.models import MODELS
-from abm.networks import NETWORKS
 from abm.parameters import SEED, Parameter, check_names
 
 MAX_RUNS = 10_000_000
@@ -106,8 +102,14 @@ class Experiment:
         self.distinct_runs = int(self._is_first.sum()) * self.replicates
         """The runs that have to be made. A repeated row shows the same runs again."""
         self.baseline = self._check_baseline(_as_dict("baseline", baseline))
-        self._given = {"model": model, "grid": grid, "rows": rows, "sample": sample}
-        self._given |= {"baseline": baseline}
+        self.given = {
+            "model": model,
+            "grid": grid,
+            "rows": rows,
+            "sample": sample,
+            "baseline": baseline,
+        }
+        """The arguments that the other attributes do not keep in the form that they were given."""
 
     def settings(self) -> Iterator[SweepSetting]:
         """The settings in the order of the tables."""
@@ -127,36 +129,6 @@ class Experiment:
         if self._taken.isdisjoint(measures):
             return measures
         return {f"final_{n}" if n in self._taken else n: value for n, value in measures.items()}
-
-    def begin_record(self) -> Record:
-        """Note the arguments and the input files, from which `abm replay` runs the sweep again."""
-        design, given = self.design, self._given
-        # A range stays a range. Any other axis is saved as the list that it became.
-        grid = {
-            name: axis if isinstance(axis, Mapping) else [_by_name(v) for v in design.grid[name]]
-            for name, axis in given["grid"].items()
-        }
-        arguments = given | {
-            "model": _by_name(given["model"]),
-            "grid": grid,
-            "fixed": {name: _by_name(value) for name, value in design.fixed.items()},
-            "rounds": self.rounds,
-            "replicates": self.replicates,
-            "seed": self.seed,
-            "paired": self.paired,
-            "series": self.runner.series,
-            "agents": self.runner.agents,
-            "parquet": self.parquet,
-            "plot": self.plot or self.plot is not None,
-        }
-        return Record.begin(
-            "sweep",
-            {name: value for name, value in arguments.items() if value is not None},
-            seed=self.seed,
-            parameters={"defaults": design.defaults(without_given=True)},
-            inputs=[*self.values.files, *[given["rows"]] * bool(design.rows and design.rows.path)],
-            folder=self.values.folder,
-        )
 
     def _make_all(self) -> Iterator[tuple[Combination, SweepSetting]]:
         for combination in self.design:
@@ -215,15 +187,10 @@ class Experiment:
         return cells
 
 
-def _by_name(value: Any) -> Any:
-    """A class or a network generator as its name, if `abm replay` could find it by that name."""
-    if inspect.isclass(value) and issubclass(value, PairModel):
-        return value.name if MODELS.get(value.name) is value else value
-    if inspect.isclass(value) and issubclass(value, PairAgent):
-        return value.__name__
-    if inspect.isfunction(value) and (found := NETWORKS.get(value.__name__)):
-        return value.__name__ if found.function is value else value
-    return value
+DESIGN_KEYWORDS = tuple(
+    name for name in inspect.signature(Experiment).parameters if name != "relative_to"
+)
+"""What an experiment file or a record may hold. Its own folder is the `relative_to`."""
 
 
 def _is_first_of_its_kind(entries: np.ndarray) -> np.ndarray:

@@ -8,15 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from abm.errors import suggest
+from abm.experiments.design.experiment import DESIGN_KEYWORDS
 from abm.files.reading import InputFile
 from abm.parameters import Parameter
 
 FILE_FORMAT = 1
-_KEYS = (
-    *("model", "rounds", "until", "replicates", "seed", "paired", "baseline"),
-    *("fixed", "grid", "rows", "sample"),
-    *("series", "agents", "parquet", "plot"),
-)
 _NEVER_IN_A_TABLE = {"replicates", "paired", "baseline", "series", "plot"}
 _CONTROL_CHARACTER = re.compile(r"[\b\t\n\f\r]")
 _BACKSLASH = (
@@ -43,10 +39,10 @@ def read_experiment(path: str | os.PathLike[str]) -> dict[str, Any]:
     if version.check(given.pop("format_version", FILE_FORMAT)) > FILE_FORMAT:
         raise file.error("was written for a newer opinion-abm; upgrade to run it")
     for key in given:
-        if key not in _KEYS:
+        if key not in DESIGN_KEYWORDS:
             raise file.error(
                 f'unknown key "{key}" (parameters go under [fixed] or [grid]); '
-                + suggest(key, _KEYS)
+                + suggest(key, DESIGN_KEYWORDS)
             )
     for table, misplaced in (("fixed", {"model", *_NEVER_IN_A_TABLE}), ("grid", _NEVER_IN_A_TABLE)):
         if isinstance(given.get(table), dict):

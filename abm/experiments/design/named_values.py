@@ -19,7 +19,8 @@ import pandas as pd
 from abm.engine.model import PairModel
 from abm.errors import InputError
 from abm.experiments.design.agent_classes import agent_class_named
-from abm.experiments.record import file_hash
+from abm.files.hashes import file_hash
+from abm.files.locations import in_folder
 from abm.files.sources import network_source
 from abm.models import model_named
 from abm.networks import Network
@@ -185,7 +186,7 @@ class Values:
         return NamedValue(name, name, given)
 
     def _file(self, given: Any) -> NamedValue:
-        path = self.folder / Path(given).expanduser()
+        path = in_folder(self.folder, given)
         if not path.is_file():
             raise InputError(f"{path}: no such file")
         self.hashes[str(given)] = file_hash(path)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
+from abm.files.locations import in_folder
 from abm.files.reading import fold, read_table, to_numbers
 from abm.parameters import Parameter
 
@@ -18,7 +19,7 @@ class Rows:
     """A DataFrame, a list of dicts or a CSV file. An empty cell stands for the default."""
 
     def __init__(self, given: Any, folder: Path, known: Mapping[str, Parameter]) -> None:
-        self.path = folder / Path(given).expanduser() if _is_path(given) else None
+        self.path = in_folder(folder, given) if _is_path(given) else None
         if self.path:
             self.frame = _read(self.path, known)
         elif isinstance(given, pd.DataFrame):

@@ -14,7 +14,6 @@ from typing import Any
 
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.record import file_hash
 from abm.experiments.storage.manifest import (
     MANIFEST,
     Manifest,
@@ -25,6 +24,7 @@ from abm.experiments.storage.manifest import (
     write_manifest,
 )
 from abm.experiments.storage.store import Store, open_store
+from abm.experiments.storage.sweep_record import begin_sweep_record
 from abm.experiments.storage.table_files import OUTPUTS, planned_files
 from abm.files.atomic import (
     check_replaceable,
@@ -34,6 +34,7 @@ from abm.files.atomic import (
     write_draft,
 )
 from abm.files.csv_output import as_text
+from abm.files.hashes import file_hash
 
 STORE = "runs.sqlite"
 EARLIER = "earlier"
@@ -45,7 +46,7 @@ class Folder:
     def __init__(self, path: Path, experiment: Experiment) -> None:
         self.path = path
         self.manifest = new_manifest(experiment)
-        self.record = experiment.begin_record()
+        self.record = begin_sweep_record(experiment)
         self._planned = planned_files(experiment)
         self._old = self._check()
         self.kept_earlier: Path | None = None

@@ -12,7 +12,7 @@ from typing import Any
 from abm.errors import InputError
 from abm.experiments.design.combinations import KEYWORDS
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.record import versions
+from abm.experiments.versions import versions
 from abm.files.atomic import atomic_write
 from abm.plots.axis_labels import Labels
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from abm.engine.declarations import states_of
 from abm.engine.model import PairModel
-from abm.fitting.data_columns import check_scale, in_folder
+from abm.files.locations import in_folder
+from abm.fitting.data_columns import check_scale
 from abm.fitting.surveys.extra_measures import with_measures
 from abm.fitting.surveys.identification import Finding, findings_about
 from abm.fitting.surveys.posterior import FEWEST_EFFECTIVE_DRAWS, Posterior, PosteriorSearch

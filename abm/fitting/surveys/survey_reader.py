@@ -1,7 +1,6 @@
 """Reads tables of measures, and tables of respondents' own opinions, into a `Survey`."""
 
 import difflib
-import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -30,6 +29,7 @@ from abm.fitting.surveys.observations import (
 )
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.wording import listed
+from abm.stats.measure_kinds import MeasureKind, kind_of
 
 MAX_OBSERVATIONS = 2000
 _MOST_ANSWERS = 13
@@ -37,12 +37,13 @@ _GROUPS_OF_ANSWERS = 11
 _FINEST_STEPS = 1000
 
 _RESPONDENTS = ("respondents", "n")
-_ON_OPINION_SCALE = re.compile(r"(?:opinion|voiced)_(mean|sd)\d*|(?:opinion|polarisation)_gap")
-_SHARE = re.compile(r"(expressing|voice_share)\d*|share|(voice_)?share_high|largest_cluster")
-"""The built-in measures that are shares. A user's own is one if it has a number of respondents."""
-_NO_SAMPLE_STATISTIC = re.compile(
-    r"q\d+|q_mean|clusters|uncertainty_median|voiced_sd|extremeness|conviction|time|\w+_gap"
+_ON_OPINION_SCALE = (
+    MeasureKind.MEAN_OPINION,
+    MeasureKind.OPINION_SPREAD,
+    MeasureKind.OPINION_DISTANCE,
 )
+_NEED_A_STANDARD_ERROR = (MeasureKind.OPINION_DISTANCE, MeasureKind.OTHER)
+"""The error of these kinds of measure does not follow from a number of respondents."""
 
 
 def read_survey(
@@ -71,8 +72,9 @@ def read_survey(
     survey = Survey()
     if scale:
         for name in measures:
-            if match := _ON_OPINION_SCALE.fullmatch(name):
-                survey.units[name] = scale[0] if match[1] == "mean" else 0, scale[1] - scale[0]
+            if (kind := kind_of(name)) in _ON_OPINION_SCALE:
+                origin = scale[0] if kind is MeasureKind.MEAN_OPINION else 0
+                survey.units[name] = origin, scale[1] - scale[0]
     expected = ["round", "opinion", *measures]
     tables = [read_table(check_source("data", s), expect=expected, **file_options) for s in sources]
     of_people = [table for table in tables if find_column(table, "opinion") is not None]
@@ -143,7 +145,8 @@ def _add_measures(survey: Survey, table: pd.DataFrame, measures: Collection[str]
         errors, respondents = _precision(table, name, cells)
         # An estimate with a normal error may stray a little past 0 or 1.
         slack = np.where(np.isnan(errors), 0, 0.5)
-        is_share = bool(_SHARE.fullmatch(name)) | (np.isnan(errors) & _counts_as_share(name))
+        # A user's own measure is taken for a share only where it has respondents and no error.
+        is_share = np.isnan(errors) if kind_of(name) is None else kind_of(name) is MeasureKind.SHARE
         refuse(cells, is_share & (abs(values - 0.5) > 0.5 + slack), _NOT_A_SHARE)
         origin, unit = survey.units.get(name, (0, 1))
         for row in np.flatnonzero(~np.isnan(values)):
@@ -158,10 +161,6 @@ _NOT_A_SHARE = (
     "is not a share from 0 to 1; write 68% as 0.68, and give any other kind of number a standard "
     "error in place of respondents"
 )
-
-
-def _counts_as_share(name: str) -> bool:
-    return not (_ON_OPINION_SCALE.fullmatch(name) or _NO_SAMPLE_STATISTIC.fullmatch(name))
 
 
 def _other_columns(table: pd.DataFrame, measures: Collection[str]) -> list[str]:
@@ -200,7 +199,7 @@ def _precision(table: pd.DataFrame, name: str, cells: pd.Series) -> tuple[np.nda
             refuse(given, filled & (counts < 2), "is too few; a measure needs 2 respondents")
             respondents = np.where(np.isnan(counts), respondents, counts)
     without_error = filled & np.isnan(errors)
-    if _NO_SAMPLE_STATISTIC.fullmatch(name):
+    if kind_of(name) in _NEED_A_STANDARD_ERROR:
         cause = f'needs a standard error in a column "{name}_se", since it is not a share or a mean'
         refuse(cells, without_error, cause)
     cause = f'needs a standard error in a column "{name}_se", or its respondents in "{name}_n"'
@@ -210,9 +209,9 @@ def _precision(table: pd.DataFrame, name: str, cells: pd.Series) -> tuple[np.nda
 
 def _of_sample(survey: Survey, round_: int, name: str, value: np.ndarray, n: float) -> Observation:
     """An observation whose error follows from its number of respondents."""
-    if _counts_as_share(name):
+    if kind_of(name) in (MeasureKind.SHARE, None):
         return YesOrNo(round_, name, np.array([value * n, n - value * n]))
-    if "_mean" in name:
+    if kind_of(name) is MeasureKind.MEAN_OPINION:
         return SampleMean(round_, name, value, respondents=n)
     if (moment := FourthMoment(name.removeprefix("opinion_sd"))) not in survey.extra_measures:
         survey.extra_measures.append(moment)

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from abm.fitting.data_columns import check_scale, in_folder
+from abm.files.locations import in_folder
+from abm.fitting.data_columns import check_scale
 from abm.fitting.updates.rule_tables import compare_rules
 from abm.fitting.updates.rules import read_rules
 from abm.fitting.updates.trials import read_trials

@@ -1,0 +1,67 @@
+"""The record of a sweep, from which `abm replay` runs it again."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from abm.engine.agent import PairAgent
+from abm.engine.model import PairModel
+from abm.experiments.design.experiment import Experiment
+from abm.experiments.record import Record
+from abm.models import MODELS
+from abm.networks import NETWORKS
+
+
+def begin_sweep_record(experiment: Experiment) -> Record:
+    """Note an experiment's arguments and input files, before its first run.
+
+    Parameters
+    ----------
+    experiment
+        The experiment.
+
+    Examples
+    --------
+    >>> experiment = Experiment("silence", grid={"cost": [0.1, 0.2]}, rounds=50)
+    >>> begin_sweep_record(experiment).arguments["grid"]
+    {'cost': [0.1, 0.2]}
+    """
+    design, given = experiment.design, experiment.given
+    # A range stays a range. Any other axis is saved as the list that it became.
+    grid = {
+        name: axis if isinstance(axis, Mapping) else [_by_name(v) for v in design.grid[name]]
+        for name, axis in given["grid"].items()
+    }
+    arguments = given | {
+        "model": _by_name(given["model"]),
+        "grid": grid,
+        "fixed": {name: _by_name(value) for name, value in design.fixed.items()},
+        "rounds": experiment.rounds,
+        "replicates": experiment.replicates,
+        "seed": experiment.seed,
+        "paired": experiment.paired,
+        "series": experiment.runner.series,
+        "agents": experiment.runner.agents,
+        "parquet": experiment.parquet,
+        "plot": experiment.plot or experiment.plot is not None,
+    }
+    table_of_rows = [given["rows"]] if design.rows and design.rows.path else []
+    return Record.begin(
+        "sweep",
+        {name: value for name, value in arguments.items() if value is not None},
+        seed=experiment.seed,
+        parameters={"defaults": design.defaults(without_given=True)},
+        inputs=[*experiment.values.files, *table_of_rows],
+        folder=experiment.values.folder,
+    )
+
+
+def _by_name(value: Any) -> Any:
+    """A class or a network generator as its name, if `abm replay` could find it by that name."""
+    if inspect.isclass(value) and issubclass(value, PairModel):
+        return value.name if MODELS.get(value.name) is value else value
+    if inspect.isclass(value) and issubclass(value, PairAgent):
+        return value.__name__
+    if inspect.isfunction(value) and (found := NETWORKS.get(value.__name__)):
+        return value.__name__ if found.function is value else value
+    return value

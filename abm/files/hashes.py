@@ -1,0 +1,42 @@
+"""The SHA-256 of a file, by which sweeps and records know whether it has changed."""
+
+import gzip
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+
+def file_hash(path: Path) -> str:
+    """Return a file's SHA-256, as `sha256sum` prints it.
+
+    Parameters
+    ----------
+    path
+        Any file.
+
+    Examples
+    --------
+    >>> file_hash(Path("edges.csv")) == record.inputs["edges.csv"]  # doctest: +SKIP
+    True
+    """
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def table_hash(path: Path) -> str:
+    """Return the SHA-256 of a saved table. A gzip file holds the time, so it is unpacked first.
+
+    Parameters
+    ----------
+    path
+        The table's file.
+
+    Examples
+    --------
+    >>> table_hash(Path("run.csv.gz")) == file_hash(Path("run.csv"))  # doctest: +SKIP
+    True
+    """
+    if path.suffix.lower() == ".gz":
+        with suppress(gzip.BadGzipFile, EOFError), gzip.open(path) as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    return file_hash(path)
