@@ -1,5 +1,7 @@
+import inspect
 import os
 import random
+import re
 import sqlite3
 import threading
 import warnings
@@ -258,3 +260,10 @@ def test_compiled_shapes_no_seed_and_no_saved_run(tmp_path):
     report = run(tmp_path, replicates=2, fixed={"compiled": False})
     assert report.reused == 2
     assert report.runs["q1"][::2].tolist() == runs["q1"].tolist()
+
+
+def test_help_shows_the_keywords_that_the_docstring_describes():
+    described = re.findall(r"^(\w+)\n    ", inspect.getdoc(abm.sweep), re.M)
+    assert sorted(inspect.signature(abm.sweep).parameters) == sorted(described)
+    with pytest.raises(abm.InputError, match="go in fixed or grid"):
+        abm.sweep("silence", cost=0.2, rounds=1)

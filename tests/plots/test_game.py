@@ -1,4 +1,5 @@
 import numpy as np
+from matplotlib.collections import QuadMesh
 
 from abm import theory
 from abm.plots.game import plot_equilibria, plot_regime_map
@@ -7,7 +8,7 @@ from abm.plots.game import plot_equilibria, plot_regime_map
 def test_each_cell_has_the_colour_that_the_legend_gives_its_regimes():
     ax = plot_regime_map(theory.nash_map({"gamma": [0, 1, 3], "delta": [0, 3]}, cost=0.2))
     key = {patch.get_label(): patch.get_facecolor() for patch in ax.get_legend().legend_handles}
-    mesh = ax.collections[0]
+    (mesh,) = ax.findobj(QuadMesh)
     cells = mesh.to_rgba(mesh.get_array())
     np.testing.assert_allclose(cells[0, 1], key["(e,s) (s,s)"])
     np.testing.assert_allclose(cells[1, 0], key["(s,e) (s,s)"])

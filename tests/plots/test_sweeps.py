@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from matplotlib.collections import LineCollection, PathCollection, QuadMesh
-from matplotlib.text import Text
 from scipy import stats
 
 import abm
@@ -19,11 +18,8 @@ def sweep(model="silence", **design):
 
 def labels(figure):
     """The x and y labels of each panel."""
-    return [(ax.get_xlabel(), ax.get_ylabel()) for ax in figure.axes if ax.get_xlabel()]
-
-
-def words(figure):
-    return {text.get_text() for text in figure.findobj(Text)}
+    pairs = [(ax.get_xlabel(), ax.get_ylabel()) for ax in figure.axes if ax.get_xlabel()]
+    return [(x.replace("\n", " "), y.replace("\n", " ")) for x, y in pairs]
 
 
 def heights(figure):
@@ -39,7 +35,7 @@ def test_one_parameter_gives_a_line_through_the_means():
     assert pytest.approx(runs.groupby("beta")["q1"].mean().tolist()) in heights(figure)
 
 
-def test_a_short_second_axis_gives_a_line_for_each_value():
+def test_a_short_second_axis_gives_a_line_for_each_value(words):
     figure = plot_sweep(sweep(grid={"n1": [11, 22], "cost": [0, 0.1, 0.2]}), "q1")
     assert labels(figure) == [(COST, Q1)]
     assert {N1, "11", "22"} <= words(figure)
@@ -85,6 +81,19 @@ def test_a_paired_difference_can_be_drawn():
     assert pytest.approx((means - means[0.5]).tolist()) in heights(plot_sweep(runs, "q1_diff"))
     with pytest.raises(abm.InputError, match='no measure "q1_diff"'):
         plot_sweep(sweep(), "q1_diff")
+
+
+def test_labels_have_the_groups_names_also_from_a_folder(tmp_path, words):
+    sweep(grid={"cost1": [0, 1]}, fixed={"network": "karate"}, plot=False, out=tmp_path)
+    shown = words(plot_sweep(abm.load_results(tmp_path).summary))
+    assert {"Mr. Hi's cost (cost1)", "Share of the public voice: Mr. Hi"} <= shown
+
+
+def test_it_draws_on_given_axes_if_one_panel_is_enough():
+    runs, (figure, ax) = sweep(grid={"cost": [0, 1]}), abm.plots.new_figure()
+    assert labels(plot_sweep(runs, "q1", ax)) == labels(figure) == [(COST, Q1)]
+    with pytest.raises(abm.InputError, match="needs 2 panels"):
+        plot_sweep(runs, ["q1", "q2"], ax)
 
 
 def test_an_unknown_measure_is_refused():
