@@ -13,6 +13,7 @@ from pathlib import Path
 
 import matplotlib
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 from nbclient import NotebookClient
@@ -92,7 +93,8 @@ MODULES_WITH_EXAMPLES = [
 @pytest.mark.filterwarnings("ignore::abm.NotCompiledWarning")  # as at a prompt, with no source
 @pytest.mark.parametrize("name", MODULES_WITH_EXAMPLES)
 def test_docstring_examples_hold(name):
-    assert doctest.testmod(importlib.import_module(name)).failed == 0
+    usual = {"abm": abm, "np": np, "pd": pd, "Path": Path}  # examples need not import these
+    assert doctest.testmod(importlib.import_module(name), extraglobs=usual).failed == 0
 
 
 @pytest.mark.parametrize("package", ["abm", "abm.theory", "abm.plots", "abm.experiments"])

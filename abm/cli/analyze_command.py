@@ -29,6 +29,7 @@ class _Analysis(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of `abm analyze` to its parser."""
     parser.add_argument("model", nargs="?", help="silence or mistrust")
     common.add_settings(parser)
     parser.add_argument(
@@ -50,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Carry out `abm analyze` with the parsed options, and return its exit status."""
     load_plugins(args.plugin)
     analyses = {"silence": _silence, "mistrust": _mistrust}
     name = (args.model or "=").lower()

@@ -31,9 +31,14 @@ def safe_console() -> Iterator[None]:
 
 @contextmanager
 def quitting_at_once() -> Iterator[None]:
-    """For work that writes nothing: Ctrl-C ends the process on the spot.
+    """Make Ctrl-C end the process on the spot, during work that writes no file.
 
     A KeyboardInterrupt that lands while numba compiles may be swallowed, or crash LLVM.
+
+    Examples
+    --------
+    >>> with quitting_at_once():
+    ...     history = abm.VoterModel().run(10)
     """
 
     def quit_now(*_: object) -> None:

@@ -99,7 +99,18 @@ def _folder_of(file: "FitFile", compared: bool) -> Path:
 
 
 def possible_files(files: "list[FitFile]", compared: bool) -> list[Path]:
-    """Every file that these fits may write, by its path from the folder."""
+    """List every file that some fits may write, by its path from their folder.
+
+    Parameters
+    ----------
+    files, compared
+        As for `fit_and_save`.
+
+    Examples
+    --------
+    >>> [path.name for path in possible_files([], compared=True)]
+    ['record.json', 'comparison.csv']
+    """
     from abm.experiments.record import RECORD
 
     shared = [Path(RECORD), Path(_COMPARISON)] if compared else [Path(RECORD)]

@@ -40,10 +40,32 @@ def check_outputs(paths: Iterable[Path | None], force: bool, inputs: Iterable[Pa
 
 
 def check_plot_name(path: Path | None) -> None:
+    """Refuse a plot's name unless it ends in .png, .pdf or .svg.
+
+    Parameters
+    ----------
+    path
+        The file, or None if no plot was asked for.
+
+    Examples
+    --------
+    >>> check_plot_name(Path("run.pdf"))
+    """
     if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"{path}: a plot's name must end in .png, .pdf or .svg")
 
 
 def check_table_name(path: Path | None) -> None:
+    """Refuse a table's name that suggests another format than CSV, such as .xlsx.
+
+    Parameters
+    ----------
+    path
+        The file, or None if no table was asked for.
+
+    Examples
+    --------
+    >>> check_table_name(Path("run.csv.gz"))
+    """
     if path and path.suffix.lower() not in (".csv", ".gz", ".txt", ""):
         raise InputError(f"{path}: tables are CSV, so end the name in .csv or .csv.gz")

@@ -18,7 +18,17 @@ _ROOM_FOR_A_NODE = 25
 
 
 def check_graph_size(network: Network) -> None:
-    """Refuse a network that is too large for a networkx graph or a graph file."""
+    """Refuse a network that is too large for a networkx graph or a graph file.
+
+    Parameters
+    ----------
+    network
+        A model's network.
+
+    Examples
+    --------
+    >>> check_graph_size(abm.VoterModel(n=1000).network)
+    """
     if network.n <= MAX_GRAPH_NODES and network.edges <= MAX_GRAPH_EDGES:
         return
     advice = "save the table of agents instead"
@@ -31,10 +41,21 @@ def check_graph_size(network: Network) -> None:
 
 
 def node_table(model: Any, *, positions: bool) -> pd.DataFrame:
-    """Return a row for each agent: her state, her node's attributes and her present degree.
+    """Return a row for each agent: her state, her present degree and her node's attributes.
 
     An attribute whose name is taken gets the prefix `network_`, unless it holds the same values.
-    With `positions`, the columns `x` and `y` say where to draw her.
+
+    Parameters
+    ----------
+    model
+        Any model.
+    positions
+        Whether to add the columns `x` and `y`, which say where to draw her.
+
+    Examples
+    --------
+    >>> list(node_table(abm.VoterModel(n=3), positions=True))
+    ['vote', 'degree', 'x', 'y']
     """
     network, table = model.present_network, model.agent_frame()
     of_ties = {"degree": count_ties(network)}
@@ -56,7 +77,18 @@ def node_table(model: Any, *, positions: bool) -> pd.DataFrame:
 
 
 def to_networkx(model: Any, *, positions: bool) -> nx.Graph:
-    """Build a new graph of the present ties, whose nodes hold the columns of `node_table`."""
+    """Build a new graph of the present ties, whose nodes hold the columns of `node_table`.
+
+    Parameters
+    ----------
+    model, positions
+        As for `node_table`.
+
+    Examples
+    --------
+    >>> to_networkx(abm.VoterModel(network="karate"), positions=False).number_of_edges()
+    78
+    """
     check_graph_size(model.network)
     network, table = model.present_network, node_table(model, positions=positions)
     graph = nx.DiGraph() if network.directed else nx.Graph()

@@ -39,7 +39,7 @@ class ColumnKinds(dict[str, str]):
     """The kind of each column. A column widens to hold what is added: to float, and then text."""
 
     def add(self, row: Mapping[str, Any]) -> None:
-        """Make room for a row of plain Python values."""
+        """Add any new columns of this row, and widen those that cannot hold its values."""
         for name, value in row.items():
             kind = _KIND_OF_VALUE.get(type(value), "text")
             if kind == "int" and abs(value) > _LARGEST_INT:
@@ -48,7 +48,7 @@ class ColumnKinds(dict[str, str]):
                 self._widen(name, kind)
 
     def add_schema(self, schema: pa.Schema) -> None:
-        """Make room for the rows of an Arrow table."""
+        """Add any new columns of an Arrow table, and widen those that cannot hold its values."""
         for field in schema:
             self._widen(field.name, _KIND_OF_TYPE[field.type])
 
@@ -63,7 +63,7 @@ class ColumnKinds(dict[str, str]):
         return pa.schema([(name, TYPES[kind]) for name, kind in self.items()])
 
     def table(self, rows: list[dict[str, Any]]) -> pa.Table:
-        """A table of these rows. A cell is empty where a row lacks the column."""
+        """Build an Arrow table of these rows. A cell is empty where a row lacks the column."""
         arrays = [of_kind([row.get(name) for row in rows], kind) for name, kind in self.items()]
         return pa.table(arrays, schema=self.schema)
 
@@ -78,7 +78,18 @@ class ColumnKinds(dict[str, str]):
 
 
 def to_column(values: Any) -> pa.Array:
-    """Turn a list, a NumPy array or a pandas column into an Arrow array of one of `TYPES`."""
+    """Turn values into an Arrow array with one of the `TYPES`.
+
+    Parameters
+    ----------
+    values
+        A list, a NumPy array or a pandas column. Values of mixed types become text.
+
+    Examples
+    --------
+    >>> to_column([1, "a"]).to_pylist()
+    ['1', 'a']
+    """
     try:
         array = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
@@ -103,7 +114,20 @@ def _of_any_values(values: Iterable[Any]) -> pa.Array:
 
 
 def of_kind(values: Iterable[Any], kind: str) -> pa.Array:
-    """Turn plain Python values into a column of a kind that is wide enough for them all."""
+    """Turn plain Python values into an Arrow array of a given kind.
+
+    Parameters
+    ----------
+    values
+        The cells. None is an empty cell.
+    kind
+        A key of `TYPES` that can hold all the values.
+
+    Examples
+    --------
+    >>> of_kind([1, None], "float").to_pylist()
+    [1.0, None]
+    """
     if kind in ("text", "array"):
         values = [None if value is None else _as_text(value) for value in values]
     return pa.array(values, TYPES[kind])
@@ -128,7 +152,18 @@ _ENCODER = json.JSONEncoder(default=_plain, separators=(",", ":"))
 
 
 def to_json(value: Any) -> str:
-    """Write any value as JSON, with every entry of any array in it."""
+    """Write any value as JSON. An array keeps all its entries, however long it is.
+
+    Parameters
+    ----------
+    value
+        Any value. One that JSON has no type for becomes its text.
+
+    Examples
+    --------
+    >>> to_json({"sizes": np.arange(3)})
+    '{"sizes":[0,1,2]}'
+    """
     try:
         return _ENCODER.encode(value)
     except TypeError:  # JSON's keys are text, and it converts only Python's own numbers
@@ -144,16 +179,52 @@ def _with_text_keys(value: Any) -> Any:
 
 
 def from_frame(frame: pd.DataFrame) -> pa.Table:
+    """Turn a DataFrame into an Arrow table whose columns all have one of the `TYPES`.
+
+    Parameters
+    ----------
+    frame
+        The table. Its index is left out.
+
+    Examples
+    --------
+    >>> from_frame(pd.DataFrame({"cost": [0.1]})).to_pydict()
+    {'cost': [0.1]}
+    """
     return pa.table({name: to_column(column) for name, column in frame.items()})
 
 
 def to_nullable_frame(table: pa.Table) -> pd.DataFrame:
-    """A DataFrame in which whole numbers stay whole beside empty cells, and arrays stay JSON."""
+    """Turn an Arrow table into a DataFrame for writing or summarising.
+
+    Whole numbers stay whole beside empty cells, and arrays stay JSON text.
+
+    Parameters
+    ----------
+    table
+        The table.
+
+    Examples
+    --------
+    >>> to_nullable_frame(pa.table({"n": [1, None]}))["n"].tolist()
+    [1, <NA>]
+    """
     return table.to_pandas(types_mapper=_NULLABLE.get)
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
-    """A DataFrame as users get it, with a NumPy array in each cell of an array column."""
+    """Turn an Arrow table into a DataFrame for the user, in which arrays are NumPy arrays again.
+
+    Parameters
+    ----------
+    table
+        The table.
+
+    Examples
+    --------
+    >>> to_frame(pa.table({"sizes": of_kind([[1, 2]], "array")}))["sizes"][0]
+    array([1, 2])
+    """
     frame = table.to_pandas(use_threads=False)
     for field in table.schema:
         if field.type == TYPES["array"]:

@@ -30,7 +30,20 @@ _EXTRA_SECONDS = 2.0
 
 
 def count_saved(experiment: Experiment, store: Store) -> tuple[int, int]:
-    """How many of the experiment's runs are saved and current, and how many are outdated."""
+    """Count an experiment's saved runs: those from the present code, and those from other code.
+
+    Parameters
+    ----------
+    experiment, store
+        The experiment, and the database of its folder.
+
+    Examples
+    --------
+    >>> from abm.experiments.storage.store import open_store
+    >>> with open_store(None) as store:
+    ...     count_saved(Experiment("voter", rounds=5), store)
+    (0, 0)
+    """
     current = outdated = 0
     for setting in experiment.distinct_settings():
         current += (found := len(store.finished(setting, experiment.replicates)))
@@ -40,7 +53,22 @@ def count_saved(experiment: Experiment, store: Store) -> tuple[int, int]:
 
 
 def missing_tasks(experiment: Experiment, store: Store) -> Iterator[Task]:
-    """The runs to make. Those that can go side by side come one after another."""
+    """Yield a task for each run that is not yet saved.
+
+    Runs that can be computed side by side follow one another, so that they reach the same worker.
+
+    Parameters
+    ----------
+    experiment, store
+        The experiment, and the database of its folder.
+
+    Examples
+    --------
+    >>> from abm.experiments.storage.store import open_store
+    >>> with open_store(None) as store:
+    ...     len(list(missing_tasks(Experiment("voter", replicates=3, rounds=5), store)))
+    3
+    """
     for settings in side_by_side(experiment):
         is_missing = np.ones((experiment.replicates, len(settings)), bool)
         for column, setting in enumerate(settings):
@@ -50,7 +78,22 @@ def missing_tasks(experiment: Experiment, store: Store) -> Iterator[Task]:
 
 
 def side_by_side(experiment: Experiment) -> Iterator[list[SweepSetting]]:
-    """The settings in groups that share their seeds, their rule and their network."""
+    """Yield the settings in groups whose runs can be computed together, in vector lanes.
+
+    Such settings share their seeds, their rule and their network. Unless the sweep is paired, each
+    setting is a group by itself.
+
+    Parameters
+    ----------
+    experiment
+        The experiment.
+
+    Examples
+    --------
+    >>> paired = Experiment("silence", grid={"cost": [0, 1]}, rounds=5, paired=True)
+    >>> [len(group) for group in side_by_side(paired)]
+    [2]
+    """
     settings = experiment.distinct_settings()
     if not experiment.paired:
         yield from ([setting] for setting in settings)
@@ -68,7 +111,24 @@ def side_by_side(experiment: Experiment) -> Iterator[list[SweepSetting]]:
 def replays_agree(
     experiment: Experiment, store: Store, pool: Pool, saved: int, stop: Callable[[], bool]
 ) -> bool:
-    """Make some of the `saved` runs again, and say whether all give the results in the store."""
+    """Make a sample of the saved runs again, and return whether all give their saved results.
+
+    Parameters
+    ----------
+    experiment, store
+        The experiment, and the database of its folder.
+    pool
+        Where to make the runs.
+    saved
+        How many runs are saved, which limits the size of the sample.
+    stop
+        A function that returns True once the user has cancelled the sweep.
+
+    Examples
+    --------
+    >>> if not replays_agree(experiment, store, pool, 100, lambda: False):  # doctest: +SKIP
+    ...     store.distrust_all()
+    """
     agree = True
 
     def tasks() -> Iterator[Task]:
@@ -85,7 +145,7 @@ def replays_agree(
 
 
 def _replays(experiment: Experiment, store: Store, saved: int) -> Iterator[Task]:
-    """The runs to replay.
+    """Yield the tasks of the saved runs that are to be made again as a check.
 
     Every setting that is about to gain runs has its last one replayed, which at most doubles the
     new work. Then come enough other settings to try each value of each swept parameter, and then

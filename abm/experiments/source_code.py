@@ -24,10 +24,20 @@ _CONSTANTS = str | int | float | None
 
 
 def source_hash(value: Any) -> str:
-    """A hash of the code in a value and of the code that it names, or "" if it has none.
+    """Hash the source code of a value, and of all the user's code that it refers to.
 
-    It is the same in every process, and ignores comments, layout and where a function stands in
-    its file. It covers the numbers and text that the code names as constants.
+    The hash is the same in every process. It ignores comments, layout and where a function stands
+    in its file, and it covers the numbers and text that the code names as constants.
+
+    Parameters
+    ----------
+    value
+        A class, a function, or a container of them. A value with no code in it gives "".
+
+    Examples
+    --------
+    >>> source_hash([0.1, "text"]), len(source_hash(abm.VoterModel))
+    ('', 64)
     """
     parts = [part for thing in code_in(value) for part in _source_of(thing)]
     return hashlib.sha256("\0".join(parts).encode()).hexdigest() if parts else ""
@@ -35,7 +45,13 @@ def source_hash(value: Any) -> str:
 
 @cache
 def release_hash() -> str:
-    """A hash of the files of this package that compute a run."""
+    """Hash the source files of this package that can affect the result of a run.
+
+    Examples
+    --------
+    >>> len(release_hash())
+    64
+    """
     found = hashlib.sha256()
     for path in sorted(PACKAGE.rglob("*.py"), key=Path.as_posix):
         if path.relative_to(PACKAGE).parts[0] in _COMPUTING_PARTS:
@@ -44,9 +60,19 @@ def release_hash() -> str:
 
 
 def code_in(value: Any) -> list[Any]:
-    """The functions, classes and modules in a value, and all those that they name in turn.
+    """List the functions, classes and modules in a value, and those that they refer to in turn.
 
-    The search does not enter the libraries that every worker has installed.
+    The search does not enter installed libraries, which every worker has.
+
+    Parameters
+    ----------
+    value
+        Any value.
+
+    Examples
+    --------
+    >>> code_in({"model": abm.VoterModel, "n": 100}) == [abm.VoterModel]
+    True
     """
     found, seen, waiting = [], {}, [(value, True)]
     while waiting:
@@ -63,11 +89,34 @@ def code_in(value: Any) -> list[Any]:
 
 
 def module_of(thing: Any) -> ModuleType | None:
+    """Return the module that defines something, or None if that module is not loaded.
+
+    Parameters
+    ----------
+    thing
+        A function, a class or a module.
+
+    Examples
+    --------
+    >>> module_of(abm.VoterModel).__name__
+    'abm.models.voter'
+    """
     return thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
 
 
 def is_installed(module: ModuleType | None) -> bool:
-    """Whether a module is part of Python or of this package, or was installed as a library."""
+    """Say whether a module is part of Python, of this package or of an installed library.
+
+    Parameters
+    ----------
+    module
+        Any module. A script, a notebook or a plugin is not installed.
+
+    Examples
+    --------
+    >>> is_installed(np)
+    True
+    """
     name, file = getattr(module, "__name__", ""), getattr(module, "__file__", None)
     if name.partition(".")[0] in sys.stdlib_module_names:
         return True
@@ -147,7 +196,7 @@ def _names_in(code: CodeType) -> Iterator[str]:
 
 
 def _source_of(thing: FunctionType | type | ModuleType) -> Iterator[str]:
-    """Its name, its source, the lines that assign the globals that it names, and its constants."""
+    """Yield the texts to hash: its name, its source, and the globals and constants that it uses."""
     yield thing.__name__
     named = _named_by(thing)
     if isinstance(thing, FunctionType):

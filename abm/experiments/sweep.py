@@ -152,9 +152,23 @@ def run_sweep(
     cancel: threading.Event | None = None,
     return_runs: bool = True,
 ) -> Report:
-    """Run an experiment, and say what was done. `sweep` describes the parameters.
+    """Run an experiment that has been checked, and return a report of what was done.
 
-    Without `return_runs`, memory stays flat however many runs there are.
+    Parameters
+    ----------
+    experiment
+        What to run.
+    out, jobs, cluster, progress, cancel
+        As for `sweep`.
+    return_runs
+        Whether the report holds the table of runs. Without it, memory stays level however many runs
+        there are.
+
+    Examples
+    --------
+    >>> report = run_sweep(Experiment("voter", replicates=3, rounds=5), jobs=1)
+    >>> report.made, len(report.runs)
+    (3, 3)
     """
     if experiment.parquet and not out:
         raise InputError("parquet files are written to a folder; give one as out=")
@@ -182,13 +196,25 @@ def run_sweep(
 
 
 def check_jobs(jobs: Any, cluster: Any) -> int | None:
-    """The number of jobs, or None if it is left to the sweep or to a cluster."""
+    """Check the number of worker processes, and return it. None leaves the choice to the sweep.
+
+    Parameters
+    ----------
+    jobs, cluster
+        As the user gave them. At most one may be set.
+
+    Examples
+    --------
+    >>> check_jobs("4", None)
+    4
+    """
     if jobs is not None and cluster is not None:
         raise InputError("give jobs or a cluster, not both: a cluster has its own workers")
     return JOBS.check(jobs)
 
 
 def _open_pool(experiment: Experiment, jobs: int | None, cluster: Any) -> Pool:
+    """Choose where the runs are made: on a cluster, in worker processes or in this process."""
     if cluster is not None:
         return Cluster(experiment.runner, cluster)
     if jobs is None:
@@ -203,7 +229,7 @@ def _open_pool(experiment: Experiment, jobs: int | None, cluster: Any) -> Pool:
 def _check_saved_runs(
     experiment: Experiment, store: Store, pool: Pool, stop: Callable[[], bool], progress: Progress
 ) -> int:
-    """Count the saved runs that can be used as they are."""
+    """Return how many saved runs can be reused. If a replayed one differs, none can."""
     current, outdated = count_saved(experiment, store)
     if current and not replays_agree(experiment, store, pool, current, stop):
         store.distrust_all()
@@ -225,7 +251,7 @@ def _make_missing_runs(
     progress: Progress,
     done: int,
 ) -> int:
-    """Make and save the runs beyond those `done`, and return how many are done at the end."""
+    """Make and save the runs that the store lacks. Return the number saved, including `done`."""
     total = experiment.distinct_runs
     with showing_progress(progress, done, total) as show:
         if done < total and not stop():

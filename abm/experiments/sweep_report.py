@@ -41,7 +41,7 @@ class Report:
     runs: pd.DataFrame | None = None
 
     def problems(self) -> list[str]:
-        """What the user must be told, even by a quiet sweep, besides any failed runs."""
+        """List what the user must be told even by a quiet sweep, apart from failed runs."""
         found = []
         if self.replaced:
             where = self.kept_earlier or "the table replaced_runs of runs.sqlite"
@@ -65,7 +65,22 @@ class Report:
 def showing_progress(
     progress: Progress, done: int, total: int
 ) -> Iterator[Callable[[int], object]]:
-    """Give a function to call with the number of runs done so far."""
+    """Show a sweep's progress. This gives a function to call with the number of runs done.
+
+    Parameters
+    ----------
+    progress
+        True for a bar, False for nothing, or the user's function of the runs done and in all.
+    done, total
+        The number of runs that are done at the start, and the number in all.
+
+    Examples
+    --------
+    >>> with showing_progress(print, 0, 10) as show:
+    ...     show(4)
+    0 10
+    4 10
+    """
     if callable(progress):
         progress(done, total)
         yield lambda done: progress(done, total)

@@ -27,17 +27,31 @@ _BYTES_A_CELL = 19
 
 
 class Cost(NamedTuple):
-    """What an average run takes."""
+    """The time and the disk space that an average run takes."""
 
     seconds: float
     bytes: float
 
 
 def try_settings(experiment: Experiment, pool: Pool) -> None:
-    """Refuse an experiment if a model refuses one of its settings, or has no measure to plot.
+    """Build models before the sweep starts, and raise the error of any that refuses its values.
 
     A model is built for every setting or, if that takes too long, for settings from all over the
-    design. Any other error is left for the runs to record.
+    design. The names of the measures to plot are checked too. Any error other than `InputError` is
+    left for the runs to record.
+
+    Parameters
+    ----------
+    experiment
+        The experiment.
+    pool
+        Where to build the models.
+
+    Examples
+    --------
+    >>> from abm.experiments.running.pools import ThisProcess
+    >>> experiment = Experiment("silence", grid={"cost": [0, 1]}, rounds=5)
+    >>> try_settings(experiment, ThisProcess(experiment.runner))
     """
     if isinstance(pool, Processes):
         _compile_once(experiment, pool)
@@ -90,7 +104,20 @@ def _compile_once(experiment: Experiment, pool: Processes) -> None:
 
 
 def estimate(experiment: Experiment) -> Cost | None:
-    """Time the first rounds of a few settings in this process. Return None if all of them fail."""
+    """Estimate the cost of an average run, by timing the first rounds of a few settings.
+
+    It returns None if all of these trial runs fail.
+
+    Parameters
+    ----------
+    experiment
+        The experiment.
+
+    Examples
+    --------
+    >>> estimate(Experiment("voter", rounds=100)).seconds > 0
+    True
+    """
     groups = [[setting] for setting in _spread(experiment, _MOST_TIMED, ends=False)]
     if experiment.paired:
         groups = list(islice(side_by_side(experiment), _MOST_BUILT))
@@ -142,17 +169,21 @@ def _run_here(experiment: Experiment, bundle: Bundle) -> Answer:
 
 
 def _warm_up(settings: list[SweepSetting]) -> Bundle:
-    """Runs that are just long enough to compile all that the real ones will use."""
+    """Return tasks that run just long enough to compile all that the real ones will use."""
     return [setting.task(0)._replace(trial_turns=_WARM_UP_TURNS) for setting in settings]
 
 
 def _shortened(settings: list[SweepSetting], rounds: int) -> Bundle:
-    """The first replicate of each setting, cut to so many rounds."""
+    """Return the task of each setting's first replicate, cut to so many rounds."""
     return [s.task(0)._replace(keywords={**s.keywords, "rounds": rounds}) for s in settings]
 
 
 def _spread(experiment: Experiment, most: int, ends: bool = True) -> list[SweepSetting]:
-    """Some settings in a shuffled order, after the two ends, where faults are likeliest."""
+    """Pick up to `most` settings at random.
+
+    With `ends`, the design's first and last settings come before them, since extreme values are the
+    likeliest to be refused.
+    """
     size = experiment.size
     chosen = random.Random(0).sample(range(size), min(most, size))
     wanted = dict.fromkeys([0, size - 1, *chosen] if ends else chosen)

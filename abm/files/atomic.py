@@ -16,6 +16,11 @@ from abm.errors import InputError
 def atomic_write(path: Path) -> Iterator[Path]:
     """Give a temporary file to write, which replaces `path` once it is safely on the disk.
 
+    Parameters
+    ----------
+    path
+        The file to save. If the block raises an error, any file of that name stays as it was.
+
     Examples
     --------
     >>> with atomic_write(Path("notes.txt")) as draft:  # doctest: +SKIP
@@ -64,7 +69,18 @@ def atomic_write_together(
 
 @contextmanager
 def write_draft(path: Path) -> Iterator[Path]:
-    """Give the draft of `path` to write. It stays for `replace_together`, unless writing fails."""
+    """Give a temporary file to write, which `replace_together` later puts in place.
+
+    Parameters
+    ----------
+    path
+        The name that the file will get. If the block raises an error, the draft is deleted.
+
+    Examples
+    --------
+    >>> with write_draft(Path("notes.txt")) as draft:  # doctest: +SKIP
+    ...     draft.write_text("not yet in place")
+    """
     draft = _beside(path, "draft")
     try:
         with _explaining_errors(path):
@@ -77,9 +93,20 @@ def write_draft(path: Path) -> Iterator[Path]:
 
 
 def replace_together(paths: Sequence[Path], remove: Sequence[Path] = ()) -> None:
-    """Put each path's draft in its place, and delete the files in `remove`.
+    """Put several drafts in place, so that either all the files change or none does.
 
     If the system refuses one step, the steps before it are undone in reverse order.
+
+    Parameters
+    ----------
+    paths
+        The files whose drafts `write_draft` has written.
+    remove
+        Files to delete in the same step.
+
+    Examples
+    --------
+    >>> replace_together([Path("runs.csv")], remove=[Path("plot.png")])  # doctest: +SKIP
     """
     done = []
     try:
@@ -105,7 +132,17 @@ def replace_together(paths: Sequence[Path], remove: Sequence[Path] = ()) -> None
 
 
 def check_writable(path: Path) -> None:
-    """Refuse, before any work, a name under which no file could be saved."""
+    """Refuse, before any work, a name under which no file could be saved.
+
+    Parameters
+    ----------
+    path
+        The file to be saved. Its folder must exist.
+
+    Examples
+    --------
+    >>> check_writable(Path("a new table.csv"))
+    """
     if path.name == "-" or (path.exists() and not path.is_file()):
         raise InputError(f"{path} is a folder or a device; give the name of a file")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
@@ -113,13 +150,33 @@ def check_writable(path: Path) -> None:
 
 
 def check_replaceable(path: Path) -> None:
-    """Raise now the error that replacing a file would give, if it is open in Excel, say."""
+    """Raise now the error that replacing a file would give, if it is open in Excel, say.
+
+    Parameters
+    ----------
+    path
+        A file that exists. It is not changed.
+
+    Examples
+    --------
+    >>> check_replaceable(Path("runs.csv"))  # doctest: +SKIP
+    """
     with _explaining_errors(path):
         path.open("r+b").close()
 
 
 def link_or_copy(path: Path, copy: Path) -> None:
-    """Give a file a second name, which takes no space on a disk that has hard links."""
+    """Copy a file, as a hard link if the disk allows it, since that takes no time or space.
+
+    Parameters
+    ----------
+    path, copy
+        The file, and the name of its copy.
+
+    Examples
+    --------
+    >>> link_or_copy(Path("runs.csv"), Path("earlier/1/runs.csv"))  # doctest: +SKIP
+    """
     try:
         copy.hardlink_to(path.resolve())
     except OSError:
@@ -127,7 +184,17 @@ def link_or_copy(path: Path, copy: Path) -> None:
 
 
 def remove_leftovers(path: Path) -> None:
-    """Clear away the temporary files of `path`, such as those of a process that was killed."""
+    """Delete a file's drafts and backups, such as those that a killed process has left.
+
+    Parameters
+    ----------
+    path
+        The file. It is not changed, and need not exist.
+
+    Examples
+    --------
+    >>> remove_leftovers(Path("runs.csv"))
+    """
     for purpose in ("draft", "previous"):
         with suppress(OSError):
             _beside(path, purpose).unlink()

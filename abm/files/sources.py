@@ -17,7 +17,18 @@ from abm.parameters import Parameter
 
 
 def network_source(network: Any) -> NetworkSource:
-    """Work out what kind of thing was given as `network=`, without building or reading it."""
+    """Work out what kind of thing was given as `network=`, without building or reading it.
+
+    Parameters
+    ----------
+    network
+        A generator or its name, a file, a DataFrame of edges, a networkx graph or a `Network`.
+
+    Examples
+    --------
+    >>> "rewiring" in network_source("watts_strogatz").parameters
+    True
+    """
     if isinstance(network, NetworkSource):
         return network
     if isinstance(network, str) and network in NETWORKS:

@@ -14,7 +14,17 @@ from abm.errors import InputError
 
 
 def check_video_name(path: Path) -> None:
-    """Refuse a movie that could not be written, before its frames are made."""
+    """Refuse a movie that could not be written, before its frames are made.
+
+    Parameters
+    ----------
+    path
+        The movie's file. It must end in .gif or, if ffmpeg is installed, in .mp4.
+
+    Examples
+    --------
+    >>> check_video_name(Path("run.gif"))
+    """
     if path.suffix.lower() not in (".gif", ".mp4"):
         raise InputError(f"{path}: a movie's name must end in .gif or .mp4")
     if path.suffix.lower() == ".mp4" and not shutil.which("ffmpeg"):

@@ -20,6 +20,11 @@ class TieList(NamedTuple):
 def list_ties(network: Network) -> TieList:
     """List every edge once, or every arc of a directed network.
 
+    Parameters
+    ----------
+    network
+        Any network whose matrix fits in memory.
+
     Examples
     --------
     >>> from abm.networks.generators import complete
@@ -32,6 +37,11 @@ def list_ties(network: Network) -> TieList:
 
 def count_ties(network: Network) -> np.ndarray:
     """Count each node's ties, whatever their weights. Arcs in and out both count, as in networkx.
+
+    Parameters
+    ----------
+    network
+        Any network.
 
     Examples
     --------

@@ -22,7 +22,17 @@ from abm.theory.setting import typical
 
 
 def plot_silence_theory(model: SilenceModel) -> Figure:
-    """The phase plane with the model's start, the map of equilibria, and two bifurcations."""
+    """Draw the phase plane, the map of equilibria and two bifurcation diagrams for a model.
+
+    Parameters
+    ----------
+    model
+        A model of two groups. Its setting and its start are marked.
+
+    Examples
+    --------
+    >>> plot_silence_theory(SilenceModel(cost=0.2)).savefig("theory.pdf")  # doctest: +SKIP
+    """
     setting: dict[str, Any] = theory.setting_of(model)
     gamma, delta, cost1, cost2, beta = setting.values()
     figure, ((plane, game), (by_gamma, by_cost)) = new_figure(2, 2, size=(10.5, 10.2))
@@ -56,7 +66,17 @@ def plot_silence_theory(model: SilenceModel) -> Figure:
 
 
 def plot_mistrust_theory(model: MistrustModel) -> Figure:
-    """The influence curves between two agents of median uncertainty, beside a few other trusts."""
+    """Draw what one meeting does to agents of median uncertainty, at a few levels of trust.
+
+    Parameters
+    ----------
+    model
+        The model, whose own trust comes first.
+
+    Examples
+    --------
+    >>> figure = plot_mistrust_theory(MistrustModel(trust=0.9))
+    """
     sigma = typical(model, "uncertainty")
     trusts = list(dict.fromkeys([typical(model, "trust"), 0.1, 0.99]))
     figure, axes = new_figure(1, 3, size=(12.5, 4.2))
@@ -69,7 +89,21 @@ def plot_mistrust_theory(model: MistrustModel) -> Figure:
 def plot_agent_prediction(
     predicted: pd.DataFrame, simulated: pd.DataFrame | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The table of `agent_mean_field` by group: as histograms, or against an `agent_frame`."""
+    """Draw each agent's predicted Q: as a histogram for each group, or against a simulation.
+
+    Parameters
+    ----------
+    predicted
+        The table of `agent_mean_field`.
+    simulated
+        The `agent_frame()` of a model that has run for as many rounds.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+
+    Examples
+    --------
+    >>> ax = plot_agent_prediction(theory.agent_mean_field(SilenceModel(network="karate"), 500))
+    """
     ax = axes_or_new(ax)
     width = max(np.ptp(predicted.q), 0.1) / 40  # with an edge at 0, where silence ends
     edges = width * np.arange(predicted.q.min() // width, predicted.q.max() // width + 2)

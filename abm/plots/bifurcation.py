@@ -25,7 +25,27 @@ def plot_bifurcations(
     mark: float | None = None,
     legend: bool = True,
 ) -> Axes:
-    """One group's Q along each branch: solid in its regime's colour if stable, else dashed."""
+    """Draw one group's Q at each fixed point, as a parameter changes.
+
+    A stable branch is solid, in its regime's colour. An unstable one is dashed.
+
+    Parameters
+    ----------
+    diagram
+        The result of `abm.theory.bifurcations`.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+    group
+        The group whose Q is drawn.
+    mark
+        A value of the parameter to mark with a line.
+    legend
+        Whether to add a legend.
+
+    Examples
+    --------
+    >>> ax = plot_bifurcations(abm.theory.bifurcations("gamma", (0.1, 6), delta=2.36), mark=3)
+    """
     ax, q = axes_or_new(ax), f"q{group}"
     ax.axhline(0, color="0.88", linewidth=0.8, zorder=0)
     for _, branch in diagram.branches.groupby("branch"):

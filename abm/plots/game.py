@@ -29,7 +29,22 @@ _HUES = {
 def plot_regime_map(
     table: pd.DataFrame, ax: Axes | None = None, *, mark: tuple[float, float] | None = None
 ) -> Axes:
-    """Draw a table of `nash_map`, `nash_size_map` or `stable_map`, and mark one setting."""
+    """Draw which regimes are possible over two parameters.
+
+    Parameters
+    ----------
+    table
+        The result of `nash_map`, `nash_size_map` or `stable_map`.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+    mark
+        The x and y of a setting to mark with a star.
+
+    Examples
+    --------
+    >>> ratios = np.linspace(0, 4, 50)
+    >>> ax = plot_regime_map(abm.theory.nash_map({"gamma": ratios, "delta": ratios}))
+    """
     ax = axes_or_new(ax)
     x, y = table.columns[:2]
     codes, names = pd.factorize(table.regimes, sort=True)
@@ -67,7 +82,19 @@ def plot_regime_map(
 
 
 def plot_equilibria(equilibria: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Draw the table of `nash_equilibria` on the square of the two chances of speaking."""
+    """Draw a game's equilibria on the square of the two groups' chances of speaking.
+
+    Parameters
+    ----------
+    equilibria
+        The result of `nash_equilibria`.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+
+    Examples
+    --------
+    >>> ax = plot_equilibria(abm.theory.nash_equilibria(3, 3, cost=0.1))
+    """
     ax = axes_or_new(ax)
     ax.plot([0, 1, 1, 0, 0], [0, 0, 1, 1, 0], color="0.8", linewidth=1)
     kinds = np.where(equilibria.strict, "Strict", np.where(equilibria.pure, "Weak", "Mixed"))

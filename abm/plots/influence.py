@@ -31,7 +31,27 @@ def plot_influence(
     variant: str = "extended",
     reach: float | None = None,
 ) -> Axes:
-    """A curve for each trust over distances up to `reach`, with a dot at each peak."""
+    """Draw what one meeting does, against the gap between the two opinions. Peaks get a dot.
+
+    Parameters
+    ----------
+    quantity
+        "compatibility", "opinion_change" or "variance_change".
+    sigma_i, sigma_j
+        The uncertainties of the listener and of her partner.
+    trusts
+        The levels of trust. Each gets a curve.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+    variant
+        The model's variant.
+    reach
+        The largest gap to draw. By default it is five standard deviations of the gap.
+
+    Examples
+    --------
+    >>> ax = plot_influence("opinion_change", 0.1, 0.1, [0.1, 0.7, 0.99])
+    """
     ax = axes_or_new(ax)
     reach = reach or 5 * np.hypot(sigma_i, sigma_j)
     gaps = np.linspace(-reach, reach, 601)
@@ -53,7 +73,21 @@ def plot_influence(
 def plot_critical_conditions(
     sigma_i: float, sigma_j: float, trust: float, ax: Axes | None = None
 ) -> Axes:
-    """The density, and the two curves that cross it where h and k peak."""
+    """Draw the density of the gap, and the two curves that cross it where h and k peak.
+
+    Parameters
+    ----------
+    sigma_i, sigma_j
+        The uncertainties of the listener and of her partner.
+    trust
+        The chance that a partner is sincere.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+
+    Examples
+    --------
+    >>> ax = plot_critical_conditions(0.1, 0.1, 0.99)
+    """
     ax = axes_or_new(ax)
     gaps = np.linspace(0, 5 * np.hypot(sigma_i, sigma_j), 400)
     curves = theory.critical_conditions(gaps, sigma_i, sigma_j, trust)

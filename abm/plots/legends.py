@@ -20,13 +20,42 @@ AXIS_LABELS = {
 
 
 def tint(colour: str, strength: float) -> tuple[float, float, float]:
-    """The colour thinned with white. Unlike transparency, it leaves no seams in a PDF."""
+    """Mix a colour with white. Unlike transparency, this leaves no seams in a PDF.
+
+    Parameters
+    ----------
+    colour
+        Any of matplotlib's colours.
+    strength
+        From 0 for white to 1 for the colour itself.
+
+    Examples
+    --------
+    >>> tint("black", 0.25)
+    (0.75, 0.75, 0.75)
+    """
     red, green, blue = (1 - strength * (1 - channel) for channel in to_rgb(colour))
     return red, green, blue
 
 
 def legend_below(ax: Axes, extra: Sequence[Artist] = (), columns: int = 3) -> None:
-    """List each label once under the axes. Call it again after drawing more."""
+    """List each label once under the axes. Call it again after drawing more.
+
+    Parameters
+    ----------
+    ax
+        Axes with labelled lines or dots.
+    extra
+        More entries, for things that have no label on the axes.
+    columns
+        The number of columns in the legend.
+
+    Examples
+    --------
+    >>> figure, ax = abm.plots.new_figure()
+    >>> lines = ax.plot([0, 1], label="Rising")
+    >>> legend_below(ax)
+    """
     artists = [*ax.get_legend_handles_labels()[0], *extra]
     handles = {artist.get_label(): artist for artist in artists}
     under_the_label = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)

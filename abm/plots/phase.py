@@ -22,7 +22,26 @@ def plot_phase_plane(
     weighted: bool = True,
     **setting: float | None,
 ) -> Axes:
-    """Every layer for one setting of the theory, with the path from `start` if one is given."""
+    """Draw the basins, the flow, the nullclines and the fixed points of one setting.
+
+    Parameters
+    ----------
+    ax
+        The axes to draw on. By default they are those of a new figure.
+    bounds
+        The lowest and the highest Q on both axes.
+    start
+        A pair of Q1 and Q2, from which the path is drawn.
+    weighted
+        Whether agents learn only when they speak, as in a simulation. False gives the paper's eqs
+        30-31.
+    **setting
+        `gamma`, `delta`, `cost` and so on, as `abm.theory.setting_of` gives them.
+
+    Examples
+    --------
+    >>> ax = plot_phase_plane(gamma=3, delta=3, start=(0.1, -0.4))
+    """
     field: dict[str, Any] = {"weighted": weighted, **setting}
     basins = theory.basins(bounds, resolution=400, **field)
     ax = plot_basins(basins, ax)
@@ -48,7 +67,19 @@ def _plane(ax: Axes | None) -> Axes:
 
 
 def plot_basins(basins: theory.Basins, ax: Axes | None = None) -> Axes:
-    """Shade each basin in the colour of the regime that it leads to."""
+    """Shade each basin in the colour of the regime that it leads to.
+
+    Parameters
+    ----------
+    basins
+        The result of `abm.theory.basins`.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+
+    Examples
+    --------
+    >>> ax = plot_basins(theory.basins(gamma=3, delta=3))
+    """
     ax = _plane(ax)
     points = basins.points
     repeats = points.groupby(["regime", "stable"]).cumcount()  # two states can share a regime
@@ -69,7 +100,21 @@ def plot_basins(basins: theory.Basins, ax: Axes | None = None) -> Axes:
 
 
 def plot_basin_boundary(boundary: pd.DataFrame, ax: Axes | None = None, **style: Any) -> Axes:
-    """Draw the table of `basin_boundary`."""
+    """Draw the lines that divide the basins.
+
+    Parameters
+    ----------
+    boundary
+        The result of `abm.theory.basin_boundary`.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+    **style
+        Options of matplotlib's `plot`, such as `color`.
+
+    Examples
+    --------
+    >>> ax = plot_basin_boundary(theory.basin_boundary(gamma=3, delta=3))
+    """
     ax = _plane(ax)
     style = {"color": "0.2", "linestyle": "--", "linewidth": 1, "label": "Basin boundary", **style}
     for _, piece in boundary.groupby("piece"):
@@ -80,7 +125,22 @@ def plot_basin_boundary(boundary: pd.DataFrame, ax: Axes | None = None, **style:
 def plot_vector_field(
     q1: np.ndarray, q2: np.ndarray, rate1: np.ndarray, rate2: np.ndarray, ax: Axes | None = None
 ) -> Axes:
-    """Draw the direction of the flow. Speeds span too many powers of ten to show."""
+    """Draw the direction of the flow. Speeds span too many powers of ten to show.
+
+    Parameters
+    ----------
+    q1, q2
+        The points at which to draw arrows.
+    rate1, rate2
+        The result of `abm.theory.vector_field` at those points.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+
+    Examples
+    --------
+    >>> q1, q2 = np.meshgrid(np.linspace(-1, 1, 15), np.linspace(-1, 1, 15))
+    >>> ax = plot_vector_field(q1, q2, *theory.vector_field(q1, q2, gamma=3, delta=3))
+    """
     ax = _plane(ax)
     speed = np.ma.masked_equal(np.hypot(rate1, rate2), 0)
     arrows: dict[str, Any] = {"scale": 32, "width": 0.003, "headwidth": 4.5, "pivot": "middle"}
@@ -89,7 +149,19 @@ def plot_vector_field(
 
 
 def plot_nullclines(nullclines: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Draw the table of `nullclines`, each in its group's colour."""
+    """Draw the lines on which a group's Q does not change, each in that group's colour.
+
+    Parameters
+    ----------
+    nullclines
+        The result of `abm.theory.nullclines`.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+
+    Examples
+    --------
+    >>> ax = plot_nullclines(theory.nullclines(gamma=3, delta=3))
+    """
     ax = _plane(ax)
     for (group, _), piece in nullclines.groupby(["group", "piece"]):
         colour = BLUE if group == 1 else VERMILION
@@ -98,7 +170,21 @@ def plot_nullclines(nullclines: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def plot_trajectory(path: pd.DataFrame, ax: Axes | None = None, **style: Any) -> Axes:
-    """Draw any table with columns q1 and q2: a `trajectory`, or a model's history."""
+    """Draw a path through the plane, with a square at its start.
+
+    Parameters
+    ----------
+    path
+        A table with the columns q1 and q2, such as a `trajectory` or a model's history.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+    **style
+        Options of matplotlib's `plot`, such as `color` and `label`.
+
+    Examples
+    --------
+    >>> ax = plot_trajectory(abm.SilenceModel(rng=1).run(500), label="Simulation")
+    """
     ax = _plane(ax)
     style = {"color": "black", "linewidth": 1.4, "label": "Path from the start", **style}
     ax.plot(path.q1, path.q2, marker="s", markersize=4.5, markevery=[0], zorder=3, **style)
@@ -106,7 +192,19 @@ def plot_trajectory(path: pd.DataFrame, ax: Axes | None = None, **style: Any) ->
 
 
 def plot_fixed_points(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Mark stable points filled, with their regimes, and unstable points hollow."""
+    """Mark stable points filled, with their regimes, and unstable points hollow.
+
+    Parameters
+    ----------
+    points
+        The result of `abm.theory.fixed_points`.
+    ax
+        The axes to draw on. By default they are those of a new figure.
+
+    Examples
+    --------
+    >>> ax = plot_fixed_points(theory.fixed_points(gamma=3, delta=3))
+    """
     ax = _plane(ax)
     for stable, rows in points.groupby("stable"):
         face, label = ("black", "Stable state") if stable else ("white", "Unstable state")

@@ -70,7 +70,22 @@ def plot_sweep(
 
 
 def plot_summary(summary: pd.DataFrame, shown: list[str], ax: Axes | None = None) -> Figure:
-    """`plot_sweep` for a summary, and for measures that `measures_to_plot` has checked."""
+    """Do the work of `plot_sweep`, once the runs are summarised and the measures are checked.
+
+    Parameters
+    ----------
+    summary
+        A sweep's summary. It needs only the swept parameters and the `columns_to_plot`.
+    shown
+        The result of `measures_to_plot`.
+    ax
+        As for `plot_sweep`.
+
+    Examples
+    --------
+    >>> runs = abm.sweep("silence", {"cost": [0, 1]}, rounds=5, jobs=1)
+    >>> figure = plot_summary(summarise(runs), ["q1"])
+    """
     summary = summary.assign(**{n: 0.0 for n in shown if SHARE.fullmatch(n) and n not in summary})
     axes = _varying(summary, summary.attrs["swept"])
     if not axes:
@@ -94,7 +109,19 @@ def plot_summary(summary: pd.DataFrame, shown: list[str], ax: Axes | None = None
 
 
 def plot_indices(indices: pd.DataFrame, measures: Sequence[str]) -> Figure:
-    """Draw the Sobol indices of these measures or, if none of them has any, of the first three."""
+    """Draw the Sobol indices of some measures, each in a panel.
+
+    Parameters
+    ----------
+    indices
+        The `sensitivity` table of a sweep's results.
+    measures
+        What to draw. If none of these has indices, the table's first three are drawn.
+
+    Examples
+    --------
+    >>> plot_indices(abm.load_results("results").sensitivity, ["q1"])  # doctest: +SKIP
+    """
     analysed = list(indices["measure"].unique())
     shown = [name for name in measures if name in analysed] or analysed[:3]
     height = 1.3 + 0.45 * indices["parameter"].nunique()
@@ -105,7 +132,20 @@ def plot_indices(indices: pd.DataFrame, measures: Sequence[str]) -> Figure:
 
 
 def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> list[str]:
-    """Check the measures that were asked for against a summary's columns, or choose some."""
+    """Check the measures that a user has asked to plot, or choose some.
+
+    Parameters
+    ----------
+    columns
+        The names of a summary's columns.
+    asked
+        One or more measures, or None for the main ones.
+
+    Examples
+    --------
+    >>> measures_to_plot(["cost", "regime_es", "q1_mean", "voice_share1_mean"], None)
+    ['regime', 'voice_share1']
+    """
     measures = [name.removesuffix("_mean") for name in columns if name.endswith("_mean")]
     regime = ["regime"] if shares_in(columns) else []
     if asked is None:
@@ -119,7 +159,20 @@ def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> l
 
 
 def columns_to_plot(columns: list[str], measures: Sequence[str]) -> list[str]:
-    """The columns of a summary, besides the swept parameters, that a plot of `measures` reads."""
+    """List the columns that a plot reads, apart from the swept parameters.
+
+    Parameters
+    ----------
+    columns
+        The names of a summary's columns.
+    measures
+        The result of `measures_to_plot`.
+
+    Examples
+    --------
+    >>> columns_to_plot(["runs", "q1_mean", "q1_sd", "q2_mean"], ["q1"])
+    ['runs', 'q1_mean']
+    """
     names = "|".join(map(re.escape, measures))
     needed = re.compile(f"({names})(_mean|_low|_high)?|runs|failed|regime_.*|group\\d+_label")
     return [name for name in columns if needed.fullmatch(name)]

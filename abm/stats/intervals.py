@@ -8,16 +8,41 @@ from scipy.special import stdtrit
 
 
 def margin_of_mean(sd: Any, count: Any) -> Any:
-    """Half the width of Student's 95% interval for the mean of `count` runs."""
+    """Return half the width of Student's 95% interval for a mean.
+
+    Parameters
+    ----------
+    sd, count
+        The standard deviation of the runs, and their number. Both may be arrays.
+
+    Examples
+    --------
+    >>> print(f"{margin_of_mean(1, 10):.3f}")
+    0.715
+    """
     return stdtrit(count - 1, 0.975) * sd / np.sqrt(count)
 
 
 def means_with_margins(
     values: pd.DataFrame, groups: np.ndarray, seeds: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each column's mean in each group, and half the width of its interval. NaNs are left out.
+    """Return each column's mean in each group, and half the width of its 95% interval.
 
-    Runs that share a seed are not independent, so within a group they count as one: their mean.
+    Parameters
+    ----------
+    values
+        A row for each run. NaNs are left out.
+    groups
+        The number of each run's group.
+    seeds
+        Each run's seed. Runs that share one are not independent, so within a group their mean
+        counts as a single run.
+
+    Examples
+    --------
+    >>> means, margins = means_with_margins(pd.DataFrame({"q": [1, 3]}), np.zeros(2), np.arange(2))
+    >>> means["q"].tolist(), margins["q"].round(1).tolist()
+    ([2.0], [12.7])
     """
     if pd.DataFrame({"group": groups, "seed": seeds}).duplicated().any():
         independent = values.groupby([groups, seeds]).mean().groupby(level=0)
@@ -28,7 +53,20 @@ def means_with_margins(
 
 
 def numbers_in(runs: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Those of these columns that hold numbers, as floats, with the rows numbered from 0."""
+    """Return the numeric columns of a table as floats, with the rows numbered from 0.
+
+    Parameters
+    ----------
+    runs
+        The table.
+    names
+        The columns to consider.
+
+    Examples
+    --------
+    >>> list(numbers_in(pd.DataFrame({"q": [1], "regime": ["es"]}), ["q", "regime"]))
+    ['q']
+    """
     return pd.DataFrame(
         {
             name: runs[name].to_numpy(float, na_value=np.nan)

@@ -21,7 +21,18 @@ _NO_LEARNING = "At alpha = 0 nobody learns, so the agents stay where they start.
 
 
 def explain_silence(model: SilenceModel) -> str:
-    """The structure, the equilibria, the stable states, the start's fate and the tipping points."""
+    """Describe a model's cohesion, equilibria, stable states, outcome and tipping points.
+
+    Parameters
+    ----------
+    model
+        A model of two groups.
+
+    Examples
+    --------
+    >>> "Nash equilibria" in explain_silence(SilenceModel())
+    True
+    """
     setting: dict[str, Any] = setting_of(model)
     start = position_of(model)
     points = basins(**setting).points
@@ -39,7 +50,18 @@ def explain_silence(model: SilenceModel) -> str:
 
 
 def paragraph(*sentences: str) -> str:
-    """Join sentences, and break them into lines for a terminal."""
+    """Join sentences, and break them into lines for a terminal.
+
+    Parameters
+    ----------
+    *sentences
+        The sentences.
+
+    Examples
+    --------
+    >>> paragraph("One.", "Two.")
+    'One. Two.'
+    """
     return textwrap.fill(" ".join(sentences), 100)
 
 
@@ -91,7 +113,19 @@ def _fate(start: tuple[float, float], end: pd.Series, papers_end: pd.Series) -> 
 
 
 def tipping_points_of(model: SilenceModel) -> tuple[dict[str, float], pd.DataFrame]:
-    """Return the present value of each parameter that can tip a model, and its tipping points."""
+    """Return the present value of each parameter that can tip a model, and its tipping points.
+
+    Parameters
+    ----------
+    model
+        A model of two groups.
+
+    Examples
+    --------
+    >>> values, tips = tipping_points_of(SilenceModel())
+    >>> values["cost"], "cost" in set(tips["parameter"])
+    (0.1, True)
+    """
     setting = setting_of(model)
     shared = {"cost": setting["cost1"]} if setting["cost1"] == setting["cost2"] else {}
     values = {name: (setting | shared)[name] for name in NAMES if name in setting | shared}
@@ -142,7 +176,19 @@ def _tip(events: pd.DataFrame, points: pd.DataFrame, end: int) -> str:
 
 
 def explain_agents(predicted: pd.DataFrame, rounds: int) -> str:
-    """How much of each group falls silent, from the table of `agent_mean_field`."""
+    """Say how much of each group falls silent, from a prediction for each agent.
+
+    Parameters
+    ----------
+    predicted, rounds
+        The table of `agent_mean_field`, and how many rounds ahead it looks.
+
+    Examples
+    --------
+    >>> predicted = abm.theory.agent_mean_field(SilenceModel(network="karate"), 500)
+    >>> explain_agents(predicted, 500).splitlines()[0]
+    'Agent by agent, on the network itself, after 500 rounds'
+    """
     lines = [f"Agent by agent, on the network itself, after {rounds:,} rounds"]
     for label, rows in predicted.groupby("group"):
         lines.append(
@@ -153,7 +199,18 @@ def explain_agents(predicted: pd.DataFrame, rounds: int) -> str:
 
 
 def explain_mistrust(model: MistrustModel) -> str:
-    """What a meeting does at the start, between ordinary agents and with an extremist."""
+    """Describe what one meeting does, between ordinary agents and with an extremist.
+
+    Parameters
+    ----------
+    model
+        The model, at round 0.
+
+    Examples
+    --------
+    >>> explain_mistrust(MistrustModel()).splitlines()[0]
+    'Trust 0.7, extended variant.'
+    """
     sigma, trust, variant = typical(model, "uncertainty"), typical(model, "trust"), model.variant
     sections = [f"Trust {trust:g}, {variant} variant."]
     partners = {"another like her": sigma}

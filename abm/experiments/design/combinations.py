@@ -78,7 +78,9 @@ class Design:
         self.grid = {n: axis(n, grid[n], False) for n in ("model", "network") if n in grid}
         for row in self.rows if self.rows and KEYWORDS & {*self.rows.names} else [{}]:
             for chosen in product(*self.grid.values()):
-                self._take_apart({**fixed, **row, **dict(zip(self.grid, chosen, strict=True))})
+                self._model_and_network(
+                    {**fixed, **row, **dict(zip(self.grid, chosen, strict=True))}
+                )
         self.models = list(dict.fromkeys(model for model, _ in self._parameters))
         if self._model and self._model not in self.models:
             raise InputError(
@@ -105,7 +107,7 @@ class Design:
         for number, row in enumerate(self._table or [{}]):
             for chosen in product(*self.grid.values()):
                 given = {**self.fixed, **row, **dict(zip(self.grid, chosen, strict=True))}
-                model, network, parameters = self._take_apart(given)
+                model, network, parameters = self._model_and_network(given)
                 unused = given.keys() - parameters.keys() - KEYWORDS
                 # Every value of an unused axis would give the same runs, so only its first counts.
                 if all(given[name] is self.grid[name][0] for name in unused if name in self.grid):
@@ -120,7 +122,7 @@ class Design:
         return self._parameters[key]
 
     def unused(self) -> dict[str, list[str]]:
-        """For each network, or each model on each, the design's parameters that it leaves out."""
+        """List, for each network and model, the design's parameters that it does not take."""
         names = [name for name in [*self.fixed, *self.swept] if name not in KEYWORDS]
         return {
             self._describe(*key): missing
@@ -149,10 +151,10 @@ class Design:
     def _describe(self, model: type[PairModel], network: str) -> str:
         return network if len(self.models) == 1 else f"{model.name} on {network}"
 
-    def _take_apart(
+    def _model_and_network(
         self, given: Mapping[str, Any]
     ) -> tuple[type[PairModel], NamedValue, dict[str, Parameter]]:
-        """The model and the network of a combination, and the parameters that they take."""
+        """Return the model and the network of a combination, and the parameters that they take."""
         model = self._values.model(given["model"]) if "model" in given else self._model
         if model is None:
             raise InputError('name a model, such as model = "silence", or list some in the grid')
@@ -164,7 +166,10 @@ class Design:
         return name in self.parameters and self.parameters[name].kind is int
 
     def _any_parameter(self) -> dict[str, Parameter]:
-        """Whatever a table's header might name, before its models and networks are known."""
+        """Collect the parameters of all known models and networks.
+
+        A table's header must be read before it is known which models and networks its rows name.
+        """
         found = {"model": Parameter(), "network": Parameter()}
         for network in NETWORKS.values():
             found |= network.parameters

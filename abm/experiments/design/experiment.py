@@ -95,7 +95,7 @@ class Experiment:
         self._taken = {"run", "replicate", "seed", "error", *self.columns}
         self.fixed_identity: dict[str, Any] = {}
         """The identities of the values that the design does not vary."""
-        self._is_listed, self._is_first = self._survey()
+        self._is_listed, self._is_first = self._check_settings()
         self.size = int(self._is_listed.sum())
         """The number of settings, counting each repeat of a row."""
         self.runs = self.size * self.replicates
@@ -112,20 +112,20 @@ class Experiment:
         """The arguments that the other attributes do not keep in the form that they were given."""
 
     def settings(self) -> Iterator[SweepSetting]:
-        """The settings in the order of the tables."""
+        """Yield the settings in the order of the tables."""
         return (setting for _, setting in compress(self._kept or self._make_all(), self._is_listed))
 
     def distinct_settings(self) -> Iterator[SweepSetting]:
-        """The settings without the repeats."""
+        """Yield the settings, but a repeated row only once."""
         return (setting for _, setting in compress(self._kept or self._make_all(), self._is_first))
 
     def describe(self, setting: SweepSetting) -> str:
-        """A setting's swept values, in the words of `abm run`."""
+        """Write a setting's swept values as `abm run` takes them, such as "cost=0.1 n1=60"."""
         names = [name for name in self.design.swept if setting.cells.get(name) is not None]
         return " ".join(f"{name}={setting.cells[name]}" for name in names)
 
     def renamed(self, measures: dict[str, Any]) -> dict[str, Any]:
-        """Measures under their names in the tables: `final_` goes before a name that is taken."""
+        """Put `final_` before the name of any measure that clashes with another column."""
         if self._taken.isdisjoint(measures):
             return measures
         return {f"final_{n}" if n in self._taken else n: value for n, value in measures.items()}
@@ -140,10 +140,11 @@ class Experiment:
                     raise InputError(f"{place}: {error}") from None
                 raise
 
-    def _survey(self) -> tuple[np.ndarray, np.ndarray]:
-        """Check every setting, and note what they have in common.
+    def _check_settings(self) -> tuple[np.ndarray, np.ndarray]:
+        """Check every setting, and collect the tables' columns and the fixed values.
 
-        Returns, for each, whether the tables list it and whether it is the first with its values.
+        It returns two arrays with a flag for each setting: whether the tables list it, and whether
+        it is the first with its values.
         """
         keys, rows, whole_rows = bytearray(), array("q"), bytearray()
         for combination, setting in self._kept or self._make_all():
@@ -161,12 +162,13 @@ class Experiment:
         is_first = _is_first_of_its_kind(short_keys)
         if not is_first.all():
             # Within one row of a table, only a value that the grid has twice gives a repeat.
-            self._refuse(~_is_first_of_its_kind(np.column_stack([short_keys, rows])))
+            self._refuse_repeats(~_is_first_of_its_kind(np.column_stack([short_keys, rows])))
         if sample := self.design.sample:  # Saltelli's formulas need a result for every point
             return is_first | (sample.method == "sensitivity"), is_first
         return is_first | np.frombuffer(whole_rows, bool), is_first
 
-    def _refuse(self, is_repeat: np.ndarray) -> None:
+    def _refuse_repeats(self, is_repeat: np.ndarray) -> None:
+        """Raise an error that names the first setting that the grid repeats, if there is one."""
         for _, setting in compress(self._kept or self._make_all(), is_repeat):
             raise InputError(
                 f"the grid has {self.describe(setting) or 'the default setting'} twice, which "
@@ -174,7 +176,7 @@ class Experiment:
             )
 
     def _check_baseline(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The baseline's values as the tables show them."""
+        """Check that some setting matches the baseline, and return it as the tables show it."""
         if not given:
             return {}
         if not self.paired:

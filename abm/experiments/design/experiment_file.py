@@ -55,7 +55,21 @@ def read_experiment(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def read_toml(file: InputFile) -> dict[str, Any]:
-    """Read the TOML. A Windows path in double quotes is either invalid, or silently misread."""
+    """Read a TOML file into a dict, and explain the usual mistake with Windows paths.
+
+    Between double quotes a backslash starts an escape, so such a path is either invalid or silently
+    read as another. Both cases are refused.
+
+    Parameters
+    ----------
+    file
+        The file.
+
+    Examples
+    --------
+    >>> read_toml(InputFile("experiment.toml"))["model"]  # doctest: +SKIP
+    'silence'
+    """
     with file.open_text() as stream:
         text = stream.read()
     try:

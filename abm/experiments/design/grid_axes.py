@@ -17,7 +17,22 @@ _EXAMPLE = "{ start = 0.1, stop = 0.5, num = 5 }"
 
 
 def axis(name: str, given: Any, whole: bool) -> list[Any]:
-    """List a grid's values for one parameter, which takes only whole numbers if `whole`."""
+    """List the values that a grid gives one parameter.
+
+    Parameters
+    ----------
+    name
+        The parameter's name, for error messages.
+    given
+        A list, a single value, or a range with `start`, `stop`, and `num` or `step`.
+    whole
+        Whether the parameter takes only whole numbers, so that a range with `num` is rounded.
+
+    Examples
+    --------
+    >>> axis("cost", {"start": 0, "stop": 0.3, "step": 0.1}, whole=False)
+    [0.0, 0.1, 0.2, 0.3]
+    """
     if isinstance(given, Mapping):
         return _range(name, given, whole)
     if isinstance(given, str | nx.Graph | pd.DataFrame) or not isinstance(given, Iterable):
@@ -32,7 +47,20 @@ def axis(name: str, given: Any, whole: bool) -> list[Any]:
 
 
 def bounds(name: str, given: Mapping[str, Any]) -> tuple[float, float, bool]:
-    """A range's two ends, and whether it is logarithmic."""
+    """Check a range, and return its two ends and whether it is logarithmic.
+
+    Parameters
+    ----------
+    name
+        The parameter's name, for error messages.
+    given
+        The range, with `start`, `stop` and perhaps `log`.
+
+    Examples
+    --------
+    >>> bounds("beta", {"start": 1, "stop": 100, "log": True})
+    (1.0, 100.0, True)
+    """
     if not {"start", "stop"} <= given.keys():
         raise InputError(f"the range of {name} needs a start and a stop")
     start, stop = (
@@ -46,7 +74,18 @@ def bounds(name: str, given: Mapping[str, Any]) -> tuple[float, float, bool]:
 
 
 def tidy(value: float) -> float:
-    """Drop rounding error, so that 0.3 is the same value, with the same seeds, in any range."""
+    """Round away floating-point error, so that 0.3 gets the same seeds in any range.
+
+    Parameters
+    ----------
+    value
+        A number, of which 12 significant digits are kept.
+
+    Examples
+    --------
+    >>> tidy(0.1 + 0.2)
+    0.3
+    """
     return float(f"{value:.12g}")
 
 

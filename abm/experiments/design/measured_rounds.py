@@ -18,7 +18,20 @@ Series = int | tuple[int, ...]
 
 
 def check_series(given: Any, rounds: int) -> Series:
-    """Check a sweep's `series`, for runs of so many rounds."""
+    """Check a sweep's `series`, and return it as a spacing or as a sorted tuple of rounds.
+
+    Parameters
+    ----------
+    given
+        True, False, the number of rounds between rows, or a list of rounds.
+    rounds
+        The length of each run.
+
+    Examples
+    --------
+    >>> check_series(True, 100), check_series([100, 30], 100)
+    (1, (30, 100))
+    """
     if isinstance(given, bool):
         return int(given)
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
@@ -32,7 +45,25 @@ def check_series(given: Any, rounds: int) -> Series:
 def rounds_per_step(
     model: type[PairModel], fixed: Mapping[str, Any], rounds: int, series: Series
 ) -> int:
-    """The step that was given, or else the longest that the model allows and the series needs."""
+    """Choose the length of a step: the longest that still records the series, as that is fastest.
+
+    A model with its own `step`, or with reporters, would notice the difference, so it keeps its
+    default.
+
+    Parameters
+    ----------
+    model
+        The model's class.
+    fixed
+        The sweep's fixed values. A `rounds_per_step` among them is checked and used.
+    rounds, series
+        The length of each run, and the result of `check_series`.
+
+    Examples
+    --------
+    >>> rounds_per_step(abm.VoterModel, {}, 1000, series=50)
+    50
+    """
     parameter = model.own_parameters()["rounds_per_step"]
     if "rounds_per_step" in fixed:
         step = parameter.check(fixed["rounds_per_step"])

@@ -1,7 +1,8 @@
 """Values that do not fit in a cell: models, networks, files, lists and users' code.
 
-Each has a label for the tables and an identity for the seeds. Workers get each value once, and a
-run names it by its identity.
+Each gets a label, which the tables show, and an identity, which is its name or a hash of its
+contents. Seeds are derived from the identity. A worker gets each value once, and tasks refer
+to it by that identity.
 """
 
 import hashlib
@@ -66,15 +67,15 @@ class Values:
         """Lists too long for a cell, by label."""
 
     def model(self, given: Any) -> type[PairModel]:
-        """A model's class, given the class or its name."""
+        """Return a model's class, given the class or its name."""
         return self._once(given, self._model).value
 
     def network(self, given: Any) -> NamedValue:
-        """A network given as a name, a function, a graph, or a file or table yet to be read."""
+        """Label a network, given as a name, a function, a graph, a file or a table."""
         return self._once(given, self._network)
 
     def named(self, name: str, given: Any) -> NamedValue | None:
-        """Any other parameter's value, or None if it fits in a cell."""
+        """Label the value of any other parameter. Return None if it fits in a cell as it is."""
         if given is not None and name == "agent_class":
             return self._once(given, self._agent_class)
         if given is not None and name == "model_reporters":
@@ -90,7 +91,7 @@ class Values:
         return self._once(given, self._other)
 
     def label(self, name: str, given: Any) -> Any:
-        """Any parameter's value as the tables show it."""
+        """Return any parameter's value as the tables show it."""
         if name == "model":
             return self.model(given).name
         is_network = name == "network" and given is not None
@@ -103,7 +104,7 @@ class Values:
         return isinstance(network.value, Path | pd.DataFrame)
 
     def read(self, file: NamedValue, options: Mapping[str, Any]) -> NamedValue:
-        """The network in a file or table, read once for each choice of the reader's options."""
+        """Read the network in a file or a table, only once for each choice of options."""
         nodes = self.named("nodes", options.get("nodes"))
         identity = digest([file.identity, {**options, "nodes": nodes and nodes.identity}]).hex()
         if identity not in self._read:
@@ -119,6 +120,7 @@ class Values:
         return self._read[identity]
 
     def _once(self, given: Any, make: Any) -> NamedValue:
+        """Return `make(given)`, and remember the result for the next call with that object."""
         key = make.__name__, given if isinstance(given, str | os.PathLike) else id(given)
         if key not in self._seen:
             self._seen[key] = make(given), given  # kept, so that its id is not used again
@@ -227,17 +229,51 @@ class Values:
 
 
 def scalar(value: Any) -> Any:
-    """One spelling for each value: Python's own types, and 0 for -0."""
+    """Return a value in its standard form: a NumPy number as a Python one, and -0.0 as 0.0.
+
+    Parameters
+    ----------
+    value
+        A parameter's value.
+
+    Examples
+    --------
+    >>> scalar(np.float64(-0.0))
+    0.0
+    """
     value = value.item() if isinstance(value, np.generic) else value
     return value + 0.0 if isinstance(value, float) else value
 
 
 def as_cell(value: Any) -> Any:
+    """Return a value as a table's cell holds it: a number, text or None.
+
+    Parameters
+    ----------
+    value
+        A parameter's value. Any other type becomes its text.
+
+    Examples
+    --------
+    >>> as_cell(0.1), as_cell((1, 7))
+    (0.1, '(1, 7)')
+    """
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def digest(content: Any) -> bytes:
-    """The SHA-256 of anything that JSON can hold."""
+    """Return the SHA-256 of some content, whatever the order of its dicts' keys.
+
+    Parameters
+    ----------
+    content
+        Anything that JSON can hold.
+
+    Examples
+    --------
+    >>> digest({"a": 1, "b": 2}) == digest({"b": 2, "a": 1})
+    True
+    """
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
 
 

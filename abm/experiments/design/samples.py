@@ -92,7 +92,20 @@ _INDICES = ("S1", "S1_conf", "ST", "ST_conf")
 
 
 def check_range(parameter: Parameter, given: Any) -> dict[str, Any]:
-    """Read `[low, high]`, or a table of them, as `start`, `stop` and `log`."""
+    """Check the range from which a parameter is sampled, and return `start`, `stop` and `log`.
+
+    Parameters
+    ----------
+    parameter
+        The parameter's declaration.
+    given
+        `[low, high]`, or a dict with `start`, `stop` and perhaps `log`.
+
+    Examples
+    --------
+    >>> check_range(abm.SilenceModel.own_parameters()["cost"], [0, 0.5])
+    {'start': 0.0, 'stop': 0.5, 'log': False}
+    """
     name = parameter.name
     if parameter.kind not in (int, float):
         raise InputError(f"{name} is not a number, so it cannot be sampled; put it in the grid")
@@ -108,7 +121,22 @@ def check_range(parameter: Parameter, given: Any) -> dict[str, Any]:
 
 
 def from_unit(unit: np.ndarray, whole: bool, start: float, stop: float, log: bool) -> np.ndarray:
-    """The values in a range that numbers from 0 to 1 stand for."""
+    """Map numbers from 0 to 1 onto a parameter's range.
+
+    Parameters
+    ----------
+    unit
+        The numbers.
+    whole
+        Whether the parameter takes only whole numbers.
+    start, stop, log
+        The range, as `check_range` returns it.
+
+    Examples
+    --------
+    >>> from_unit(np.array([0, 0.5, 1]), False, 1, 100, log=True).tolist()
+    [1.0, 10.0, 100.0]
+    """
     end = stop + whole  # so that the last whole number is as likely as the others
     values = start * (end / start) ** unit if log else start + (end - start) * unit
     return np.minimum(np.floor(values) if whole else values, stop)

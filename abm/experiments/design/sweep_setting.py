@@ -9,7 +9,7 @@ from abm.experiments.running.tasks import Shared, Task
 
 
 class RunId(NamedTuple):
-    """Which run this is, and which code makes it."""
+    """A run's place in the database, and the hash of the source code that makes it."""
 
     key: bytes
     replicate: int
@@ -17,7 +17,7 @@ class RunId(NamedTuple):
 
 
 class Family(NamedTuple):
-    """Runs with one seed can go side by side if they have these two things in common."""
+    """What runs with one seed must share to be computed side by side, in vector lanes."""
 
     rule: Hashable
     """The model, its agent class, and its choices such as a variant."""
@@ -44,10 +44,11 @@ class SweepSetting(NamedTuple):
     family: Family
 
     def seed(self, replicate: int) -> int:
+        """Return the seed of one replicate."""
         bits = hashlib.sha256(self.seed_base + replicate.to_bytes(8)).digest()
         return int.from_bytes(bits[:16]) % SEED_LIMIT
 
     def task(self, replicate: int) -> Task:
-        """One of its runs, for a worker."""
+        """Return the task that tells a worker to make one replicate."""
         run = RunId(self.key, replicate, self.source)
         return Task(run, self.model, self.keywords, self.seed(replicate), self.family)

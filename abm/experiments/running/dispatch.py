@@ -31,6 +31,15 @@ def run_tasks(pool: Pool, tasks: Iterable[Task], count: int) -> Iterator[list[Ou
         They are taken only as workers need them, so a generator keeps memory flat.
     count
         About how many tasks there are, so that the workers get even shares.
+
+    Examples
+    --------
+    >>> from abm.experiments import Experiment
+    >>> from abm.experiments.running.pools import ThisProcess
+    >>> experiment = Experiment("voter", rounds=5)
+    >>> tasks = [next(experiment.settings()).task(replicate) for replicate in range(3)]
+    >>> sum(map(len, run_tasks(ThisProcess(experiment.runner), tasks, 3)))
+    3
     """
     queue = _Queue(_bundles(tasks, pool, count))
     outcomes: list[Outcome] = []
@@ -67,6 +76,7 @@ def _bundles(tasks: Iterable[Task], pool: Pool, count: int) -> Iterator[Bundle]:
 
 
 def _lane_key(task: Task) -> tuple[Any, ...]:
+    """Return what tasks must have in common to go in one bundle."""
     length = task.keywords.get("rounds"), task.keywords.get("rounds_per_step")
     return task.seed, task.family, length
 
@@ -81,7 +91,7 @@ class _Queue:
         self._deaths: Counter[Any] = Counter()
 
     def take(self, size: int) -> list[Bundle]:
-        """Whole bundles with at least `size` tasks and at least one, or all that are left."""
+        """Take whole bundles until they hold `size` tasks. Take at least one, if any is left."""
         if self._suspects:  # each goes alone, so that one fatal run fails no other
             return [[self._suspects.popleft()]]
         batch: list[Bundle] = []
@@ -94,14 +104,14 @@ class _Queue:
         return batch
 
     def put_back(self, batch: list[Bundle], answer: Answer) -> None:
-        """Keep the tasks that a worker had no time for."""
+        """Queue again the tasks that a worker had no time for."""
         done = {outcome.id for outcome in answer.outcomes}
         for bundle in batch:
             if left := [task for task in bundle if task.id not in done]:
                 self._returned.append(left)
 
     def retry(self, batch: list[Bundle]) -> list[Outcome]:
-        """Keep the tasks of a worker that died. Return failures for those with no try left."""
+        """Queue again the tasks of a worker that died. Return failures for those out of tries."""
         failures = []
         for task in (task for bundle in batch for task in bundle):
             self._deaths[task.id] += 1

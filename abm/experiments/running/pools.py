@@ -50,7 +50,7 @@ class Pool(ABC):
 
     @abstractmethod
     def collect(self, timeout: float) -> list[Reply]:
-        """The batches that are ready, after waiting up to `timeout` seconds for the first."""
+        """Wait up to `timeout` seconds for a batch to finish, and return all that have."""
 
     @abstractmethod
     def close(self) -> None:
@@ -63,12 +63,25 @@ class Pool(ABC):
 
 
 def local_pool(runner: Runner, jobs: int) -> Pool:
-    """A pool of `jobs` worker processes or, for one job, this process itself."""
+    """Make a pool on this machine. The caller must close it.
+
+    Parameters
+    ----------
+    runner
+        What makes the runs.
+    jobs
+        The number of worker processes. With 1, the runs are made in this process.
+
+    Examples
+    --------
+    >>> local_pool(Runner(), jobs=1).size
+    1
+    """
     return ThisProcess(runner) if jobs == 1 else Processes(runner, jobs)
 
 
 class ThisProcess(Pool):
-    """Runs each batch when it is collected."""
+    """A pool with no workers. It runs a batch in this process, when `collect` is called."""
 
     def submit(self, batch: list[Bundle]) -> None:
         self._batch = batch
@@ -99,7 +112,10 @@ def _old_objects_frozen() -> Iterator[None]:
 
 
 class Processes(Pool):
-    """Workers start as they are needed. Each has its own pipe, so its death harms no other."""
+    """A pool of worker processes, which are started as they are needed.
+
+    Each worker has its own pipe, so that the death of one does not harm the others.
+    """
 
     def __init__(self, runner: Runner, size: int) -> None:
         super().__init__(runner)
@@ -178,11 +194,24 @@ def _ready(pipes: list[Any], timeout: float) -> list[Any]:
 
 
 def can_fork() -> bool:
-    """A fork starts at once, with everything loaded, but is safe only on Linux with one thread."""
+    """Say whether workers can be forked, which is safe only on Linux with a single thread.
+
+    A forked worker starts at once, with all libraries loaded. Any other takes seconds.
+
+    Examples
+    --------
+    >>> start_method = "fork" if can_fork() else "loky"
+    """
     monitors = sum(isinstance(thread, TMonitor) for thread in threading.enumerate())
     return sys.platform == "linux" and len(sys._current_frames()) - monitors == 1
 
 
 def cores() -> int:
-    """The cores that this process may use, which a scheduler such as SLURM may have limited."""
+    """Count the cores that this process may use, which a scheduler such as SLURM may limit.
+
+    Examples
+    --------
+    >>> cores() >= 1
+    True
+    """
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -45,7 +45,7 @@ class Runner:
     _warnings_shown: set[str] = field(default_factory=set, init=False)
 
     def share(self, name: str, identity: str, value: Any) -> Shared:
-        """Keep a value for all tasks, and return what stands for it in them.
+        """Store a value that many tasks use, and return the key that they carry in its place.
 
         Share everything before a pool starts. Different values need different identities.
         """
@@ -72,7 +72,7 @@ class Runner:
                 warnings.warn(text, category, stacklevel=2)
 
     def _build(self, task: Task, built: BuiltNetworks | None = None) -> PairModel:
-        """A task's model at round 0. Until the next one is built, all chance follows its seed."""
+        """Seed `random` and `np.random` from a task's seed, and build its model."""
         keywords = {
             name: for_one_run(self.shared[value], built) if isinstance(value, Shared) else value
             for name, value in task.keywords.items()
@@ -86,7 +86,7 @@ class Runner:
         return model
 
     def _outcome(self, task: Task, model: PairModel) -> Outcome:
-        """What is kept of a model that has run."""
+        """Collect a finished model's last measures, and its series and agents if wanted."""
         history = model.datacollector.model_vars
         final = {name: values[-1] for name, values in history.items()} | _group_labels(model)
         if model.run_clock.until is not None:
@@ -100,14 +100,14 @@ class Runner:
         return Outcome(task.id, None, to_json(final), series, agents)
 
     def _series_rows(self, rounds: np.ndarray) -> list[int]:
-        """The listed rounds' rows; or the first row of every `series` rounds, and the last row."""
+        """Return the positions in a history of the rows that the series keeps."""
         if isinstance(self.series, tuple):
             return np.flatnonzero(np.isin(rounds, self.series)).tolist()
         firsts = np.unique(rounds // self.series, return_index=True)[1]
         return np.union1d(firsts, len(rounds) - 1).tolist()
 
     def _stops(self, task: Task, model: PairModel) -> list[int]:
-        """The rounds at which to pause a run so that they get a row, and then its last round."""
+        """List the rounds at which to pause a run so that they get a row, ending with its last."""
         rounds, step = task.keywords["rounds"], model.rounds_per_step
         if task.trial_turns is not None:
             return [min(rounds, math.ceil(task.trial_turns / model.network.n))]
@@ -168,10 +168,11 @@ class Runner:
 
 
 def _suits_lanes(model: PairModel) -> bool:
-    """Whether to hold a model back for the others of its bundle.
+    """Say whether a model should wait, to be run side by side with the rest of its bundle.
 
-    One that calls Python code in every step is slow, and is better run and saved at once. So is one
-    that has used its networkx graph: it may have written on it, and the next model may share it.
+    A model that calls Python code in every step is slow, so it is better run and saved at once. A
+    model that has used its networkx graph must run at once too: it may have written on the graph,
+    and the next model may share that network.
     """
     if model.run_clock.has_code_for_each_step or "graph" in vars(model.network):
         return False
@@ -187,6 +188,7 @@ def _free(model: PairModel | None) -> None:
 
 
 def _global_chance() -> tuple[Any, ...]:
+    """Return the states of `random` and `np.random`, in a form that can be compared."""
     _, words, *rest = np.random.get_state()  # noqa: NPY002
     return random.getstate(), np.asarray(words).tobytes(), *rest
 
@@ -198,7 +200,7 @@ def _failure(task: Task, error: BaseException) -> Outcome:
 
 
 def _group_labels(model: PairModel) -> dict[str, str]:
-    """Which label is which group, unless the labels are the groups' own numbers."""
+    """Return the columns `group1_label` and so on, unless the labels are just 1, 2 and so on."""
     labels = model.groups.labels if model.groups else ()
     if labels == tuple(range(1, len(labels) + 1)):
         return {}
@@ -206,5 +208,5 @@ def _group_labels(model: PairModel) -> dict[str, str]:
 
 
 def _portable(category: type[Warning]) -> type[Warning]:
-    """The nearest kind of warning that another process can import, and so unpickle."""
+    """Return the nearest base class of a warning that another process can import and unpickle."""
     return next(kind for kind in category.__mro__ if is_installed(module_of(kind)))

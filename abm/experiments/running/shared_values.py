@@ -17,9 +17,21 @@ BuiltNetworks = dict[Any, Network]
 
 
 def for_one_run(value: Any, built: BuiltNetworks | None = None) -> Any:
-    """A shared value as it was at first, whatever an earlier run's code has written on it.
+    """Return a value that many runs share, free of any change that an earlier run has made to it.
 
-    With `built`, a generator takes its network from there if it has made the same one before.
+    Parameters
+    ----------
+    value
+        A model's keyword. Lists, dicts and arrays are copied.
+    built
+        If given, a generator reuses a network from here when its seed and parameters match.
+
+    Examples
+    --------
+    >>> sizes = [10, 20]
+    >>> for_one_run(sizes).append(30)
+    >>> sizes
+    [10, 20]
     """
     if isinstance(value, Network):
         forget_graph(value)
@@ -35,13 +47,27 @@ def for_one_run(value: Any, built: BuiltNetworks | None = None) -> Any:
 
 
 def forget_graph(network: Network) -> None:
-    """Drop a network's networkx graph, on whose nodes a run may have written. It is made anew."""
+    """Drop a network's cached networkx graph, since a run may have written on its nodes.
+
+    Parameters
+    ----------
+    network
+        The network. It builds a new graph when one is next asked for.
+
+    Examples
+    --------
+    >>> network = abm.VoterModel(network="karate").network
+    >>> network.graph.nodes[0]["note"] = "from one run"
+    >>> forget_graph(network)
+    >>> "note" in network.graph.nodes[0]
+    False
+    """
     vars(network).pop("graph", None)
 
 
 @dataclass(frozen=True)
 class _BuildsOnce(NetworkSource):
-    """Runs with one seed get the same random network, and drawing it may cost more than a run."""
+    """A generator that remembers its networks, since drawing one may cost more than a run."""
 
     built: BuiltNetworks = field(default_factory=dict)
 

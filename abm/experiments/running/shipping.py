@@ -12,7 +12,18 @@ from abm.experiments.source_code import code_in, is_installed, module_of
 
 
 def pack_runner(runner: Runner) -> bytes:
-    """Pickle a runner together with any code from a script, a notebook, a plugin or its imports."""
+    """Pickle a runner, together with any code from a script, a notebook or a plugin.
+
+    Parameters
+    ----------
+    runner
+        The runner, with all its shared values.
+
+    Examples
+    --------
+    >>> cloudpickle.loads(pack_runner(Runner(series=10))).series
+    10
+    """
     code = [thing for thing in code_in(runner.shared) if not is_installed(module_of(thing))]
     capture(code)  # so that a worker can compile it without its file
     for thing in code:  # a worker could not look up the names in postponed annotations

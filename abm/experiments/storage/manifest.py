@@ -25,7 +25,18 @@ _NEEDED = ("identities", "parameters", "status", "tables", "files")
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    """The manifest of a folder of any format so far, or None if it has none."""
+    """Read a folder's manifest, in any format so far. Return None if the folder has none.
+
+    Parameters
+    ----------
+    folder
+        A sweep's folder.
+
+    Examples
+    --------
+    >>> read_manifest(Path("no such folder")) is None
+    True
+    """
     path = folder / MANIFEST
     if not path.exists():
         return None
@@ -42,16 +53,50 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def manifest_text(manifest: Manifest) -> str:
+    """Return a manifest as JSON.
+
+    Parameters
+    ----------
+    manifest
+        The manifest. A value that JSON has no type for, such as a path, becomes text.
+
+    Examples
+    --------
+    >>> json.loads(manifest_text({"status": "complete"}))
+    {'status': 'complete'}
+    """
     return json.dumps(manifest, indent=2, default=str)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Save a manifest. After a crash, the folder has either the old one or the new one.
+
+    Parameters
+    ----------
+    folder, manifest
+        A sweep's folder, and what to save in it.
+
+    Examples
+    --------
+    >>> write_manifest(Path("results"), new_manifest(experiment))  # doctest: +SKIP
+    """
     with atomic_write(folder / MANIFEST) as path:
         path.write_text(manifest_text(manifest))
 
 
 def new_manifest(experiment: Experiment) -> Manifest:
-    """The manifest of an experiment that has no results yet."""
+    """Describe an experiment that has no results yet.
+
+    Parameters
+    ----------
+    experiment
+        The experiment.
+
+    Examples
+    --------
+    >>> new_manifest(Experiment("voter", rounds=5))["status"]
+    'unfinished'
+    """
     design, values = experiment.design, experiment.values
     sample = design.sample
     steps = {model.name: step for model, step in experiment.steps.items()}
@@ -114,7 +159,20 @@ def plot_labels(experiment: Experiment) -> dict[str, dict[str, str]]:
 
 
 def differences(old: Manifest, new: Manifest) -> Iterator[str]:
-    """Say each way in which `new` is another experiment than `old`, and not an extension of it."""
+    """Yield, in words, each reason why one experiment cannot continue in another's folder.
+
+    More replicates or more values of a swept parameter are no such reason.
+
+    Parameters
+    ----------
+    old, new
+        The folder's manifest, and that of the experiment to run.
+
+    Examples
+    --------
+    >>> list(differences(*(new_manifest(Experiment("voter", rounds=n)) for n in (5, 9))))
+    ['rounds 5, not 9']
+    """
     for field, words in _MUST_MATCH.items():
         was, now = (sorted(m[field]) if field == "swept" else m[field] for m in (old, new))
         if was != now:

@@ -54,7 +54,19 @@ class Results:
         return self.read("sensitivity")
 
     def read(self, name: str, columns: Sequence[str] | None = None) -> Any:
-        """Read the table called `name`, such as "series", or only some `columns` of it."""
+        """Read one table from the disk. Return None if the sweep did not keep it.
+
+        Parameters
+        ----------
+        name
+            "runs", "summary", "series", "agents" or "sensitivity".
+        columns
+            The columns to read, which saves memory in a large table. By default all are read.
+
+        Examples
+        --------
+        >>> load_results("results").read("series", ["run", "round", "q1"])  # doctest: +SKIP
+        """
         files = [f"{name}.{kind}" for kind in ("parquet", "csv")]
         if not (file := next((file for file in files if file in self.manifest["tables"]), None)):
             return None
@@ -121,7 +133,11 @@ class Runs(pd.DataFrame):
 
 
 class _DetailsOnDisk(Results):
-    """Refuses the tables of a later sweep, whose runs may have other numbers."""
+    """The series and agents of one sweep, read from its folder when they are first used.
+
+    If a later sweep has rewritten the folder, they are refused, since its runs may have other
+    numbers.
+    """
 
     def read(self, name: str, columns: Sequence[str] | None = None) -> Any:
         now = read_manifest(self.folder) or self.manifest
@@ -139,7 +155,20 @@ class _DetailsInMemory:
 
 
 def runs_in_memory(tables: Tables, written: Results | None) -> pd.DataFrame:
-    """What `abm.sweep` returns. Series and agents stay on the disk if they were `written` there."""
+    """Build the DataFrame that `abm.sweep` returns.
+
+    Parameters
+    ----------
+    tables
+        The tables of the finished sweep.
+    written
+        The sweep's folder, if it wrote one. Series and agents are then read from there when they
+        are first used.
+
+    Examples
+    --------
+    >>> runs = runs_in_memory(Tables(experiment, store), written=None)  # doctest: +SKIP
+    """
     experiment = tables.experiment
     about = {
         "labels": plot_labels(experiment),

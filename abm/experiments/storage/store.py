@@ -36,7 +36,11 @@ class Store:
         """How many have been made again with other results."""
 
     def save(self, outcomes: list[Outcome]) -> None:
-        """Save all of these or, after a crash, none. A run that one replaces is set aside."""
+        """Save runs in one transaction.
+
+        If one differs from a saved run of the same setting and replicate, the saved one is moved to
+        the table `replaced_runs`.
+        """
         with self._connection as connection:
             if not self._was_empty:
                 for outcome in outcomes:
@@ -50,7 +54,7 @@ class Store:
             )
 
     def finished(self, setting: SweepSetting, replicates: int) -> list[int]:
-        """A setting's current replicates that ran without an error, in order."""
+        """List the numbers of a setting's current replicates that ran without an error."""
         query = f"SELECT replicate {_CURRENT} AND error IS NULL ORDER BY replicate"
         found = self._connection.execute(query, (setting.key, setting.source, replicates))
         return [replicate for (replicate,) in found]
@@ -63,17 +67,17 @@ class Store:
     def read(
         self, setting: SweepSetting, replicates: int, fields: str
     ) -> Iterator[tuple[Any, ...]]:
-        """A setting's current replicates in order: each one's number, and these columns."""
+        """Yield each current replicate of a setting: its number, then the columns in `fields`."""
         query = f"SELECT replicate, {fields} {_CURRENT} ORDER BY replicate"
         return self._connection.execute(query, (setting.key, setting.source, replicates))
 
     def has_same(self, outcome: Outcome) -> bool:
-        """Whether this run is saved with just these results."""
+        """Say whether this run is already saved with exactly these results."""
         saved = self._first(f"SELECT measures, series, agents {_SAME_RUN}", *outcome.id[:2])
         return bool(saved) and _same_results(outcome, *saved)
 
     def distrust_all(self) -> None:
-        """Make no run current, so that each is made again before it is used."""
+        """Mark every saved run as outdated, so that each is made again before it is used."""
         with self._connection as connection:
             connection.execute("UPDATE runs SET source = ? WHERE source NOT NULL", [_UNCHECKED])
 
@@ -110,6 +114,7 @@ class Store:
             self.confirmed += 1
 
     def _first(self, query: str, *values: Any) -> Any:
+        """Run a query, and return its first row or None."""
         return self._connection.execute(query, values).fetchone()
 
 
@@ -132,7 +137,19 @@ def _same_results(
 
 @contextmanager
 def open_store(path: Path | None) -> Iterator[Store]:
-    """Open and lock the store in a file or, with no path, make a temporary one."""
+    """Open a database of runs, and lock it against other sweeps until the block ends.
+
+    Parameters
+    ----------
+    path
+        Its file, which is made if need be. None gives a temporary database.
+
+    Examples
+    --------
+    >>> with open_store(None) as store:
+    ...     store.count_set_aside()
+    0
+    """
     try:
         with closing(sqlite3.connect(path.absolute() if path else "", timeout=0)) as connection:
             # In this mode the log needs no shared memory, so it works on a network drive too.

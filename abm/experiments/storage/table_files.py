@@ -24,12 +24,23 @@ OUTPUTS = (
     PLOT,
     RECORD,
 )
-"""Every file that a sweep may write, but for its manifest and its store."""
+"""Every file that a sweep may write, apart from its manifest and its database."""
 _LARGEST_READ = 2**30
 
 
 def planned_files(experiment: Experiment) -> list[str]:
-    """The files that this experiment writes."""
+    """List the files that a sweep will write, apart from its manifest and its database.
+
+    Parameters
+    ----------
+    experiment
+        The experiment.
+
+    Examples
+    --------
+    >>> planned_files(Experiment("voter", rounds=5, plot=False))
+    ['runs.csv', 'summary.csv', 'record.json']
+    """
     sample, kind = experiment.design.sample, "parquet" if experiment.parquet else "csv"
     wanted = {
         "runs.csv": True,
@@ -112,7 +123,21 @@ class TableFiles:
 
 
 def read_table_file(path: Path, kinds: Mapping[str, str], names: Sequence[str]) -> pa.Table:
-    """Read the columns called `names` from a file whose columns are of these `kinds`."""
+    """Read a sweep's CSV or Parquet file, with exactly the types and values that were written.
+
+    Parameters
+    ----------
+    path
+        The file.
+    kinds
+        The kind of each of its columns, as the manifest lists them.
+    names
+        The columns to read.
+
+    Examples
+    --------
+    >>> read_table_file(path, manifest["tables"]["runs.csv"], ["seed"])  # doctest: +SKIP
+    """
     if path.suffix == ".parquet":
         from pyarrow.parquet import read_table  # slow to import
 

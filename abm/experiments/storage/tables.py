@@ -60,7 +60,10 @@ class Tables:
         self._columns = ColumnKinds({**ids, **experiment.columns, **found, "error": "text"})
 
     def runs(self, only: Callable[[SweepSetting], bool] | None = None) -> Iterator[pa.Table]:
-        """The table of runs, or of `only` some settings' runs, in blocks that split no setting."""
+        """Yield the table of runs in blocks, each with all the replicates of its settings.
+
+        If `only` is given, it chooses the settings.
+        """
         rows = (self._row(*saved) for saved in self._saved("error, measures", only))
         block = self._columns.table([])
         while more := list(islice(rows, _BLOCK_RUNS)):
@@ -72,7 +75,7 @@ class Tables:
         yield block
 
     def summary(self, block: pa.Table) -> pa.Table:
-        """The rows of the summary for one block of `runs`."""
+        """Summarise one block of `runs`, with a row for each of its settings."""
         swept, runs = self.experiment.design.swept, self._to_summarise(block)
         settings = block["run"].to_numpy() // self.experiment.replicates
         summary = summarise_groups(runs, settings, swept, self._summarised, self._regimes)
@@ -84,7 +87,7 @@ class Tables:
         return from_frame(summary)
 
     def details(self, name: str) -> Iterator[pa.Table]:
-        """The "series" or the "agents" in blocks, with each run's number and swept values."""
+        """Yield the "series" or the "agents" in blocks, with each run's number and swept values."""
         front = ColumnKinds(
             {n: self._columns[n] for n in ("run", "replicate", *self.experiment.design.swept)}
         )

@@ -51,7 +51,21 @@ ExtraMeasure = AnswerShares | FourthMoment
 
 
 def with_measures(model: Any, extras: tuple[ExtraMeasure, ...]) -> type[PairModel]:
-    """A subclass that also records these measures. Reporters would keep it out of the lanes."""
+    """Return a subclass of a model that records some more measures.
+
+    Mesa's reporters could record them too, but runs with reporters cannot go side by side.
+
+    Parameters
+    ----------
+    model, extras
+        The model's class, and the measures to add.
+
+    Examples
+    --------
+    >>> measured = with_measures(abm.DeffuantModel, (FourthMoment(""),))
+    >>> measured().measures().keys() > abm.DeffuantModel().measures().keys()
+    True
+    """
     if not extras:
         return model
 

@@ -32,7 +32,21 @@ class Finding(NamedTuple):
 
 
 def findings_about(ranges: Mapping[str, Range], positions: np.ndarray) -> list[Finding]:
-    """Say why parameters are not identified. `positions` has a row for each posterior draw."""
+    """List the reasons why parameters are not identified, judging by the posterior's shape.
+
+    Parameters
+    ----------
+    ranges
+        The range of each unknown parameter.
+    positions
+        A row for each posterior draw, and a column for each range, from 0 to 1.
+
+    Examples
+    --------
+    >>> ranges = {"cost": Range(abm.SilenceModel.own_parameters()["cost"], 0, 1)}
+    >>> findings_about(ranges, np.random.default_rng(1).normal(0.5, 0.02, (2000, 1)))
+    []
+    """
     columns = dict(zip(ranges, positions.T, strict=True))
     found = [f for name in ranges for f in _modes(name, ranges[name], columns[name])]
     # Separate modes would pass for a ridge.

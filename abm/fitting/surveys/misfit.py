@@ -10,16 +10,39 @@ CHECKED_RUNS = 400
 
 
 def is_near(survey: Survey, deviance: float) -> bool:
-    """Whether the survey's error alone explains a run's distance from the data."""
+    """Say whether the survey's error alone explains a run's distance from the data.
+
+    Parameters
+    ----------
+    survey, deviance
+        The data, and the run's distance from them, as `survey.deviance` gives it.
+
+    Examples
+    --------
+    >>> is_near(survey, survey.deviance(runs).min())  # doctest: +SKIP
+    """
     return bool(chdtrc(survey.degrees_of_freedom, deviance) > 0.05)
 
 
 def misfit(survey: Survey, runs: Measured, rng: np.random.Generator) -> float:
-    """A posterior predictive check. A result above 1 means that the model does not fit.
+    """Test whether the model fits at all. A result above 1 means that it does not.
 
-    The runs are new ones at the best settings. A survey of each is simulated, and its distance from
+    This is a posterior predictive check. A survey of each run is simulated, and its distance from
     the other runs is measured. The result is the real data's distance over the largest of those.
     This assumes no shape for the model's outcomes, which may fall into several regimes.
+
+    Parameters
+    ----------
+    survey
+        The data.
+    runs
+        The measures of new runs at the best settings.
+    rng
+        The source of chance for the simulated surveys.
+
+    Examples
+    --------
+    >>> fits = misfit(survey, runs, np.random.default_rng(1)) <= 1  # doctest: +SKIP
     """
     deviances = survey.deviance(runs)
     if (finished := np.isfinite(deviances)).sum() < 2:

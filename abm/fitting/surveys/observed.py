@@ -74,7 +74,18 @@ class Survey:
 
 
 def band(values: np.ndarray) -> dict[str, float]:
-    """The mean and the central 95% interval of the values that are not missing."""
+    """Return the mean of some values, and the ends of their central 95%.
+
+    Parameters
+    ----------
+    values
+        One value for each run. Missing ones are left out.
+
+    Examples
+    --------
+    >>> [float(value) for value in band(np.arange(41.0)).values()]
+    [20.0, 1.0, 39.0]
+    """
     present = values[np.isfinite(values)]
     if not len(present):
         return dict.fromkeys(("mean", "low", "high"), np.nan)

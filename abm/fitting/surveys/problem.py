@@ -92,7 +92,20 @@ def _as_list(schedule: Any) -> list[Any]:
 
 
 def check_problem(model: Any, ranges: Any, fixed: Any, folder: Path) -> Problem:
-    """Check the names and the ranges that a user has given. `experiment` checks the values."""
+    """Check the names and the ranges of a fit. `Problem.experiment` checks the fixed values.
+
+    Parameters
+    ----------
+    model, ranges, fixed
+        As for `abm.fit`.
+    folder
+        Where files that the fixed values name are looked for.
+
+    Examples
+    --------
+    >>> list(check_problem("silence", {"cost": [0, 0.5]}, None, Path()).ranges)
+    ['cost']
+    """
     if not isinstance(fixed, Mapping | None):
         raise InputError("fixed must be a table of parameters' names and values")
     values, fixed = Values(folder), dict(fixed or {})

@@ -88,7 +88,22 @@ def _in_words(setting: Mapping[str, Any]) -> str:
 def open_simulator(
     problem: Problem, rounds: Sequence[int], jobs: Any, cluster: Any
 ) -> Iterator[Simulator]:
-    """Start the workers, and stop them when the block ends, also after Ctrl-C."""
+    """Start the workers, and stop them when the block ends, also after Ctrl-C.
+
+    Parameters
+    ----------
+    problem
+        The model, its fixed values and its ranges.
+    rounds
+        The rounds at which each run is measured.
+    jobs, cluster
+        As for `abm.fit`.
+
+    Examples
+    --------
+    >>> with open_simulator(problem, [20, 60], jobs=2, cluster=None) as simulator:  # doctest: +SKIP
+    ...     ...
+    """
     jobs, experiment = check_jobs(jobs, cluster), problem.experiment(rounds)
     if cluster is None:
         # A worker that cannot be forked takes longer to start than a small fit does.

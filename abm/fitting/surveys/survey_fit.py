@@ -218,7 +218,23 @@ class Fit:
 
 
 def forecast_rounds(given: Any, problem: Problem, waves: Sequence[int]) -> list[int]:
-    """The listed rounds, or else the waves and evenly spaced rounds up to the given one."""
+    """List the rounds that a forecast reports.
+
+    Parameters
+    ----------
+    given
+        A list of rounds, or the last round. That gives evenly spaced rounds, and the waves.
+    problem
+        What was fitted.
+    waves
+        The rounds of the data.
+
+    Examples
+    --------
+    >>> from abm.fitting.surveys.problem import check_problem
+    >>> forecast_rounds(3, check_problem("silence", {"cost": [0, 1]}, None, Path()), [2])
+    [0, 1, 2, 3]
+    """
     if isinstance(given, Iterable) and not isinstance(given, str):
         listed = sorted({ROUNDS.check(round_) for round_ in given})
         if not 0 < len(listed) <= MAX_FORECAST_ROUNDS:

@@ -68,6 +68,12 @@ def read_survey(
         As for `abm.fit`.
     **file_options
         Further keywords of `read_table`.
+
+    Examples
+    --------
+    >>> waves = {"round": [20, 60], "share": [0.4, 0.3], "respondents": [500, 500]}
+    >>> len(read_survey([waves], ["share"], False, None, 0).observations)
+    2
     """
     survey = Survey()
     if scale:

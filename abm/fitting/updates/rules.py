@@ -46,7 +46,20 @@ class Candidate:
 
 
 def read_rules(given: Any, trials: pd.DataFrame) -> dict[str, Candidate]:
-    """The constant share, which the others are compared with, and then the given rules."""
+    """Check the rules to fit. The constant share always comes first, as the others' baseline.
+
+    Parameters
+    ----------
+    given
+        The `rules` of `abm.fit_updates`: None, names of built-in rules, or a dict of one's own.
+    trials
+        The table of `read_trials`.
+
+    Examples
+    --------
+    >>> list(read_rules("deffuant", pd.DataFrame({"before": [0.2], "heard": [0.6]})))
+    ['constant', 'deffuant']
+    """
     if isinstance(given, str | list | tuple) or given is None:
         names = BUILT_IN if given is None else [given] if isinstance(given, str) else given
         return {str(name): _built_in(str(name), trials) for name in ("constant", *names)}

@@ -43,6 +43,10 @@ def read_trials(
         For each optional column, the name that the user has given, or None for its usual name.
     **file_options
         Further keywords of `read_table`.
+
+    Examples
+    --------
+    >>> trials, notes = read_trials("trials.csv", (0, 100), {"participant": "id"})  # doctest: +SKIP
     """
     table = read_table(check_source("table", source), expect=[*OPINIONS, *columns], **file_options)
     file = table.attrs["file"]
