@@ -16,6 +16,7 @@ TOPICS = (
     "theory",
     "sweeps",
     "fitting",
+    "results",
     "page",
     "reproduce",
 )
