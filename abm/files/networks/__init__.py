@@ -1,13 +1,19 @@
-"""Read a network from a file: `formats` picks a reader, and `build` makes the network."""
+"""Read a network from a file, and ask whenever the file could be a different network.
+
+A column is read unasked if a keyword, a known name or the file's format says what it holds. If any
+other column could hold nodes or weights, the error shows the first rows and the call for each way
+to read them. `formats` parses every file into a table of nodes and a table of edges, `ends` and
+`edge_attributes` apply this rule, and `build` makes the network.
+"""
 
 import contextlib
 from typing import Annotated, Literal
 
 from abm.errors import AmbiguousFileError, as_code
-from abm.files.networks.build import build
-from abm.files.networks.contents import Request
-from abm.files.networks.formats import read_contents
+from abm.files.networks.build import build_network
+from abm.files.networks.formats import parse_file
 from abm.files.networks.node_table import add_node_table
+from abm.files.networks.parsed import ReadOptions
 from abm.files.reading import InputFile
 from abm.files.reading.sheets import TableSource, open_input
 from abm.networks.groups import assign_groups
@@ -62,7 +68,7 @@ def load_network(
     """
     given = check_values(KEYWORDS, locals())
     try:
-        return _load(path, Request(given))
+        return _load(path, ReadOptions(given))
     except AmbiguousFileError as question:
         question.call_start = f"abm.load_network({as_code(path)}"
         question.given = {n: v for n, v in given.items() if repr(v) != repr(KEYWORDS[n].default)}
@@ -72,28 +78,28 @@ def load_network(
 KEYWORDS = {name: keyword for name, keyword in declared(load_network).items() if name != "path"}
 
 
-def _load(path: TableSource, request: Request) -> SparseNetwork:
-    file = open_input(path, request.encoding, request.sheet)
-    contents = read_contents(file, request)
-    if request.nodes is not None:
-        add_node_table(contents, _node_file(request), request.group, request.node_id)
-    elif request.node_id or request.node_sheet or request.node_encoding:
+def _load(path: TableSource, options: ReadOptions) -> SparseNetwork:
+    file = open_input(path, options.encoding, options.sheet)
+    parsed = parse_file(file, options)
+    if options.nodes is not None:
+        add_node_table(parsed, _open_node_file(options), options)
+    elif options.node_id or options.node_sheet or options.node_encoding:
         raise file.error("that keyword needs a node table; give one with nodes=")
-    if not len(contents.nodes):
+    if not len(parsed.nodes):
         raise file.error("holds no nodes")
-    network = build(contents, request, file)
-    network = network.largest_component() if request.component else network
-    if (group := request.group) is not None:
-        # A wrong name is reported now. The other two are not attributes, and need a model's seed.
+    network = build_network(parsed, options)
+    network = network.largest_component() if options.component else network
+    if (group := options.group) is not None:
+        # Report a wrong attribute now. Random groups and communities wait for a model's seed.
         lazy = group in ("random", "communities")
         network.group = group if lazy else assign_groups(network, group).source
     return network
 
 
-def _node_file(request: Request) -> InputFile:
-    encoding = request.node_encoding or request.encoding
-    file = open_input(request.nodes, encoding, request.node_sheet, "node_")
-    if request.node_encoding is None and file.encoding != "utf-8":
+def _open_node_file(options: ReadOptions) -> InputFile:
+    encoding = options.node_encoding or options.encoding
+    file = open_input(options.nodes, encoding, options.node_sheet, "node_")
+    if options.node_encoding is None and file.encoding != "utf-8":
         # UTF-8 read as another encoding gives no error, only garbled names.
         with file.open_bytes() as stream, contextlib.suppress(UnicodeError):
             if not stream.read().decode().isascii():

@@ -1,92 +1,101 @@
-"""Turn a file's records into a network: choose the relation, the signs and the direction."""
+"""Make a network of a file's edges: choose the relation, apply the signs, set the direction."""
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
-from abm.files.networks.contents import Contents, Request
-from abm.files.reading import InputFile
+from abm.files.networks.edge_attributes import read_attributes
+from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.networks.sparse import SparseNetwork
 from abm.networks.summary import counted
 
+Ties = dict[str, np.ndarray]  # each edge's "source" and "target", and what `read_attributes` gives
 
-def build(contents: Contents, request: Request, file: InputFile) -> SparseNetwork:
-    _choose_relation(contents, request.relation, file)
-    _apply_signs(contents, request, file)
-    directed = _direction(contents, request.directed, request.reverse)
-    ends, values = (contents.source, contents.target), contents.values
-    source, target = ends[::-1] if directed and request.reverse else ends
-    if request.unweighted:
-        values.pop("weight", None)
-        contents.notes.pop("weights", None)
-    # The page and the plots look for positions under these two names.
-    nodes = contents.nodes
-    nodes = nodes.rename(columns={name.upper(): name for name in "xy" if name not in nodes})
+
+def build_network(parsed: ParsedNetwork, options: ReadOptions) -> SparseNetwork:
+    """Make the network that the options ask for, with notes on how the file was read."""
+    ties = {"source": parsed.source, "target": parsed.target}
+    ties |= {} if parsed.is_arc is None else {"arc": parsed.is_arc}
+    ties |= read_attributes(parsed, options)
+    del parsed.edges  # this text can take more memory than the network will
+    pa.default_memory_pool().release_unused()
+    ties = _choose_relation(ties, parsed, options.relation)
+    ties = _apply_signs(ties, parsed, options)
+    if options.unweighted:
+        ties.pop("weight", None)
+        parsed.notes.pop("weights", None)
+
+    stated = bool(ties["arc"].any()) if len(ties.get("arc", ())) else parsed.directed
+    if parsed.is_matrix:
+        stated = not _is_symmetric(ties, len(parsed.nodes))
+        if not (stated or options.directed):  # each edge stands in both triangles
+            ties = _select(ties, ties["source"] >= ties["target"])
+    # Only arcs can be reversed, so asking for that settles what the file leaves open.
+    directed = next(way for way in (options.directed, stated, options.reverse) if way is not None)
+    reason = "the file does not say" if stated is None else "as the file says"
+    parsed.notes["direction"] = reason if options.directed is None else "as asked"
+    if directed and options.reverse:
+        ties["source"], ties["target"] = ties["target"], ties["source"]
+        parsed.notes["direction"] += "; arcs reversed"
+
+    nodes = parsed.nodes  # plots look for positions under "x" and "y"
     network = SparseNetwork.from_edges(
         nodes.index,
-        source,
-        target,
-        values.get("weight"),
+        ties["source"],
+        ties["target"],
+        ties.get("weight"),
         directed=directed,
-        attributes=nodes,
-        both_ways=~values["arc"] if directed and "arc" in values and contents.directed else None,
-        time=values.get("time"),
+        attributes=nodes.rename(columns={n.upper(): n for n in "xy" if n not in nodes}),
+        both_ways=~ties["arc"] if directed and stated and "arc" in ties else None,
+        time=ties.get("time"),
     )
-    network.notes = {"file": file.path.name, "format": contents.format} | contents.notes
+    network.notes = {"file": parsed.file.path.name, "format": parsed.format} | parsed.notes
     return network
 
 
-def _choose_relation(contents: Contents, wanted: list[str], file: InputFile) -> None:
-    """Relations such as "likes" and "dislikes" are never added together unasked."""
-    if "relation" not in contents.values:
+def _select(ties: Ties, kept: np.ndarray) -> Ties:
+    return {role: values[kept] for role, values in ties.items()}
+
+
+def _is_symmetric(ties: Ties, size: int) -> bool:
+    weight = ties.get("weight", np.ones(len(ties["source"])))
+    matrix = sparse.csr_array((weight, (ties["source"], ties["target"])), (size, size))
+    return not (matrix != matrix.T).nnz
+
+
+def _choose_relation(ties: Ties, parsed: ParsedNetwork, wanted: list[str]) -> Ties:
+    """Keep the wanted relations. Several, such as "likes" and "dislikes", are not added unasked."""
+    if "relation" not in ties:
         if wanted:
-            raise file.error(f'has no relation "{wanted[0]}", nor any other')
-        return
-    codes, found = pd.factorize(contents.values.pop("relation"))
+            raise parsed.file.error(f'has no relation "{wanted[0]}", nor any other')
+        return ties
+    codes, found = pd.factorize(ties.pop("relation"))
     names = [name or "unnamed" for name in found]
     known = {name.casefold() for name in names}
     unknown = [name for name in wanted if name.casefold() not in {*known, "all"}]
     if unknown or (len(known) > 1 and not wanted):
         choices = {f'you want "{name}"': {"relation": name} for name in names[:12]}
         doubt = f'has no relation "{unknown[0]}"' if unknown else f"holds {len(known)} relations"
-        raise file.question(f'{doubt}; choose one, list several, or add up "all"', choices)
+        raise parsed.file.question(f'{doubt}; choose one, list several, or add up "all"', choices)
     chosen = {name.casefold() for name in wanted} & known or known
-    contents.keep(np.array([name.casefold() in chosen for name in names], bool)[codes])
-    contents.notes["relation"] = ", ".join([n for n in names if n.casefold() in chosen][:12])
+    parsed.notes["relation"] = ", ".join([n for n in names if n.casefold() in chosen][:12])
+    return _select(ties, np.array([name.casefold() in chosen for name in names], bool)[codes])
 
 
-def _apply_signs(contents: Contents, request: Request, file: InputFile) -> None:
-    weight, sign = contents.values.get("weight"), contents.values.pop("sign", None)
-    parts = [part for part in (weight if request.reads_weights else None, sign) if part is not None]
-    if not parts:
-        if request.negative:
-            raise file.error("has no weights or signs, so negative= does not apply")
-        return
-    least = parts[0] if len(parts) == 1 else np.minimum(*parts)
-    if count := int(np.count_nonzero(least < 0)):
-        if not request.negative:
-            worst = least.argmin()
-            one, other = contents.nodes.index[[contents.source[worst], contents.target[worst]]]
+def _apply_signs(ties: Ties, parsed: ParsedNetwork, options: ReadOptions) -> Ties:
+    """Keep the positive ties. A negative weight or sign is an error without `negative="drop"`."""
+    if not (signs := [ties[role] for role in ("weight", "sign") if role in ties]):
+        if options.negative:
+            raise parsed.file.error("has no weights or signs, so negative= does not apply")
+        return ties
+    sign = np.minimum(*signs) if signs[1:] else signs[0]
+    if count := int(np.count_nonzero(sign < 0)):
+        if not options.negative:
+            one, other = (parsed.nodes.index[ties[e][sign.argmin()]] for e in ("source", "target"))
             doubt = f'the tie from "{one}" to "{other}" is negative, and no model has such ties'
-            raise file.question(doubt, {"the positive ties are the network": {"negative": "drop"}})
-        contents.notes["negative"] = f"{counted(count, 'tie')} dropped"
-    if count or sign is not None or request.unweighted:
-        contents.keep(least > 0)
-
-
-def _direction(contents: Contents, asked: bool | None, reverse: bool) -> bool:
-    values = contents.values
-    if len(values.get("arc", ())):
-        contents.directed = bool(values["arc"].any())
-    elif contents.is_matrix:
-        ends, size = (contents.source, contents.target), len(contents.nodes)
-        matrix = sparse.csr_array((values.get("weight", np.ones(len(ends[0]))), ends), (size, size))
-        contents.directed = bool((matrix != matrix.T).nnz)
-        if not (contents.directed or asked):  # each edge stands in both triangles
-            contents.keep(contents.source >= contents.target)
-    note = "the file does not say" if contents.directed is None else "as the file says"
-    # Only arcs can be reversed, so asking for that settles what the file leaves open.
-    directed = next(way for way in (asked, contents.directed, reverse) if way is not None)
-    note = note if asked is None else "as asked"
-    contents.notes["direction"] = note + "; arcs reversed" * (directed and reverse)
-    return directed
+            raise parsed.file.question(
+                doubt, {"the positive ties are the network": {"negative": "drop"}}
+            )
+        parsed.notes["negative"] = f"{counted(count, 'tie')} dropped"
+    return _select(ties, sign > 0) if count or "sign" in ties or options.unweighted else ties

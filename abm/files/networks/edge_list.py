@@ -1,182 +1,217 @@
 """Edge lists: CSV and Gephi tables, surveys, SNAP and KONECT files, and what networkx writes."""
 
 import re
-from collections import defaultdict
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from abm.files.networks import names as known
-from abm.files.networks.columns import Columns
-from abm.files.networks.contents import Contents, Request, check_promised_nodes, read_values
-from abm.files.networks.labels import Numbering
-from abm.files.networks.node_table import groups_from_columns, refuse_note
-from abm.files.reading import InputFile, Table, fold, is_number
+from abm.files.networks.column_names import are_one_kind, resembles_rows
+from abm.files.networks.edge_attributes import cell_value, is_harmless
+from abm.files.networks.ends import find_ends
+from abm.files.networks.labels import number_nodes, refuse_note
+from abm.files.networks.parsed import ParsedNetwork, ReadOptions, check_promised_nodes
+from abm.files.reading import InputFile, Table, is_number, to_values
 from abm.files.reading.cells import MISSING, refuse
 
-KONECT = re.compile(r"%\s*(sym|asym|bip)\b[ \t]*(\w*)")
+KONECT = re.compile(r"%\s*(sym|asym|bip)\b[ \t]*(\w*).*\n(?:%\s*\d+\s+(\d{1,18})\s+(\d{1,18})\s)?")
 _NOBODY = [*MISSING, "-", ".", "?", "none", "None"]
-_DICT_AT_END = re.compile(r"^([^{\n]*+)(?<=[ \t,;|])(\{(?:'.*)?\}) *$", re.MULTILINE)
-_STATES_DIRECTION = re.compile(
-    r"^\W*(un)?directed\W*$|\b(un)?directed,? (?:\w+ )?(?:multi)?(?:graph|network)", re.IGNORECASE
+_DICT_AT_END = re.compile(r"(?m)^([^{\n]*+)(?<=[ \t,;|])(\{(?:'.*)?\}) *$")
+_STATED_DIRECTION = re.compile(
+    r"(?im)^\W*?(un)?directed\W*$|\b(un)?directed,? (?:\w+ )?(?:multi)?(?:graph|network)"
 )
 
 
-def open_edge_table(file: InputFile, request: Request) -> Table:
-    return Table(file, partial(known.names_edges, asked=request.names), _quote_dicts)
-
-
-def read_edge_list(table: Table, request: Request) -> Contents:
+def read_edge_list(table: Table, options: ReadOptions) -> ParsedNetwork:
+    """Read a table with a row for each edge, or for each person and those whom she named."""
     if table.width < 2:
         raise table.file.error("an edge needs a source and a target, not one cell", table.line)
-    if konect := next(filter(None, map(KONECT.match, table.comments)), None):
-        if konect[2] == "dynamic":
-            raise table.file.error("adds and removes edges over time; list those of one moment")
-        table.set_header(False, ["source", "target", "weight", "time"][: table.width])
-    elif request.header is None and table.starts_with_header:
-        table.set_header(True)
-    else:  # any comment might have a word for each column, so this one must use a column's name
-        comment = table.commented_header() if request.header is not False else []
-        usual = not {*known.AMOUNTS, "time", "timestamp"}.isdisjoint(map(fold, comment))
-        named = usual or known.names_edges(comment, [[]], request.names)
-        table.set_header(bool(request.header and not named), comment if named else [])
-    columns = Columns(table, request)
-    contents = _read_rows(columns, request)
-    if stated := next(filter(None, map(_STATES_DIRECTION.search, table.comments)), None):
-        contents.directed = not (stated[1] or stated[2])
-    _ask_about_labels(contents, columns, request)
+    konect = KONECT.search(table.comments)
+    header = not konect and (table.has_header if options.header is None else options.header)
+    names = [] if header else _implied_names(table, options, bool(konect))
+    table.set_header(header, names, allow_repeats=True)
+    first = table.read(first_block=True)
+    dicts = first.columns[-1] if first.iloc[:, -1].str.match(r"\{['}]").any() else ""
+    keys = _expand_dicts(first.pop(dicts)) if dicts else {}
+    options.find_columns([*table.names, *keys], table.file)
+    ends, readings = find_ends(first, table, options)
+
+    used = [*ends, *options.group_columns, options.weight, options.time]
+    skipped = [n for n in first if n not in used and not options.relation and is_harmless(first[n])]
+    frame = table.read(skip=skipped)
+    for key, cells in _expand_dicts(frame.pop(dicts)).items() if dicts else ():
+        frame[key] = cells
+    parsed = _make_edges(frame, ends, table, options)
+    parsed.ignored, parsed.readings = skipped, readings
+    parsed.weight_names = ["weight"] if dicts else []
+    if stated := _STATED_DIRECTION.search(table.comments):
+        parsed.directed = not (stated[1] or stated[2])
     if konect:
-        _apply_konect_header(contents, konect[1], table)
-    elif request.two_mode:
-        sides = [table.names[k] for k in columns.ends[:2]] if table.header else ["left", "right"]
-        ends = (contents.source, contents.target)
-        _split_modes(contents, sides, *(contents.nodes.index[np.unique(end)] for end in ends))
-    typed = any(fold(n) in known.TYPES and columns.samples[k] for k, n in enumerate(table.header))
-    settled = "arc" in contents.values or request.reverse
-    if typed and not settled and contents.directed is request.directed is None:
-        choices = {"ties have a direction": {"directed": True}, "they do not": {"directed": False}}
-        raise table.file.question("the column Type says neither Directed nor Undirected", choices)
-    return contents
+        _apply_konect_header(parsed, *konect.groups("0"))
+    elif options.two_mode:
+        _split_modes(parsed, ends[:2] if table.header else ["left", "right"])
+    elif options.two_mode is None and _may_have_two_modes(parsed, ends, table, options):
+        doubt = f"the same number under {ends[0]} and {ends[1]} may stand for two different nodes"
+        choices = {"they differ": {"two_mode": True}, "they are the same": {"two_mode": False}}
+        raise table.file.question(doubt, choices)
+    return parsed
 
 
-def _read_rows(columns: Columns, request: Request) -> Contents:
-    table, names, (first, *others) = columns.table, columns.names, columns.ends
-    groups = [table.column_number(name) for name in request.group_columns]
-    roles = {role: names[k] for role, k in columns.roles.items()}
-    used = [*columns.ends, *columns.roles.values(), *groups]
-    ignored = [name for k, name in enumerate(names) if k not in used]
-    if "dict" in roles:
-        keys = dict.fromkeys(re.findall(r"'([^']*)': ", " ".join(row[-1] for row in table.body)))
-        roles = request.roles([*keys, "weight"], table.file)
-        ignored += [key for key in keys if key not in roles.values()]
-    nobody = [*MISSING, request.missing or ""] if request.missing or others[1:] else []
-    nobody = [""] if str(request.missing).lower() == "false" else nobody
+def _implied_names(table: Table, options: ReadOptions, is_konect: bool) -> list[str]:
+    """Name those columns of a table without a header whose meaning its format or shape settles."""
+    if is_konect:
+        return ["source", "target", "weight", "time"][: table.width]
+    first, last = (pd.Series([cell_value(row[k]) for row in table.rows]) for k in (0, -1))
+    if options.weight or options.time:
+        return []
+    if (options.source, options.target) == (["2"], ["3"]) and _could_be_times(first, 1):
+        return ["time"] + [""] * (table.width - 1)  # contacts, as SocioPatterns lists them
+    is_weighted = table.width == 3 and (last % 1 > 0).any() and not _could_be_times(last, 10)
+    return ["", "", "weight"] if is_weighted else []  # as networkx writes them
 
-    numbering, parts, members, people, count = Numbering(), defaultdict(list), [], [], 0
-    for block in table.blocks(names):
-        members += [block.iloc[:, [*pair]] for pair in zip(columns.ends, groups, strict=False)]
-        if not request.missing:
-            refuse(block.iloc[:, first], block.iloc[:, first].isin(nobody or [""]), "names nobody")
-        for end in others:
-            ties, ends = block, [block.iloc[:, first], block.iloc[:, end]]
-            if nobody:
-                source, target = (~np.asarray(cells.isin(nobody), bool) for cells in ends)
-                people += [ends[0][source & ~target], ends[1][target & ~source]]
-                ties = block[source & target]
-            elif (empty := ends[1] == "").any():
-                doubt = f'{names[end]} is empty; if the line is a note, start it with "# "'
-                choices = {"an empty cell or NA means nobody": {"missing": "NA"}}
-                raise table.file.question(doubt, choices, empty.idxmax())
-            if len(ties):
-                count += len(ties)
-                numbering.add(ties.iloc[:, first], ties.iloc[:, end])
-                for role, name in roles.items():
-                    cells = ties.iloc[:, columns.roles.get(role, -1)]
-                    cells = cells if role in columns.roles else _from_dicts(cells, name)
-                    parts[role].append(read_values(role, cells))
-    for cells in filter(len, people):  # they are nodes too, so each is numbered as a spare loop
-        numbering.add(cells, cells)
 
-    labels, source, target = numbering.finish(table.file)
-    if _stands_alone(-1, source, target):
-        refuse_note(block.iloc[:, :2])
-    values = {role: np.concatenate(arrays) for role, arrays in parts.items()}
-    form = f"edge list, from {names[first]} to {', '.join(names[k] for k in others)}"
+def _could_be_times(values: pd.Series, few: int) -> bool:
+    """Whether numbers are mostly above 1,000, or rise through more than a `few` values."""
+    rising = values.is_monotonic_increasing and values[values > 0].nunique() > few
+    return values.min() >= 0 and (rising or values.median() > 1000)
+
+
+def _make_edges(
+    frame: pd.DataFrame, ends: list[str], table: Table, options: ReadOptions
+) -> ParsedNetwork:
+    """Make an edge of each row and target, unless one of its ends means nobody."""
+    is_survey = len(ends) > 2
+    missing = None if str(options.missing).lower() == "false" else options.missing
+    nobody = [*MISSING, missing or ""] if missing or (is_survey and not options.missing) else [""]
+    last_rows = frame[ends[:2]].tail(100)
+    labels, positions = number_nodes(frame, ends, nobody)
+    for name, end in zip(ends[:1] if is_survey else ends, positions, strict=False):
+        if not missing and end.min() < 0:
+            doubt = f'{name} is empty; if the line is a note, start it with "# "'
+            choices = {"an empty cell or NA means nobody": {"missing": "NA"}}
+            raise table.file.question(doubt, choices, frame.index[end.argmin()])
+    nodes, (source, target, *more) = pd.DataFrame(index=labels), positions
+    if options.group_columns:
+        nodes["group"] = _pop_groups(frame, options.group_columns, positions, labels)
+    if is_survey:  # its other columns describe the person, and not her ties
+        wanted = [name for name in frame if name in (options.weight, options.time)]
+        frame = pd.concat([frame[wanted]] * len(ends[1:]))
+        source, target = np.tile(source, len(ends[1:])), np.concatenate([target, *more])
+    if not (tie := (source >= 0) & (target >= 0)).all():
+        source, target, frame = source[tie], target[tie], frame[tie]
+    form = f"edge list, from {ends[0]} to {', '.join(ends[1:])}"
     form += "" if table.header else f'; no header, so "{" ".join(table.rows[0])[:60]}" is an edge'
-    contents = Contents(form, pd.DataFrame(index=labels), source[:count], target[:count], values)
-    contents.note(roles, ignored)
-    if members:
-        contents.nodes["group"] = groups_from_columns(members, labels, table.file)
-    return contents
+    parsed = ParsedNetwork(table.file, form, nodes, source, target, frame)
+    if _stands_alone(parsed, -1):
+        refuse_note(last_rows)
+    if options.header is None and not table.header:
+        _ask_about_header(parsed, table)
+    if options.header is None and labels.dtype.kind != "i" and labels.isin(ends[:2]).sum() == 2:
+        raise table.file.error("the header row appears again among the edges; delete it there")
+    if options.missing is None:
+        _ask_about_nobody(labels, positions, table.file)
+    return parsed
 
 
-def _stands_alone(edge: int, *ends: np.ndarray) -> bool:
+def _pop_groups(
+    frame: pd.DataFrame, names: list[str], ends: list[np.ndarray], labels: pd.Index
+) -> pd.Series:
+    """Return each node's group, from a column for the source's and a column for the target's."""
+    file = frame.attrs["file"]
+    if len(set(names) & set(frame)) != len(ends):
+        raise file.error("group= takes one further column for each end")
+    parts = [frame.pop(n).to_frame("group").assign(node=ends[k]) for k, n in enumerate(names)]
+    pairs = pd.concat(parts).sort_index().drop_duplicates()
+    pairs = pairs[~pairs["group"].isin(MISSING) & (pairs["node"] >= 0)]
+    for line, node in pairs["node"][pairs["node"].duplicated()].items():
+        raise file.error(f'node "{labels[node]}" has another group in an earlier row', line)
+    return to_values(pairs["group"]).set_axis(labels[pairs["node"]])
+
+
+def _stands_alone(parsed: ParsedNetwork, edge: int) -> bool:
     """Whether there are other edges, and none of them has this one's nodes."""
+    ends = (parsed.source, parsed.target)
     return len(ends[0]) > 1 and sum(np.sum(a == b[edge]) for a in ends for b in ends) == 2
 
 
-def _ask_about_labels(contents: Contents, columns: Columns, request: Request) -> None:
-    """Ask about labels that may not be nodes, or may each be two nodes."""
-    table, labels, ends = columns.table, contents.nodes.index, (contents.source, contents.target)
-    one, other = (columns.names[k] for k in columns.ends[:2])
+def _ask_about_header(parsed: ParsedNetwork, table: Table) -> None:
+    """Ask about a first row that is unlike the others, since it may be an unknown header."""
     first, *rest = table.rows
-    words = not any(map(is_number, first[:1] + first[2:])) and not known.like_others(first, rest)
-    odd = words or (table.separator == "," and first == ["0", "1"] and rest[2:])  # as from pandas
-    if request.header is None and not table.header and odd and _stands_alone(0, *ends):
-        choices = {"it is a header or title": {"header": True}, "it is an edge": {"header": False}}
-        raise table.file.question("no other row has the nodes of this one", choices, table.line)
+    odd = not (is_number(first[0]) or resembles_rows(first, rest))
+    odd |= table.separator == "," and first == ["0", "1"] and len(rest) > 2  # as pandas writes
+    if odd and _stands_alone(parsed, 0):
+        ways = {"it is a header or title": {"header": True}, "it is an edge": {"header": False}}
+        raise table.file.question("no other row has the nodes of this one", ways, table.line)
+
+
+def _ask_about_nobody(labels: pd.Index, ends: list[np.ndarray], file: InputFile) -> None:
+    """Ask about a usual mark for nobody that is never a source, or one word among numbers."""
+    codes = [0, 99, 999] if ends[2:] else []  # as surveys use
+    marks = labels.intersection(codes if labels.dtype.kind == "i" else _NOBODY)
+    marks = [str(mark) for mark in marks if labels.get_loc(mark) not in ends[0]]
     if labels.dtype.kind != "i":
-        if table.header and request.header is None and labels.isin([one, other]).sum() == 2:
-            raise table.file.error("the header row appears again among the edges; delete it there")
-        strays = labels[~labels.str.match(r"\.?[0-9]")]  # such as one word, or -99, among numbers
-        if not 1 == len(strays) < len(labels) - 2:
-            strays = [x for x in strays[strays.isin(_NOBODY)] if labels.get_loc(x) not in ends[0]]
-        if len(strays) and request.missing is None:
-            ways = {"it means nobody": {"missing": strays[0]}, "it is a node": {"missing": False}}
-            raise table.file.question(f'"{strays[0]}" could be a node, or mean nobody', ways)
-    unsure = not all(request.ends) and columns.could_be_two_modes(columns.ends)
-    if unsure and (both := np.isin(*ends)).any():
-        number = labels[contents.source[both.argmax()]]
-        choices = {"they differ": {"two_mode": True}, "they are the same": {"two_mode": False}}
-        raise table.file.question(f"{one} {number} and {other} {number} may be two nodes", choices)
+        words = labels[~labels.str.match(r"\.?[0-9]")]  # which include -99
+        marks += list(words) if 1 == len(words) < len(labels) - 2 else []
+    if marks:
+        ways = {"it means nobody": {"missing": marks[0]}, "it is a node": {"missing": False}}
+        raise file.question(f'"{marks[0]}" could be a node, or mean nobody', ways)
 
 
-def _quote_dicts(text: str) -> str:
-    """Make one cell of the `{'weight': 2}` with which networkx ends a line."""
+def _may_have_two_modes(
+    parsed: ParsedNetwork, ends: list[str], table: Table, options: ReadOptions
+) -> bool:
+    """Whether the two ends may be numbered separately, as users and films are."""
+    source, target = parsed.source, parsed.target
+    if parsed.nodes.index.dtype.kind != "i" or ends[2:] or not len(source):
+        return False
+    if table.header:
+        explained = are_one_kind(ends) or (options.source and options.target)
+        return bool(not explained and np.isin(source, target).any())
+    # Without names, the signs are a row such as `1 1`, and a side that uses every number from the
+    # lowest up but ends well before the other.
+    short, long = sorted((source, target), key=np.max)
+    ends_early = parsed.directed is None and len(source) > 20 and short.max() < 0.9 * long.max()
+    return bool(ends_early and (source == target).any() and np.bincount(short).all())
+
+
+def _split_modes(parsed: ParsedNetwork, sides: list[str], sizes: Sequence[int] = ()) -> None:
+    """Make sources and targets different nodes. `sizes` adds each side's isolated nodes."""
+    labels, ends = parsed.nodes.index, (parsed.source, parsed.target)
+    left, right = [pd.RangeIndex(1, n + 1) for n in sizes] or [labels[np.unique(e)] for e in ends]
+    parsed.source = left.get_indexer(labels)[parsed.source]
+    parsed.target = right.get_indexer(labels)[parsed.target] + len(left)
+    nodes = {f"{s} {n}": s for s, own in zip(sides, (left, right), strict=True) for n in own}
+    parsed.nodes = pd.DataFrame({"side": list(nodes.values())}, index=list(nodes))
+
+
+def _apply_konect_header(parsed: ParsedNetwork, kind: str, weights: str, *counts: str) -> None:
+    """Apply a header such as `% bip unweighted`, and the next line's counts of nodes, if any."""
+    if weights == "dynamic":
+        raise parsed.file.error("adds and removes edges over time; list those of one moment")
+    parsed.directed, labels = kind == "asym", parsed.nodes.index
+    sizes = []
+    if labels.dtype.kind == "i" and labels[0] >= 1:  # numbers that no edge uses are isolated nodes
+        highest = labels[[parsed.source.max(), parsed.target.max()]]
+        sizes = np.maximum(highest, list(map(int, counts))).tolist()
+    if kind == "bip":
+        check_promised_nodes(sum(sizes), parsed.file)
+        _split_modes(parsed, ["left", "right"], sizes)
+    elif sizes and int(counts[0]) >= labels[-1]:
+        check_promised_nodes(sizes[0], parsed.file)
+        parsed.reindex(pd.RangeIndex(1, sizes[0] + 1))
+
+
+def quote_dicts(text: str) -> str:
+    """Quote the `{'weight': 2}` with which networkx ends a line, so that it is one cell."""
     if "{" not in text:
         return text
     return _DICT_AT_END.sub(lambda line: line[1] + '"' + line[2].replace('"', "'") + '"', text)
 
 
-def _from_dicts(cells: pd.Series, key: str) -> pd.Series:
-    """One key's value in each dict, found as text. As in networkx, a missing weight is 1."""
-    refuse(cells, ~cells.str.fullmatch(r"(\{.*\})?"), "is not a dict like those above it")
-    pattern = rf"'{re.escape(key)}': *(?:np\.\w+\()?'?(?P<value>[^,')}}]*)"
-    values = cells.str.extract(pattern, expand=False).fillna("1").rename(key)
-    values.attrs = cells.attrs
-    return values
-
-
-def _split_modes(contents: Contents, sides: list[str], left: pd.Index, right: pd.Index) -> None:
-    """Make the sources and the targets different nodes, such as `user 5` and `movie 5`."""
-    contents.source = left.get_indexer(contents.nodes.index)[contents.source]
-    contents.target = right.get_indexer(contents.nodes.index)[contents.target] + len(left)
-    nodes = {f"{s} {n}": s for s, own in zip(sides, (left, right), strict=True) for n in own}
-    contents.nodes = pd.DataFrame({"side": list(nodes.values())}, index=list(nodes))
-
-
-def _apply_konect_header(contents: Contents, kind: str, table: Table) -> None:
-    """`% sym`, `% asym` or `% bip`, then perhaps `% edges rows columns`. Nodes count from 1."""
-    contents.directed, labels = kind == "asym", contents.nodes.index
-    if labels.dtype.kind != "i" or labels[0] < 1:
-        return
-    stated = re.search(r"^%\s*\d+\s+(\d+)\s+(\d+)\s*$", "".join(table.comments), re.MULTILINE)
-    left, right = (int(stated[1]), int(stated[2])) if stated else (0, 0)
-    if kind == "bip":  # each side counts from 1, so a number alone does not name a node
-        sizes = max(left, labels[contents.source.max()]), max(right, labels[contents.target.max()])
-        check_promised_nodes(sum(sizes), table.file)
-        _split_modes(contents, ["left", "right"], *(pd.RangeIndex(1, n + 1) for n in sizes))
-    elif left >= labels[-1]:  # nodes that no edge names are isolated
-        check_promised_nodes(left, table.file)
-        contents.reindex(pd.RangeIndex(1, left + 1))
+def _expand_dicts(dicts: pd.Series) -> dict[str, pd.Series]:
+    """Return a column for each key in a column of dicts, which are searched and never evaluated."""
+    refuse(dicts, ~dicts.str.fullmatch(r"(\{.*\})?"), "is not a dict like those above it")
+    without_values = " ".join(dicts.str.replace(r"': [^,]*", "':", regex=True).unique())
+    keys = list(dict.fromkeys(re.findall(r"'([^']*)':", without_values)))[:100]
+    value = r"': *(?:np\.\w+\()?'?(?P<value>[^,')}]*)"
+    return {k: dicts.str.extract(f"'{re.escape(k)}{value}", expand=False).fillna("") for k in keys}

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from abm.files.networks.adjacency import read_adjacency
-from abm.files.networks.contents import Contents, Request
-from abm.files.networks.edge_list import KONECT, open_edge_table, read_edge_list
+from abm.files.networks.column_names import is_edge_header
+from abm.files.networks.edge_list import KONECT, quote_dicts, read_edge_list
 from abm.files.networks.gml import read_gml
 from abm.files.networks.matrix_market import read_matrix_market
 from abm.files.networks.pajek import read_pajek
+from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.files.networks.ucinet import read_dl
-from abm.files.networks.xml_formats import read_gexf, read_graphml
-from abm.files.reading import InputFile
+from abm.files.networks.xml_formats import read_xml
+from abm.files.reading import InputFile, Table
 
-_OPENINGS = {
-    r"\A(?=<)[\s\S]*<(\w+:)?graphml\b": read_graphml,
-    r"\A(?=<)[\s\S]*<(\w+:)?gexf\b": read_gexf,
+_OPENINGS: dict[str, Callable[[InputFile], ParsedNetwork]] = {
+    r"\A(?=<)[\s\S]*<(\w+:)?graphml\b": partial(read_xml, form="GraphML"),
+    r"\A(?=<)[\s\S]*<(\w+:)?gexf\b": partial(read_xml, form="GEXF"),
     r"\A%+ ?MatrixMarket": read_matrix_market,
     r"^\*(vertices|network)\b": read_pajek,
     r'(^|["\d] )graph\s*\[': read_gml,
@@ -28,29 +30,35 @@ _OTHER_FORMATS = (
 )
 
 
-def read_contents(file: InputFile, request: Request) -> Contents:
-    if reader := None if file.separator else _reader(file, request):
-        given = [*request.ends, request.group_columns, request.missing, request.two_mode]
-        if any(given) or request.matrix or request.header is not None:
-            raise file.error("is not a table, so keywords about rows and columns do not apply")
-        return reader(file, request)
-    request.header = file.header if request.header is None else request.header
-    table = open_edge_table(file, request)
-    is_list = any(request.ends) or request.matrix is False or any(map(KONECT.match, table.comments))
-    return (None if is_list else read_adjacency(table, request)) or read_edge_list(table, request)
+def parse_file(file: InputFile, options: ReadOptions) -> ParsedNetwork:
+    """Parse a file of any format into a table of nodes and a table of edges."""
+    ends = options.source or options.target
+    if parser := None if file.separator else _find_parser(file, options):
+        parsed, unused = parser(file), options.matrix or options.header is not None
+    else:
+        options.header = file.header if options.header is None else options.header
+        asked = [options.weight, options.time, *options.source, *options.target]
+        table = Table(file, partial(is_edge_header, asked=asked), quote_dicts)
+        is_list = ends or options.matrix is False or KONECT.search(table.comments)
+        if is_list or not (matrix := read_adjacency(table, options)):
+            return read_edge_list(table, options)
+        parsed, unused = matrix, False
+    if unused or ends or options.group_columns or options.missing or options.two_mode:
+        raise file.error(f"is read as {parsed.format}, to which keywords for columns do not apply")
+    return parsed
 
 
-def _reader(file: InputFile, request: Request) -> Callable[[InputFile, Request], Contents] | None:
-    """The reader for the file's format, or None for a table."""
-    # Bytes that do not decode are for the reader to report: XML declares its own encoding.
+def _find_parser(file: InputFile, options: ReadOptions) -> Callable[..., ParsedNetwork] | None:
+    """Return the parser for the file's format, or None for a table."""
+    # Bytes that do not decode are for the parser to report: XML declares its own encoding.
     with file.open_bytes() as stream:
         start = stream.read(1 << 16).decode(file.encoding, "ignore").lstrip("\ufeff")
     start = "\n".join(filter(None, map(str.strip, start.replace("\0", "").splitlines())))
-    for opening, reader in _OPENINGS.items():
+    for opening, parser in _OPENINGS.items():
         if re.search(opening, start, re.IGNORECASE | re.MULTILINE):
-            return reader
+            return parser
     other = ".lgl" in file.path.suffixes or re.match(_OTHER_FORMATS, start, re.IGNORECASE)
-    if other and not all(request.ends):
+    if other and not (options.source and options.target):
         cause = "looks like LGL, JSON, DOT or a multiline adjacency list; save those as GraphML"
         raise file.error(f"is not an edge list, unless you give source= and target=. It {cause}")
     return None

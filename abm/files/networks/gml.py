@@ -4,8 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from abm.files.networks.contents import Contents, Request
-from abm.files.networks.names import WEIGHTS
+from abm.files.networks.parsed import ParsedNetwork
 from abm.files.networks.records import Records
 from abm.files.reading import InputFile
 
@@ -17,26 +16,27 @@ _ENTITY = re.compile(r"&#?\w+;")
 _MAX_DEPTH = 50
 
 
-def read_gml(file: InputFile, request: Request) -> Contents:
-    records = Records(file, request, "GML", (*WEIGHTS, "value"))  # Newman's name for a weight
+def read_gml(file: InputFile) -> ParsedNetwork:
+    """Read GML, as Mark Newman's collection, Gephi, igraph and networkx write it."""
+    records = Records(file)
     directions = []  # one for each graph
     for path, line, values in _lists(file):
         stated = values.pop("directed", None) if path != "/graph/node" else None
         directed = None if stated is None else stated.lower() in ("1", "true")
         if path == "/graph/node":
-            records.node(line, values.pop("id", None), values)
+            records.add_node(line, values.pop("id", None), values)
         elif path == "/graph/edge":
-            values.pop("id", None)
-            records.edge(line, values.pop("source", ""), values.pop("target", ""), directed, values)
+            source, target = values.pop("source", ""), values.pop("target", "")
+            records.add_edge(line, source, target, directed, values)
         elif path == "/graph":
             directions.append(bool(directed))  # undirected is the format's own default
     if len(directions) != 1:
         raise file.error(f'expected one "graph [ ... ]", found {len(directions)}')
-    return records.finish(directions[0], named_by=["label", "name"])
+    return records.finish("GML", directions[0], ["label", "name"])
 
 
 def _lists(file: InputFile) -> Iterator[tuple[str, int, dict[str, str]]]:
-    """Each `key [ ... ]` as it closes: the keys that lead to it, its line, and its plain values."""
+    """Yield each `key [ ... ]` as it closes: its path of keys, its line, and its plain values."""
     text, line, counted = file.read_text(), 1, 0
     opened: list[tuple[str, int, dict[str, str]]] = [("", 1, {})]
     for pair in _PAIR.finditer(text):

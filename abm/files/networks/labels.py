@@ -1,4 +1,4 @@
-"""From the names in a file to the nodes' labels and positions."""
+"""Turn the names in a file into the nodes' labels and positions."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,18 +8,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from abm.files.reading import InputFile
+from abm.files.reading import InputFile, fold, is_number
+from abm.files.reading.cells import is_word
 
 _WHOLE_AS_FLOAT = r"(?:(?:0|[1-9][0-9]*)(?:\.0+)?|[0-9](?:\.[0-9]+)?[eE]\+[0-9][0-9])"
-# Too few digits for the exponent, or more than a float holds.
+# A long id in scientific notation, or with more digits than a float holds.
 _ROUNDED = r"(?:\d[.,]\d{1,9}[eE]\+1[1-4]|\d(?:[.,]\d+)?[eE]\+(?:1[5-9]|2\d)|\d{17,}\.0)"
-_SMALL = 1 << 25
-_LEAST_BATCH = 16_000_000  # bytes
+_MAX_SHORT_DIGITS = 7
 
 
 def to_labels(names: Iterable[str]) -> pd.Index:
     """Return integers if every name is a plain one, and otherwise the names as they are."""
-    cells = _compact(names)
+    cells = _as_integers(names)
     return pd.Index(cells.to_pandas(), dtype=None if cells.type == pa.string() else "int64")
 
 
@@ -36,53 +36,53 @@ def to_ids(names: Iterable[str], file: InputFile) -> pd.Index:
     return numbers.astype("int64") if ((numbers < 1e15) & (numbers % 1 == 0)).all() else labels
 
 
-def _compact(names: Iterable[str]) -> pa.Array:
-    """Names as integers, if that loses nothing: `7` is one, `007` and `7.0` are not."""
+def number_nodes(
+    frame: pd.DataFrame, ends: list[str], nobody: list[str]
+) -> tuple[pd.Index, list[np.ndarray]]:
+    """Return the sorted labels in some columns, and each cell's position among them.
+
+    A cell in `nobody` has position -1. The columns are taken out of `frame`, to free their memory.
+    """
+    columns = [_as_integers(frame.pop(name)) for name in ends]
+    pa.default_memory_pool().release_unused()
+    types = {cells.type for cells in columns}
+    if types == {pa.int32()} and not any(map(str.isdecimal, nobody)):
+        # Short numbers can index an array, which is much faster than hashing them.
+        seen = np.zeros(max(pc.max(cells).as_py() for cells in columns) + 1, bool)
+        for cells in columns:
+            seen[cells] = True
+        labels, position = pd.Index(np.flatnonzero(seen)), np.cumsum(seen, dtype=np.int32) - 1
+        return labels, [position[cells] for cells in columns]
+    common = pa.string() if pa.string() in types else pa.int64()
+    parts = (part for _ in ends for part in pa.chunked_array(columns.pop(0)).cast(common).chunks)
+    encoded = pa.chunked_array(parts).dictionary_encode()
+    pa.default_memory_pool().release_unused()
+    names = encoded.chunks[-1].dictionary.cast(pa.string())
+    is_node = ~np.asarray(pc.is_in(names, pa.array(nobody)))
+    position = np.full(len(names), -1, np.int32)
+    position[is_node], labels = to_ids(names.filter(is_node), frame.attrs["file"]).factorize(True)
+    codes = np.concatenate([chunk.indices for chunk in encoded.chunks])
+    return labels, np.split(position[codes], len(ends))
+
+
+def refuse_note(nodes: pd.DataFrame) -> None:
+    """Refuse a last row of `nodes` that is a total, words below numbers, or prose set apart."""
+    *above, last = nodes.tail(100).to_numpy().tolist()
+    gaps = np.diff(nodes.index[-3:])
+    set_apart = len(above) > 1 and gaps[1] > gaps[0] and " " in "".join(last)
+    numbered = len(above) > 1 and all(is_number(cell) for row in above for cell in row)
+    if is_word(last[0]) and (set_apart or numbered or fold(last[0]) == "total"):
+        cause = f'"{last[0][:60]}" looks like a note; start the line with "# ", or else move it up'
+        raise nodes.attrs["file"].error(cause, nodes.index[-1])
+
+
+def _as_integers(names: Iterable[str]) -> pa.Array:
+    """Return names as integers if that loses nothing, as it would for `007` or `7.0`."""
     cells = pa.array(names, pa.string())
-    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-    if pc.all(pc.ascii_is_decimal(cells)).as_py() and not pc.any(padded).as_py():
-        with suppress(pa.ArrowInvalid):  # too large for an integer
-            numbers = cells.cast(pa.int64())
-            return numbers.cast(pa.int32()) if pc.max(numbers).as_py() < _SMALL else numbers
+    if pc.all(pc.ascii_is_decimal(cells)).as_py():
+        padded = pc.not_equal(cells.filter(pc.starts_with(cells, "0")), "0")
+        digits = pc.max(pc.binary_length(cells)).as_py()
+        if not pc.any(padded).as_py():
+            with suppress(pa.ArrowInvalid):  # too large for an integer
+                return cells.cast(pa.int32() if digits <= _MAX_SHORT_DIGITS else pa.int64())
     return cells
-
-
-class Numbering:
-    """Numbers the nodes of a long edge list a block at a time, without holding all its text."""
-
-    def __init__(self) -> None:
-        self._names = pa.array([], pa.int32())  # those seen so far
-        self._codes: list[pa.Array] = []  # places in `_names`, for sources and targets in turn
-        self._waiting: list[pa.Array] = []  # the names that have no codes yet
-
-    def add(self, source: pd.Series, target: pd.Series) -> None:
-        self._waiting += [_compact(source), _compact(target)]
-        # Each batch hashes the known names again, so it must outgrow them for time to stay linear.
-        size = sum(part.nbytes for part in self._waiting if part.type != pa.int32())
-        if size > max(_LEAST_BATCH, 3 * self._names.nbytes):
-            self._encode()
-
-    def finish(self, file: InputFile) -> tuple[pd.Index, np.ndarray, np.ndarray]:
-        """Return the sorted labels, and each source's and target's position among them."""
-        if self._codes or any(part.type != pa.int32() for part in self._waiting):
-            self._encode()
-            position, labels = to_ids(self._names.cast(pa.string()), file).factorize(sort=True)
-        else:  # small numbers are their own codes, which is much faster than hashing them
-            self._codes, self._waiting = self._waiting, []
-            seen = np.zeros(pc.max(pa.chunked_array(self._codes)).as_py() + 1, bool)
-            for part in self._codes:
-                seen[part] = True
-            position, labels = np.cumsum(seen, dtype=np.int32) - 1, pd.Index(np.flatnonzero(seen))
-        position = position.astype(np.int32, copy=False)
-        ends = [np.concatenate([position[part] for part in self._codes[k::2]]) for k in (0, 1)]
-        self._codes.clear()
-        pa.default_memory_pool().release_unused()
-        return labels, ends[0], ends[1]
-
-    def _encode(self) -> None:
-        if self._waiting:
-            parts = [self._names, *self._waiting]
-            common = pa.string() if any(p.type == pa.string() for p in parts) else pa.int64()
-            encoded = pa.chunked_array(part.cast(common) for part in parts).dictionary_encode()
-            self._codes += [part.indices for part in encoded.chunks[-len(self._waiting) :]]
-            self._names, self._waiting = encoded.chunks[-1].dictionary, []

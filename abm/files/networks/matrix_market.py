@@ -2,18 +2,21 @@
 
 import io
 import re
+from inspect import signature
 
 import pandas as pd
 from scipy import sparse
 
-from abm.files.networks.contents import Contents, Request, check_promised_nodes
+from abm.files.networks.parsed import ParsedNetwork, check_promised_nodes
 from abm.files.reading import InputFile
 
 
-def read_matrix_market(file: InputFile, request: Request) -> Contents:
+def read_matrix_market(file: InputFile) -> ParsedNetwork:
+    """Read a square matrix with SciPy. Nodes are numbered from 1."""
     from scipy.io import mminfo, mmread
 
-    request.roles(["weight"], file)  # refuses any other name
+    # SciPy warns without this keyword from 1.18, and lacks it before 1.15.
+    as_array = {"spmatrix": False} if "spmatrix" in signature(mmread).parameters else {}
     # SciPy wants an exact banner, and reads 1,5 as 1, 2.5 as the integer 2, and 3x as 3.
     banner, _, body = file.read_text().lstrip().partition("\n")
     banner = banner.lower().partition("market")[2].replace("integer", "real")
@@ -28,13 +31,11 @@ def read_matrix_market(file: InputFile, request: Request) -> Contents:
             raise ValueError("a network's matrix is square, and neither complex nor skew-symmetric")
         if entries > 2 * file.size:
             raise ValueError("promises more entries than the file has room for")
-        matrix = sparse.coo_array(mmread(io.BytesIO(data), spmatrix=False))
+        matrix = sparse.coo_array(mmread(io.BytesIO(data), **as_array))
     except (ValueError, OverflowError) as problem:  # SciPy's messages name the line
         raise file.error(str(problem).replace("Line", "line")) from None
     check_promised_nodes(rows, file)
     nodes, tie = pd.DataFrame(index=pd.RangeIndex(1, rows + 1)), matrix.data != 0
-    values = {} if field == "pattern" else {"weight": matrix.data[tie]}
-    contents = Contents("Matrix Market", nodes, matrix.row[tie], matrix.col[tie], values)
-    contents.is_matrix = True
-    contents.note(dict.fromkeys(values, "the entries"))
-    return contents
+    edges = pd.DataFrame({} if field == "pattern" else {"weight": matrix.data[tie]})
+    source, target = matrix.row[tie], matrix.col[tie]
+    return ParsedNetwork(file, "Matrix Market", nodes, source, target, edges, is_matrix=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from abm.files.networks.contents import Contents, Request, check_promised_nodes
+from abm.files.networks.parsed import ParsedNetwork, check_promised_nodes
 from abm.files.networks.records import Attributes, Records
 from abm.files.reading import InputFile, is_number
 
@@ -17,8 +17,9 @@ _SHAPES = {"ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "
 Rows = list[tuple[int, str]]  # each line's number and text
 
 
-def read_pajek(file: InputFile, request: Request) -> Contents:
-    records, size, first_mode = Records(file, request, "Pajek"), 0, 0
+def read_pajek(file: InputFile) -> ParsedNetwork:
+    """Read the sections of a Pajek file, each of which starts with a line such as `*Arcs`."""
+    records, size, first_mode = Records(file), 0, 0
     relations: dict[str, str] = {}  # names by number
     owner, owner_title = "network", ""  # what the next *vertices belongs to
     for kind, title, start, rows in _sections(file):
@@ -33,7 +34,7 @@ def read_pajek(file: InputFile, request: Request) -> Contents:
             check_promised_nodes(size, file, start)
             for k in range(size):
                 mode = {"mode": "1" if k < first_mode else "2"} if first_mode else {}
-                records.node(start, str(k + 1), mode)
+                records.add_node(start, str(k + 1), mode)
             _describe_vertices(rows, records.nodes, file)
         elif kind not in ("vertices", *_LINKS):
             raise file.error(f'unknown section "*{kind}"', start)
@@ -44,21 +45,20 @@ def read_pajek(file: InputFile, request: Request) -> Contents:
             if name and (relation or '"' in title):
                 relations[relation] = name
             rows = _matrix_rows(rows, size, first_mode, file) if kind == "matrix" else rows
-            for line, own, source, target, weight in _links(rows, kind.endswith("list")):
-                own = own or relation
-                link = {"weight": weight, "relation": relations.get(own, own)}
-                records.edge(line, source, target, arc, {k: v for k, v in link.items() if v})
+            for line, own, source, target, weight in _links(rows, kind.endswith("list"), relation):
+                values = {"weight": weight, "relation": relations.get(own, own)}
+                records.add_edge(line, source, target, arc, values)
         elif owner in _PER_NODE:
-            if len(values := [word for _, row in rows for word in row.split()]) != size:
-                cause = f"the {owner} has {len(values):,} values for {size:,} vertices"
+            if len(words := [word for _, row in rows for word in row.split()]) != size:
+                cause = f"the {owner} has {len(words):,} values for {size:,} vertices"
                 raise file.error(cause, start)
-            for node, value in zip(records.nodes.values(), values, strict=True):
+            for node, value in zip(records.nodes.values(), words, strict=True):
                 node[re.sub(r"\.(clu|vec)$", "", owner_title.strip('"')) or owner] = value
-    return records.finish(False, named_by=["label"])
+    return records.finish("Pajek", False, ["label"])
 
 
 def _sections(file: InputFile) -> list[tuple[str, str, int, Rows]]:
-    """Each line that starts with `*`, as its kind, title and number, with the rows below it."""
+    """Return each section's kind, title, line number and rows."""
     sections: list[tuple[str, str, int, Rows]] = []
     for line, text in enumerate(map(str.strip, file.read_text().split("\n")), 1):
         if text.startswith("*"):
@@ -70,7 +70,7 @@ def _sections(file: InputFile) -> list[tuple[str, str, int, Rows]]:
 
 
 def _describe_vertices(rows: Rows, nodes: dict[str, Attributes], file: InputFile) -> None:
-    """Each row is a number and, as far as given, a label, a position, a shape and keyed values."""
+    """Read each vertex's number and any label, position, shape and `key value` pairs after it."""
     waiting = dict(nodes)
     for line, row in rows:
         number, *words = (quoted or plain for quoted, plain in _WORD.findall(row))
@@ -98,14 +98,15 @@ def _matrix_rows(rows: Rows, size: int, first_mode: int, file: InputFile) -> Row
     ]
 
 
-def _links(rows: Rows, is_list: bool) -> Iterator[tuple[int, str, str, str, str]]:
-    """Each link's line, relation, source, target and weight. What a link lacks is empty."""
+def _links(rows: Rows, is_list: bool, default: str) -> Iterator[tuple[int, str, str, str, str]]:
+    """Yield each link's line, relation, source, target and weight, which may be empty."""
     for line, row in rows:
-        relation, _, row = row.partition(":") if re.match(r"\d+\s*:", row) else ("", "", row)
-        first, second, third, *rest = [*row.split(), "", "", ""]
+        relation = default
+        if ":" in row and (own := re.match(r"(\d+)\s*:(.*)", row)):
+            relation, row = own.groups()
+        words = [*row.split(), "", "", "", ""]
         if is_list:
-            for other in row.split()[1:]:
-                yield line, relation.strip(), first, other.lstrip("-"), ""
+            yield from ((line, relation, words[0], to.lstrip("-"), "") for to in words[1:-4])
         else:  # a drawing key (`c Blue`) or a time span (`[1-5]`) may stand in the weight's place
-            drawn = third.startswith("[") or (third[:1].isalpha() and any(rest))
-            yield line, relation.strip(), first, second, "" if drawn else third
+            drawn = words[2][:1] == "[" or (words[3] and words[2][0].isalpha())
+            yield line, relation, words[0], words[1], "" if drawn else words[2]

@@ -1,70 +1,78 @@
-"""Gather nodes and edges one at a time, for the formats that declare each with its attributes."""
+"""Collect nodes and edges one at a time, for the formats that list each with its attributes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from abm.files.networks.contents import Contents, Request, read_values
 from abm.files.networks.labels import to_labels
-from abm.files.networks.names import WEIGHTS
+from abm.files.networks.parsed import ParsedNetwork
 from abm.files.reading import InputFile, to_values
-from abm.files.reading.cells import column, refuse
+from abm.files.reading.cells import TEXT, refuse
 
 MAX_ATTRIBUTES = 1000
+_BLOCK = 20_000  # edges that wait as Python objects, which take far more memory than a table
 Attributes = dict[str, str]
 
 
-@dataclass
 class Records:
-    """Everything is kept as text until `finish`, so that errors can quote it with its line."""
+    """Nodes and edges as text. `finish` makes the two tables of them."""
 
-    file: InputFile
-    request: Request
-    format: str
-    weight_names: Iterable[str] = WEIGHTS
-    nodes: dict[str, Attributes] = field(default_factory=dict)
-    edges: list[Any] = field(default_factory=list)  # flat, since a tuple for each edge is slow
+    def __init__(self, file: InputFile) -> None:
+        self.file = file
+        self.nodes: dict[str, Attributes] = {}
+        self._waiting: list[Any] = []  # flat, since a tuple for each edge is slow
+        self._blocks: list[tuple[pd.DataFrame, pd.DataFrame]] = []
+        self._names: set[str] = set()
 
-    def node(self, line: int, name: str | None, values: Attributes) -> None:
+    def add_node(self, line: int, name: str | None, values: Attributes) -> None:
         if not name or name in self.nodes:
             cause = f'a second node has the id "{name}"' if name else "a node has no id"
             raise self.file.error(cause, line)
         self.nodes[name] = values
 
-    def edge(self, line: int, start: str, end: str, arc: bool | None, values: Attributes) -> None:
-        """Add an edge. `arc` is None where it is left to the graph's default."""
-        self.edges += line, start, end, arc, values
+    def add_edge(self, line: int, u: str, v: str, arc: bool | None, values: Attributes) -> None:
+        """Add an edge from u to v. `arc` is None if it has the graph's default direction."""
+        if len(self._waiting) == 5 * _BLOCK:
+            self._store_edges()
+        self._waiting += line, u, v, arc, values
 
-    def finish(self, directed: bool | None, named_by: Iterable[str] = ()) -> Contents:
-        """The first attribute in `named_by` that differs for every node replaces the ids."""
-        lines, sources, targets, arcs, edges = (self.edges[k::5] for k in range(5))
-        names = dict.fromkeys(name for edge in edges for name in edge)
-        roles, values = self.request.roles(names, self.file, self.weight_names), {}
-        for role, name in roles.items():
-            absent = "1" if role in ("weight", "sign") else ""  # Gephi writes only other weights
-            cells = [edge.get(name, absent).strip() for edge in edges]
-            values[role] = read_values(role, column(cells, lines, name, self.file))
-        if any(arc is not None for arc in arcs):
-            values["arc"] = np.array([directed if arc is None else arc for arc in arcs], bool)
-        ends = self._positions(sources, "source", lines), self._positions(targets, "target", lines)
-        contents = Contents(self.format, self._node_frame(named_by), *ends, values, directed)
-        contents.note(roles, [name for name in names if name not in roles.values()])
-        return contents
+    def finish(self, form: str, directed: bool | None, labels: Sequence[str]) -> ParsedNetwork:
+        """Return the tables. The first attribute in `labels` that is unique replaces the ids."""
+        self._store_edges()
+        ends, edges = (pd.concat(blocks) for blocks in zip(*self._blocks, strict=True))
+        ends.attrs = edges.attrs = {"file": self.file}
+        ids, edges = pd.Index(list(self.nodes), dtype=TEXT), edges.fillna("")
+        source, target = (ids.get_indexer(ends[end]) for end in ("source", "target"))
+        refuse(ends["source"], source < 0, "is not among the nodes")
+        refuse(ends["target"], target < 0, "is not among the nodes")
+        first = np.c_[ends[:3][["source", "target"]], edges[:3]].tolist()
+        self.file.set_first_rows([["source", "target", *edges], *first])
 
-    def _positions(self, ends: list[str], name: str, lines: list[int]) -> np.ndarray:
-        positions = pd.Index(list(self.nodes)).get_indexer(ends).astype(np.int32)
-        refuse(column(ends, lines, name, self.file), positions < 0, "is not among the nodes")
-        return positions
+        texts = self._as_table(list(self.nodes.values()), range(len(ids)))
+        unique = [texts[n] for n in labels if n in texts and len({*texts[n]} - {""}) == len(ids)]
+        nodes = pd.DataFrame({name: to_values(cells) for name, cells in texts.items()}, texts.index)
+        nodes.index = to_labels([*unique, ids][0])
+        parsed = ParsedNetwork(self.file, form, nodes, source, target, edges, directed)
+        parsed.weight_names = ["weight", "value"] if form == "GML" else ["weight"]
+        if ends["arc"].notna().any():
+            parsed.is_arc = ends["arc"].fillna(bool(directed)).to_numpy(bool)
+        return parsed
 
-    def _node_frame(self, named_by: Iterable[str]) -> pd.DataFrame:
-        nodes, rows = self.nodes.values(), range(len(self.nodes))
-        names = dict.fromkeys(name for node in nodes for name in node)
-        if len(names) > MAX_ATTRIBUTES:
-            raise self.file.error(f"the nodes have more than {MAX_ATTRIBUTES:,} attributes")
-        texts = {name: [node.get(name, "").strip() for node in nodes] for name in names}
-        unique = [texts[n] for n in named_by if len(set(texts.get(n, ())) - {""}) == len(rows) > 0]
-        columns = {name: to_values(column(texts[name], rows, name, self.file)) for name in names}
-        return pd.DataFrame(columns, rows).set_axis(to_labels([*unique, list(self.nodes)][0]))
+    def _store_edges(self) -> None:
+        lines, sources, targets, arcs, values = (self._waiting[k::5] for k in range(5))
+        edges = self._as_table(values, lines)
+        ends = pd.DataFrame({"source": sources, "target": targets}, edges.index, dtype=TEXT)
+        self._blocks.append((ends.assign(arc=pd.array(arcs, "bool[pyarrow]")), edges))
+        self._waiting = []
+
+    def _as_table(self, rows: list[Attributes], lines: Sequence[int]) -> pd.DataFrame:
+        self._names.update(names := dict.fromkeys(chain.from_iterable(rows)))
+        if len(self._names) > MAX_ATTRIBUTES:
+            raise self.file.error(f"its nodes and edges have over {MAX_ATTRIBUTES:,} attributes")
+        columns = {name: [row.get(name, "").strip() for row in rows] for name in names}
+        frame = pd.DataFrame(columns, np.array(lines, int), dtype=TEXT)
+        frame.attrs = {"file": self.file}
+        return frame

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from abm.files.networks.contents import Contents, Request, check_promised_nodes
+from abm.files.networks.parsed import ParsedNetwork, check_promised_nodes
 from abm.files.networks.records import Records
 from abm.files.reading import InputFile
 
@@ -16,7 +16,8 @@ Lines = list[tuple[int, list[str]]]  # each line's number and words
 Tie = tuple[int, int, str, str, str]  # line, relation from 0, source, target and weight
 
 
-def read_dl(file: InputFile, request: Request) -> Contents:
+def read_dl(file: InputFile) -> ParsedNetwork:
+    """Read a DL file: a head of settings, then lists of labels, then the data."""
     text = file.read_text()
     head, *rest = _SECTION.split(text)
     sections = {name[:3].lower(): body for name, body in zip(rest[::2], rest[1::2], strict=True)}
@@ -36,12 +37,12 @@ def read_dl(file: InputFile, request: Request) -> Contents:
     numbers = {label.lower(): (str(k), label) for k, label in enumerate(labels, 1)}
 
     def node(word: str) -> str:
-        """An embedded label gets the next free number when it first appears."""
+        """Return a node's number. An embedded label gets the next free one when first seen."""
         if "embedded" not in head:
             return word
         return numbers.setdefault(word.lower(), (str(len(numbers) + 1), word))[0]
 
-    records, names = Records(file, request, "UCINET DL"), lists.get("lev") or lists.get("mat", [])
+    records, names = Records(file), lists.get("lev") or lists.get("mat", [])
     ties = _lists(lines, head) if "list1" in head else _matrices(lines, head, size, file)
     for line, level, source, target, weight in ties:
         values = {"weight": weight} if weight else {}
@@ -49,15 +50,15 @@ def read_dl(file: InputFile, request: Request) -> Contents:
             values["relation"] = names[level] if names[level:] else str(level + 1)
         ends = node(source), target and node(target)
         if target:
-            records.edge(line, *ends, None, values)
+            records.add_edge(line, *ends, None, values)
     known = dict(numbers.values())
     if len(known) > size or (labels and len(known) < size):
         raise file.error(f"has {len(known):,} different labels for {size:,} nodes")
     for number in map(str, range(1, size + 1)):
-        records.node(1, number, {"label": known.get(number, number)} if known else {})
-    contents = records.finish(None, named_by=["label"])
-    contents.is_matrix = "half" not in head
-    return contents
+        records.add_node(1, number, {"label": known.get(number, number)} if known else {})
+    parsed = records.finish("UCINET DL", None, ["label"])
+    parsed.is_matrix = "half" not in head
+    return parsed
 
 
 def _words(text: str) -> list[str]:
@@ -65,7 +66,7 @@ def _words(text: str) -> list[str]:
 
 
 def _lists(lines: Lines, head: str) -> Iterator[Tie]:
-    """The ties of an edge list or a node list. One with no target only names its source."""
+    """Yield the ties of an edge list or node list. One with no target only declares a node."""
     level = 0
     for line, words in lines:
         if words == ["!"]:  # the next relation starts
@@ -76,7 +77,7 @@ def _lists(lines: Lines, head: str) -> Iterator[Tie]:
 
 
 def _matrices(lines: Lines, head: str, size: int, file: InputFile) -> Iterator[Tie]:
-    """The ties of one matrix after another. A row may run over several lines."""
+    """Yield the ties of one matrix after another. A row may run over several lines."""
     words = [(line, word) for line, row in reversed(lines) for word in row[::-1] if word != "!"]
     embedded, level = "embedded" in head, 0
     try:

@@ -1,18 +1,17 @@
-"""From text cells to numbers.
+"""Convert a table's text cells to numbers.
 
 A column of cells is a Series indexed by line number, with its `InputFile` in `attrs["file"]`.
 """
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from abm.errors import InputError
-from abm.files.reading.file import InputFile
+from abm.errors import InputError, suggest
+from abm.files.reading.input_file import InputFile
 
 TEXT = pd.ArrowDtype(pa.string())
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -33,15 +32,17 @@ def is_word(cell: str) -> bool:
     return cell not in MISSING and not is_number(cell)
 
 
-def column(cells: Sequence[str], lines: Sequence[int], name: str, file: InputFile) -> pd.Series:
-    """A column of cells gathered from a file that is not a table."""
-    series = pd.Series(cells, index=np.asarray(lines), dtype=TEXT, name=name)
-    series.attrs["file"] = file
-    return series
+def find_name(given: str, names: list[str], file: InputFile, noun: str = "column") -> str:
+    """Return the name that the user meant, in any letter case. A column may go by its number."""
+    known = {str(k): name for k, name in enumerate(names, 1) if noun == "column"}
+    known |= {fold(name): name for name in names} | {name: name for name in names}
+    if name := known.get(given) or known.get(fold(given)):
+        return name
+    raise file.error(f'has no {noun} "{given}"; {suggest(given, names)}')
 
 
 def refuse(cells: pd.Series, bad: np.ndarray | pd.Series, cause: str) -> None:
-    """Raise an error about the first bad cell, if there is one."""
+    """Raise an error that quotes the first cell for which `bad` is true, if there is one."""
     bad = np.asarray(bad, dtype=bool)
     if bad.any():
         row = int(bad.argmax())
@@ -87,7 +88,7 @@ def to_numbers(cells: pd.Series, whole: bool = False) -> np.ndarray:
 
 
 def to_values(cells: pd.Series) -> pd.Series:
-    """A column as integers, else as numbers, else as text. `NA` and the like are missing."""
+    """Return a column as integers, else as floats, else as text. `NA` and the like are missing."""
     present = ~np.asarray(cells.isin(MISSING), dtype=bool)
     filled = cells[present]
     values = pd.Series(filled.to_numpy(object))
@@ -102,7 +103,7 @@ def to_values(cells: pd.Series) -> pd.Series:
 
 
 def _check_marks(cells: pd.Series, mark: str) -> None:
-    """Stop if nothing in a column shows whether its mark is for decimals or for thousands."""
+    """Refuse a column in which `mark` could be the decimal mark or a thousands separator."""
     marked = cells.str.contains(mark, regex=False)
     if marked.any() and cells[marked].str.fullmatch(_LIKE_THOUSANDS).all():
         fix = "remove the mark if it separates thousands, or add a final 0 if it is decimal"

@@ -10,7 +10,7 @@ from typing import IO, Any, TypeAlias
 import pandas as pd
 
 from abm.files.reading.cells import fold
-from abm.files.reading.file import InputFile
+from abm.files.reading.input_file import InputFile
 
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 MAX_SHEET_CELLS = 100_000_000
@@ -46,7 +46,7 @@ def open_input(
 
 
 def _from_frame(frame: pd.DataFrame, of_nodes: bool) -> MemoryTable:
-    """The index is kept as the first column, unless it only numbers the rows."""
+    """Write a DataFrame as CSV. Its index is the first column, unless it only numbers rows."""
     rows, named = frame.index, not isinstance(frame.columns, pd.RangeIndex)
     labelled = any(rows.names) or rows.dtype.kind != "i" or (named and rows.equals(frame.columns))
     labelled |= of_nodes and not rows.equals(pd.RangeIndex(len(rows)))
@@ -54,26 +54,34 @@ def _from_frame(frame: pd.DataFrame, of_nodes: bool) -> MemoryTable:
     return MemoryTable("node DataFrame" if of_nodes else "DataFrame", text, named or labelled)
 
 
-def _from_workbook(file: InputFile, sheet: str | None) -> MemoryTable:
-    """The sheet that was named, or else the one with the usual name, or else the only one."""
+def _from_workbook(file: InputFile, wanted: str | None) -> MemoryTable:
+    """Write a sheet as CSV: the one asked for, the one with the usual name, or the only one."""
     try:
         with warnings.catch_warnings(action="ignore"), pd.ExcelFile(file.path, "openpyxl") as book:
-            sizes = {s.title: (s.max_row or 1) * (s.max_column or 1) for s in book.book.worksheets}
+            sheets = {sheet.title: sheet for sheet in book.book.worksheets}
             usual = ("nodes", "vertices") if file.keyword_prefix else ("edges",)
-            names = [name for name in sizes if fold(name) in ([fold(sheet)] if sheet else usual)]
-            names = names or [name for name in sizes if sizes[name] > 1 and not sheet]
-            readable = len(names) == 1 and sizes[names[0]] <= MAX_SHEET_CELLS
+            names = [name for name in sheets if fold(name) in ([fold(wanted)] if wanted else usual)]
+            names = names or [name for name in sheets if not wanted and _count_cells(sheets[name])]
+            readable = len(names) == 1 and _count_cells(sheets[names[0]]) <= MAX_SHEET_CELLS
             frame = book.parse(names[0], None, dtype=object, na_filter=False) if readable else None
     except Exception as problem:  # openpyxl has no common class for the faults of a file
         cause = f"is not an .xlsx workbook ({problem}); save it as .xlsx or CSV, or unpack it"
         raise file.error(cause) from None
     if len(names) != 1:
-        choices = {f'you mean "{name}"': {f"{file.keyword_prefix}sheet": name} for name in sizes}
-        raise file.question(f'has no sheet "{sheet}"' if sheet else "needs a sheet", choices)
+        choices = {f'you mean "{name}"': {f"{file.keyword_prefix}sheet": name} for name in sheets}
+        raise file.question(f'has no sheet "{wanted}"' if wanted else "needs a sheet", choices)
     if frame is None:
         raise file.error(f"has a sheet of more than {MAX_SHEET_CELLS:,} cells; save it as CSV")
     text = frame.map(_as_stored).to_csv(index=False, header=False)
     return MemoryTable(f'{file.path}, sheet "{names[0]}"', text)
+
+
+def _count_cells(sheet: Any) -> int:
+    if (sheet.max_row or 1) > 1:
+        return sheet.max_row * sheet.max_column
+    sheet.reset_dimensions()  # some programs do not record a sheet's size
+    widths = list(map(len, sheet.values))
+    return len(widths) * max(widths, default=0)
 
 
 def _as_stored(cell: Any) -> Any:

@@ -60,6 +60,7 @@ def test_a_symmetric_matrix_read_as_directed_has_both_arcs(load, ties):
     ("text", "message"),
     [
         (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", '"Total" is not a node'),
+        (",a,b\na,0,1.5\nb,1.5,0\nc,0,2\n", "3 rows and 2 columns"),
         (",x,y,z\na,0,1,0\nb,1,0,1\n", "2 rows and 3 columns"),
         ("0 1 1 0\n1 0 0 1\n1 1 0 0\n0 1 0 1\n1 0 1 1\n", "5 rows and 4 columns.* square"),
         (",a,b,c\na,0,1,0\nb,1,0,1\nd,0,1,0\n", 'line 4: row "d" has no column'),

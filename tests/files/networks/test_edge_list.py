@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from abm import InputError
-from abm.files.networks import labels
 from abm.files.reading import table
 
 WEIGHTED = {"1-2": 1.5, "2-3": 2}
@@ -48,6 +47,9 @@ PLAIN = {"1-2": 1, "2-3": 1}
         ("advisor,advisee\n1,2\n2,3\n", PLAIN),
         ("1 2 1\n2 3 1\n", PLAIN),
         ("user,film\n1,20\n2,20\n", {"1-20": 1, "2-20": 1}),
+        ("1 1\n1 2\n2 3\n", PLAIN),
+        ("from,to,note,note\n1,2,x,y\n2,3,x,y\n", PLAIN),
+        ("{a},{b}\n{b},{c}\n", {"{a}-{b}": 1, "{b}-{c}": 1}),
         ("NA,007\n007,7\n", {"007-NA": 1, "007-7": 1}),
     ],
 )
@@ -86,6 +88,8 @@ def test_columns_can_be_named(load, ties):
         ("% asym positive\n% 2 2 2\n1 2 1 1286901355\n1\t2 3 1286901999\n", {"1>2": 4}),
         ("% sym unweighted\n1 2\n", {"1-2": 1}),
         ("% bip unweighted\n1 1\n1 2\n", {"left 1-right 1": 1, "left 1-right 2": 1}),
+        ("% bip\n0 0\n", {"left 0-right 0": 1}),
+        ("% bip\na a\n", {"left a-right a": 1}),
         ("Source,Target,Type,Id\n1,2,Directed,0\n", {"1>2": 1}),
         ("Source,Target,Type\n1,2,Undirected\n2,3,directed\n", {"1>2": 1, "2>1": 1, "2>3": 1}),
     ],
@@ -119,7 +123,8 @@ def test_repeats_add_and_loops_go_but_their_nodes_stay(load, ties):
     [
         ("source,target,weight\na,b,1\n\nb,c,n/a\n", 'net.txt, line 4: weight "n/a" is not a num'),
         ("from,to,weight\na,b,1.5\nb,c,-1\n", 'from "b" to "c" is negative'),
-        ("a b\nb c 1.5\nc a 2\n", "line 1: column 3 is empty"),
+        ("a b\nb c 1.5\nc a 2\n", "line 1: weight is empty"),
+        ("from,to,weight\na,b,3\nb,c,x\n", 'line 3: weight "x" is not a number'),
         ("1 2\n2 3\n4\n", "line 3: column 2 is empty"),
         ("source,target,weight\na,b,1,5\n", "line 2: expected 3 cells"),
         ("source,target\na,b\nsource,target\n", "header .* appears again"),
@@ -140,7 +145,6 @@ def test_a_broken_list_is_named_with_its_cause(load, text, message):
 @pytest.mark.parametrize("last", ["5", "007", "1234567890123456789"])
 def test_a_list_of_many_blocks_equals_a_plain_count(load, ties, monkeypatch, last):
     monkeypatch.setattr(table, "_BLOCK", 1)
-    monkeypatch.setattr(labels, "_LEAST_BATCH", 1)
     pairs = (np.random.default_rng(0).integers(0, 60, (4000, 2)) * 7).astype(str).tolist()
     pairs[1500] = ["7", last]
     network = load("".join(f"{u} {v}\n" for u, v in pairs), directed=True)

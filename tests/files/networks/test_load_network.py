@@ -21,6 +21,15 @@ def test_what_networkx_writes_comes_back(tmp_path, write, directed):
     assert (network.matrix.toarray() == nx.to_numpy_array(graph, network.labels.tolist())).all()
 
 
+@pytest.mark.parametrize("write", [nx.write_gml, nx.write_graphml, nx.write_gexf])
+def test_an_attribute_may_first_appear_in_a_later_block(tmp_path, monkeypatch, write):
+    monkeypatch.setattr("abm.files.networks.records._BLOCK", 4)
+    graph = nx.path_graph(12)
+    graph.edges[5, 6]["weight"] = 2.5
+    write(graph, tmp_path / "graph")
+    assert (abm.load_network(tmp_path / "graph").matrix.toarray() == nx.to_numpy_array(graph)).all()
+
+
 def test_another_encoding_can_be_named(load):
     assert load("José\tZoë\n".encode("utf-16"), encoding="utf-16").labels.tolist() == [
         "José",
@@ -77,7 +86,7 @@ def test_a_repeated_edge_is_picked_that_many_times_as_often(load, times):
     ("text", "options", "message"),
     [
         ("a b\n", {"weight": 3}, 'has no column "3"'),
-        (",a,b\na,0,1\nb,1,0\n", {"weight": "nonsense"}, 'no "nonsense"'),
+        (",a,b\na,0,1\nb,1,0\n", {"weight": "nonsense"}, 'no edge attribute "nonsense"'),
         ("graph [ node [ id 0 ] ]", {"source": "x"}, "do not apply"),
         ("a b\n", {"node_id": "id"}, "needs a node table"),
         ("a b\n", {"encoding": "idna"}, "unknown encoding"),

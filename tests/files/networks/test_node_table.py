@@ -29,6 +29,12 @@ def test_a_node_table_adds_attributes_and_isolated_nodes(load, ties, nodes, grou
     assert ties(network) == {"1-2": 1}
 
 
+@pytest.mark.parametrize("first", ["0", "0.7"])
+def test_fractions_stay_fractions(load, first):
+    network = load("1 2\n", nodes=f"id,opinion\n1,{first}\n2,0.2\n")
+    assert network.attributes["opinion"].tolist() == [float(first), 0.2]
+
+
 def test_the_ids_are_in_the_column_that_the_edges_use(load):
     network = load("ann bob\n", nodes="Id,Label,X,Y\n0,bob,0.5,1\n1,ann,2,3\n")
     assert network.graph.nodes["bob"] == {"Id": 0, "x": 0.5, "y": 1}

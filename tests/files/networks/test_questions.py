@@ -49,7 +49,7 @@ CASES = {
     ),
     "an adjacency list": (
         "1 2 3 4 5 6\n2 3\n3\n",
-        ["."],
+        ["she named"],
         {"2>3": 1} | {f"1>{k}": 1 for k in range(2, 7)},
     ),
     "relations with no numbers": (
@@ -58,13 +58,13 @@ CASES = {
         {"2>3": 1},
     ),
     "an unknown number": ("from,to,km\na,b,7\nb,c,2\n", ["counts as 1"], {"a-b": 1, "b-c": 1}),
-    "beside weights": ("from,to,weight,km\na,b,3,7\n", ["and weight holds"], {"a-b": 3}),
+    "beside weights": ("from,to,weight,km\na,b,3,7\n", ["^weight holds"], {"a-b": 3}),
     "whole weights": ("a b 3.0\nb c 2.0\n", ["column 3 holds weights"], {"a-b": 3, "b-c": 2}),
     "days": ("1 2 181\n2 3 7\n1 2 40\n", ["column 3 holds times"], {"1-2": 2, "2-3": 1}),
     "Unix times": ("1 2 1289241911.7\n2 3 1289241941.5\n", ["holds times"], {"1-2": 1, "2-3": 1}),
     "a time first": (
         "20 1 2\n40 2 3\n40 3 1\n",
-        ["2 to column 3.*times"],
+        ["2 to column 3"],
         {"1-2": 1, "2-3": 1, "1-3": 1},
     ),
     "a date first": ("2020-01-14,1,2\n2020-01-02,2,3\n", ["."], {"1-2": 1, "2-3": 1}),
@@ -88,7 +88,7 @@ CASES = {
     "nobody, as a code": ("ego,alter\n1,2\n2,3\n3,4\n4,-99\n", ["nobody"], PATH),
     "nobody, as a dash": ("ego,alter\nann,bob\nbob,-\n", ["nobody"], {"ann-bob": 1}),
     "a German table": ("Quelle;Ziel;Typ\na;b;Gerichtet\n", ["have a direction"], {"a>b": 1}),
-    "yes or no first": ("asks,boss,aide\n1,p,q\n0,q,r\n0,r,p\n", ["holds weights"], {"p-q": 1}),
+    "yes or no first": ("asks,boss,aide\n1,p,q\n0,q,r\n0,r,p\n", ["boss to aide", "."], {"p-q": 1}),
     "a survey with its ids second": (
         "sex,pupil,pick_1,pick_2\nf,1,2,3\nm,2,3,\nf,3,,\n",
         ["she named"],
@@ -101,6 +101,31 @@ CASES = {
         {"1-2": 1},
     ),
     "numbered relations": ("from,to,relation\na,b,1\nb,c,2\n", ['"2"'], {"b-c": 1}),
+    "nobody, as 0 in a survey": (
+        "id,f1,f2\n1,2,0\n2,1,0\n3,1,2\n4,0,0\n",
+        ["she named", "nobody"],
+        {"1>2": 1, "2>1": 1, "3>1": 1, "3>2": 1},
+    ),
+    "nobody, as -9 in a survey": (
+        "id,f1,f2,f3\n1,2,3,-9\n2,1,-9,-9\n3,-9,-9,1\n",
+        ["she named", "nobody"],
+        {"1>2": 1, "1>3": 1, "2>1": 1, "3>1": 1},
+    ),
+    "a relation beside a constant one": (
+        "from,to,layer,relation\na,b,x,friend\nb,c,x,enemy\n",
+        ["friend"],
+        {"a-b": 1},
+    ),
+    "a relation beside a foreign Type": (
+        "Source,Target,Type,relation\na,b,Gerichtet,friend\nb,c,Gerichtet,enemy\n",
+        ["have a direction", "friend"],
+        {"a>b": 1},
+    ),
+    "two modes with no header": (
+        "".join(f"{u} {v}\n" for u in range(1, 4) for v in range(1, 9)),
+        ["differ"],
+        {f"left {u}-right {v}": 1 for u in range(1, 4) for v in range(1, 9)},
+    ),
     "Namibia": ("from,to\nZA,NA\n", ["a node"], {"NA-ZA": 1}),
     "nominations": ("7 8 9\n8 7 9\n", ["she named"], {"7>8": 1, "7>9": 1, "8>7": 1, "8>9": 1}),
     "a survey": (
@@ -116,7 +141,7 @@ CASES = {
     "a numbered target": ("ego,alter,alter2\na,b,c\n", ["she named"], {"a>b": 1, "a>c": 1}),
     "unknown ends": (
         "giver,taker,gifts\n1,2,5\n2,3,9\n",
-        ["taker, and gifts"],
+        ["giver to taker", "gifts holds weights"],
         {"1-2": 5, "2-3": 9},
     ),
     "SIF": ("a pp b\nb pp c\n", ["column 1 to column 3"], {"a-b": 1, "b-c": 1}),
@@ -125,7 +150,11 @@ CASES = {
     "labels or weights": ("0,1,2,3\n1,0,1,0\n2,1,0,1\n3,0,1,0\n", ["labels"], {"1-2": 1, "2-3": 1}),
     "two modes": ("user,film\n1,2\n2,2\n", ["differ"], {"film 2-user 1": 1, "film 2-user 2": 1}),
     "one mode": ("user,idol\n1,2\n2,3\n3,4\n", ["same"], PATH),
-    "two modes, rated": ("user,film,stars\n1,1,4\n", ["two kinds.*stars"], {"film 1-user 1": 4}),
+    "two modes, rated": (
+        "user,film,stars\n1,1,4\n",
+        ["to film, which are two", "stars holds weights"],
+        {"film 1-user 1": 4},
+    ),
     "an unknown header": ("hero,rival\nann,bob\nbob,cy\n", ["header"], {"ann-bob": 1, "bob-cy": 1}),
     "a lone first edge": ("ann,bob\ncy,dee\n", ["an edge"], {"ann-bob": 1, "cy-dee": 1}),
     "relations in a column": ("from,to,relation\na,b,likes\nb,c,hates\n", ["likes"], {"a-b": 1}),
@@ -185,6 +214,24 @@ def test_whole_weights_from_networkx_ask_and_then_come_back(tmp_path, seed):
     assert (network.matrix.toarray() == nx.to_numpy_array(graph, network.labels.tolist())).all()
 
 
+@pytest.mark.parametrize(
+    "write", [nx.write_gml, nx.write_graphml, nx.write_gexf, nx.write_edgelist]
+)
+@pytest.mark.parametrize(
+    ("values", "answer", "expected"),
+    [
+        ([4, 7], "counts as 1", {"a-b": 1, "b-c": 1}),
+        ([4, 7], "holds weights", {"a-b": 4, "b-c": 7}),
+        ([1, 0], ".", {"a-b": 1}),
+        ([4, -7], ".", {"a-b": 4}),
+    ],
+)
+def test_unknown_numbers_ask_in_every_format(tmp_path, ties, write, values, answer, expected):
+    graph = nx.Graph([("a", "b", {"trust": values[0]}), ("b", "c", {"trust": values[1]})])
+    write(graph, path := tmp_path / "graph")
+    assert ties(follow(lambda: abm.load_network(path), [answer])) == expected
+
+
 def test_a_question_shows_the_first_rows_safely_and_can_leave_a_worker(load):
     with pytest.raises(InputError) as raised:
         load("from,to,km\nann,\x1b[2Jbob,7\n", directed=True)
@@ -221,7 +268,7 @@ def test_what_no_keyword_can_mend_is_refused_without_a_call(load, text, cause):
         ("krackhardt_advice.csv", ".", 21, 145),
         ("Krackhardt_High-tech_managers.paj", "gives_advice_to", 21, 190),
         ("Zachary_Karate_Club.dl", "ZACHE", 34, 78),
-        ("hospital_contacts.dat.gz", "column 1 holds times", 75, 1139),
+        ("hospital_contacts.dat.gz", "column 2 to column 3", 75, 1139),
     ],
 )
 def test_real_files_that_ask(shared, name, answer, nodes, edges):

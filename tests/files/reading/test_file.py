@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from abm import InputError
-from abm.files.reading import InputFile, file
+from abm.files.reading import InputFile, input_file
 
 
 def test_gzip_is_known_by_its_content(tmp_path):
@@ -12,7 +12,7 @@ def test_gzip_is_known_by_its_content(tmp_path):
 
 
 def test_a_gzip_bomb_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(file, "MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(input_file, "MAX_UNPACKED_BYTES", 1_000_000)
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"1 2\n" * 250_000))
     assert InputFile(tmp_path / "a.gz").size == 1_000_000
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"1 2\n" * 250_001))

@@ -66,6 +66,14 @@ def test_one_of_several_sheets_must_be_named(workbook):
     assert weights(abm.load_network(path, sheet="autumn")) == {(3, 4): 1}
 
 
+def test_a_sheet_need_not_record_its_size(tmp_path):
+    book = openpyxl.Workbook(write_only=True)
+    book.create_sheet("Empty")
+    book.create_sheet("Ties").append([1, 2])
+    book.save(tmp_path / "book.xlsx")
+    assert weights(abm.load_network(tmp_path / "book.xlsx")) == {(1, 2): 1}
+
+
 def test_a_workbook_that_cannot_be_right_is_refused(workbook, tmp_path):
     with pytest.raises(InputError, match="digits were lost"):
         abm.load_network(workbook(Edges=[["from", "to"], [1110660000000000000, 5]]))

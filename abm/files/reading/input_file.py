@@ -1,4 +1,4 @@
-"""A user's file, gzipped or not, whose faults are reported by name and line."""
+"""Open a user's file, gzipped or not, and make errors that name it."""
 
 import codecs
 import gzip
@@ -32,7 +32,7 @@ class InputFile:
             raise InputError(f"expected the name of a file, not a {type(path).__name__}")
         self.path = Path(path).expanduser()
         try:
-            b"\xff".decode(encoding, "ignore")  # which codecs that are not for files refuse
+            b"\xff".decode(encoding, "ignore")  # also fails for a codec such as "zip"
         except (LookupError, ValueError):
             raise InputError(f'unknown encoding "{encoding}"; try "cp1252" or "utf-16"') from None
         self.encoding = codecs.lookup(encoding).name
@@ -45,6 +45,9 @@ class InputFile:
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as problem:
             raise self.error(f"cannot be read: {problem}") from None
 
+    def __deepcopy__(self, memo: object) -> "InputFile":
+        return self  # pandas copies a column's `attrs`, which hold its file, at every operation
+
     def error(self, cause: str, line: int | None = None) -> InputError:
         """Return an error that names this file and, if given, the line."""
         return InputError(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")
@@ -54,13 +57,16 @@ class InputFile:
         start = f" The table starts:\n{self.first_rows}" if self.first_rows else ""
         return AmbiguousFileError(f"{self.error(doubt, line)}.{start}", choices)
 
+    def set_first_rows(self, rows: list[list[str]]) -> None:
+        self.first_rows = "\n".join(f"    {'  '.join(row):.90}" for row in rows[:4])
+
     def open_bytes(self) -> IO[bytes]:
         gzipped = self.magic.startswith(b"\x1f\x8b")
         return cast(IO[bytes], gzip.open(self.path)) if gzipped else self.path.open("rb")
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
-        """The text, with no byte-order mark and every kind of line end as `\\n`."""
+        """Open the file as text, without a byte-order mark and with `\\n` ending each line."""
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         try:
             with io.TextIOWrapper(self.open_bytes(), encoding) as stream:
@@ -74,7 +80,7 @@ class InputFile:
 
     def read_text(self) -> str:
         with self.open_text() as stream:
-            return composed(stream.read())
+            return normalize_text(stream.read())
 
     def _unpacked_size(self) -> int:
         packed = self.path.stat().st_size
@@ -83,7 +89,7 @@ class InputFile:
             with zipfile.ZipFile(self.path) as archive:
                 size = sum(member.file_size for member in archive.infolist())
         else:
-            with self.open_bytes() as stream:  # gzip stops at its end, and keeps nothing in memory
+            with self.open_bytes() as stream:  # seeking unpacks without keeping the data
                 size = stream.seek(limit + 1) if isinstance(stream, gzip.GzipFile) else packed
         if size > limit:
             raise self.error(
@@ -93,6 +99,6 @@ class InputFile:
         return size
 
 
-def composed(text: str) -> str:
-    """Spell accents and spaces one way, so that names which look the same are the same."""
+def normalize_text(text: str) -> str:
+    """Encode accents and spaces one way, so that names which look the same are equal."""
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ")

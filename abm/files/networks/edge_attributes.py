@@ -1,0 +1,144 @@
+"""Decide what each edge attribute means. Every format comes through here.
+
+A keyword or a known name makes an attribute the weight, sign, direction, relation or time. Any
+other attribute that holds numbers could change the network, so the user is asked about it.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from abm.errors import Choices, InputError
+from abm.files.networks.column_names import as_keyword, meaning
+from abm.files.networks.parsed import ParsedNetwork, ReadOptions
+from abm.files.reading import fold, is_number, to_numbers
+from abm.files.reading.cells import MISSING, find_name, refuse
+
+_DIRECTIONS = ("directed", "undirected", "mutual")
+_MARKS = dict.fromkeys(["true", "t", "yes", "y", "x", "+", "positive"], "1")
+_MARKS |= dict.fromkeys(["false", "f", "no", "n"], "0") | dict.fromkeys(["-", "negative"], "-1")
+
+
+def read_attributes(parsed: ParsedNetwork, options: ReadOptions) -> dict[str, np.ndarray]:
+    """Return each edge's "weight", "sign", "arc", "relation" and "time", as far as it has them."""
+    edges = {name: cells for name, cells in parsed.edges.items() if (cells != "").any()}
+    roles = {}
+    for role, given in (("weight", options.weight), ("time", options.time)):
+        if given:
+            roles[role] = find_name(given, list(edges), parsed.file, "edge attribute")
+    for name in sorted(edges, key=lambda name: _rank(edges[name], options)):
+        if name not in roles.values() and (role := _role(edges[name], parsed, options)):
+            roles.setdefault(role, name)
+    others = {name: cells for name, cells in edges.items() if name not in roles.values()}
+    if not (options.weight or options.unweighted):
+        _ask_about_numbers(parsed, others, roles.get("weight"))
+    has_type = "type" in map(meaning, edges) and "arc" not in roles
+    if has_type and parsed.directed is options.directed is None and not options.reverse:
+        choices = {"ties have a direction": {"directed": True}, "they do not": {"directed": False}}
+        raise parsed.file.question("the column Type says neither Directed nor Undirected", choices)
+    parsed.notes |= {f"{r}s": roles[r] for r in ("weight", "sign", "time") if r in roles}
+    if ignored := [*parsed.ignored, *others]:
+        parsed.notes["ignored"] = ", ".join(ignored)
+    return {role: _convert(edges[name], role, parsed) for role, name in roles.items()}
+
+
+def is_harmless(first: pd.Series) -> bool:
+    """Whether a column's name, or the text in its first cells, shows that it changes nothing."""
+    kind = meaning(first.name)
+    is_text = not (kind or first.isin(MISSING).all() or len(numbers_in(first)))
+    return is_text or kind in ("id", "row", "time", "remark")
+
+
+def _rank(cells: pd.Series, options: ReadOptions) -> tuple[bool, ...]:
+    """Order the attributes that compete for a role. Vague names and constant relations lose."""
+    kind = meaning(cells.name)
+    constant = kind == "relation" and (cells == cells.iloc[0]).all()
+    return not _holds_relation(cells, options), constant, kind in ("amount", "type")
+
+
+def _holds_relation(cells: pd.Series, options: ReadOptions) -> bool:
+    return bool(options.relation) and cells.dtype != float and cells.isin(options.relation).any()
+
+
+def _role(cells: pd.Series, parsed: ParsedNetwork, options: ReadOptions) -> str:
+    """Return the role that an attribute's name gives it, or "" if it has none."""
+    kind, first, is_table = meaning(cells.name), cells[:1000], not parsed.weight_names
+    is_amount = kind == "amount" and is_table and len(numbers_in(first))
+    if kind == "weight" or is_amount or fold(cells.name) in parsed.weight_names:
+        return "" if options.unweighted and not options.negative else "weight"
+    if kind == "type" and is_table and first.str.lower().isin(_DIRECTIONS).any():
+        return "arc"
+    if kind in ("type", "relation") or (kind == "tie" and not len(numbers_in(first))):
+        return "relation"
+    if kind == "sign":
+        return "sign"
+    return "relation" if _holds_relation(cells, options) else ""
+
+
+def _ask_about_numbers(
+    parsed: ParsedNetwork, others: dict[str, pd.Series], weight: str | None
+) -> None:
+    """Ask about attributes that hold numbers under an unknown name, unless all of them are 1."""
+    vague = ("", "tie") if weight else ("", "tie", "amount")
+    numbers = {name: numbers_in(cells) for name, cells in others.items() if meaning(name) in vague}
+    if not (unknown := [name for name, values in numbers.items() if (values != 1).any()]):
+        return
+    # No choice may make a tie of a negative number, or of the 0 in a lone column of 0 and 1.
+    signed = [name for name in unknown if numbers[name].min() < 0]
+    yes_or_no = any(np.isin(numbers[name], (0, 1)).all() for name in unknown)
+    choices: Choices = {}
+    for name in (signed or [*filter(None, [weight]), *unknown])[:5]:
+        when = f"{name} holds weights" + (" and no other number matters" if name == weight else "")
+        choices[when] = {"weight": as_keyword(name)} | ({"negative": "drop"} if signed else {})
+    if not (signed or weight or yes_or_no):
+        choices[f"{unknown[-1]} holds times"] = {"time": as_keyword(unknown[-1])}
+        choices["every row counts as 1"] = {"weight": "none"}
+    if parsed.readings:  # the ends were assumed, so each choice says so
+        (ties, ends), *rest = parsed.readings.items()
+        choices = {f"{ties}, and {when}": ends | words for when, words in choices.items()}
+        choices |= {} if signed else {w: k for w, k in rest if not (yes_or_no and "target" in k)}
+    doubt = f'nothing says what the numbers in "{(signed or unknown)[0]}" mean'
+    raise parsed.file.question(doubt, choices)
+
+
+def _convert(cells: pd.Series, role: str, parsed: ParsedNetwork) -> np.ndarray:
+    if role == "relation" or cells.dtype == float:
+        return cells.array if role == "relation" else cells.to_numpy()
+    if role == "arc":
+        words = {word: word.lower() for word in cells.unique()}
+        bad = [word for word in words if words[word] not in _DIRECTIONS]
+        refuse(cells, cells.isin(bad), "is neither Directed nor Undirected")
+        return cells.isin([word for word in words if words[word] == "directed"]).to_numpy(bool)
+    if role != "time":
+        return to_weights(cells.mask(cells == "", "1") if parsed.weight_names else cells)
+    if is_number(cells.iloc[0]):
+        return to_numbers(cells)
+    dates = pd.to_datetime(cells.astype(object), format="ISO8601", utc=True, errors="coerce")
+    refuse(cells, dates.isna(), "is not a number or a date such as 2020-01-31 14:05")
+    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+
+
+def to_weights(cells: pd.Series, mixed: bool = False) -> np.ndarray:
+    """Return a column's numbers. TRUE, no and the like count, but among numbers only if `mixed`."""
+    with suppress(InputError):  # plain numbers need no slow search for marks
+        return to_numbers(cells)
+    marks = cells.str.lower().map(_MARKS).astype(cells.dtype)
+    return to_numbers(cells.mask(marks.notna(), marks) if mixed or not marks.hasnans else cells)
+
+
+def cell_value(cell: str) -> float:
+    """Return the number that a cell stands for: 0 if it is missing, and NaN if it is text."""
+    cell = "0" if cell in MISSING else _MARKS.get(cell.lower(), cell.replace("−", "-"))
+    return float(cell.replace(",", ".")) if is_number(cell) else np.nan
+
+
+def numbers_in(cells: pd.Series) -> np.ndarray:
+    """Return the numbers that a column holds, or none if its first cells are mostly text."""
+    first = [cell_value(cell) for cell in cells[~cells.isin(MISSING)][:1000]]
+    if 2 * np.isnan(first).sum() >= len(first):
+        return np.empty(0)
+    with suppress(InputError):
+        return to_numbers(cells)
+    values = np.array([cell_value(cell) for cell in cells.unique()])
+    return values[~np.isnan(values)]
