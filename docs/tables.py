@@ -1,24 +1,42 @@
-"""`python docs/tables.py` rewrites the parameter tables in these pages from the declarations."""
+"""`python docs/tables.py` rewrites the parameter tables in these pages from the declarations.
+
+A table follows a comment such as `<!-- parameters: silence -->`. With `odd:` in place of
+`parameters:`, it is the table of an ODD description: the model with its default network, and
+without the options that only say how it is run and measured.
+"""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from abm.models import model_named
+from abm.parameters import Parameter
 
-_TABLE = re.compile(r"(<!-- parameters: (\w+) -->\n)(\n(\|.*\n)+)?")
+_TABLE = re.compile(r"(<!-- (parameters|odd): (\w+) -->\n)(\n(\|.*\n)+)?")
+_HOW_IT_IS_RUN = {"rounds", "rounds_per_step", "until", "compiled", "measure_committed"}
 
 
-def table(model: str) -> str:
+def table(parameters: Iterable[Parameter]) -> str:
     lines = ["| Name | Default | Values | Live | Meaning |", "|---|---|---|---|---|"]
-    for p in model_named(model).own_parameters().values():
+    for p in parameters:
         default = "" if p.default is None else f"`{p.default}`"
         values = p.allowed + (", or one for each agent" if p.per_agent else "")
         lines.append(f"| `{p.name}` | {default} | {values} | {'yes' * p.live} | {p.help} |")
     return "\n".join(lines) + "\n"
 
 
+def parameters_for(kind: str, model: str) -> Iterable[Parameter]:
+    if kind == "parameters":
+        return model_named(model).own_parameters().values()
+    return [
+        p for name, p in model_named(model).parameters_on().items() if name not in _HOW_IT_IS_RUN
+    ]
+
+
 def updated(page: str) -> str:
-    return _TABLE.sub(lambda match: f"{match[1]}\n{table(match[2])}", page)
+    return _TABLE.sub(
+        lambda match: f"{match[1]}\n{table(parameters_for(match[2], match[3]))}", page
+    )
 
 
 if __name__ == "__main__":

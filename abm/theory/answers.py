@@ -57,7 +57,7 @@ def answer_silence(model: SilenceModel) -> str:
         tip = tips.iloc[np.argmin((tips.distance / tips.value).abs().fillna(0).to_numpy())]
         sentences.append(
             f"The nearest tipping point is at {tip.parameter} = {tip['at']:.3g} (now "
-            f"{values[tip.parameter]:.3g}), where the first outcome is lost."
+            f"{values[tip.parameter]:.3g}), beyond which the outcome from this start is lost."
         )
     return paragraph(*sentences)
 
