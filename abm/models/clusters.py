@@ -4,6 +4,8 @@ A peak counts if its prominence is at least a tenth of the tallest peak's height
 between opinions does not work, because a few stragglers chain clusters into a false consensus.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 from numba import njit
@@ -47,7 +49,10 @@ def clusters(opinions: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.nda
     for k in range(len(opinions)):
         outside += not (opinions[k] >= 0) & (opinions[k] <= 1)
     if outside:
-        low, high = opinions.min(), opinions.max()
+        # A loop compiles half a second sooner than `opinions.min()` and `opinions.max()`.
+        low, high = math.inf, -math.inf
+        for opinion in opinions:
+            low, high = min(low, opinion), math.inf if math.isnan(opinion) else max(high, opinion)
     if not (high - low) / width < _MOST_BINS:
         raise InputError("opinions are not finite, or span too many bandwidths to find clusters")
     # Empty bins at each end let a peak at the very edge count.

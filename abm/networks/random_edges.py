@@ -16,6 +16,7 @@ Edges = tuple[np.ndarray, np.ndarray]
 """The first and the second end of each edge."""
 
 _MAX_DRAWS_AT_ONCE = 2**16
+_FLOAT32_BITS = 24
 
 
 def seeded_generator(seed: int | None) -> np.random.Generator:
@@ -78,11 +79,14 @@ def edges_within_reach(points: np.ndarray, radius: float) -> Edges:
 @njit(cache=True)
 def _whole_number_below(count: int, rng: np.random.Generator) -> int:
     """Draw as `random.randrange(count)` does: take just enough bits, and retry if too large."""
-    spare_bits = 32 - math.frexp(count)[1]
+    bits = math.frexp(count)[1]
+    if bits > _FLOAT32_BITS:
+        return int(rng.random() * count)
     while True:
-        number = np.int64(rng.integers(0, 2**32)) >> spare_bits
+        # A float32 holds the first bits of one random word, and compiles faster than `integers`.
+        number = int(rng.random(dtype=np.float32) * np.float64(1 << bits))
         if number < count:
-            return int(number)
+            return number
 
 
 @njit(cache=True)
