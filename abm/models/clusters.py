@@ -37,7 +37,9 @@ def find_clusters(opinions: np.ndarray, bandwidth: float = 0.02) -> pd.DataFrame
     >>> find_clusters(np.repeat([0.2, 0.8], [25, 75])).share.tolist()
     [0.25, 0.75]
     """
-    places, shares = clusters(np.ascontiguousarray(opinions, dtype=float), bandwidth)
+    if not np.size(opinions):
+        raise InputError("there are no opinions in which to find clusters")
+    places, shares = clusters(np.asarray(opinions, dtype=float).ravel(), bandwidth)
     return pd.DataFrame({"opinion": places, "share": shares})
 
 

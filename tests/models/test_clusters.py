@@ -37,3 +37,9 @@ def test_the_bandwidth_is_a_parameter():
 def test_opinions_that_cannot_be_binned_are_refused(bad):
     with pytest.raises(InputError, match="not finite"):
         find_clusters(np.array([0.5, bad, 0.2]))
+
+
+@pytest.mark.parametrize("opinions", [[], [0.5, np.nan, 0.3], [-np.inf], [np.inf, 1]])
+def test_opinions_that_have_no_histogram_are_refused(opinions):
+    with pytest.raises(ValueError, match="opinions"):
+        find_clusters(np.array(opinions))
