@@ -353,9 +353,9 @@ def _fill_alias_tables(
     starts: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, slots: np.ndarray
 ) -> None:
     """Vose's construction: each slot with less than an even share is topped up by a fuller one."""
-    longest = 1
+    longest: Any = 1
     for row in range(len(starts) - 1):  # np.diff would take two seconds to compile
-        longest = max(longest, int(starts[row + 1] - starts[row]))
+        longest = max(longest, np.int64(starts[row + 1] - starts[row]))
     share = np.empty(longest)
     stack = np.empty(longest, np.int64)  # short slots from the left, full ones from the right
     for row in range(len(starts) - 1):
