@@ -227,7 +227,7 @@ def plain(value: Any) -> str:
     return _as_typed(text if len(text) <= _LONGEST_TEXT else f"{text[:19]}…{text[-20:]}")
 
 
-def wrapped(words: str, width: int = 28) -> str:
+def wrapped(words: str, width: int = 32) -> str:
     """Break words into lines that fit along a panel's axis, and that matplotlib shows as they are.
 
     Parameters
