@@ -36,6 +36,12 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+def commands(page):
+    """The lines of a page's shell blocks, and the commands in the README's table."""
+    in_table = re.findall(r"\| `(abm [^`]+)`", page.read_text("utf-8"))
+    return "".join(blocks(page, "sh")).splitlines() + in_table * (page.name == "README.md")
+
+
 def run_as_cell(source, namespace):
     """Keep the source as a notebook does, so that agents compile."""
     name = f"<cell {hash(source)}>"
@@ -55,9 +61,16 @@ def test_python_blocks_run(page, monkeypatch):
 
 @every_page
 def test_commands_that_need_no_file_of_the_readers_run(page):
-    for line in "".join(blocks(page, "sh")).splitlines():
+    for line in commands(page):
         if re.match(r"abm (run|analyze) ", line) and not re.search(r"network=\S+\.|--plugin", line):
             assert main([*shlex.split(line, comments=True)[1:], "--force"]) == 0, line
+
+
+@every_page
+def test_commands_mean_the_same_in_cmd_exe(page):
+    """cmd.exe has no comments and no single quotes, and does not join lines at a backslash."""
+    ours = [line for line in commands(page) if line.startswith("abm ")]
+    assert [line for line in ours if re.search(r"[#'$]|\\$", line)] == []
 
 
 @every_page
