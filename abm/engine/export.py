@@ -65,12 +65,13 @@ def node_table(model: Any, *, positions: bool) -> pd.DataFrame:
     # These keep their names, since other programs look for them. A state of that name gives way.
     table = table.rename(columns={name: f"agent_{name}" for name in of_ties}).assign(**of_ties)
 
+    own = table.reset_index()  # the index's name, "node", is taken too: a file has it as a column
     attributes = {}
     for name, column in network.attributes.items():
-        if name in table and column.tolist() == table[name].tolist():
+        if name in own and _same_values(column, own[name]):
             continue
         free_name = name
-        while free_name in table or (free_name != name and free_name in network.attributes):
+        while free_name in own or (free_name != name and free_name in network.attributes):
             free_name = f"network_{free_name}"
         attributes[free_name] = column.array
     return pd.concat([table, pd.DataFrame(attributes, index=table.index)], axis=1)
@@ -105,6 +106,11 @@ def to_networkx(model: Any, *, positions: bool) -> nx.Graph:
         zip(label_at[source], label_at[target], weight.tolist(), strict=True)
     )
     return graph
+
+
+def _same_values(one: pd.Series, other: pd.Series) -> bool:
+    """Compare two columns row by row, whatever their types. Cells may be empty or hold arrays."""
+    return one.astype(object).reset_index(drop=True).equals(other.astype(object))
 
 
 def _positions(model: Any) -> dict[str, np.ndarray]:

@@ -1,6 +1,7 @@
 """CSV output that is safe to open in a spreadsheet, and the way back to the original text."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -51,7 +52,7 @@ def write_csv(frame: pd.DataFrame, target: Any, *, index: bool = False, **option
     frame
         The table. It is not changed.
     target
-        A path or an open file.
+        A path or an open file. A `Path` that ends in .gz gets a compressed file.
     index
         Whether to write the index as the first columns.
     **options
@@ -77,7 +78,14 @@ def write_csv(frame: pd.DataFrame, target: Any, *, index: bool = False, **option
             frame[name] = pd.Series(map(guard, cells), index=frame.index, dtype=object)
     if options.get("header", True):
         frame = frame.rename(columns=guard)
-    frame.to_csv(target, index=False, lineterminator="\n", **options)
+    options |= {"index": False, "lineterminator": "\n"}
+    if isinstance(target, Path) and target.suffix.lower() == ".gz":
+        # gzip would store the draft's name, and programs such as 7-Zip would unpack it as that.
+        compression = {"method": "gzip", "filename": "", "mtime": 0}
+        with target.open("wb") as stream:
+            frame.to_csv(stream, compression=compression, **options)
+    else:
+        frame.to_csv(target, **options)
     return guarded
 
 

@@ -161,3 +161,19 @@ def test_it_says_how_a_file_was_read(capsys):
     Path("edges.csv").write_text("source,target,colour\na,b,red\nb,c,blue\n")
     assert run("mistrust network=edges.csv --rounds 1") == 0
     assert "2 undirected edges; no column of weights; ignored: colour" in capsys.readouterr().out
+
+
+def test_a_node_table_with_taken_names_and_blank_cells_goes_out_again():
+    Path("edges.csv").write_text("source,target\na,b\nb,c\n")
+    Path("nodes.csv").write_text("id,node,degree\na,7,1\nb,8,\nc,9,1\n")
+    outputs = "--agents agents.csv --attributes --graph run.gexf"
+    assert run(f"voter network=edges.csv nodes=nodes.csv --rounds 1 {outputs}") == 0
+    agents = pd.read_csv("agents.csv", index_col="node")
+    assert agents.loc["c", ["network_node", "network_degree"]].tolist() == [9, 1]
+    assert agents["degree"].tolist() == [1, 2, 1]
+
+
+def test_a_compressed_table_does_not_unpack_under_its_drafts_name():
+    assert run("voter --rounds 2 --out run.csv.gz") == 0
+    assert b"draft" not in Path("run.csv.gz").read_bytes()
+    assert len(pd.read_csv("run.csv.gz")) == 3

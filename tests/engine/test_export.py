@@ -1,6 +1,7 @@
 """`model.to_networkx()` and the table of agents with attributes, checked against networkx."""
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -60,3 +61,13 @@ def test_a_huge_complete_network_has_degrees_but_no_graph():
     assert set(model.agent_frame(attributes=True)["degree"]) == {99_999}
     with pytest.raises(abm.InputError, match="everyone is tied to everyone"):
         model.to_networkx()
+
+
+@pytest.mark.parametrize("name", ["node", "degree", "vote"])
+@pytest.mark.parametrize("cells", [[7, None, 9], [np.arange(2)] * 3])
+def test_an_attribute_with_a_taken_name_is_kept_whatever_it_holds(name, cells):
+    graph = nx.path_graph(3)
+    nx.set_node_attributes(graph, dict(enumerate(cells)), name)
+    table = abm.VoterModel(network=graph).agent_frame(attributes=True).reset_index()
+    assert table["node"].tolist() == [0, 1, 2]
+    assert np.array_equal(table[f"network_{name}"][2], cells[2])
