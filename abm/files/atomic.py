@@ -95,7 +95,7 @@ def write_draft(path: Path) -> Iterator[Path]:
 def replace_together(paths: Sequence[Path], remove: Sequence[Path] = ()) -> None:
     """Put several drafts in place, so that either all the files change or none does.
 
-    If the system refuses one step, the steps before it are undone in reverse order.
+    If one step fails or is interrupted, the steps before it are undone in reverse order.
 
     Parameters
     ----------
@@ -112,14 +112,16 @@ def replace_together(paths: Sequence[Path], remove: Sequence[Path] = ()) -> None
     try:
         for path in (*paths, *remove):
             with _explaining_errors(path):
+                previous = _beside(path, "previous")
+                previous.unlink(missing_ok=True)  # a killed process may have left one
                 if path.exists():
-                    link_or_copy(path, _beside(path, "previous"))
+                    link_or_copy(path, previous)
                 if path in remove:
                     path.unlink()
                 else:
                     _beside(path, "draft").replace(path.resolve())
             done.append(path)
-    except OSError:
+    except BaseException:
         for path in reversed(done):
             if (previous := _beside(path, "previous")).exists():
                 previous.replace(path.resolve())

@@ -11,6 +11,7 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 
 from abm.errors import InputError
+from abm.files.atomic import check_replaceable
 from abm.files.csv_output import write_csv
 from abm.parameters import JOBS, SEED
 from abm.reproduce.catalogue import Entry, select
@@ -61,7 +62,7 @@ def write_report(
     >>> set(claims.figure)
     {1}
     """
-    folder, entries, seed = Path(out), select(paper, figure), SEED.check(seed)
+    folder, entries, seed = Path(out).expanduser(), select(paper, figure), SEED.check(seed)
     workers = min(JOBS.check(jobs) or cpu_count(), len(entries))
     _check_folder(folder, entries, force)
     folder.mkdir(parents=True, exist_ok=True)
@@ -97,12 +98,12 @@ def _check_folder(folder: Path, entries: list[Entry], force: bool) -> None:
     taken = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
     if taken and not force:
         raise InputError(f"{taken[0]} exists; choose another folder, or add --force to replace it")
+    for path in filter(Path.is_file, taken):
+        check_replaceable(path)
 
 
 def _write_figure(entry: Entry, quick: bool, seed: int, folder: Path) -> Section:
     # Imported here, so that the process that only hands out work starts it sooner.
-    import matplotlib
-
     from abm.reproduce.study import Scale
 
     module, function = f"abm.reproduce.{entry.paper}.{entry.function}".split(":")
@@ -113,8 +114,7 @@ def _write_figure(entry: Entry, quick: bool, seed: int, folder: Path) -> Section
         write_csv(table, folder / name, float_format="%.10g")
     study.figure.savefig(folder / f"{entry.stem}.png", dpi=200)
     study.figure.set_layout_engine("none")  # laying it out again would take as long as drawing it
-    with matplotlib.rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
-        study.figure.savefig(folder / f"{entry.stem}.pdf", dpi=300, metadata={"CreationDate": None})
+    study.figure.savefig(folder / f"{entry.stem}.pdf", dpi=300, metadata={"CreationDate": None})
     return Section(entry, study.caption, study.claims, list(tables))
 
 

@@ -40,6 +40,18 @@ def test_nothing_is_overwritten_unasked(tmp_path, capsys, name):
     assert contents(tmp_path) == {name: b"mine"}
 
 
+def test_a_table_that_is_open_in_excel_is_named_before_any_work(tmp_path, capsys, monkeypatch):
+    def locked(*_):
+        raise PermissionError(13, "Access is denied")
+
+    (tmp_path / "claims.csv").write_text("old")
+    with monkeypatch.context() as patch:
+        patch.setattr(branches, "strong_rival", None)
+        patch.setattr(type(tmp_path), "open", locked)
+        assert main([*ONE_FIGURE, str(tmp_path), "--force"]) == 2
+    assert "claims.csv: Access is denied; if it is open" in capsys.readouterr().err
+
+
 def test_an_interrupted_report_leaves_the_old_one(tmp_path, monkeypatch):
     def interrupt(scale):
         raise KeyboardInterrupt
