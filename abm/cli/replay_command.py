@@ -68,6 +68,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.out}: a replay may save several files, so give --out a folder")
     folder = args.inputs or Path(record.folder)
     changes = [*_check_inputs(record, folder, args), *_load_code(record, folder, args)]
+    if not folder.is_dir():  # all the inputs were found without it, so their paths are absolute
+        folder = Path()
 
     with contextlib.ExitStack() as stack:
         out = (args.out or Path(stack.enter_context(tempfile.TemporaryDirectory()))).absolute()

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,7 +25,9 @@ def file_hash(path: Path) -> str:
 
 
 def table_hash(path: Path) -> str:
-    """Return the SHA-256 of a saved table. A gzip file holds the time, so it is unpacked first.
+    """Return the SHA-256 of a saved table.
+
+    A gzip file is unpacked first, since another version of zlib may pack it into other bytes.
 
     Parameters
     ----------
@@ -37,6 +40,6 @@ def table_hash(path: Path) -> str:
     True
     """
     if path.suffix.lower() == ".gz":
-        with suppress(gzip.BadGzipFile, EOFError), gzip.open(path) as stream:
+        with suppress(gzip.BadGzipFile, EOFError, zlib.error), gzip.open(path) as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
     return file_hash(path)

@@ -140,3 +140,20 @@ def test_an_install_from_git_gives_its_commit(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(versions, "PACKAGE", tmp_path / "abm")
     assert versions.versions.__wrapped__()["commit"] == "abc123"
+
+
+def test_a_run_replays_after_the_folder_that_it_was_started_in_has_gone(command, monkeypatch):
+    study = Path.cwd()
+    Path("scratch").mkdir()
+    monkeypatch.chdir("scratch")
+    assert main(["run", "voter", f"network={study / 'edges.csv'}", "--out", "../run.csv"]) == 0
+    monkeypatch.chdir(study)
+    Path("scratch").rmdir()
+    assert "exactly as recorded" in command("replay run.csv")
+
+
+def test_a_damaged_compressed_table_is_pointed_out(command):
+    command(RUN)
+    table = Path("agents.csv.gz")
+    table.write_bytes(table.read_bytes()[:10] + b"\xff" * 20)  # a sound header, and then nonsense
+    assert "agents.csv.gz has been changed" in command("replay run.csv")
