@@ -104,6 +104,7 @@ def test_staged_meetings_take_place_once_each_across_blocks(compiled):
             {"rules": {"x": {"model": "deffuant", "ranges": {"feed": (2, 4)}}}},
             "no feed",
         ),
+        (lambda t: t, {"rules": {"observed": {}}}, "is a column of the results"),
         (lambda t: t, {"rules": ["mistrus"]}, 'did you mean "mistrust"'),
         (lambda t: t, {"rules": {"x": {"model": "silence", "ranges": {}}}}, "change an `opinion`"),
     ],

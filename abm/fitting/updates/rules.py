@@ -21,6 +21,8 @@ from abm.parameters import Param, Parameter, check_names
 
 BUILT_IN = ("constant", "deffuant", "mistrust")
 IN_UNITS_OF_OPINION = ("epsilon", *UNCERTAINTIES)
+_OTHER_COLUMNS = ("gap", "observed", "observed_low", "observed_high", "condition")
+"""The table of influence has these, and a column under each rule's name."""
 
 
 class ListenerModel(DeffuantModel):
@@ -90,6 +92,8 @@ def _built_in(name: str, trials: pd.DataFrame) -> Candidate:
 def _users_rule(name: str, entry: Any, trials: pd.DataFrame) -> Candidate:
     if name in BUILT_IN:
         raise InputError(f'"{name}" is a built-in rule; give yours another name')
+    if name in _OTHER_COLUMNS:
+        raise InputError(f'"{name}" is a column of the results; give your rule another name')
     if not (isinstance(entry, Mapping) and {"model", "ranges"} <= entry.keys()):
         raise InputError(
             f'the rule "{name}" needs a model and ranges, as in '
