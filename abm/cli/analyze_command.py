@@ -17,6 +17,7 @@ from abm.models import MistrustModel, SilenceModel
 from abm.networks.blocks import BlockNetwork
 from abm.plugins import load_plugins
 from abm.theory import answers, words
+from abm.theory.agents import check_fixed_ties
 
 DEFAULT_ROUNDS = 2000
 
@@ -62,6 +63,8 @@ def run(args: argparse.Namespace) -> int:
     settings = common.parse_settings(args.settings, rng=args.seed)
     if "schedule" in settings:
         raise InputError("the theory is of fixed parameters; leave out the schedule")
+    if "agent_class" in settings:
+        raise InputError("the theory is of the built-in agents; leave out agent_class")
     check_outputs([args.plot], args.force)
     check_plot_name(args.plot)
 
@@ -92,8 +95,7 @@ def _mistrust(settings: dict[str, Any]) -> _Analysis:
 def _silence(settings: dict[str, Any]) -> _Analysis:
     model = SilenceModel(**settings)
     rounds = DEFAULT_ROUNDS if model.rounds is None else model.rounds
-    if model.ties_move or model.driver.meetings.arrangement.replays:
-        raise InputError("the theory is of fixed ties; leave out unfollow, or give replay=false")
+    check_fixed_ties(model)
     opening = f"Groups {model.groups}.\n"
     if model.offers > 1:
         opening += "The feed makes the groups more cohesive, and gamma and delta allow for that.\n"

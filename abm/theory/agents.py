@@ -55,8 +55,7 @@ def agent_mean_field(model: SilenceModel, rounds: float) -> pd.DataFrame:
         raise InputError(f"alpha times rounds can be {MAX_TIME:,} at most, not {duration:,.0f}")
     if model.schedule:
         raise InputError("the mean field keeps its parameters fixed; leave out the schedule")
-    if model.ties_move or model.driver.meetings.arrangement.replays:
-        raise InputError("the mean field keeps its ties fixed; it has no unfollowing and no replay")
+    check_fixed_ties(model)
     network, codes = model.network, model.groups.codes
     blocks = isinstance(network, BlockNetwork)
     heard = _in_blocks(network, codes) if blocks else _on_edges(network.matrix, codes)
@@ -78,6 +77,24 @@ def agent_mean_field(model: SilenceModel, rounds: float) -> pd.DataFrame:
         solver.step()
     p = speaking(solver.y)
     return model.agent_frame()[["group"]].assign(q=solver.y, p_express=p, silent=p < 0.5)
+
+
+def check_fixed_ties(model: SilenceModel) -> None:
+    """Refuse a model whose ties move, or that replays timed contacts. No theory covers those.
+
+    Parameters
+    ----------
+    model
+        A silence model.
+
+    Examples
+    --------
+    >>> check_fixed_ties(SilenceModel(network="karate"))
+    """
+    if model.ties_move or model.driver.meetings.arrangement.replays:
+        raise InputError(
+            "the theory keeps its ties fixed; leave out unfollow, or set replay to false"
+        )
 
 
 def _chances_per_weight(own: np.ndarray, others: np.ndarray, feed: Any) -> tuple[Any, Any]:

@@ -85,6 +85,8 @@ def test_mistrust_at_its_limits(analyze, words, answer):
         ("silence cots=1", 'did you mean "cost"'),
         ("silence q11=2", "q11 must be a number from 0 to 1"),
         ("silence schedule=[]", "leave out the schedule"),
+        ("silence network=karate unfollow=0.1", "leave out unfollow"),
+        ("silence agent_class=QLearner", "leave out agent_class"),
         ("mistrust --plot curves.txt", "must end in .png"),
     ],
 )
