@@ -55,7 +55,11 @@ def agent_values(model: PairModel, name: str | None = None) -> pd.Series:
     table = model.agent_frame(attributes=True)
     if name not in table:
         raise InputError(f'the agents have no "{name}"; {suggest(name, map(str, table))}')
-    return table[name].reset_index(drop=True)
+    if (values := table[name]).isna().all():
+        raise InputError(f'"{name}" is empty for every agent, so there is nothing to show')
+    if values.dtype == object and not all(map(pd.api.types.is_hashable, values)):
+        raise InputError(f'"{name}" holds lists, and a plot needs one number or word for an agent')
+    return values.reset_index(drop=True)
 
 
 class Colouring(ABC):

@@ -58,11 +58,11 @@ def plot_lines(
         shift = 0 if is_scale(summary[x]) else 0.5 * (k - (len(parts) - 1) / 2) / len(parts)
         style = {"color": colour, "marker": marker, "label": ", ".join(map(plain, values))}
         _trace(ax, part, measure, is_scale(summary[x]), shift, **style)
-    if _is_share(summary, measure) and len(parts) > 1 and is_scale(summary[x]):
+    if _is_share_of_runs(summary, measure) and len(parts) > 1 and is_scale(summary[x]):
         for band in ax.collections[-len(parts) :]:  # shares' bands all overlap at 0 and 1
             band.set_alpha(0.2 / len(parts))
     ax.set(xlabel=_parameter_label(summary, x), ylabel=_measure_label(summary, measure))
-    if _is_share(summary, measure) or kind_of(measure) is MeasureKind.SHARE:
+    if _is_share_of_runs(summary, measure) or _is_share_of_agents(summary, measure):
         ax.set_ylim(-0.03, 1.03)
     elif _is_difference(summary, measure):
         ax.axhline(0, color="grey", linewidth=0.8, zorder=0)
@@ -248,12 +248,19 @@ def shares_in(columns: Iterable[str]) -> list[str]:
     return [name for name in columns if name.startswith("regime_")]
 
 
-def _is_share(summary: pd.DataFrame, measure: str) -> bool:
+def _is_share_of_runs(summary: pd.DataFrame, measure: str) -> bool:
     return f"{measure}_low" not in summary
 
 
+def _is_share_of_agents(summary: pd.DataFrame, measure: str) -> bool:
+    """A user's measure may have the name of a built-in share, so its values are checked too."""
+    if kind_of(measure) is not MeasureKind.SHARE:
+        return False
+    return bool(summary[f"{measure}_mean"].dropna().between(0, 1).all())
+
+
 def _is_difference(summary: pd.DataFrame, measure: str) -> bool:
-    return f"{measure}_mean" not in summary and not _is_share(summary, measure)
+    return f"{measure}_mean" not in summary and not _is_share_of_runs(summary, measure)
 
 
 def _parameter_label(summary: pd.DataFrame, name: str) -> str:

@@ -64,6 +64,13 @@ def plot_sweep(
     >>> runs = abm.sweep("silence", {"cost": [0.1, 0.2, 0.4]}, replicates=5, rounds=100)
     >>> figure = plot_sweep(runs, ["regime", "voice_share1"])
     """
+    if not (isinstance(table, pd.DataFrame) and "swept" in table.attrs):
+        raise InputError(
+            "plot_sweep takes what abm.sweep returned or, for a sweep's folder, "
+            "abm.load_results(folder).summary"
+        )
+    if table.empty:
+        raise InputError("the table has no rows, so there is nothing to plot")
     summary = table if "failed" in table else summarise(table)
     shown = measures_to_plot(list(summary.columns), measures)
     return plot_summary(summary, shown[:1] if ax and measures is None else shown, ax)
@@ -153,6 +160,8 @@ def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> l
             raise InputError("no run has finished, so there is nothing to plot")
         return regime + ([name for name in _FAVOURITES if name in measures] or measures)[:3]
     asked = [asked] if isinstance(asked, str) else list(asked)
+    if not asked:
+        raise InputError("the list of measures is empty; name some, or leave it out")
     paired = any(name.endswith("_diff_low") for name in columns)
     check_plotted(asked, [*regime, *measures], paired)
     return asked

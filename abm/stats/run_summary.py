@@ -46,8 +46,10 @@ def summarise(
     >>> summarise(runs)["q1_diff_high"].lt(0).tolist()
     [False, True]
     """
-    if "measures" not in runs.attrs:
-        raise InputError("summarise takes the runs that abm.sweep or abm.load_results gave")
+    if not (isinstance(runs, pd.DataFrame) and "measures" in runs.attrs):
+        raise InputError(
+            "summarise takes what abm.sweep returned, or abm.load_results(folder).runs"
+        )
     about, pooled = runs.attrs, by is not None
     if baseline and not about.get("paired"):
         raise InputError("a baseline is for paired differences; sweep with paired=True")

@@ -108,3 +108,11 @@ def test_a_pdf_has_no_type_3_font_which_journals_refuse(tmp_path):
 def test_bad_input_is_named(draw, message):
     with pytest.raises(abm.InputError, match=message):
         draw()
+
+
+@pytest.mark.parametrize(("cell", "message"), [(None, "is empty for every"), ([1], "holds lists")])
+def test_an_attribute_that_cannot_be_shown_is_named(cell, message):
+    graph = nx.path_graph(3)
+    nx.set_node_attributes(graph, dict.fromkeys(graph, cell), "tags")
+    with pytest.raises(abm.InputError, match=message):
+        plot_opinions(abm.VoterModel(network=graph), column="tags")

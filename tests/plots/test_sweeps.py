@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection, PathCollection, QuadMesh
 from scipy import stats
@@ -113,3 +114,21 @@ def test_a_plot_that_fails_costs_no_run(tmp_path, monkeypatch):
     monkeypatch.setattr("abm.plots.sweeps.plot_summary", lambda *_: 1 / 0)
     with pytest.warns(UserWarning, match="could not be drawn"):
         assert len(sweep(out=tmp_path)) == len(abm.load_results(tmp_path).runs) == 1
+
+
+def test_a_table_that_cannot_be_drawn_is_refused_with_the_way_out(tmp_path):
+    runs = sweep(grid={"cost": [0, 1]}, plot=False, out=tmp_path)
+    for table in (pd.read_csv(tmp_path / "summary.csv"), abm.load_results(tmp_path)):
+        for function in (plot_sweep, summarise):
+            with pytest.raises(abm.InputError, match=r"load_results\(folder\)"):
+                function(table)
+    with pytest.raises(abm.InputError, match="no rows"):
+        plot_sweep(runs.query("cost > 5"))
+    with pytest.raises(abm.InputError, match="measures is empty"):
+        plot_sweep(runs, [])
+
+
+def test_a_measure_of_ones_own_called_share_is_not_cut_off_at_1():
+    runs = sweep(grid={"cost": [0, 1]}, fixed={"model_reporters": {"share": lambda _: 40.0}})
+    low, high = plot_lines(summarise(runs), "cost", "share").get_ylim()
+    assert low < 40 < high
