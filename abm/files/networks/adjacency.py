@@ -1,6 +1,7 @@
 """Adjacency matrices in a table: the cell in row u and column v is the weight of the arc u→v."""
 
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,8 @@ def read_adjacency(table: Table, options: ReadOptions) -> ParsedNetwork | None:
     """Read a table as a matrix if its labels or its entries show that it is one."""
     first, *rest = table.rows
     size = min(table.width, _EXAMINED)
-    padded = [(row + [""] * size)[:size] for row in table.rows]
-    known = {cell: 0 if cell in _BLANKS else cell_value(cell) for cell in set().union(*padded)}
-    values = np.array([[known[cell] for cell in row] for row in padded])
+    value = cache(lambda cell: 0 if cell in _BLANKS else cell_value(cell))
+    values = np.array([list(map(value, (row + [""] * size)[:size])) for row in table.rows])
     is_text = np.isnan(values)
     is_list = named_ends(first) or "weight" in map(meaning, first[2:3])
     if not options.matrix and (is_list or 2 * is_text[1:, 1:].sum() >= is_text[1:, 1:].size):
@@ -30,7 +30,8 @@ def read_adjacency(table: Table, options: ReadOptions) -> ParsedNetwork | None:
 
     top = first if table.width > len(first) else first[1:]  # R may leave out the corner
     shared = set(map(_r_spelling, top)) & {_r_spelling(row[0]) for row in rest}
-    labelled = max(1, len(rest) // 2) < len(shared) and len(rest) <= len(top)  # on both sides
+    # It is labelled if most rows start with a column's name, or if all such names start a row.
+    labelled = max(1, len(rest) // 2) < len(shared) and len(rest) <= len(top)
     labelled |= len(top) > 1 and is_word(top[0]) and set(top) <= {row[0] for row in rest}
     if (header := options.header) is None:
         numbered = all(map(str.isdecimal, first)) and len(set(first)) == len(first)
@@ -54,7 +55,7 @@ def _cannot_be_edges(entries: np.ndarray, header: bool, has_side: bool) -> bool:
     corner = entries[:, :rows]
     square = not has_side and (rows == columns or rows < columns == _EXAMINED)
     regular = square and (not corner.diagonal().any() or np.array_equal(corner, corner.T))
-    three_edges = columns == 3 and not header and not (entries % 1).any()
+    three_edges = columns == 3 and not header and (entries == entries.round()).all()
     return bool(np.isin(entries, (0, 1)).all() or (regular and not three_edges))
 
 
@@ -86,6 +87,7 @@ def _read_entries(table: Table, top: list[str], has_side: bool) -> ParsedNetwork
     nodes = pd.DataFrame(index=to_labels(top) if top else range(1, size + 1))
     edges = pd.DataFrame({"weight": weight[weight != 0]})
     parsed = ParsedNetwork(table.file, "adjacency matrix", nodes, source, target, edges)
+    parsed.notes["weights"] = "the entries"
     # If one triangle is left blank, each pair is listed once, and the file states no direction.
     filled = filled.reshape(size, size)
     parsed.is_matrix = np.triu(filled, 1).any() == np.tril(filled, -1).any()

@@ -23,10 +23,10 @@ _MARKS |= dict.fromkeys(["false", "f", "no", "n"], "0") | dict.fromkeys(["-", "n
 def read_attributes(parsed: ParsedNetwork, options: ReadOptions) -> dict[str, np.ndarray]:
     """Return each edge's "weight", "sign", "arc", "relation" and "time", as far as it has them."""
     edges = {name: cells for name, cells in parsed.edges.items() if (cells != "").any()}
-    roles = {}
-    for role, given in (("weight", options.weight), ("time", options.time)):
-        if given:
-            roles[role] = find_name(given, list(edges), parsed.file, "edge attribute")
+    asked = {"weight": options.weight, "time": options.time}
+    roles = {
+        r: find_name(n, [*edges], parsed.file, "edge attribute") for r, n in asked.items() if n
+    }
     for name in sorted(edges, key=lambda name: _rank(edges[name], options)):
         if name not in roles.values() and (role := _role(edges[name], parsed, options)):
             roles.setdefault(role, name)
@@ -37,7 +37,8 @@ def read_attributes(parsed: ParsedNetwork, options: ReadOptions) -> dict[str, np
     if has_type and parsed.directed is options.directed is None and not options.reverse:
         choices = {"ties have a direction": {"directed": True}, "they do not": {"directed": False}}
         raise parsed.file.question("the column Type says neither Directed nor Undirected", choices)
-    parsed.notes |= {f"{r}s": roles[r] for r in ("weight", "sign", "time") if r in roles}
+    notes = {f"{role}s": roles[role] for role in ("weight", "sign", "time") if role in roles}
+    parsed.notes = notes | parsed.notes
     if ignored := [*parsed.ignored, *others]:
         parsed.notes["ignored"] = ", ".join(ignored)
     return {role: _convert(edges[name], role, parsed) for role, name in roles.items()}
@@ -50,15 +51,12 @@ def is_harmless(first: pd.Series) -> bool:
     return is_text or kind in ("id", "row", "time", "remark")
 
 
-def _rank(cells: pd.Series, options: ReadOptions) -> tuple[bool, ...]:
+def _rank(cells: pd.Series, options: ReadOptions) -> tuple[bool, bool, bool]:
     """Order the attributes that compete for a role. Vague names and constant relations lose."""
     kind = meaning(cells.name)
+    wanted = bool(options.relation) and cells.isin(options.relation).any()
     constant = kind == "relation" and (cells == cells.iloc[0]).all()
-    return not _holds_relation(cells, options), constant, kind in ("amount", "type")
-
-
-def _holds_relation(cells: pd.Series, options: ReadOptions) -> bool:
-    return bool(options.relation) and cells.dtype != float and cells.isin(options.relation).any()
+    return not wanted, constant, kind in ("amount", "type")
 
 
 def _role(cells: pd.Series, parsed: ParsedNetwork, options: ReadOptions) -> str:
@@ -71,9 +69,8 @@ def _role(cells: pd.Series, parsed: ParsedNetwork, options: ReadOptions) -> str:
         return "arc"
     if kind in ("type", "relation") or (kind == "tie" and not len(numbers_in(first))):
         return "relation"
-    if kind == "sign":
-        return "sign"
-    return "relation" if _holds_relation(cells, options) else ""
+    wanted = options.relation and cells.isin(options.relation).any()
+    return "sign" if kind == "sign" else "relation" if wanted else ""
 
 
 def _ask_about_numbers(
@@ -97,14 +94,18 @@ def _ask_about_numbers(
     if parsed.readings:  # the ends were assumed, so each choice says so
         (ties, ends), *rest = parsed.readings.items()
         choices = {f"{ties}, and {when}": ends | words for when, words in choices.items()}
-        choices |= {} if signed else {w: k for w, k in rest if not (yes_or_no and "target" in k)}
+        # Signs, or yes and no, are not nodes, though they may be the entries of a matrix.
+        choices |= {when: k for when, k in rest if "matrix" in k or not (signed or yes_or_no)}
     doubt = f'nothing says what the numbers in "{(signed or unknown)[0]}" mean'
     raise parsed.file.question(doubt, choices)
 
 
 def _convert(cells: pd.Series, role: str, parsed: ParsedNetwork) -> np.ndarray:
-    if role == "relation" or cells.dtype == float:
-        return cells.array if role == "relation" else cells.to_numpy()
+    """Turn an attribute's text into the array that its role needs."""
+    if role == "relation":
+        return cells.array
+    if cells.dtype == float:
+        return cells.to_numpy()
     if role == "arc":
         words = {word: word.lower() for word in cells.unique()}
         bad = [word for word in words if words[word] not in _DIRECTIONS]

@@ -31,11 +31,13 @@ def read_edge_list(table: Table, options: ReadOptions) -> ParsedNetwork:
     names = [] if header else _implied_names(table, options, bool(konect))
     table.set_header(header, names, allow_repeats=True)
     first = table.read(first_block=True)
+    # networkx may end each line with a dict, whose keys then count as further columns.
     dicts = first.columns[-1] if first.iloc[:, -1].str.match(r"\{['}]").any() else ""
     keys = _expand_dicts(first.pop(dicts)) if dicts else {}
     options.find_columns([*table.names, *keys], table.file)
     ends, readings = find_ends(first, table, options)
 
+    # Leaving out the columns that cannot matter saves their memory.
     used = [*ends, *options.group_columns, options.weight, options.time]
     skipped = [n for n in first if n not in used and not options.relation and is_harmless(first[n])]
     frame = table.read(skip=skipped)

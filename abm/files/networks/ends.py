@@ -62,7 +62,7 @@ def _is_ragged(table: Table) -> bool:
 def _could_hold_nodes(cells: pd.Series) -> bool:
     """Nodes are whole numbers from 0 up, or text other than dates."""
     if len(numbers := numbers_in(cells)):
-        return numbers.min() >= 0 and not (numbers % 1).any()
+        return numbers.min() >= 0 and (numbers == numbers.round()).all()
     return not cells.str.match(r"(?:\d+(?:[-/.]\d+[-/.]|:)\d|$)").all()
 
 

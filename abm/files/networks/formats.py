@@ -59,6 +59,8 @@ def _find_parser(file: InputFile, options: ReadOptions) -> Callable[..., ParsedN
             return parser
     other = ".lgl" in file.path.suffixes or re.match(_OTHER_FORMATS, start, re.IGNORECASE)
     if other and not (options.source and options.target):
-        cause = "looks like LGL, JSON, DOT or a multiline adjacency list; save those as GraphML"
-        raise file.error(f"is not an edge list, unless you give source= and target=. It {cause}")
+        raise file.error(
+            "is not an edge list but LGL, JSON, DOT or a multiline adjacency list, it seems; save "
+            "it as GraphML. If each of its rows is an edge after all, give source= and target="
+        )
     return None

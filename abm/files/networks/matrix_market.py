@@ -38,4 +38,6 @@ def read_matrix_market(file: InputFile) -> ParsedNetwork:
     nodes, tie = pd.DataFrame(index=pd.RangeIndex(1, rows + 1)), matrix.data != 0
     edges = pd.DataFrame({} if field == "pattern" else {"weight": matrix.data[tie]})
     source, target = matrix.row[tie], matrix.col[tie]
-    return ParsedNetwork(file, "Matrix Market", nodes, source, target, edges, is_matrix=True)
+    parsed = ParsedNetwork(file, "Matrix Market", nodes, source, target, edges, is_matrix=True)
+    parsed.notes = {} if field == "pattern" else {"weights": "the entries"}
+    return parsed

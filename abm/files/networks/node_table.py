@@ -21,7 +21,7 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
     frame = table.read()
     node_id = options.node_id or _find_id_column(frame, nodes, table)
     if {".clu", ".vec"} & set(map(str.lower, file.path.suffixes)):  # Pajek's, named by the file
-        frame.columns, node_id = [file.path.name.partition(".")[0]], POSITION
+        frame, node_id = frame.rename(columns={"column 1": file.path.name.split(".")[0]}), POSITION
     in_order = _nodes_in_order(parsed, len(frame))
     if node_id != POSITION or POSITION in frame:
         ids = frame.pop(node_id := find_name(node_id, table.names, file))

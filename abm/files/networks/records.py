@@ -49,7 +49,7 @@ class Records:
         refuse(ends["source"], source < 0, "is not among the nodes")
         refuse(ends["target"], target < 0, "is not among the nodes")
         first = np.c_[ends[:3][["source", "target"]], edges[:3]].tolist()
-        self.file.set_first_rows([["source", "target", *edges], *first])
+        self.file.first_rows = [["source", "target", *edges], *first]
 
         texts = self._as_table(list(self.nodes.values()), range(len(ids)))
         unique = [texts[n] for n in labels if n in texts and len({*texts[n]} - {""}) == len(ids)]

@@ -88,7 +88,18 @@ def to_numbers(cells: pd.Series, whole: bool = False) -> np.ndarray:
 
 
 def to_values(cells: pd.Series) -> pd.Series:
-    """Return a column as integers, else as floats, else as text. `NA` and the like are missing."""
+    """Return a column as integers, else as floats, else as text. `NA` and the like are missing.
+
+    Parameters
+    ----------
+    cells
+        A column from `read_table`.
+
+    Examples
+    --------
+    >>> to_values(read_table("people.csv")["age"]).tolist()  # doctest: +SKIP
+    [14, 15, <NA>]
+    """
     present = ~np.asarray(cells.isin(MISSING), dtype=bool)
     filled = cells[present]
     values = pd.Series(filled.to_numpy(object))

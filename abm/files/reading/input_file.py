@@ -7,7 +7,7 @@ import os
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
@@ -24,7 +24,7 @@ class InputFile:
 
     separator: str | None = None  # of a table's cells, once that is known
     header: bool | None = None  # whether a table's first row is its header, if that is known
-    first_rows = ""  # of a table, to show beside a question
+    first_rows: Sequence[list[str]] = ()  # of a table, to show beside a question
     keyword_prefix = ""  # "node_" for a node table, as in `node_encoding`
 
     def __init__(self, path: str | os.PathLike[str], encoding: str = "utf-8") -> None:
@@ -54,13 +54,12 @@ class InputFile:
 
     def question(self, doubt: str, choices: Choices, line: int | None = None) -> InputError:
         """Return an error that shows the first rows, and the keywords for each way to read them."""
-        start = f" The table starts:\n{self.first_rows}" if self.first_rows else ""
+        rows = "".join(f"\n    {'  '.join(row):.90}" for row in self.first_rows)
+        start = f" The table starts:{rows}" if rows else ""
         return AmbiguousFileError(f"{self.error(doubt, line)}.{start}", choices)
 
-    def set_first_rows(self, rows: list[list[str]]) -> None:
-        self.first_rows = "\n".join(f"    {'  '.join(row):.90}" for row in rows[:4])
-
     def open_bytes(self) -> IO[bytes]:
+        """Open the file, and unpack it if it is gzipped."""
         gzipped = self.magic.startswith(b"\x1f\x8b")
         return cast(IO[bytes], gzip.open(self.path)) if gzipped else self.path.open("rb")
 

@@ -71,11 +71,13 @@ class Table:
         lines = io.StringIO(text).readlines()
         filled = (line for line in lines if line.strip() and not dialect.ANY_COMMENT.match(line))
         sample = list(islice(filled, _SAMPLE_ROWS)) or lines[:_SAMPLE_ROWS]
-        file.separator = file.separator or dialect.find_separator(sample, is_header)
-        self.separator = file.separator
+        self.separator = file.separator = file.separator or dialect.find_separator(
+            sample, is_header
+        )
         is_frame = file.header is not None  # a DataFrame has neither comments nor a title
         comment = "(?!)" if is_frame else dialect.comment_pattern(sample, self.separator)
         self._comment = re.compile(comment)
+
         found = dict(islice(self._parse(self._tidy(text), 1, strict=False), _SAMPLE_ROWS))
         if not (rows := list(found.values())):
             raise file.error("is empty")
@@ -84,15 +86,17 @@ class Table:
         self.line, self.width = self._lines[0], max(map(len, self.rows))
         if self.width > MAX_COLUMNS:
             raise file.error(f"has more than {MAX_COLUMNS:,} columns")
+
         first, *rest = self.rows
         self.has_header = is_header(first, rest) or dialect.looks_like_header(first, rest)
         self.comments = "".join(filter(dialect.ANY_COMMENT.match, lines[: self.line - 1]))
+        # The last comment may be the header, as in `# source target`.
         last = "".join(self.comments.splitlines()[-1:]).replace('"', "").lstrip("#% \t")
         for names in map(_trimmed, (last.split(self.separator), last.split())):
             if not self.has_header and len(names) == self.width and is_header(names, self.rows):
                 self.rows, self._lines = [names, *self.rows], [self.line, *self._lines]
-                self.has_header = True  # in a comment such as `# source target`
-        file.set_first_rows(self.rows)
+                self.has_header = True
+        file.first_rows = self.rows[:4]
 
     def set_header(
         self, header: bool, names: Sequence[str] = (), allow_repeats: bool = False
@@ -123,8 +127,8 @@ class Table:
     def read(self, skip: Sequence[str] = (), first_block: bool = False) -> pd.DataFrame:
         """Return the rows below the header, without the columns in `skip` or empty unnamed ones."""
         blocks, line = [], self._body_line
-        size = _FIRST_BLOCK if first_block else _BLOCK
-        size = max(size, 2000 * len(self.names))  # each column of a block has a fixed cost
+        # Each column of a block has a fixed cost, so a wide table needs larger blocks.
+        size = max(_FIRST_BLOCK if first_block else _BLOCK, 2000 * len(self.names))
         with self.file.open_text() as stream:
             for _ in range(line - 1):
                 stream.readline()
