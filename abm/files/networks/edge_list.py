@@ -149,7 +149,7 @@ def _ask_about_header(parsed: ParsedNetwork, table: Table) -> None:
 def _ask_about_nobody(labels: pd.Index, ends: list[np.ndarray], file: InputFile) -> None:
     """Ask about a usual mark for nobody that is never a source, or one word among numbers."""
     codes = [0, 99, 999] if ends[2:] else []  # as surveys use
-    marks = labels.intersection(codes if labels.dtype.kind == "i" else _NOBODY)
+    marks = labels[labels.isin(codes if labels.dtype.kind == "i" else _NOBODY)]
     marks = [str(mark) for mark in marks if labels.get_loc(mark) not in ends[0]]
     if labels.dtype.kind != "i":
         words = labels[~labels.str.match(r"\.?[0-9]")]  # which include -99

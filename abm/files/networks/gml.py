@@ -13,6 +13,7 @@ _KEY = r"(?P<key>[^\W\d][\w.-]*+)"
 _VALUE = r'(?P<open>\[)|"(?P<text>[^"]*+)"|(?P<word>[^\s\[\]"]++)'
 _PAIR = re.compile(rf"{_GAP}(?:{_KEY}{_GAP}(?:{_VALUE})|(?P<close>\])|(?P<other>\S+)|\Z)")
 _ENTITY = re.compile(r"&#?\w+;")
+_TRUE = ("1", "true")
 _MAX_DEPTH = 50
 
 
@@ -21,15 +22,14 @@ def read_gml(file: InputFile) -> ParsedNetwork:
     records = Records(file)
     directions = []  # one for each graph
     for path, line, values in _lists(file):
-        stated = values.pop("directed", None) if path != "/graph/node" else None
-        directed = None if stated is None else stated.lower() in ("1", "true")
         if path == "/graph/node":
             records.add_node(line, values.pop("id", None), values)
         elif path == "/graph/edge":
             source, target = values.pop("source", ""), values.pop("target", "")
-            records.add_edge(line, source, target, directed, values)
+            arc = values.pop("directed").lower() in _TRUE if "directed" in values else None
+            records.add_edge(line, source, target, arc, values)
         elif path == "/graph":
-            directions.append(bool(directed))  # undirected is the format's own default
+            directions.append(values.get("directed", "0").lower() in _TRUE)
     if len(directions) != 1:
         raise file.error(f'expected one "graph [ ... ]", found {len(directions)}')
     return records.finish("GML", directions[0], ["label", "name"])
@@ -38,9 +38,10 @@ def read_gml(file: InputFile) -> ParsedNetwork:
 def _lists(file: InputFile) -> Iterator[tuple[str, int, dict[str, str]]]:
     """Yield each `key [ ... ]` as it closes: its path of keys, its line, and its plain values."""
     text, line, counted = file.read_text(), 1, 0
-    opened: list[tuple[str, int, dict[str, str]]] = [("", 1, {})]
+    path, values = "", dict[str, str]()
+    opened = [(path, line, values)]
     for pair in _PAIR.finditer(text):
-        kind, key, (path, _, values) = pair.lastgroup, pair["key"], opened[-1]
+        kind, key = pair.lastgroup, pair["key"]
         if kind == "word":
             values[key] = pair[kind]
         elif kind == "text":
@@ -49,6 +50,7 @@ def _lists(file: InputFile) -> Iterator[tuple[str, int, dict[str, str]]]:
             if path.endswith("/node/graphics"):
                 opened[-2][2].update({axis: values[axis] for axis in "xy" if axis in values})
             yield opened.pop()
+            path, _, values = opened[-1]
         elif kind is not None:
             start = pair.start("key" if key else kind)
             line, counted = line + text.count("\n", counted, start), start
@@ -56,7 +58,8 @@ def _lists(file: InputFile) -> Iterator[tuple[str, int, dict[str, str]]]:
                 raise file.error(f'expected a key and its value, not "{pair[kind][:40]}"', line)
             if len(opened) > _MAX_DEPTH:
                 raise file.error(f"lists are nested more than {_MAX_DEPTH} deep", line)
-            opened.append((f"{path}/{key.lower()}", line, {}))
+            path, values = f"{path}/{key.lower()}", {}
+            opened.append((path, line, values))
     if opened[1:]:
-        key = opened[-1][0].rpartition("/")[2]
+        key = path.rpartition("/")[2]
         raise file.error(f'"{key} [" is never closed; is the file cut short?', opened[-1][1])

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from abm.files.networks.labels import to_labels
 from abm.files.networks.parsed import ParsedNetwork
@@ -28,7 +30,7 @@ class Records:
         self._names: set[str] = set()
 
     def add_node(self, line: int, name: str | None, values: Attributes) -> None:
-        if not name or name in self.nodes:
+        if not (name := name and name.strip()) or name in self.nodes:
             cause = f'a second node has the id "{name}"' if name else "a node has no id"
             raise self.file.error(cause, line)
         self.nodes[name] = values
@@ -64,15 +66,22 @@ class Records:
     def _store_edges(self) -> None:
         lines, sources, targets, arcs, values = (self._waiting[k::5] for k in range(5))
         edges = self._as_table(values, lines)
-        ends = pd.DataFrame({"source": sources, "target": targets}, edges.index, dtype=TEXT)
-        self._blocks.append((ends.assign(arc=pd.array(arcs, "bool[pyarrow]")), edges))
+        ends = _text_frame({"source": sources, "target": targets}, edges.index)
+        self._blocks.append(
+            (ends.assign(arc=pd.array(pa.array(arcs, pa.bool_()), "bool[pyarrow]")), edges)
+        )
         self._waiting = []
 
     def _as_table(self, rows: list[Attributes], lines: Sequence[int]) -> pd.DataFrame:
         self._names.update(names := dict.fromkeys(chain.from_iterable(rows)))
         if len(self._names) > MAX_ATTRIBUTES:
             raise self.file.error(f"its nodes and edges have over {MAX_ATTRIBUTES:,} attributes")
-        columns = {name: [row.get(name, "").strip() for row in rows] for name in names}
-        frame = pd.DataFrame(columns, np.array(lines, int), dtype=TEXT)
+        columns = {name: [row.get(name, "") for row in rows] for name in names}
+        frame = _text_frame(columns, np.array(lines, int))
         frame.attrs = {"file": self.file}
         return frame
+
+
+def _text_frame(columns: dict[str, list[str]], lines: np.ndarray) -> pd.DataFrame:
+    trimmed = {n: pc.utf8_trim_whitespace(pa.array(c, pa.string())) for n, c in columns.items()}
+    return pd.DataFrame({n: pd.array(cells, TEXT) for n, cells in trimmed.items()}, lines)

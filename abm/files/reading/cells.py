@@ -15,6 +15,7 @@ from abm.files.reading.input_file import InputFile
 
 TEXT = pd.ArrowDtype(pa.string())
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+_NUMBER = re.compile(NUMBER)
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL"]
 _LIKE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
@@ -25,7 +26,7 @@ def fold(name: str) -> str:
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 400 and re.fullmatch(NUMBER, cell) is not None
+    return len(cell) < 400 and _NUMBER.fullmatch(cell) is not None
 
 
 def is_word(cell: str) -> bool:
