@@ -3,12 +3,14 @@
 from functools import partial
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from abm.files.networks.column_names import is_node_header, meaning
 from abm.files.networks.labels import refuse_note, to_ids, to_labels
 from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.files.reading import InputFile, Table, fold, is_number, to_values
-from abm.files.reading.cells import TEXT, find_name, is_word, refuse
+from abm.files.reading.cells import find_name, is_word, refuse
 
 POSITION = "position"  # as `node_id`, this says that row k describes node k
 
@@ -54,12 +56,8 @@ def _has_header(table: Table, nodes: pd.Index) -> bool:
     is_data = is_node or recurs or numbers or (table.width, len(rest) + 1) == (1, len(nodes))
     if not is_data or (table.has_header and (numbers or not is_node)):
         return True
-    if (
-        rest[1:]
-        and first[1:]
-        and is_word(first[0])
-        and not (is_node or recurs or rest[0][0] in nodes)
-    ):
+    unplaced = rest[1:] and not (is_node or recurs or rest[0][0] in nodes)
+    if unplaced and first[1:] and is_word(first[0]):
         cause = 'cannot tell a title from the header; delete the title, or call the ids "id"'
         raise table.file.error(cause, table.line)
     return False
@@ -67,8 +65,9 @@ def _has_header(table: Table, nodes: pd.Index) -> bool:
 
 def _find_id_column(frame: pd.DataFrame, nodes: pd.Index, table: Table) -> str:
     """Return the column that lists the nodes. Of several, one called id wins, or else we ask."""
-    names = pd.Series(nodes, dtype=TEXT)
-    found = {name: names.isin(cells.str.removesuffix(".0")).sum() for name, cells in frame.items()}
+    names = pa.array(nodes, pa.string())
+    spelled = {name: pa.array(cells.str.removesuffix(".0")) for name, cells in frame.items()}
+    found = {name: pc.is_in(names, cells).true_count for name, cells in spelled.items()}
     ids = [name for name in frame if fold(name).endswith("id") or fold(name) in ("node", "vertex")]
     unique = [name for name in frame if name in ids or frame[name].is_unique]
     if not (fitting := [name for name in unique if 2 * found[name] >= len(nodes)]):

@@ -45,7 +45,8 @@ class Records:
         """Return the tables. The first attribute in `labels` that is unique replaces the ids."""
         self._store_edges()
         ends, edges = (pd.concat(blocks) for blocks in zip(*self._blocks, strict=True))
-        ends.attrs = edges.attrs = {"file": self.file}
+        texts = self._as_table(list(self.nodes.values()), range(len(self.nodes)))
+        ends.attrs = edges.attrs = texts.attrs = {"file": self.file}
         ids, edges = pd.Index(list(self.nodes), dtype=TEXT), edges.fillna("")
         source, target = (ids.get_indexer(ends[end]) for end in ("source", "target"))
         refuse(ends["source"], source < 0, "is not among the nodes")
@@ -53,35 +54,28 @@ class Records:
         first = np.c_[ends[:3][["source", "target"]], edges[:3]].tolist()
         self.file.first_rows = [["source", "target", *edges], *first]
 
-        texts = self._as_table(list(self.nodes.values()), range(len(ids)))
         unique = [texts[n] for n in labels if n in texts and len({*texts[n]} - {""}) == len(ids)]
         nodes = pd.DataFrame({name: to_values(cells) for name, cells in texts.items()}, texts.index)
         nodes.index = to_labels([*unique, ids][0])
         parsed = ParsedNetwork(self.file, form, nodes, source, target, edges, directed)
         parsed.weight_names = ["weight", "value"] if form == "GML" else ["weight"]
         if ends["arc"].notna().any():
-            parsed.is_arc = ends["arc"].fillna(bool(directed)).to_numpy(bool)
+            parsed.is_arc = ends["arc"].fillna(float(bool(directed))).to_numpy(bool)
         return parsed
 
     def _store_edges(self) -> None:
         lines, sources, targets, arcs, values = (self._waiting[k::5] for k in range(5))
-        edges = self._as_table(values, lines)
-        ends = _text_frame({"source": sources, "target": targets}, edges.index)
-        self._blocks.append(
-            (ends.assign(arc=pd.array(pa.array(arcs, pa.bool_()), "bool[pyarrow]")), edges)
-        )
-        self._waiting = []
+        edges, self._waiting = self._as_table(values, lines), []
+        ends = {"source": _text(sources), "target": _text(targets), "arc": np.array(arcs, float)}
+        self._blocks.append((pd.DataFrame(ends, edges.index), edges))
 
     def _as_table(self, rows: list[Attributes], lines: Sequence[int]) -> pd.DataFrame:
         self._names.update(names := dict.fromkeys(chain.from_iterable(rows)))
         if len(self._names) > MAX_ATTRIBUTES:
             raise self.file.error(f"its nodes and edges have over {MAX_ATTRIBUTES:,} attributes")
-        columns = {name: [row.get(name, "") for row in rows] for name in names}
-        frame = _text_frame(columns, np.array(lines, int))
-        frame.attrs = {"file": self.file}
-        return frame
+        columns = {name: _text([row.get(name, "") for row in rows]) for name in names}
+        return pd.DataFrame(columns, np.array(lines, int))
 
 
-def _text_frame(columns: dict[str, list[str]], lines: np.ndarray) -> pd.DataFrame:
-    trimmed = {n: pc.utf8_trim_whitespace(pa.array(c, pa.string())) for n, c in columns.items()}
-    return pd.DataFrame({n: pd.array(cells, TEXT) for n, cells in trimmed.items()}, lines)
+def _text(cells: list[str]) -> pd.arrays.ArrowExtensionArray:
+    return pd.array(pc.utf8_trim_whitespace(pa.array(cells, pa.string())), TEXT)
