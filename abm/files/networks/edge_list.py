@@ -193,7 +193,7 @@ def _apply_konect_header(parsed: ParsedNetwork, kind: str, weights: str, *counts
     parsed.directed, labels = kind == "asym", parsed.nodes.index
     sizes = []
     if labels.dtype.kind == "i" and labels[0] >= 1:  # numbers that no edge uses are isolated nodes
-        highest = labels[[parsed.source.max(), parsed.target.max()]]
+        highest = labels[[parsed.source.max(initial=0), parsed.target.max(initial=0)]]
         sizes = np.maximum(highest, list(map(int, counts))).tolist()
     if kind == "bip":
         check_promised_nodes(sum(sizes), parsed.file)

@@ -108,6 +108,7 @@ def test_direction_can_be_overridden(load, ties):
 
 def test_konect_counts_its_isolated_nodes(load):
     assert load("% sym unweighted\n% 1 4 4\n1 3\n").labels.tolist() == [1, 2, 3, 4]
+    assert load("% sym unweighted\n% 0 4 4\n1 NA\n", missing="NA").n == 4
 
 
 def test_repeats_add_and_loops_go_but_their_nodes_stay(load, ties):
