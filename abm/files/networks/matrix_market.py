@@ -2,7 +2,6 @@
 
 import io
 import re
-from inspect import signature
 
 import pandas as pd
 from scipy import sparse
@@ -15,8 +14,6 @@ def read_matrix_market(file: InputFile) -> ParsedNetwork:
     """Read a square matrix with SciPy. Nodes are numbered from 1."""
     from scipy.io import mminfo, mmread
 
-    # SciPy warns without this keyword from 1.18, and lacks it before 1.15.
-    as_array = {"spmatrix": False} if "spmatrix" in signature(mmread).parameters else {}
     # SciPy wants an exact banner, and reads 1,5 as 1, 2.5 as the integer 2, and 3x as 3.
     banner, _, body = file.read_text().lstrip().partition("\n")
     banner = banner.lower().partition("market")[2].replace("integer", "real")
@@ -31,7 +28,7 @@ def read_matrix_market(file: InputFile) -> ParsedNetwork:
             raise ValueError("a network's matrix is square, and neither complex nor skew-symmetric")
         if entries > 2 * file.size:
             raise ValueError("promises more entries than the file has room for")
-        matrix = sparse.coo_array(mmread(io.BytesIO(data), **as_array))
+        matrix = sparse.coo_array(mmread(io.BytesIO(data), spmatrix=False))
     except (ValueError, OverflowError) as problem:  # SciPy's messages name the line
         raise file.error(str(problem).replace("Line", "line")) from None
     check_promised_nodes(rows, file)
