@@ -12,6 +12,7 @@ from abm.app.scenario import Scenario
 from abm.app.schedule_entries import Entry, as_entry, last_rounds
 from abm.app.view import View
 from abm.engine.model import PairModel
+from abm.engine.per_agent import by_group
 from abm.errors import InputError
 from abm.parameters import rivals
 
@@ -41,6 +42,9 @@ class LiveRun:
         self.pause_at: int | None = None
         """The round at which a replay ends."""
         self._gestures: dict[int, Any] = {}
+        self._without_effect: set[str] = set()
+        """Such as a new `cost` once both groups have their own. A schedule would be refused for
+        holding it, so it is noted only when it takes effect again."""
         self._scheduled_until = last_rounds(scenario.schedule)
         self._record()
 
@@ -63,13 +67,22 @@ class LiveRun:
 
     def change(self, given: Mapping[str, Any], gesture: Any = None) -> None:
         """Set parameters of the running model. Changes with the same `gesture` are one drag."""
-        values, now = checked(self.parameters, given), self.model.round
-        if held := values.keys() & self.locked:
-            raise InputError(f"the schedule is in charge of {min(held)}; remove it there first")
+        values, now = self._checked(given), self.model.round
         self.model.set(**values)
-        self.changes[now] = self._as_they_stand({*self.changes.get(now, {}), *values})
+        names = {*self.changes.get(now, {}), *values, *self._without_effect}
+        self._without_effect = set(filter(self._is_overridden, names))
+        self.changes[now] = self._as_they_stand(names - self._without_effect)
         self._gestures[now] = object() if gesture is None else gesture
         self._record()
+
+    def rehearsal_of(self, given: Mapping[str, Any]) -> Scenario:
+        """The scenario whose schedule also has every change by hand, and this one."""
+        values, now = self._checked(given), self.model.round
+        replaced = rivals(self.parameters, values)
+        earlier = {n: v for n, v in self.changes.get(now, {}).items() if n not in replaced}
+        changes = self.changes | {now: earlier | values}
+        steps = [{"at": round_, **each} for round_, each in changes.items()]
+        return replace(self.scenario, schedule=[*self.scenario.schedule, *steps])
 
     @property
     def locked(self) -> list[str]:
@@ -91,7 +104,7 @@ class LiveRun:
         A parameter that the schedule moves keeps its first value, since a ramp starts from that.
         So does one that would take its place, as gamma does for q11.
         """
-        changed = {name for values in self.changes.values() for name in values}
+        changed = self._without_effect.union(*self.changes.values())
         values = self._as_they_stand(changed | rivals(self.parameters, changed))
         scheduled = {*self._scheduled_until, *rivals(self.parameters, self._scheduled_until)}
         return self.scenario.with_values({n: v for n, v in values.items() if n not in scheduled})
@@ -108,6 +121,16 @@ class LiveRun:
         if (last := self.recording.rows[-1]).round == self.model.round:
             return last
         return self._new_row()
+
+    def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        values = checked(self.parameters, given)
+        if held := values.keys() & self.locked:
+            raise InputError(f"the schedule is in charge of {min(held)}; remove it there first")
+        return values
+
+    def _is_overridden(self, name: str) -> bool:
+        own = by_group(self.model, name, self.model.settings)
+        return len(own) == self.scenario.group_count
 
     def _as_they_stand(self, names: set[str]) -> dict[str, Any]:
         """Values that give these parameters' present state. Once gamma is unset, that takes q11."""

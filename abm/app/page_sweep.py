@@ -12,9 +12,10 @@ from pandas.api.types import is_numeric_dtype
 import abm
 from abm.app.controls import UPLOAD
 from abm.app.scenario import Scenario
+from abm.app.schedule_entries import last_rounds
 from abm.app.upload import Uploaded
 from abm.errors import InputError
-from abm.parameters import Parameter, check_names
+from abm.parameters import Parameter, check_names, rivals
 
 MAX_RUNS = 20_000
 _VALUES = Parameter(name="the number of values", kind=int, low=2, high=100)
@@ -124,6 +125,18 @@ class PageSweep:
         self._progress = (done, total)
 
 
+def check_can_vary(scenario: Scenario, names: list[str]) -> None:
+    """Refuse a parameter that is no number, or that takes the place of one on the schedule."""
+    numeric = {name: p for name, p in scenario.parameters.items() if p.kind in (int, float)}
+    check_names(names, numeric, "an experiment")
+    for name in names:
+        if moved := rivals(numeric, [name]) & last_rounds(scenario.schedule).keys():
+            raise InputError(
+                f"{name} takes the place of {min(moved)}, which the schedule moves; "
+                f"vary {min(moved)}, or remove it from the schedule"
+            )
+
+
 def _network(scenario: Scenario, uploaded: Uploaded | None) -> Any:
     return uploaded.network if uploaded and scenario.network == UPLOAD else scenario.network
 
@@ -136,12 +149,11 @@ def _fixed(scenario: Scenario, uploaded: Uploaded | None, varied: dict[str, Any]
 
 
 def _grid(scenario: Scenario, axes: list[dict[str, Any]]) -> dict[str, Any]:
-    numeric = {name: p for name, p in scenario.parameters.items() if p.kind in (int, float)}
-    names = [axis["name"] for axis in axes]
-    check_names(names, numeric, "an experiment")
+    names, parameters = [axis["name"] for axis in axes], scenario.parameters
+    check_can_vary(scenario, names)
     if len(names) not in (1, 2) or len(set(names)) < len(names):
         raise InputError("an experiment varies one parameter, or two different ones")
-    return {name: _axis(numeric[name], axis) for name, axis in zip(names, axes, strict=True)}
+    return {name: _axis(parameters[name], axis) for name, axis in zip(names, axes, strict=True)}
 
 
 def _axis(parameter: Parameter, axis: dict[str, Any]) -> Any:

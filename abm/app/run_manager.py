@@ -61,7 +61,8 @@ class RunManager:
             return
         self.awaited_upload = described_upload(settings.pop("upload", None))
         left_out = self._start_what_works(settings)
-        self._node_values[UPLOAD] = {n: settings[n] for n in left_out if n != "network"}
+        waiting = {name: settings[name] for name in left_out if name != "network"}
+        self._node_values[UPLOAD] = waiting | self.run.scenario.node_values
         file = self.awaited_upload.get("file", "an uploaded network")
         self.notices = [
             f"This link was made with {file}, which a link cannot carry. Upload it again to go "
@@ -81,8 +82,9 @@ class RunManager:
         """Start on an uploaded network, with these values for the columns, such as `opinion`."""
         before = self.factory.uploaded, self.columns_of_upload
         self.factory.uploaded = uploaded
-        # The upload names its own groups. An empty value unsets a column.
-        chosen = self.columns_of_upload | {"group": ""} | columns
+        chosen = self.columns_of_upload | columns  # in which an empty value unsets a column
+        if "group" in chosen:  # it was set in the sidebar, and the dialog has the later word
+            chosen["group"] = uploaded.keywords.get("group")
         self._node_values[UPLOAD] = {name: value for name, value in chosen.items() if value}
         try:
             self.switch_network(UPLOAD, required=columns)
@@ -95,6 +97,12 @@ class RunManager:
     def columns_of_upload(self) -> Settings:
         """The columns that she has chosen on her own network."""
         return self._node_values.get(UPLOAD, {})
+
+    def change(self, values: Settings, gesture: Any) -> None:
+        """Change the running model, unless its schedule would then fail at a later round."""
+        if self.run.locked:
+            self.factory.build(self.run.rehearsal_of(values))
+        self.run.change(values, gesture)
 
     # Going back to round 0.
 
@@ -169,7 +177,13 @@ class RunManager:
         return list(reasons)
 
     def _build(self, scenario: Scenario) -> tuple[Scenario, PairModel]:
-        return self.factory.build_with_groups(scenario)
+        """Make the model, and return it with the scenario as completed by what it has found."""
+        scenario, model = self.factory.build_with_groups(replace(scenario, group_count=2))
+        if model.groups is None:
+            return scenario, model
+        counted = replace(scenario, group_count=len(model.groups.labels))
+        is_same = counted.keywords == scenario.keywords
+        return counted, model if is_same else self.factory.build(counted)
 
     def _works(self, scenario: Scenario) -> bool:
         try:

@@ -41,6 +41,8 @@ class Scenario:
     schedule: list[Entry] = field(default_factory=list)
     preset: str | None = None
     """The preset that it grew from."""
+    group_count: int = field(default=2, compare=False)
+    """Only a built model knows it. With a third group, `cost` acts beside `cost1` and `cost2`."""
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
@@ -136,14 +138,13 @@ class Scenario:
         return replace(self, schedule=checked_schedule(self.parameters, entries))
 
     def overridden_by(self, name: str) -> set[str]:
-        """Both groups' own values of a parameter, if both are set."""
+        """The groups' own values of a parameter, such as `cost1`, if every group has one."""
         parameters = self.parameters
         own = {n for n in self.values if (parameters[n].for_group or [None])[0] == name}
-        return own if len(own) == 2 else set()
+        return own if len(own) == self.group_count else set()
 
     def in_the_way_of(self, names: Collection[str]) -> set[str]:
-        """The values that must go for these to have an effect: q11 for gamma, or both groups' own
-        starts for `initial_q`."""
+        """The values that must be unset for these to have an effect, as q11 must for gamma."""
         return rivals(self.parameters, names).union(*map(self.overridden_by, names))
 
     def settings_for(self, model: str) -> Settings:

@@ -114,7 +114,7 @@ class Session:
         """Change the running model if all these parameters allow it, and otherwise restart."""
         parameters = self.run.parameters
         if all(name in parameters and parameters[name].live for name in values):
-            self.run.change(values, gesture)
+            self._runs.change(values, gesture)
         else:
             self._runs.restart(lambda scenario: scenario.with_values(values))
 
@@ -143,7 +143,7 @@ class Session:
         runs = self._runs
         earlier = runs.factory.uploaded.keywords if runs.factory.uploaded else runs.awaited_upload
         chosen = {"group": earlier.get("group")} | runs.columns_of_upload
-        return self._upload.preview(options) | {"chosen": chosen}
+        return {"preview": self._upload.preview(options) | {"chosen": chosen}}
 
     @command
     def use_upload(self, options: dict[str, Any], group: str, **columns: str) -> None:

@@ -33,8 +33,8 @@ def controls_of(run: LiveRun) -> list[dict[str, Any]]:
     columns = numeric_columns(model.network)
     if "group" in mine:
         mine["group"]["choices"] = group_choices(model.network)
-        if model.groups and "group" not in run.scenario.values:
-            mine["group"]["unset"] = f"default ({model.groups.source})"
+        if "group" not in run.scenario.values:
+            mine["group"]["unset"] = _usual_groups(model)
     if "opinion" in mine and "scale" in mine and columns:
         mine["opinion"] |= {"columns": columns, "minor": False}
     if "activity" in mine and own["activity"].overridable:
@@ -52,6 +52,14 @@ def controls_of(run: LiveRun) -> list[dict[str, Any]]:
 def groups_are_the_networks(model: PairModel) -> bool:
     """Whether the model's groups are those that its network's parameters speak of."""
     return bool(model.groups and model.groups.source == named_group(model.network))
+
+
+def _usual_groups(model: PairModel) -> str:
+    """What the list of groups calls its first entry, which leaves `group` unset."""
+    if model.groups is None:
+        return "none"
+    source = model.groups.source
+    return "the network’s own" if source == "group" else f"default ({source})"
 
 
 def _about_blocks(text: str) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from abm.app.controls import slider_range
+from abm.app.page_sweep import check_can_vary
 from abm.app.scenario import Scenario
 from abm.errors import InputError
-from abm.parameters import check_names
 
 _STOPS = 101
 
@@ -20,7 +20,7 @@ def usable_range(scenario: Scenario, name: str, build: Callable[[Scenario], Any]
     The limits depend on the other settings: with a weak tie between the groups, gamma can be
     larger. They are found by bisection, outwards from a value that works.
     """
-    check_names([name], scenario.parameters, "an experiment")
+    check_can_vary(scenario, [name])
     parameter = scenario.parameters[name]
     values = list(parameter.slider or ())
     if len(values) <= 2:

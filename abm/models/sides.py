@@ -14,10 +14,17 @@ def crossing_ties_panels(model: Any) -> list[Panel]:
     return [panel] if model.ties_move else []
 
 
+def percent(share: float) -> str:
+    """A share in words. It is rounded to 0% or 100% only if it is exactly that."""
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def crossing_ties_sentence(now: Mapping[str, Any]) -> str:
     """A sentence to append on the share of ties across the sides, if that is being measured."""
     gap = now.get("tie_gap", float("nan"))
-    return f" {gap:.0%} of the ties join agents who disagree." if gap >= 0 else ""
+    return f" Of the ties, {percent(gap)} cross the divide." if gap >= 0 else ""
 
 
 def sides_sentence(now: Mapping[str, Any], one: str, other: str) -> str:
@@ -25,5 +32,5 @@ def sides_sentence(now: Mapping[str, Any], one: str, other: str) -> str:
     share = now["share"]
     if share in (0, 1):
         return f"All the agents {one if share else other}."
-    sides = f"{share:.0%} of the agents {one}, and {1 - share:.0%} {other}."
+    sides = f"Of the agents, {percent(share)} {one} and {percent(1 - share)} {other}."
     return sides + crossing_ties_sentence(now)

@@ -1,6 +1,7 @@
 """A real server and a real Chromium, for the tests and the benchmark."""
 
 import contextlib
+import io
 import shutil
 import signal
 import socket
@@ -10,6 +11,8 @@ import time
 import urllib.request
 from pathlib import Path
 from typing import NamedTuple
+
+import pandas as pd
 
 HERE = Path(__file__).parent
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
@@ -31,8 +34,13 @@ class Server(NamedTuple):
     process: subprocess.Popen
 
 
-def abm_serve(*options):
-    return _serving(lambda port: ["abm", "serve", "--port", port, "--no-open", *options])
+def table(data):
+    """A downloaded CSV file, with every bit of its numbers."""
+    return pd.read_csv(io.BytesIO(data), engine="pyarrow")
+
+
+def abm_serve(*options, port=None):
+    return _serving(lambda port: ["abm", "serve", "--port", port, "--no-open", *options], port)
 
 
 def solara_run(script, *options):
@@ -45,8 +53,8 @@ def stock_solara_viz():
 
 
 @contextlib.contextmanager
-def _serving(command):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def _serving(command, port=None):
+    with socket.create_server(("127.0.0.1", port or 0)) as probe:
         port = probe.getsockname()[1]
     words = [sys.executable, "-m", *map(str, command(port))]
     with subprocess.Popen(words, cwd=HERE.parents[1], stdout=subprocess.DEVNULL) as process:
@@ -97,8 +105,49 @@ class Tab:
         self.wait_for_round(0)
         return self
 
+    def reload(self, once_the_address_has):
+        self.page.wait_for_url(lambda url: once_the_address_has in url)
+        self.page.reload()
+        self.wait_for_round(0)
+        self.settle()
+
     def field(self, label):
         return self.page.get_by_label(label, exact=True)
+
+    def value(self, label):
+        return self.field(label).input_value()
+
+    def text(self, selector):
+        return self.page.inner_text(selector)
+
+    @property
+    def message(self):
+        return self.text(".abm-message")
+
+    def unfold(self):
+        """Open the sidebar's lists of further parameters."""
+        self.page.eval_on_selector_all(
+            "aside section details", "all => all.map(d => d.open = true)"
+        )
+
+    def upload(self, edges, nodes=None):
+        """Open the dialog and pick the files."""
+        self.click("Upload")
+        self.field("Network file").set_input_files(edges)
+        if nodes:
+            self.field("Node table").set_input_files(nodes)
+
+    def use_upload(self):
+        self.click("Use this network")
+        self.page.get_by_role("dialog").wait_for(state="hidden")
+        self.settle()
+
+    def copy_link(self):
+        """Press the button, and return the query of what it put on the clipboard."""
+        self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.click("Copy link")
+        self.page.locator(".abm-copy:text('Copied'), .abm-notice:visible").wait_for()
+        return self.page.evaluate("navigator.clipboard.readText()").partition("?")[2]
 
     def click(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
@@ -133,6 +182,12 @@ class Tab:
     def download(self, item):
         self.page.get_by_text("Download", exact=True).click()
         return self.saved_by(item)
+
+    def history(self):
+        return table(self.download("History (CSV)"))
+
+    def agents(self):
+        return table(self.download("Agents (CSV)"))
 
     def saved_by(self, button):
         with self.page.expect_download() as download:

@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -8,6 +9,7 @@ from abm.app.session import Session
 from abm.app.widget import pack
 
 from .browser import CHROMIUM, Tab, abm_serve, chromium
+from .firefox import FIREFOX, firefox
 
 
 class Client:
@@ -41,6 +43,9 @@ class Client:
     def upload(self, role, name, text):
         return self.attempt("receive", text.encode(), role=role, name=name, offset=0)
 
+    def preview(self, options):
+        return self.ask("preview", options=options)["preview"]
+
     def download(self, name):
         return self.ask("download", name=name)["file"].decode()
 
@@ -70,13 +75,24 @@ def plugin():
     return Path(__file__).with_name("plugin.py")
 
 
+def require(program, name):
+    if program is None:
+        stop = pytest.fail if os.environ.get("ABM_REQUIRE_BROWSER") else pytest.skip
+        stop(f"there is no {name} on PATH")
+
+
 @pytest.fixture(scope="session")
 def browser():
-    if CHROMIUM is None:
-        stop = pytest.fail if os.environ.get("ABM_REQUIRE_BROWSER") else pytest.skip
-        stop("there is no chromium on PATH")
+    require(CHROMIUM, "chromium")
     with chromium() as launched:
         yield launched
+
+
+@pytest.fixture
+def firefox_tab(tmp_path):
+    require(FIREFOX, "firefox-esr")
+    with firefox(tmp_path / "profile") as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")
@@ -86,7 +102,7 @@ def context(browser):
 
 
 @pytest.fixture(scope="session")
-def server(browser, plugin):
+def server(plugin):
     with abm_serve("--plugin", plugin) as running:
         yield running
 
@@ -96,8 +112,8 @@ def new_tab(context):
     """Make tabs, none of which may log an error or make a request that fails or leaves."""
     tabs = []
 
-    def made(url):
-        tabs.append(Tab(context, url))
+    def made(url, other_context=None):
+        tabs.append(Tab(other_context or context, url))
         return tabs[-1]
 
     yield made
@@ -110,3 +126,22 @@ def new_tab(context):
 @pytest.fixture
 def tab(new_tab, server):
     return new_tab(server.url)
+
+
+class Survey(NamedTuple):
+    edges: Path
+    nodes: Path
+
+
+@pytest.fixture
+def survey(tmp_path):
+    """A small network, with a node table that has many columns."""
+    (edges := tmp_path / "ties.csv").write_text("source,target\n1,2\n2,3\n3,4\n4,1\n")
+    (nodes := tmp_path / "people.csv").write_text(
+        "id,party,town,born,opinion,age,income,children,label\n"
+        "1,red,Ash,1980,2,30,12345.5,0,Ann\n"
+        "2,red,Elm,1975,3,31,22000,1,Bob\n"
+        "3,blue,Ash,1990,6,32,32000,2,Cy\n"
+        "4,blue,Elm,2001,5,33,42000,3,Di\n"
+    )
+    return Survey(edges, nodes)

@@ -55,6 +55,15 @@ def test_a_bad_design_is_refused_at_once(connect, axes, replicates, message):
     assert not reply["experiment"]["running"]
 
 
+def test_gamma_is_not_varied_while_the_schedule_moves_q11(connect):
+    client, axes = connect("preset=hysteresis"), [{**COST, "name": "gamma"}]
+    for reply in (
+        client.attempt("suggest_range", name="gamma"),
+        client.attempt("sweep", axes=axes, replicates=1, rounds=5),
+    ):
+        assert "vary q11, or remove it from the schedule" in reply["error"]
+
+
 def test_a_setting_that_cannot_be_built_is_reported(connect):
     client = connect("model=silence&q11=0.5")
     client.ask("sweep", axes=[{**COST, "name": "gamma", "stop": 1000}], replicates=1, rounds=5)

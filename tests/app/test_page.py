@@ -12,7 +12,7 @@ import pytest
 import abm
 from abm.app.presets import PRESETS
 
-from .browser import HERE, solara_run, stock_solara_viz
+from .browser import HERE, solara_run, stock_solara_viz, table
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -32,20 +32,12 @@ MISFITS = """() => {
 }"""
 
 
-def table(data):
-    return pd.read_csv(io.BytesIO(data), engine="pyarrow")
-
-
 def pictures(tab):
     return tab.page.eval_on_selector_all("canvas", "all => all.map(c => c.toDataURL())")
 
 
 def panels(tab):
     return tab.page.eval_on_selector_all("[data-panel]", "all => all.map(p => p.dataset.panel)")
-
-
-def message(tab):
-    return tab.page.inner_text(".abm-message")
 
 
 def test_play_pause_slider_and_downloads(tab):
@@ -62,12 +54,12 @@ def test_play_pause_slider_and_downloads(tab):
     tab.play_to(paused + 20)
     assert all(old != new for old, new in zip(before, pictures(tab), strict=True))
 
-    history = table(tab.download("History (CSV)"))
+    history = tab.history()
     assert history["round"].tolist() == list(range(tab.round + 1))
     assert history.query("scheduled_cost == 1")["round"].min() == paused
     exec(tab.download("Python for this run"), namespace := {})
     assert namespace["history"]["q2"].tolist() == history["q2"].tolist()
-    assert table(tab.download("Agents (CSV)"))["q"].tolist() == namespace["agents"]["q"].tolist()
+    assert tab.agents()["q"].tolist() == namespace["agents"]["q"].tolist()
     figure = matplotlib.image.imread(io.BytesIO(tab.download("Figure (PNG)")))[..., :3]
     assert figure.shape[1] > 2000
     assert (abs(figure - np.array([0, 0x72, 0xB2]) / 255).max(axis=-1) < 0.01).mean() > 0.005
@@ -94,12 +86,12 @@ def test_reset_twice_a_seed_and_the_link(tab):
     tab.open(tab.page.url.partition("?")[2]).settle()
     assert after_three_steps() != first
     expected = abm.MistrustModel(n=300, trust=0.4, rng=42).run(3)
-    pd.testing.assert_frame_equal(table(tab.download("History (CSV)")), expected)
+    pd.testing.assert_frame_equal(tab.history(), expected)
 
 
 def test_models_networks_plugins_and_bad_values(tab):
     tab.open("model=silence&network=secret.csv")
-    assert 'unknown network "secret.csv"' in message(tab)
+    assert 'unknown network "secret.csv"' in tab.message
     for model, network, panel in [
         ("silence", "k_block", "series"),
         ("coupled", "watts_strogatz", "scatter"),
@@ -112,10 +104,10 @@ def test_models_networks_plugins_and_bad_values(tab):
         assert panel in panels(tab)
     tab.choose("Colour by", "trades")
     tab.type("generosity", "7")
-    assert message(tab).startswith("generosity must be a number from 0 to 1")
+    assert tab.message.startswith("generosity must be a number from 0 to 1")
     assert tab.field("generosity").input_value() == "0.1"
     tab.type("spokes", "12")
-    assert len(table(tab.download("Agents (CSV)"))) == 13
+    assert len(tab.agents()) == 13
     assert tab.page.is_hidden(".abm-message")
 
 
@@ -132,7 +124,7 @@ def test_a_click_on_the_phase_plane_and_a_schedule(tab):
     assert tab.field("cost").is_disabled()
     tab.play_to(16)
     assert tab.field("cost").input_value() == "0.5"
-    history = table(tab.download("History (CSV)"))
+    history = tab.history()
     assert history["q1"][0] < -0.3 < 0.3 < history["q2"][0]
     assert history["scheduled_cost"][10] == pytest.approx(0.3)
 
@@ -151,7 +143,7 @@ def test_upload(tab, tmp_path):
     tab.field("Groups from").select_option("side")
     tab.click("Use this network")
     tab.play_to(5)
-    agents = table(tab.download("Agents (CSV)"))
+    agents = tab.agents()
     assert dict(zip(agents["node"], agents["group"], strict=True))[label] == "L"
     tab.page.locator("[data-panel=network] canvas").press("ArrowRight")
     assert tab.page.inner_text(".abm-tip b") == f"Node {label}"
@@ -161,8 +153,12 @@ def test_a_question_about_an_upload_is_answered_with_a_click(tab, tmp_path):
     (edges := tmp_path / "ties.txt").write_text("a b 3\nb c 7\n")
     tab.open().click("Upload")
     tab.field("Network file").set_input_files(edges)
+    tab.page.wait_for_selector(".abm-answers button")
+    assert tab.text("dialog pre").split() == ["a", "b", "3", "b", "c", "7"]
+    assert "=" not in tab.page.get_by_role("dialog").inner_text()
     tab.click("Ties run from column 1 to column 2, and column 3 holds weights")
     tab.page.get_by_text("3 to 7, from column 3").wait_for()
+    assert "opinions can start from" in tab.text(".abm-columns")
 
     (edges := tmp_path / "other.txt").write_text("a b 1999\nb c 2004\n")
     tab.field("Network file").set_input_files(edges)
@@ -195,7 +191,7 @@ def test_two_tabs_have_their_own_models(new_tab, server):
     second.settle()
     assert second.field("cost").input_value() == "0.1"
     expected = abm.SilenceModel(rng=1).run(10)
-    assert table(second.download("History (CSV)"))["q1"].tolist() == expected["q1"].tolist()
+    assert second.history()["q1"].tolist() == expected["q1"].tolist()
 
 
 @pytest.mark.parametrize("size", [(1366, 768), pytest.param((1920, 1080), marks=pytest.mark.slow)])

@@ -64,6 +64,30 @@ def test_the_python_keeps_the_weight_that_an_unset_gamma_leaves(connect):
     assert_script_repeats(client)
 
 
+def test_a_cost_that_both_groups_then_override_is_repeated_too(connect):
+    client = connect("model=silence")
+    client.play(5)
+    for values in ({"cost": 0.5}, {"cost1": 0.2}, {"cost2": 0.3}):
+        client.ask("set", values=values)
+    client.play(5)
+    client.ask("set", values={"cost2": ""})
+    client.play(5)
+    exec(client.download("run.py"), namespace := {})
+    assert namespace["agents"].equals(client.model.agent_frame())
+
+
+def test_a_third_group_keeps_the_common_cost(connect):
+    client = connect("model=silence&network=stochastic_block&blocks=3&cost=0.4&cost1=0&cost2=0.2")
+    assert set(client.model.per_agent("cost")) == {0, 0.2, 0.4}
+
+
+def test_a_move_that_would_make_the_schedule_fail_is_refused_now(connect):
+    client = connect('model=silence&schedule=[{"at":10,"gamma":9}]')
+    client.play(3)
+    assert "unreachable" in client.attempt("set", values={"q12": 1})["error"]
+    assert client.play(10)["frame"]["live"]["gamma"] == 9
+
+
 def test_a_link_can_change_a_preset(connect):
     assert connect("preset=echo_chambers&gamma=2").model.gamma == pytest.approx(2)
     assert connect("preset=consensus&network=karate").model.network.n == 34

@@ -21,7 +21,7 @@ def test_files_become_the_network_and_the_python_reads_them(client, tmp_path, mo
     for role, name, text in (("edges", "it's.csv", EDGES), ("nodes", "people.csv", NODES)):
         (tmp_path / name).write_text(text)
         client.upload(role, name, text)
-    preview = client.ask("preview", options={"directed": "true", "weight": ""})
+    preview = client.preview({"directed": "true", "weight": ""})
     assert dict(preview["facts"])["edges"].startswith("4 arcs")
     assert preview["groups"][0] == ["party", "party (red: 2, blue: 2)"]
 
@@ -39,12 +39,12 @@ def test_a_file_may_come_in_pieces(client):
     for offset in range(0, len(EDGES), 7):
         piece = EDGES[offset : offset + 7].encode()
         client.ask("receive", piece, role="edges", name="e.csv", offset=offset)
-    assert dict(client.ask("preview", options={})["facts"])["edges"] == "4"
+    assert dict(client.preview({})["facts"])["edges"] == "4"
 
 
 def test_an_error_names_the_file_and_line_but_not_the_servers_folder(client):
     client.upload("edges", "ties.csv", "source,target,weight\na,b,1\nb,c,heavy\n")
-    assert client.ask("preview", options={})["problem"].startswith("ties.csv, line 3: ")
+    assert client.preview({})["problem"].startswith("ties.csv, line 3: ")
 
 
 def test_a_refused_upload_leaves_the_last_one_in_use(client):
@@ -58,7 +58,7 @@ def test_a_refused_upload_leaves_the_last_one_in_use(client):
 @pytest.mark.parametrize("options", [{"nodes": "people.csv"}, {"encoding": "rot13"}])
 def test_an_option_names_no_file_or_module(client, options):
     client.upload("edges", "e.csv", EDGES)
-    error = client.ask("preview", options=options)["problem"]
+    error = client.preview(options)["problem"]
     assert "unknown parameter" in error or "must be one of" in error
 
 
@@ -66,7 +66,7 @@ def test_the_limit_holds_for_a_file_and_for_what_it_unpacks_to(client, monkeypat
     monkeypatch.setattr(upload, "MAX_UPLOAD_BYTES", 200)
     assert "the page's limit" in client.upload("edges", "e.csv", 10 * EDGES)["error"]
     client.ask("receive", gzip.compress(10 * EDGES.encode()), role="edges", name="e.gz", offset=0)
-    assert "the page's limit" in client.ask("preview", options={})["problem"]
+    assert "the page's limit" in client.preview({})["problem"]
 
 
 def test_files_stay_in_their_folder_and_go_with_the_session(client, tmp_path):
@@ -79,7 +79,7 @@ def test_files_stay_in_their_folder_and_go_with_the_session(client, tmp_path):
 
 def test_an_ambiguous_file_offers_choices_that_set_the_options(client):
     client.upload("edges", "survey.csv", "id,friend1,friend2\n1,2,3\n2,1,\n3,4,1\n4,,\n")
-    reply = client.ask("preview", options={})
+    reply = client.preview({})
     assert reply["problem"].startswith("survey.csv: ")
     (options,) = [options for when, options in reply["answers"] if "she named" in when]
-    assert dict(client.ask("preview", options=options)["facts"])["edges"].startswith("5 arcs")
+    assert dict(client.preview(options)["facts"])["edges"].startswith("5 arcs")

@@ -1,5 +1,7 @@
 // Talks to the Python session, one request at a time, so that neither side can fall behind.
 
+import { isOffline } from "./server.js";
+
 const FIRST_REPEAT_MS = 1500;
 const LONGEST_REPEAT_MS = 6000;
 
@@ -87,7 +89,9 @@ export class Connection {
   /** A request or its answer is lost if the line drops. Python may also be busy, so back off. */
   repeatIfLost() {
     const [sent, now] = [this.#sent, performance.now()];
-    if (!sent || now < sent.repeatAt) return;
+    if (!sent) return;
+    if (isOffline()) sent.repeatAt = 0; // so that it goes as soon as the line is back
+    if (isOffline() || now < sent.repeatAt) return;
     sent.repeatAt = now + Math.min(now - sent.time, LONGEST_REPEAT_MS);
     this.#transmit();
   }
@@ -98,6 +102,8 @@ export class Connection {
 
   #transmit() {
     const { message, data } = this.#sent;
+    // Solara would queue it, and a queue holds up every message for 3 s after reconnecting.
+    if (isOffline()) return;
     this.#model.send(message, undefined, data && [data]);
   }
 }

@@ -4,6 +4,7 @@ import { board } from "./board.js";
 import { h, toggleButton } from "./dom.js";
 import { Lab } from "./lab.js";
 import { notices } from "./notices.js";
+import { keepConnected } from "./server.js";
 import { sidebar } from "./sidebar.js";
 import { story } from "./story.js";
 import { toolbar } from "./toolbar.js";
@@ -22,7 +23,10 @@ export function mount(model, el) {
   );
   el.append(root);
   releaseFocus(root);
-  if (wholePage) allowZoom();
+  if (wholePage) {
+    allowZoom();
+    keepConnected(lab.closed);
+  }
 
   lab.on("busy", (busy) => root.ariaBusy === String(busy) || (root.ariaBusy = busy));
   lab.on("catalogue", () => {

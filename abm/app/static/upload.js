@@ -47,7 +47,7 @@ export function upload(lab) {
     use.disabled = true;
     const mine = (work = work
       .then(first)
-      .then(() => ask("preview", { options }))
+      .then(async () => (await ask("preview", { options })).preview)
       .catch((error) => ({ problem: error.message }))
       .then((reply) => mine === work && show(reply)));
   }

@@ -15,6 +15,7 @@ from abm.engine.second_network import second_layer
 from abm.models.coupled.rule import MIDDLE, CoupledAgent
 from abm.models.mistrust.model import BayesianModel
 from abm.models.opinion import numbered
+from abm.models.sides import percent
 from abm.models.silence.display import NEARLY_MUTE
 from abm.models.silence.measures import chances_of_speaking
 from abm.models.silence.model import SpeakingModel
@@ -121,14 +122,15 @@ class CoupledModel(SpeakingModel, BayesianModel):
         return [[network, replace(over_time, width=1), _PRIVATE_AND_VOICED], [now, doubt, last]]
 
     def live_sentence(self, now: Mapping[str, Any]) -> str:
-        if now["expressing"] < NEARLY_MUTE:
-            voice = "Almost nobody speaks, and silent agents learn very slowly."
-        else:
-            voice = (
-                f"The {now['share_high']:.0%} above {MIDDLE} have "
-                f"{now['voice_share_high']:.0%} of the public voice."
-            )
-        return f"{super().live_sentence(now)} {voice}"
+        camps = super().live_sentence(now)
+        speaking, high, voice = now["expressing"], now["share_high"], now["voice_share_high"]
+        if speaking < NEARLY_MUTE:
+            return f"{camps} Almost nobody speaks, and silent agents learn very slowly."
+        sentence = f"{camps} Those above {MIDDLE} have {percent(voice)} of the public voice."
+        sides = ((high, voice), (1 - high, 1 - voice))
+        if any(speaking * heard < NEARLY_MUTE * size for size, heard in sides):
+            sentence += " A silent side learns very slowly."
+        return sentence
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from abm.engine.panels import NetworkPanel, Panel, PanelChoice, PaperPanel, Rows, SeriesPanel
-from abm.models.sides import crossing_ties_panels, crossing_ties_sentence
+from abm.models.sides import crossing_ties_panels, crossing_ties_sentence, percent
 
 NEARLY_MUTE = 0.05
-"""Agents learn only when they speak. Below this share of their chances, their line looks flat."""
+"""Agents learn only when they speak. If they speak less often than this, their line looks flat."""
 
 _BIFURCATIONS = PanelChoice(
     "Bifurcation parameter",
@@ -44,13 +44,13 @@ def silence_sentence(now: Mapping[str, Any]) -> str:
     numbers = range(1, len(now["regime"]) + 1)
     speaking = [g for g in numbers if now["regime"][g - 1] == "e"]
     if len(speaking) == 1:
-        voice = now.get(f"voice_share{speaking[0]}", 1 - now["voice_share1"])
-        sentence = f"Only group {speaking[0]} mostly speaks, with {voice:.0%} of the public voice."
+        voice = percent(now.get(f"voice_share{speaking[0]}", 1 - now["voice_share1"]))
+        sentence = f"Only group {speaking[0]} mostly speaks, with {voice} of the public voice."
     elif len(numbers) == 2:
         sentence = "Both groups mostly speak." if speaking else "Neither group mostly speaks."
     else:
         sentence = f"{len(speaking)} of the {len(numbers)} groups mostly speak."
     sentence += crossing_ties_sentence(now)
     if any(now[f"expressing{g}"] < NEARLY_MUTE for g in numbers):
-        sentence += " A silent group learns very slowly, so a flat line may not have settled."
+        sentence += " A silent group learns very slowly, so a flat line may yet turn."
     return sentence
