@@ -58,6 +58,7 @@ def rows() -> Iterator[Row]:
             _play(tab, f"model=silence&network=watts_strogatz&n={STOCK_NODES}&k=4")
             yield Row("Page, 2,000 nodes", _rate(tab), "frames/s", "stock SolaraViz", stock, 8)
             yield from _frame_rates(tab)
+            yield from _rewiring(tab)
             yield from _long_play(tab, server.process.pid)
 
 
@@ -77,6 +78,17 @@ def _frame_rates(tab: Tab) -> Iterator[Row]:
     _play(tab, "model=mistrust&n=10000")
     yield Row("Page at 1920×1080, mistrust, 10,000 agents", _rate(tab), "frames/s", target=30)
     tab.page.set_viewport_size(_SCREEN)
+
+
+def _rewiring(tab: Tab) -> Iterator[Row]:
+    """Each has about 8,000 ties, of which some move in every frame that is counted."""
+    links = {
+        "silence": "preset=unfollowing&n=2000&within=0.004&between=0.004&unfollow=0.02",
+        "mistrust": "model=mistrust&network=watts_strogatz&n=2000&k=8&unfollow=0.02",
+    }
+    for model, link in links.items():
+        _play(tab, link, speed=60)
+        yield Row(f"Page, {model}, 2,000 agents rewiring", _rate(tab), "frames/s", target=30)
 
 
 def _long_play(tab: Tab, pid: int) -> Iterator[Row]:
