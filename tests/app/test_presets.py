@@ -10,6 +10,7 @@ from abm.app.scenario import Scenario
 def played(name, seconds=8, **changes):
     scenario = Scenario.of({"preset": name, **changes})
     model = scenario.model(
+        network=scenario.network,
         rng=scenario.seed,
         rounds_per_step=int(scenario.speed) // 5,
         schedule=scenario.schedule,
@@ -61,10 +62,27 @@ def test_the_hysteresis_loop_turns_just_past_the_folds():
         ("extremists", {}, 2),
         ("extremists", {"extremists": 0}, 1),
         ("bounded_confidence", {}, 3),
+        ("feed", {}, 2),
+        ("feed", {"feed": 1}, 1),
     ],
 )
 def test_how_many_camps_form(name, changes, clusters):
     assert played(name, **changes).measures()["clusters"] == clusters
+
+
+def test_unfollowing_splits_the_network_and_saves_the_minoritys_voice():
+    now = played("unfollowing").measures()
+    assert (now["regime"], now["tie_gap"] < 0.01) == ("ee", True)
+    assert played("unfollowing", unfollow=0).regime == "se"
+
+
+def test_voters_form_patches_which_whim_breaks_up():
+    def unlike_neighbours(model):
+        votes = model.state["vote"].reshape(50, 50)
+        return (votes[1:] != votes[:-1]).mean()
+
+    assert unlike_neighbours(played("voter")) < 0.25
+    assert unlike_neighbours(played("voter", whim=0.3)) > 0.4
 
 
 def test_silence_hides_one_side():

@@ -1,0 +1,66 @@
+"""A model's declared panels, as the session describes them to the browser."""
+
+import numpy as np
+import pytest
+
+import abm
+from abm.models import MODELS
+
+
+@pytest.fixture
+def showing(connect):
+    """Open a model of opinions that declares these panels."""
+
+    def opened(declared):
+        @abm.register_model
+        class ShownModel(abm.DeffuantModel):
+            panels = declared
+
+        return connect("model=shown&network=karate&mu=uniform(0.1,0.4)")
+
+    return opened
+
+
+def test_every_built_in_model_has_panels_that_can_be_drawn_while_ties_move(connect):
+    for name in [name for name, model in MODELS.items() if model.__module__.startswith("abm.")]:
+        client = connect(f"model={name}&network=karate")
+        cards = client.opened["cards"]
+        if "unfollow" in client.session.run.parameters:
+            cards = cards + client.ask("set", values={"unfollow": 0.5}).get("cards", [])
+        kinds = {card["kind"] for row in cards for card in row}
+        assert "network" in kinds
+        assert "problem" not in kinds
+        assert client.play(2)["frame"]["sentence"].endswith(".")
+
+
+def test_a_panel_may_show_a_parameter_in_which_agents_differ(showing):
+    client = showing([abm.ScatterPanel("mu", "opinion")])
+    shown = client.opened["frame"]["values"]["mu"]
+    assert shown["span"] == (0, 1)
+    np.testing.assert_allclose(shown["levels"] / 65535, client.model.per_agent("mu"), atol=2e-5)
+
+
+def test_a_single_list_is_broken_into_even_rows(showing):
+    cards = showing(4 * [abm.HistogramPanel("opinion")]).opened["cards"]
+    assert [len(row) for row in cards] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("panel", "problem"),
+    [
+        (abm.NetworkPanel("opinoin"), 'did you mean "opinion"?'),
+        (abm.NetworkPanel("group"), "in no groups"),
+        (abm.SeriesPanel("opinion_men"), 'did you mean "opinion_mean"?'),
+        (abm.HistogramPanel("age", over_time=True), 'no number called "age"'),
+    ],
+)
+def test_a_mistake_in_a_panel_is_told_in_its_place(showing, panel, problem):
+    client = showing([panel, abm.SeriesPanel("opinion_sd")])
+    ((faulty, sound),) = client.opened["cards"]
+    assert problem in faulty["problem"]
+    assert sound["kind"] == "series"
+    assert client.play(2)["frame"]["round"] == 2
+
+
+def test_panels_that_are_no_list_of_panels_are_refused(showing):
+    assert "must be a list of panels" in showing(["opinion"]).opened["error"]
