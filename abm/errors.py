@@ -1,4 +1,4 @@
-"""The exceptions for bad input, wording that their messages share, and the one warning."""
+"""The package's exceptions and warnings, and helpers for writing their messages."""
 
 import difflib
 import json

@@ -19,7 +19,7 @@ _MINOR = (
     *("bandwidth", "share", "activity", "feed", "follow", "committed", "committed_by"),
     *("measure_committed", "extremist_side", "extremist_uncertainty"),
 )
-"""Like the optional ones, these are folded away while they have their defaults."""
+"""The sidebar folds these away, like optional parameters, while they have their defaults."""
 
 
 def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:

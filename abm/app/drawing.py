@@ -15,7 +15,7 @@ MAX_DRAWN_TIES = 20_000
 MAX_SAMPLED_TIES = 100_000
 """With more ties than this, none are drawn and the agents keep their places."""
 _SETTLING_FRAMES = 60
-"""For which the agents go on moving after the last tie has."""
+"""The layout goes on relaxing for this many frames after the last tie has moved."""
 _STEPS_AT_THE_START = 150
 
 

@@ -43,8 +43,9 @@ class LiveRun:
         """The round at which a replay ends."""
         self._gestures: dict[int, Any] = {}
         self._without_effect: set[str] = set()
-        """Such as a new `cost` once both groups have their own. A schedule would be refused for
-        holding it, so it is noted only when it takes effect again."""
+        """Parameters that were set and, in the same round, overridden: `cost` by `cost1` and
+        `cost2`. A schedule that held all three would be refused, so they enter `changes` only when
+        they take effect again."""
         self._scheduled_until = last_rounds(scenario.schedule)
         self._record()
 
@@ -86,7 +87,7 @@ class LiveRun:
 
     @property
     def locked(self) -> list[str]:
-        """The parameters that the schedule has yet to finish with."""
+        """The parameters that cannot be set by hand, since the schedule will still change them."""
         names = [n for n, until in self._scheduled_until.items() if self.model.round <= until]
         return [*names, *rivals(self.parameters, names)]
 
@@ -117,7 +118,7 @@ class LiveRun:
         return replace(self.scenario, schedule=[*self.scenario.schedule, *self.moves])
 
     def row(self) -> Row:
-        """The present state."""
+        """The row of the present round, whether or not the recording keeps it."""
         if (last := self.recording.rows[-1]).round == self.model.round:
             return last
         return self._new_row()
@@ -133,7 +134,11 @@ class LiveRun:
         return len(own) == self.scenario.group_count
 
     def _as_they_stand(self, names: set[str]) -> dict[str, Any]:
-        """Values that give these parameters' present state. Once gamma is unset, that takes q11."""
+        """The values to give a model so that these parameters are as they now are.
+
+        If gamma is set, q11 follows from it and is left out. If gamma has been unset, q11 keeps
+        the value that gamma gave it, and so is put in.
+        """
         now = self.model.settings
         for name in set(names):
             others = set(self.parameters[name].replaces)

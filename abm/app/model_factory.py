@@ -23,7 +23,7 @@ class ModelFactory:
     def __init__(self) -> None:
         self.uploaded: Uploaded | None = None
         self._last: tuple[Any, Network] | None = None
-        """The last generated network, after the arguments that it was made from."""
+        """The arguments of the last generator call, and the network that it returned."""
 
     def build(self, scenario: Scenario) -> PairModel:
         """Make the scenario's model, at round 0."""
@@ -45,10 +45,10 @@ class ModelFactory:
         )
 
     def build_with_groups(self, scenario: Scenario) -> tuple[Scenario, PairModel]:
-        """`build`, but if the model needs to be told which attribute holds the groups, tell it.
+        """Build the model. If it needs groups and none are named, take the likeliest attribute.
 
-        In Python that is an error which lists the attributes. In the page, the list to choose from
-        appears only once there is a model. The scenario that is returned names the attribute.
+        In Python, the user would get an error that lists the attributes. The page can offer that
+        list only once it has a model. The scenario that is returned names the attribute.
         """
         try:
             return scenario, self.build(scenario)

@@ -22,13 +22,13 @@ _BIFURCATION_SPANS = {
     "beta": (0.0, 30.0),
 }
 _REST_SECONDS = 0.1
-"""Between one piece of work and the next, while a slider or a ramp keeps moving."""
+"""The least pause between two computations, while a slider or a ramp keeps moving."""
 _COHESIONS = np.geomspace(0.02, 50, 200)
 _TIMES = np.append(0, np.geomspace(0.02, 1e6, 400))
 
 
 class Overlays:
-    """Keeps the theory up with the run. Settings that pass while it is busy are skipped."""
+    """Computes the theory for the latest settings, and skips those that pass while it is busy."""
 
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1, "abm-theory")

@@ -42,7 +42,7 @@ class PageSweep:
         replicates: Any,
         rounds: Any,
     ) -> None:
-        """Each axis has a parameter's `name`, and a `start`, `stop` and `num` for its values."""
+        """Begin a sweep. An axis has a parameter's `name`, and `start`, `stop` and `num`."""
         if self._job is not None and not self._job.done():
             raise InputError("an experiment is still running; cancel it first")
         grid = _grid(scenario, axes)
@@ -99,6 +99,7 @@ class PageSweep:
         return self._job.result()
 
     def news(self) -> dict[str, Any]:
+        """The progress and, once the sweep has ended, its measures and any problem."""
         if self._job is None:
             return {"running": False}
         done, total = self._progress
@@ -115,6 +116,7 @@ class PageSweep:
         return {**news, "measures": plotted}
 
     def plot(self, measure: str) -> bytes:
+        """The plot of a measure, as a PNG file."""
         from abm.plots.sweeps import plot_sweep  # matplotlib would slow every start
 
         picture = io.BytesIO()
@@ -157,7 +159,7 @@ def _grid(scenario: Scenario, axes: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _axis(parameter: Parameter, axis: dict[str, Any]) -> Any:
-    """A range or, for a parameter such as a lattice's n, the nearest values that it takes."""
+    """The values to sweep. If only some are allowed, as for a lattice's n, take the nearest."""
     start, stop = parameter.check(axis["start"]), parameter.check(axis["stop"])
     num, stops = _VALUES.check(axis["num"]), np.array(parameter.slider or ())
     if len(stops) <= 2 or max(start, stop) > stops[-1]:

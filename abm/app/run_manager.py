@@ -18,7 +18,7 @@ from abm.errors import InputError
 from abm.models import model_named
 from abm.parameters import rivals
 
-_LARGE = 20_000
+_MANY_AGENTS = 20_000
 
 
 class Moves(NamedTuple):
@@ -42,14 +42,19 @@ class RunManager:
         """What the user has yet to be told."""
         self.earlier_moves: Moves | None = None
         self.awaited_upload: dict[str, Any] = {}
-        """The file and the options with which the link was made, until she uploads it again."""
+        """The name and reading options of the file that a link needs, until it is uploaded."""
         self._node_values: dict[str, Settings] = {}
-        """For each network, the columns that she has chosen on it, in any model."""
+        """For each network, the columns that the user has chosen on it, in any model."""
+
+    @property
+    def has_run(self) -> bool:
+        """Whether a run has been started. Until then there is no `run`."""
+        return hasattr(self, "run")
 
     # Starting afresh.
 
     def start(self, scenario: Scenario) -> None:
-        """Start a scenario that has nothing to do with the last."""
+        """Start a scenario, and forget the moves of the last run."""
         self._begin(*self._build(scenario))
         self.earlier_moves = None
 
@@ -70,7 +75,7 @@ class RunManager:
         ]
 
     def switch_model(self, name: str) -> None:
-        """Start another model on the same network, with the columns that she chose on it."""
+        """Start another model on the same network, with the columns that were chosen on it."""
         self._start_what_works(self._with_columns(self.run.present.settings_for(name)))
 
     def switch_network(self, name: str, required: Collection[str] = ()) -> None:
@@ -95,7 +100,7 @@ class RunManager:
 
     @property
     def columns_of_upload(self) -> Settings:
-        """The columns that she has chosen on her own network."""
+        """The columns that the user has chosen on the uploaded network."""
         return self._node_values.get(UPLOAD, {})
 
     def change(self, values: Settings, gesture: Any) -> None:
@@ -121,7 +126,10 @@ class RunManager:
         self.earlier_moves = moves
 
     def settle_start(self) -> None:
-        """Make the changes that were made at round 0 the starting values, as a link has them."""
+        """Before the first round, rebuild the model with any changes as its starting values.
+
+        The link and the script give them as starting values too, so all three make the same run.
+        """
         if self.run.model.round == 0 and self.run.changes:
             pause_at = self.run.pause_at
             self._begin(*self._build(self.run.present))
@@ -167,7 +175,7 @@ class RunManager:
         built, _, more = salvage(plausible, lambda kept: self._build(Scenario.of(kept)))
         reasons |= more
         # With a run on the screen, a choice that fails leaves it there.
-        for name in ("model", "network", *required) if "run" in vars(self) else ():
+        for name in ("model", "network", *required) if self.has_run else ():
             if name in reasons:
                 raise InputError(reasons[name])
         self._begin(*built)
@@ -199,5 +207,5 @@ class RunManager:
             n: v for n, v in earlier.items() if n not in (*self.run.parameters, "schedule")
         }
         self._node_values[scenario.network] = of_other_models | scenario.node_values
-        if model.network.n > _LARGE:
+        if model.network.n > _MANY_AGENTS:
             gc.collect()  # a model is a reference cycle, so the last one would linger

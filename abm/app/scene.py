@@ -1,4 +1,7 @@
-"""What the browser is told less often than once a frame: the choices, the scene and the plan."""
+"""What the browser is told less often than once a frame.
+
+The catalogue is sent once, the scene at the start of each run, and the plan after each command.
+"""
 
 import inspect
 from typing import Any
@@ -17,7 +20,7 @@ from abm.plots.palette import PALETTE, REGIME_COLOURS
 
 _EXTENSIONS = ("coupled", "deffuant")
 _FIRST_SECONDS = 8
-"""Of play, for which the time axis has room at the start."""
+"""At the start, the time axis has room for this many seconds of play."""
 
 
 def catalogue() -> dict[str, Any]:
@@ -66,18 +69,15 @@ def plan_of(runs: RunManager) -> dict[str, Any]:
         link = write_link(run.present.settings | file)
     # A move in mid-run counts as a change even if it has been taken back, since it left its mark.
     changed = run.present.changes_to_preset or exact.changes_to_preset
-    is_preset = exact.preset and not changed
+    story = PRESETS[exact.preset].story if exact.preset and not changed else _summary(exact.model)
+    earlier = runs.earlier_moves.entries if runs.earlier_moves and not by_hand else []
     return {
         "link": link,
-        "linkLacks": ["moves"] * is_too_long + ["file"] * bool(file),
+        "linkLacks": [what for what, lacks in (("moves", is_too_long), ("file", file)) if lacks],
         "schedule": exact.schedule,
         "byHand": by_hand,
-        "earlierMoves": len(runs.earlier_moves.entries)
-        if runs.earlier_moves and not by_hand
-        else 0,
-        "story": PRESETS[exact.preset].story
-        if exact.preset and is_preset
-        else _summary(exact.model),
+        "earlierMoves": len(earlier),
+        "story": story,
         "changed": changed,
         "caveat": _caveat(run),
     }

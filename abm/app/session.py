@@ -73,13 +73,13 @@ class Session:
 
     @command
     def open(self, link: str = "") -> Reply:
-        """Greet a page that has just loaded, or a notebook that shows the widget once more."""
+        """Answer a page that has just loaded, or a notebook that shows the widget once more."""
         reply: Reply = {"catalogue": catalogue()}
         self._shown = None
         try:
             if link:
                 self._runs.open_link(link)
-            elif not hasattr(self._runs, "run"):
+            elif not self._runs.has_run:
                 self._runs.start(self._first)
         except Exception as error:
             reply["error"] = f"Those settings could not be opened: {_message(error)}"
@@ -139,7 +139,7 @@ class Session:
 
     @command
     def preview(self, options: dict[str, Any]) -> Reply:
-        """What the files hold, and the columns that she chose last time."""
+        """What the files hold, and the columns that the user chose last time."""
         runs = self._runs
         earlier = runs.factory.uploaded.keywords if runs.factory.uploaded else runs.awaited_upload
         chosen = {"group": earlier.get("group")} | runs.columns_of_upload
@@ -222,7 +222,7 @@ class Session:
 
 
 def _message(error: Exception) -> str:
-    """Anything but bad input is a fault in a model or a plugin, whose author needs the trace."""
+    """The text to show. Any error but bad input is a bug, so its traceback is logged too."""
     if isinstance(error, InputError):
         return str(error)
     logging.getLogger(__name__).error("a request from the page failed", exc_info=error)

@@ -14,7 +14,7 @@ from scipy import fft, sparse
 from abm.networks import Network
 
 _CELLS = 64
-"""Of the grid, each way. It covers -1 to 1."""
+"""The number of grid points along each axis. The grid covers -1 to 1."""
 _REPULSION = 0.06
 _GRAVITY = np.array([0.09, 0.2])
 """Weaker across than up, so that a network splits into a left and a right."""

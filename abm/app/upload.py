@@ -24,9 +24,9 @@ from abm.networks.groups import group_sizes_text, named_group
 from abm.parameters import declared
 
 MAX_UPLOAD_BYTES = 50_000_000
-"""Of each file, and of what it unpacks to."""
+"""The limit for each file, and also for what a compressed file unpacks to."""
 
-# A list, because Python imports a codec by its name.
+# Only these are offered, because Python would import a module for any name that was typed.
 _ENCODINGS = ("utf-8", "cp1252", "utf-16")
 OPTIONS = {
     name: replace(keyword, choices=_ENCODINGS)

@@ -77,9 +77,14 @@ class CodaModel(PairModel):
         return {"share": (log_odds > 0).mean(axis=1), "extremeness": abs(log_odds).mean(axis=1)}
 
     @property
+    def option(self) -> np.ndarray:
+        """The option that each agent chooses, 0 or 1."""
+        return (self.state["log_odds"] > 0).astype(int)
+
+    @property
     def panels(self) -> Rows:
         return [
-            [NetworkPanel("log_odds"), AnyMeasurePanel()],
+            [NetworkPanel("option"), AnyMeasurePanel()],
             [HistogramPanel("log_odds"), *crossing_ties_panels(self)],
         ]
 

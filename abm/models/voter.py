@@ -70,7 +70,9 @@ class VoterModel(PairModel):
     @property
     def panels(self) -> Rows:
         share = SeriesPanel("share", title="Votes over time", label="Share who vote 1", share=True)
-        return [[NetworkPanel("vote", width=1.5), share, *crossing_ties_panels(self)]]
+        network = NetworkPanel("vote", width=1.5)
+        ties = crossing_ties_panels(self)
+        return [[network], [share, *ties]] if ties else [[network, share]]
 
     def live_sentence(self, now: Mapping[str, Any]) -> str:
         return sides_sentence(now, "vote 1", "vote 0")

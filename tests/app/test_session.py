@@ -236,6 +236,16 @@ def test_a_frame_shows_the_agents_as_they_are(connect):
     assert float(dict(frame["agent"]["facts"])["q"]) == pytest.approx(agents["q"][7], rel=0.005)
 
 
+def test_a_request_that_is_repeated_counts_once(monkeypatch):
+    widget, rounds = Laboratory(model="deffuant", n=50), []
+    monkeypatch.setattr(widget, "send", lambda reply, _: rounds.append(reply["frame"]["round"]))
+    step = {"rounds": 1}
+    for number, request in [(1, {"do": "open"}), (2, step), (2, step), (3, step)]:
+        widget._handle_custom_msg({"view": "a", "number": number, **request}, [])
+    widget.close()
+    assert rounds == [0, 1, 1, 2]
+
+
 def test_closing_the_widget_frees_its_model():
     widget = Laboratory(model="deffuant", n=50)
     widget.session.answer({"do": "open"})

@@ -46,7 +46,9 @@ function card(lab, index) {
   const stage = h("div", { class: "abm-stage" });
   const title = h("h3");
   const chooser = select("", [], (value) => lab.ask("choose", { label: chooser.ariaLabel, value }));
-  const saver = iconButton("download", "", () => photograph([self], `${element.dataset.panel}.png`));
+  const saver = iconButton("download", "", () =>
+    photograph([self], `${element.dataset.panel}.png`),
+  );
   const enlarger = iconButton("enlarge", "", () => element.classList.toggle("abm-large"));
   const heading = h("header", {}, title, chooser, saver, enlarger);
   const element = h("figure", { class: "abm-card" }, heading, stage);
@@ -68,7 +70,7 @@ function card(lab, index) {
     if (JSON.stringify(spec) === shown) return;
     shown = JSON.stringify(spec);
     element.dataset.panel = spec.chart ?? spec.kind;
-    element.style.flexGrow = spec.width;
+    element.style.flexGrow = 100 * spec.width; // below 1, a lone card would not fill its row
     panel = PANELS[element.dataset.panel](lab, spec, () => lab.frame.charts[index]);
     const name = (self.title = title.title = spec.title ?? panel.title);
     title.replaceChildren(name, panel.hint ? h("small", {}, panel.hint) : "");

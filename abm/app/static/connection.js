@@ -26,7 +26,7 @@ function unpack(value, buffers) {
   return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, unpack(item, buffers)]));
 }
 
-/** Requests are numbered, and Python carries out each number once, so a lost one can be repeated. */
+/** Python carries out each numbered request only once, so a lost one can safely be repeated. */
 export class Connection {
   #model;
   #view = String(Math.random());

@@ -73,8 +73,8 @@ export function experiment(lab) {
   /** Results stay when the settings change, since they may have taken long, but are marked. */
   function showChanges(names) {
     outdated.hidden = !names.length;
-    const text = `These results are of earlier settings. Since then you changed: ${names.join(", ")}.`;
-    setText(outdated, `${text} Run it again for the present ones.`);
+    const since = `Since then you changed: ${names.join(", ")}.`;
+    setText(outdated, `These results are of earlier settings. ${since} Run it again.`);
     outcome.markOutdated(names.length > 0);
   }
 
@@ -118,7 +118,9 @@ function axis(lab, which, showProblem) {
     request = lab.ask("suggest_range", { name: asked }, { quiet: true }).then((reply) => {
       if (name.value !== asked) return;
       showProblem(reply.error);
-      [start, stop].forEach((field, k) => typed.has(field) || (field.value = reply.range?.[k] ?? ""));
+      [start, stop].forEach(
+        (field, k) => typed.has(field) || (field.value = reply.range?.[k] ?? ""),
+      );
     });
   }
 

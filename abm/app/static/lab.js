@@ -7,7 +7,7 @@ import { glide } from "./glide.js";
 import { History } from "./history.js";
 
 const POLL_MS = 80;
-const SLIDER_MS = 100; // between the steps of a drag while it plays, each of which a link must hold
+const SLIDER_MS = 100; // the least time between two steps of a drag, since a link holds each
 const LONGEST_FRAME_MS = 250;
 
 export class Lab extends EventTarget {

@@ -21,7 +21,11 @@ export function notices(lab) {
   const offline = h(
     "div",
     { class: "abm-offline", role: "alert" },
-    h("span", {}, "The server is out of reach. If that lasts, a reload opens these settings again."),
+    h(
+      "span",
+      {},
+      "The server is out of reach. If that lasts, a reload opens these settings again.",
+    ),
     button("Reload", () => location.reload()),
   );
   return h("div", { class: "abm-notices" }, offline, message, busy);

@@ -8,7 +8,7 @@ const kernel = () => globalThis.solara?.debug?.kernel();
 
 export const isOffline = () => (kernel()?.connectionStatus ?? "connected") !== "connected";
 
-/** Reconnect once the server answers again. Left alone, Solara waits up to 30 s and then gives up. */
+/** Reconnect as soon as the server answers. Solara waits up to 30 s, and in the end gives up. */
 export async function keepConnected(closed) {
   while (!closed.aborted) {
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));

@@ -2,7 +2,7 @@
 
 import { button, h, setText } from "./dom.js";
 
-const READING_MS = 300; // for which a sentence stands while the run plays
+const READING_MS = 300; // how long a sentence stands while the run plays
 const MOST_NAMED = 4;
 
 export function presetTitle(lab) {
@@ -14,9 +14,13 @@ export function story(lab) {
   const restore = button("Restore the preset", () => lab.ask("preset", { name: lab.scene.preset }));
   lab.on("plan", () => {
     const { changed } = lab.plan;
-    const names = changed.slice(0, MOST_NAMED).join(", ") + (changed[MOST_NAMED] ? " and more" : "");
+    const names =
+      changed.slice(0, MOST_NAMED).join(", ") + (changed[MOST_NAMED] ? " and more" : "");
     restore.hidden = !changed.length;
-    setText(text, changed.length ? `You changed ${names} in “${presetTitle(lab)}”.` : lab.plan.story);
+    setText(
+      text,
+      changed.length ? `You changed ${names} in “${presetTitle(lab)}”.` : lab.plan.story,
+    );
     setText(caveat, lab.plan.caveat);
   });
 

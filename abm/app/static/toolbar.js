@@ -85,7 +85,12 @@ function speed(lab) {
     slider.setAttribute("aria-valuetext", `${lab.speed} rounds a second`);
     setText(shown, `${count(lab.speed)} rounds/s`);
   });
-  return h("div", { class: "abm-speed abm-extra" }, h("div", {}, h("span", {}, "Speed"), shown), slider);
+  return h(
+    "div",
+    { class: "abm-speed abm-extra" },
+    h("div", {}, h("span", {}, "Speed"), shown),
+    slider,
+  );
 }
 
 function seed(lab) {

@@ -16,7 +16,7 @@ _BIFURCATIONS = PanelChoice(
 
 
 def silence_panels(model: Any) -> Rows:
-    """Who speaks, above the theory of two groups or, where that does not apply, their mean Q."""
+    """A row on who speaks, and a row of theory. Where no theory applies, that row shows mean Q."""
     ties = crossing_ties_panels(model)
     top = [
         NetworkPanel("group", speaking="p_express", title="Who speaks", width=1.7 if ties else 1.2),
@@ -32,7 +32,9 @@ def silence_panels(model: Any) -> Rows:
     ]
     below: list[Panel]
     if len(model.groups.labels) == 2 and not model.per_agent("committed").any():
-        below = [*ties, PaperPanel("phase"), *[PaperPanel("regimes")] * (not ties), _BIFURCATIONS]
+        phase = PaperPanel("phase")
+        below = [*ties, phase] if ties else [phase, PaperPanel("regimes")]
+        below.append(_BIFURCATIONS)
     else:
         title = "Value of speaking over time"
         below = [*ties, SeriesPanel("q", by_group=True, title=title, label="Mean Q")]
@@ -49,7 +51,8 @@ def silence_sentence(now: Mapping[str, Any]) -> str:
     elif len(numbers) == 2:
         sentence = "Both groups mostly speak." if speaking else "Neither group mostly speaks."
     else:
-        sentence = f"{len(speaking)} of the {len(numbers)} groups mostly speak."
+        count = {0: "None", len(numbers): "All"}.get(len(speaking), len(speaking))
+        sentence = f"{count} of the {len(numbers)} groups mostly speak."
     sentence += crossing_ties_sentence(now)
     if any(now[f"expressing{g}"] < NEARLY_MUTE for g in numbers):
         sentence += " A silent group learns very slowly, so a flat line may yet turn."

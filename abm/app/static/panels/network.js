@@ -100,7 +100,9 @@ function showAgent(chart, tip, agent, { xs, ys, radius }) {
   chart.ctx.beginPath();
   chart.ctx.arc(x, y, radius + 3, 0, 2 * Math.PI);
   chart.stroke(INK, 2);
-  const facts = agent.facts.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)));
+  const facts = agent.facts.map(([name, value]) =>
+    h("div", {}, h("dt", {}, name), h("dd", {}, value)),
+  );
   tip.replaceChildren(h("b", {}, `Node ${agent.label}`), h("dl", {}, facts));
   // Many facts flow into rows across the whole chart, since one column of them would not fit.
   tip.classList.toggle("abm-dense", (facts.length + 3) * 1.5 * chart.em > chart.height);
