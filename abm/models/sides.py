@@ -32,5 +32,5 @@ def sides_sentence(now: Mapping[str, Any], one: str, other: str) -> str:
     share = now["share"]
     if share in (0, 1):
         return f"All the agents {one if share else other}."
-    sides = f"Of the agents, {percent(share)} {one} and {percent(1 - share)} {other}."
+    sides = f"Of the agents, {percent(share)} {one} and the rest {other}."
     return sides + crossing_ties_sentence(now)

@@ -162,7 +162,8 @@ def test_a_question_about_an_upload_is_answered_with_a_click(tab, tmp_path):
 
     (edges := tmp_path / "other.txt").write_text("a b 1999\nb c 2004\n")
     tab.field("Network file").set_input_files(edges)
-    tab.page.get_by_text("other.txt: it has no header").wait_for()
+    tab.page.wait_for_selector(".abm-answers button")  # the last answer has not stuck
+    assert "1999" in tab.text("dialog pre")
 
 
 def test_space_plays_after_a_click_on_reset(tab):

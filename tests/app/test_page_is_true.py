@@ -95,6 +95,7 @@ def test_a_fixed_point_beyond_1_is_drawn_where_it_is(tab):
     assert place == pytest.approx([1.27, 1.26], abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_link_copied_after_a_move_opens_the_same_run(tab):
     tab.open("model=silence&speed=100").play_to(10)
     tab.type("cost", "0.6")

@@ -147,6 +147,7 @@ def test_adding_to_the_schedule_keeps_her_moves(tab):
     assert changes(tab) == [f"beta to 3 at round {moved_at}", "cost to 0.5 at round 900"]
 
 
+@pytest.mark.slow
 def test_hover_and_the_table_show_her_own_columns(tab, survey):
     tab.open("model=deffuant").upload(*survey)
     tab.use_upload()

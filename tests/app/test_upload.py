@@ -35,6 +35,10 @@ def test_files_become_the_network_and_the_python_reads_them(client, tmp_path, mo
     assert client.ask("model", name="deffuant")["scene"]["n"] == 4
 
 
+def test_every_reading_option_has_a_label_in_plain_words():
+    assert upload.OPTIONS.keys() <= upload.LABELS.keys()
+
+
 def test_a_file_may_come_in_pieces(client):
     for offset in range(0, len(EDGES), 7):
         piece = EDGES[offset : offset + 7].encode()

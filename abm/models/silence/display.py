@@ -6,7 +6,7 @@ from typing import Any
 from abm.engine.panels import NetworkPanel, Panel, PanelChoice, PaperPanel, Rows, SeriesPanel
 from abm.models.sides import crossing_ties_panels, crossing_ties_sentence, percent
 
-NEARLY_MUTE = 0.05
+NEARLY_MUTE = 0.1
 """Agents learn only when they speak. If they speak less often than this, their line looks flat."""
 
 _BIFURCATIONS = PanelChoice(
