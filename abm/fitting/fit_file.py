@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from abm.errors import InputError, suggest
-from abm.experiments.design.experiment_file import read_toml
 from abm.files.locations import in_folder
 from abm.files.reading import InputFile
 from abm.files.sources import files_in
+from abm.files.toml_input import read_toml
 from abm.fitting.surveys.problem import check_problem
 from abm.fitting.surveys.survey_fit import forecast_rounds
 
-_COMMON = ("scale", "seed", "encoding", "sheet")
-_OF_SURVEYS = (
+_COMMON_KEYS = ("scale", "seed", "encoding", "sheet")
+_SURVEY_KEYS = (
     *("model", "data", "ranges", "fixed", "forecast"),
-    *("answer_sd", "effective_draws", "max_runs", *_COMMON),
+    *("answer_sd", "effective_draws", "max_runs", *_COMMON_KEYS),
 )
-_OF_UPDATES = (
+_TRIALS_KEYS = (
     *("trials", "rules", "folds"),
-    *("participant", "condition", "uncertainty", "heard_uncertainty", *_COMMON),
+    *("participant", "condition", "uncertainty", "heard_uncertainty", *_COMMON_KEYS),
 )
 _NEEDED = {
     "model": 'add a line such as model = "silence"',
@@ -91,18 +91,22 @@ def check_fit_file(table: dict[str, Any], path: Path) -> FitFile:
 
 def _checked(table: dict[str, Any], path: Path) -> FitFile:
     given = dict(table)
-    known = _OF_UPDATES if "trials" in given else _OF_SURVEYS
+    known = _TRIALS_KEYS if "trials" in given else _SURVEY_KEYS
     for key in given:
         if key not in known:
             hint = "" if "trials" in given else " (parameters go under [fixed] or [ranges])"
             raise InputError(f'unknown key "{key}"{hint}; {suggest(key, known)}')
+    if not isinstance(given.get("encoding", ""), str):
+        raise InputError('encoding must be a name in quotes, such as encoding = "cp1252"')
     given["relative_to"] = path.parent
     if "trials" in given:
         given["table"] = given.pop("trials")
         return FitFile(path, table, given, has_trials=True)
     for section in ("fixed", "ranges", "forecast"):
-        for key in given[section] if isinstance(given.get(section), dict) else ():
-            if key in _OF_SURVEYS and (section, key) != ("fixed", "scale"):
+        if not isinstance(given.get(section), dict):
+            continue
+        for key in given[section]:
+            if key in _SURVEY_KEYS and (section, key) != ("fixed", "scale"):
                 raise InputError(f"{key} stands under [{section}]; move it above the first table")
     for key, advice in _NEEDED.items():
         if key not in given:

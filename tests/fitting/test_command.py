@@ -72,6 +72,7 @@ def test_a_label_that_the_console_cannot_show_loses_nothing(monkeypatch):
         (SURVEY + "[forecast]\nround = 9\n", "[forecast] takes rounds"),
         (SURVEY.replace("waves.csv", "out/draws.csv"), "is the data"),
         (SURVEY.replace('"waves.csv"', "7"), "name of a file"),
+        ("encoding = 1252\n" + SURVEY, "encoding must be a name"),
         ("model = ", "is not TOML"),
     ],
 )
