@@ -61,7 +61,9 @@ def _explaining_errors(argv: list[str]) -> int:
             raise
         is_interrupt = isinstance(error, KeyboardInterrupt)
         notes = getattr(error, "__notes__", ())
-        print("\n" * is_interrupt + f"abm: {text}", *notes, sep="\n", file=sys.stderr)
+        if is_interrupt:
+            print(file=sys.stderr)  # the terminal has left ^C on the line
+        print(f"abm: {text}", *notes, sep="\n", file=sys.stderr)
         return 130 if is_interrupt else 2
 
 

@@ -55,10 +55,9 @@ def run(args: argparse.Namespace) -> int:
     """Carry out `abm analyze` with the parsed options, and return its exit status."""
     load_plugins(args.plugin)
     analyses = {"silence": _silence, "mistrust": _mistrust}
-    name = (args.model or "=").lower()
-    if "=" in name:
+    if not args.model or "=" in args.model:
         raise InputError(f"say which model to analyze: {', '.join(analyses)}")
-    if name not in analyses:
+    if (name := args.model.lower()) not in analyses:
         raise InputError(f'there is no theory of "{args.model}"; {suggest(name, analyses)}')
     settings = common.parse_settings(args.settings, rng=args.seed)
     if "schedule" in settings:

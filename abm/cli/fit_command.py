@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     if args.quiet:
         return 0
     for file, result in zip(files, done.results, strict=True):
-        print(f"{file.path}: " * compared + f"{result}\n")
+        print(f"{file.path}: {result}\n" if compared else f"{result}\n")
     if done.comparison is not None:
         print(as_columns(done.comparison, 4))
     if args.out:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from abm.experiments.record import Record
     from abm.fitting.fit_file import FitFile
 
-_OF_SURVEYS = (
+_SURVEY_FILES = (
     "summary.csv",
     "draws.csv",
     "predictions.csv",
@@ -20,7 +20,7 @@ _OF_SURVEYS = (
     "fit.png",
     "posterior.png",
 )
-_OF_UPDATES = ("summary.csv", "parameters.csv", "influence.csv", "influence.png")
+_TRIALS_FILES = ("summary.csv", "parameters.csv", "influence.csv", "influence.png")
 _REPORT, _COMPARISON = "report.txt", "comparison.csv"
 
 
@@ -95,7 +95,9 @@ def fit_and_save(
 
 
 def _folder_of(file: "FitFile", compared: bool) -> Path:
-    return Path(file.path.stem if compared and file.path.stem.strip(".") else "")
+    """Fits that are compared each get a folder with their file's name, unless that is only dots."""
+    has_own_folder = compared and file.path.stem.strip(".")
+    return Path(file.path.stem if has_own_folder else "")
 
 
 def possible_files(files: "list[FitFile]", compared: bool) -> list[Path]:
@@ -117,7 +119,7 @@ def possible_files(files: "list[FitFile]", compared: bool) -> list[Path]:
     return shared + [
         _folder_of(file, compared) / name
         for file in files
-        for name in (_REPORT, *(_OF_UPDATES if file.has_trials else _OF_SURVEYS))
+        for name in (_REPORT, *(_TRIALS_FILES if file.has_trials else _SURVEY_FILES))
     ]
 
 
@@ -176,9 +178,8 @@ def _save_tables(
         contents[Path(_COMPARISON)] = done.comparison.reset_index()
 
     table_drafts = {}
-    with atomic_write_together(
-        remove=[out / name for name in possible_files(files, compared)]
-    ) as write:
+    of_earlier_fits = [out / name for name in possible_files(files, compared)]
+    with atomic_write_together(remove=of_earlier_fits) as write:
         for name, content in contents.items():
             (out / name).parent.mkdir(parents=True, exist_ok=True)
             with write(out / name) as draft:

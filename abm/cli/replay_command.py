@@ -62,10 +62,8 @@ def run(args: argparse.Namespace) -> int:
             f"{path}: {' and '.join(record.python_objects)} came from Python objects, which a "
             "record cannot hold; run the script that made it again"
         )
-    if args.out and args.out.exists() and not (args.out.is_dir() and not any(args.out.iterdir())):
-        raise InputError(f"{args.out} exists; give a new folder as --out")
-    if args.out and args.out.suffix.lower() in (".csv", ".gz"):
-        raise InputError(f"{args.out}: a replay may save several files, so give --out a folder")
+    if args.out:
+        _check_new_folder(args.out)
     folder = args.inputs or Path(record.folder)
     changes = [*_check_inputs(record, folder, args), *_load_code(record, folder, args)]
     if not folder.is_dir():  # all the inputs were found without it, so their paths are absolute
@@ -102,6 +100,14 @@ def run(args: argparse.Namespace) -> int:
     if args.out:
         print(f"The results are in {args.out}.")
     return int(bool(different))
+
+
+def _check_new_folder(out: Path) -> None:
+    is_empty_folder = out.is_dir() and not any(out.iterdir())
+    if out.exists() and not is_empty_folder:
+        raise InputError(f"{out} exists; give a new folder as --out")
+    if out.suffix.lower() in (".csv", ".gz"):
+        raise InputError(f"{out}: a replay may save several files, so give --out a folder")
 
 
 def _check_inputs(record: "Record", folder: Path, args: argparse.Namespace) -> Iterator[str]:

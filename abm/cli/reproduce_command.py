@@ -29,6 +29,7 @@ def run(args: argparse.Namespace) -> int:
     options = ("paper", "figure", "quick", "seed", "jobs", "force")
     claims = write_report(args.out, progress=True, **{name: vars(args)[name] for name in options})
     tally = ", ".join(f"{(claims.verdict == verdict).sum()} {verdict}" for verdict in VERDICTS)
-    print(f"{len(claims)} claims{' at reduced scale' * args.quick}: {tally}.")
+    reduced = " at reduced scale" if args.quick else ""
+    print(f"{len(claims)} claims{reduced}: {tally}.")
     print(f"Open {args.out / PAGE} to see them with the figures.")
     return 0

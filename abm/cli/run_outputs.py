@@ -138,12 +138,14 @@ def _save_tables(
     guarded = 0
     with atomic_write_together() as write:
         if outputs.out:
-            with write(outputs.out) as drafts[outputs.out]:
-                guarded += write_csv(model.history, drafts[outputs.out])
+            with write(outputs.out) as draft:
+                guarded += write_csv(model.history, draft)
+            drafts[outputs.out] = draft
         if outputs.agents:
             table = model.agent_frame(attributes=outputs.attributes)
-            with write(outputs.agents) as drafts[outputs.agents]:
-                guarded += write_csv(table, drafts[outputs.agents], index=True)
+            with write(outputs.agents) as draft:
+                guarded += write_csv(table, draft, index=True)
+            drafts[outputs.agents] = draft
         if not (record and outputs.out):
             return list(drafts), guarded
         from abm.experiments.record import record_beside

@@ -53,10 +53,11 @@ class ColumnKinds(dict[str, str]):
             self._widen(field.name, _KIND_OF_TYPE[field.type])
 
     def _widen(self, name: str, kind: str) -> None:
-        kinds = {kind, self.get(name, kind)} - {"empty"} or {"empty"}
-        if len(kinds) > 1:
-            kinds = {"float" if kinds == {"int", "float"} else "text"}
-        self[name] = kinds.pop()
+        before = self.get(name, "empty")
+        if before == "empty":
+            self[name] = kind
+        elif kind not in ("empty", before):
+            self[name] = "float" if {before, kind} == {"int", "float"} else "text"
 
     @property
     def schema(self) -> pa.Schema:
@@ -67,7 +68,7 @@ class ColumnKinds(dict[str, str]):
         arrays = [of_kind([row.get(name) for row in rows], kind) for name, kind in self.items()]
         return pa.table(arrays, schema=self.schema)
 
-    def fit(self, table: pa.Table) -> pa.Table:
+    def conform(self, table: pa.Table) -> pa.Table:
         """Give a table these columns, with empty ones for those that it lacks."""
         have = set(table.column_names)
         arrays = [

@@ -172,7 +172,8 @@ def run_sweep(
     """
     if experiment.parquet and not out:
         raise InputError("parquet files are written to a folder; give one as out=")
-    folder, report = Folder(out, experiment) if out else None, Report()
+    folder = Folder(out, experiment) if out else None
+    report = Report()
     with ExitStack() as stack:
         # The folder is not touched until the workers are reached and the settings have been tried.
         with closing(_open_pool(experiment, check_jobs(jobs, cluster), cluster)) as pool:
@@ -188,7 +189,8 @@ def run_sweep(
         report.failed, report.errors, report.groups = tables.failed, tables.errors, tables.groups
         cancelled = done < experiment.distinct_runs
         if folder and not (cancelled and folder.has_whole_tables):
-            status = "cancelled" if cancelled else "failures" if tables.failed else "complete"
+            status = "failures" if tables.failed else "complete"
+            status = "cancelled" if cancelled else status
             written = _write_folder(folder, store, tables, status, report)
         if return_runs:
             report.runs = runs_in_memory(tables, written)
@@ -279,9 +281,10 @@ def _write_folder(
         except Exception as error:  # a plot must never cost the user the runs
             report.plot_error = str(error)
     if status != "cancelled":  # a replay would make all the runs, and so give other tables
-        with write_draft(path := folder.path / RECORD) as drafts[RECORD]:
+        with write_draft(path := folder.path / RECORD) as draft:
             written = {folder.path / name: draft for name, draft in files.drafts.items()}
-            folder.record.write(drafts[RECORD], path, written)
+            folder.record.write(draft, path, written)
+        drafts[RECORD] = draft
     facts = {"status": status, "failed": tables.failed, "replaced_runs": store.count_set_aside()}
     facts |= {"measures": tables.measures, "groups": tables.groups, "tables": files.columns}
     folder.publish(drafts, facts)

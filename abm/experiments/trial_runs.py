@@ -26,7 +26,7 @@ _TIMED_SECONDS = 0.02
 _BYTES_A_CELL = 19
 
 
-class Cost(NamedTuple):
+class RunCost(NamedTuple):
     """The time and the disk space that an average run takes."""
 
     seconds: float
@@ -103,7 +103,7 @@ def _compile_once(experiment: Experiment, pool: Processes) -> None:
                 _run_here(experiment, bundle)
 
 
-def estimate(experiment: Experiment) -> Cost | None:
+def estimate(experiment: Experiment) -> RunCost | None:
     """Estimate the cost of an average run, by timing the first rounds of a few settings.
 
     It returns None if all of these trial runs fail.
@@ -130,10 +130,12 @@ def estimate(experiment: Experiment) -> Cost | None:
             costs.append(cost)
         if time.monotonic() > deadline:
             break
-    return Cost(*(sum(part) / len(costs) for part in zip(*costs, strict=True))) if costs else None
+    return (
+        RunCost(*(sum(part) / len(costs) for part in zip(*costs, strict=True))) if costs else None
+    )
 
 
-def _cost(experiment: Experiment, settings: list[SweepSetting]) -> Cost | None:
+def _cost(experiment: Experiment, settings: list[SweepSetting]) -> RunCost | None:
     """Time ever longer runs of these settings, and extrapolate to their real length."""
     runner, rounds = experiment.runner, 0
 
@@ -159,7 +161,7 @@ def _cost(experiment: Experiment, settings: list[SweepSetting]) -> Cost | None:
         cells += (experiment.rounds // spacing + 1) * (measures + 2)
     if outcome.agents:
         cells += math.prod(unpack_table(outcome.agents).shape)
-    return Cost(seconds, cells * _BYTES_A_CELL + len(outcome.agents or b""))
+    return RunCost(seconds, cells * _BYTES_A_CELL + len(outcome.agents or b""))
 
 
 def _run_here(experiment: Experiment, bundle: Bundle) -> Answer:

@@ -39,7 +39,8 @@ def _commit_of_clone(package: Path) -> str | None:
         return None
     first, *lines = status.stdout.decode(errors="replace").splitlines()
     is_edited = any(not line.startswith("#") for line in lines)
-    return first.removeprefix("# branch.oid ") + "-dirty" * is_edited
+    commit = first.removeprefix("# branch.oid ")
+    return f"{commit}-dirty" if is_edited else commit
 
 
 def _commit_of_install() -> str | None:

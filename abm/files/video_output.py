@@ -79,11 +79,8 @@ def _write_mp4(frames: Iterable[np.ndarray], path: Path, per_second: int) -> Non
     command = [shutil.which("ffmpeg") or "ffmpeg", "-y", "-loglevel", "error"]
     command += ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}"]
     command += ["-r", str(per_second), "-i", "pipe:"]
-    command += [
-        "-pix_fmt",
-        "yuv420p",
-        f"file:{path.absolute()}",
-    ]  # the format that all players take
+    command += ["-pix_fmt", "yuv420p"]  # the format that all players take
+    command += [f"file:{path.absolute()}"]
     with tempfile.TemporaryFile() as log:
         # If ffmpeg gives up, the pipe breaks, and its log says why.
         with (

@@ -189,7 +189,9 @@ def colouring_for(model: PairModel, values: pd.Series) -> Categories | Gradient:
     if low < 0:
         reach = max(-low, high)
         return Gradient(-reach, reach, wrapped(title), has_sides=True)
-    return Gradient(low, high if high > low else 2 * low or 1, wrapped(title), has_sides=False)
+    if high == low:  # everyone has the same value, and a range of colours needs some width
+        high = 2 * low or 1
+    return Gradient(low, high, wrapped(title), has_sides=False)
 
 
 def legend_dot(label: str, colour: Any = GREY, face: Any = None) -> Line2D:

@@ -45,9 +45,8 @@ def plot_fit(
     waves = np.union1d(predictions["round"][is_answer], [])
     if len(waves) and bands["round"].max() > waves[-1]:  # the end of a forecast
         waves = np.append(waves, bands["round"].max())
-    waves = waves[
-        np.unique(np.linspace(0, len(waves) - 1, min(len(waves), _MOST_WAVES)).round().astype(int))
-    ]
+    if len(waves) > _MOST_WAVES:
+        waves = waves[np.linspace(0, len(waves) - 1, _MOST_WAVES).round().astype(int)]
 
     count = len(panels) + len(waves)
     rows = -(-count // 3)

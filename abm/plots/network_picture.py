@@ -94,8 +94,9 @@ def plot_network(
         raise InputError(f"names fit beside {_MOST_NAMED} agents, not {model.network.n:,}")
     snapshot, ax = Snapshot.of(model, values.to_numpy()), axes_or_new(ax)
     picture = NetworkPicture(model, ax, colouring_for(model, values), snapshot)
-    for label, place in zip(model.network.labels, picture.places, strict=True) if names else ():
-        ax.annotate(plain(label), place, (4, 4), textcoords="offset points", size="x-small")
+    if names:
+        for label, place in zip(model.network.labels, picture.places, strict=True):
+            ax.annotate(plain(label), place, (4, 4), textcoords="offset points", size="x-small")
     return ax
 
 

@@ -45,7 +45,8 @@ def plot_phase_plane(
     field: dict[str, Any] = {"weighted": weighted, **setting}
     basins = theory.basins(bounds, resolution=400, **field)
     ax = plot_basins(basins, ax)
-    q1, q2 = np.meshgrid(*2 * [np.linspace(*bounds, 35)[1::2]])
+    arrows_at = np.linspace(*bounds, 35)[1::2]  # the centres of 17 equal cells
+    q1, q2 = np.meshgrid(arrows_at, arrows_at)
     plot_vector_field(q1, q2, *theory.vector_field(q1, q2, **field), ax)
     plot_basin_boundary(theory.basin_boundary(bounds, **field), ax)
     plot_nullclines(theory.nullclines(bounds, points=300, **setting), ax)

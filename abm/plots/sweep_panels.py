@@ -22,6 +22,7 @@ from abm.plots.style import axes_or_new
 from abm.stats.measure_kinds import MeasureKind, kind_of
 
 _Z = 1.959964
+"""A normal 95% interval reaches so many standard errors each way."""
 _MOST_MARKED = 30
 _MOST_DOTS = 5000
 _MOST_NAMED = 40

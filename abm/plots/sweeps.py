@@ -101,16 +101,18 @@ def plot_summary(summary: pd.DataFrame, shown: list[str], ax: Axes | None = None
     x, *others = sorted(axes, key=lambda a: (not is_scale(summary[a]), -summary[a].nunique()))
     counts = [summary[name].nunique(dropna=False) for name in others]
     is_map = bool(others) and is_scale(summary[others[0]]) and counts[0] >= _LEAST_FOR_MAP
-    crossed = 2 * len(summary) >= summary[x].nunique() * max(counts, default=1) and (
-        not others or summary[x].nunique() < len(summary)
-    )
-    if crossed and is_map and _combinations(summary, others[1:]) <= _MOST_FACETS:
+    # Lines and maps need a grid, in which the values of x recur with those of the other parameters.
+    places = summary[x].nunique()
+    is_half_full = 2 * len(summary) >= places * max(counts, default=1)
+    is_grid = is_half_full and (not others or places < len(summary))
+    if is_grid and is_map and _combinations(summary, others[1:]) <= _MOST_FACETS:
         x, y = (name for name in axes if name in (x, others[0]))
         return _maps(summary, x, y, others[1:], shown, ax)
+    # Try a line for each combination of the others, and then lines for one and panels for the rest.
     for split in (len(others), 1):
         lines, facets = others[:split], others[split:]
         fits = _combinations(summary, lines) <= len(PALETTE)
-        if crossed and fits and _combinations(summary, facets) <= _MOST_FACETS:
+        if is_grid and fits and _combinations(summary, facets) <= _MOST_FACETS:
             return _lines(summary, x, lines, facets, shown, ax)
     return _scatters(summary, axes[:_MOST_SCATTERED], shown, ax)
 
@@ -198,9 +200,11 @@ def _varying(summary: pd.DataFrame, swept: Sequence[str]) -> list[str]:
 
 
 def _follows(summary: pd.DataFrame, name: str, leader: str) -> bool:
+    """Whether the value of `leader` decides that of `name`, which then needs no axis."""
     count = _combinations(summary, [leader])
     if count < len(summary):
         return _combinations(summary, [leader, name]) == count
+    # Every row has its own value of the leader, as in a random sample, so look for a steady trend.
     ordered = summary[[leader, name]].sort_values(leader)[name]
     return not is_scale(summary[leader]) or (
         ordered.is_monotonic_increasing or ordered.is_monotonic_decreasing
@@ -248,7 +252,9 @@ def _grid(
 
 def _lettered(figure: Figure, panels: list[Axes]) -> Figure:
     """Mark several panels (a), (b) and so on, for a caption to refer to."""
-    for letter, ax in zip(ascii_lowercase if len(panels) > 1 else "", panels, strict=False):
+    if len(panels) == 1:
+        return figure
+    for letter, ax in zip(ascii_lowercase, panels, strict=False):
         corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
         ax.annotate(f"({letter})", (0, 1), (-6, 8), weight="bold", ha="right", **corner)
     return figure
@@ -257,7 +263,10 @@ def _lettered(figure: Figure, panels: list[Axes]) -> Figure:
 def _panels(
     summary: pd.DataFrame, facets: list[str], shown: list[str], given: Axes | None
 ) -> tuple[Figure, list[tuple[pd.DataFrame, str, Axes]]]:
-    """A panel for each facet and measure: a row for each facet, or with one of either a block."""
+    """Make a panel for each facet and measure.
+
+    Each facet gets a row. With only one facet or one measure, the panels stand in two columns.
+    """
     parts = _facets(summary, facets)
     cells = [(title, part, name) for title, part in parts for name in shown]
     columns = len(shown) if len(parts) > 1 and len(shown) > 1 else min(len(cells), 2)

@@ -11,7 +11,7 @@ from abm.networks.group_names import name_groups, regime_in_words
 from abm.theory.attraction import basins, destination
 from abm.theory.mistrust import critical_gaps, influence
 from abm.theory.setting import position_of, setting_of, typical
-from abm.theory.words import paragraph, tipping_points_of
+from abm.theory.words import NO_LEARNING, paragraph, tipping_points_of
 
 _MOST_NAMED = 6
 
@@ -38,7 +38,7 @@ def answer_silence(model: SilenceModel) -> str:
         first = (
             "This start is on the boundary between outcomes, so chance decides the run."
             if is_learning
-            else "At alpha = 0 nobody learns, so the agents stay where they start."
+            else NO_LEARNING
         )
         return paragraph(first, f"Learning can end where {_outcomes(stable, names)}.")
 

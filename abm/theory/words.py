@@ -17,7 +17,7 @@ from abm.theory.nash import nash_equilibria
 from abm.theory.setting import NAMES, perceived_fractions, position_of, setting_of, typical
 from abm.theory.tipping import block_tipping_points, tipping_points
 
-_NO_LEARNING = "At alpha = 0 nobody learns, so the agents stay where they start."
+NO_LEARNING = "At alpha = 0 nobody learns, so the agents stay where they start."
 
 
 def explain_silence(model: SilenceModel) -> str:
@@ -43,7 +43,7 @@ def explain_silence(model: SilenceModel) -> str:
         _states(points),
         _fate(start, points.loc[end], points.loc[papers_end])
         if typical(model, "alpha")
-        else _NO_LEARNING,
+        else NO_LEARNING,
         _tipping(model, points, end),
     ]
     return "\n\n".join(sections)
@@ -82,9 +82,8 @@ def _equilibria(setting: dict[str, float]) -> str:
     lines = ["Nash equilibria (e: expresses, s: silent)"]
     for row in table.sort_values("pure", ascending=False, kind="stable").itertuples():
         if row.pure:
-            text = (
-                f"{pair(row.regime)}  {regime_in_words(row.regime)}{' (weak)' * (not row.strict)}"
-            )
+            weak = "" if row.strict else " (weak)"
+            text = f"{pair(row.regime)}  {regime_in_words(row.regime)}{weak}"
         else:
             text = f"mixed  group 1 speaks {row.p1:.1%} of the time and group 2 {row.p2:.1%}"
         lines.append(f"  {text}{'; one end of a line of equilibria' if row.continuum else ''}")
@@ -141,12 +140,13 @@ def _tipping(model: SilenceModel, points: pd.DataFrame, end: int) -> str:
     lines = ["Nearest tipping points, moving one parameter at a time"]
     for name, value in values.items():
         own = tips[tips.parameter == name]
-        # Beside the nearest either way, those that end the state in which the start comes to rest.
+        # Show the nearest one on each side, and any at which the outcome from this start is lost.
         nearest = own.groupby(own.distance > 0).head(1)
         shown = own[own["at"].isin(nearest["at"]) | (own.topples == end)]
         texts = [_tip(rows, points, end) for _, rows in shown.groupby("at", sort=False)]
         for line, text in enumerate(texts or ["none"]):
-            lines.append(f"  {'' if line else f'{name} = {value:.5g}':<17}{text}")
+            heading = f"{name} = {value:.5g}" if line == 0 else ""
+            lines.append(f"  {heading:<17}{text}")
     return "\n".join(lines)
 
 
@@ -169,7 +169,8 @@ def _tip(events: pd.DataFrame, points: pd.DataFrame, end: int) -> str:
             change = "splits in two" if event.gained > 0 else "merges with its mirror image"
         else:
             change = "appears" if event.gained > 0 else "is lost"
-        changes.append(f"{state}{', the outcome above,' * int(event.topples == end)} {change}")
+        aside = ", the outcome above," if event.topples == end else ""
+        changes.append(f"{state}{aside} {change}")
     at, distance = events["at"].iloc[0], events.distance.iloc[0]
     by = f" ({distance:+.3g})" if math.isfinite(distance) else ""
     return f"{f'at {at:.4g}{by}':<25}{'; '.join(changes)}"

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -76,11 +76,7 @@ class Design:
 
         # The models and the networks come first, since they decide which parameters there are.
         self.grid = {n: axis(n, grid[n], False) for n in ("model", "network") if n in grid}
-        for row in self.rows if self.rows and KEYWORDS & {*self.rows.names} else [{}]:
-            for chosen in product(*self.grid.values()):
-                self._model_and_network(
-                    {**fixed, **row, **dict(zip(self.grid, chosen, strict=True))}
-                )
+        self._collect_parameters()
         self.models = list(dict.fromkeys(model for model, _ in self._parameters))
         if self._model and self._model not in self.models:
             raise InputError(
@@ -106,7 +102,7 @@ class Design:
     def __iter__(self) -> Iterator[Combination]:
         for number, row in enumerate(self._table or [{}]):
             for chosen in product(*self.grid.values()):
-                given = {**self.fixed, **row, **dict(zip(self.grid, chosen, strict=True))}
+                given = self._all_values(row, chosen)
                 model, network, parameters = self._model_and_network(given)
                 unused = given.keys() - parameters.keys() - KEYWORDS
                 # Every value of an unused axis would give the same runs, so only its first counts.
@@ -147,6 +143,19 @@ class Design:
             }
             for key, taken in self._parameters.items()
         }
+
+    def _all_values(self, row: Mapping[str, Any], chosen: tuple[Any, ...]) -> dict[str, Any]:
+        """Join the fixed values, a row, and the value that is chosen on each axis of the grid."""
+        return {**self.fixed, **row, **dict(zip(self.grid, chosen, strict=True))}
+
+    def _collect_parameters(self) -> None:
+        """Visit each model on each network that the design names, so `parameters_of` has them."""
+        rows: Iterable[dict[str, Any]] = [{}]
+        if self.rows and not KEYWORDS.isdisjoint(self.rows.names):
+            rows = self.rows
+        for row in rows:
+            for chosen in product(*self.grid.values()):
+                self._model_and_network(self._all_values(row, chosen))
 
     def _describe(self, model: type[PairModel], network: str) -> str:
         return network if len(self.models) == 1 else f"{model.name} on {network}"

@@ -92,12 +92,14 @@ def tidy(value: float) -> float:
 def _tidied(values: np.ndarray) -> list[float]:
     """An array without the rounding error of `np.arange`. A value such as 1/3 keeps its digits."""
     step = np.diff(values[:2]).sum()
-    even = np.allclose(np.diff(values), step, rtol=1e-9, atol=0)  # only then can 0 be missed
-    noise = 1e-15 * np.maximum(abs(values), even * (len(values) > 2) * abs(values).max())
-    return [
-        0.0 if abs(value) < most else near if abs((near := tidy(value)) - value) < most else value
-        for value, most in zip(values.tolist(), noise.tolist(), strict=True)
-    ]
+    is_range = len(values) > 2 and np.allclose(np.diff(values), step, rtol=1e-9, atol=0)
+    # In a range, every value may carry the error of the largest, so that 0 comes out as 5e-17.
+    sizes = np.full(len(values), abs(values).max()) if is_range else abs(values)
+    tidied = []
+    for value, error in zip(values.tolist(), (1e-15 * sizes).tolist(), strict=True):
+        rounded = 0.0 if abs(value) < error else tidy(value)
+        tidied.append(rounded if abs(rounded - value) < error else value)
+    return tidied
 
 
 def _range(name: str, given: Mapping[str, Any], whole: bool) -> list[Any]:

@@ -114,9 +114,8 @@ class Values:
             network = source.build(check_values(source.parameters, options), 0)
             self._read[identity] = NamedValue(file.label, identity, network)
             is_second_reading = file.label in self.networks
-            self.networks[f"{file.label}, {identity[:8]}" if is_second_reading else file.label] = (
-                network
-            )
+            label = f"{file.label}, {identity[:8]}" if is_second_reading else file.label
+            self.networks[label] = network
         return self._read[identity]
 
     def _once(self, given: Any, make: Any) -> NamedValue:

@@ -128,7 +128,7 @@ def new_manifest(experiment: Experiment) -> Manifest:
         "identities": experiment.fixed_identity,
         "parameters": sorted({*design.parameters, *KEYWORDS}),
         "defaults": design.defaults(),
-        "labels": plot_labels(experiment),
+        "labels": labels_to_store(experiment),
         "versions": dict(versions()),
         "earlier_versions": [],
         "tables": {},
@@ -138,7 +138,7 @@ def new_manifest(experiment: Experiment) -> Manifest:
     }
 
 
-def plot_labels(experiment: Experiment) -> dict[str, dict[str, str]]:
+def labels_to_store(experiment: Experiment) -> dict[str, dict[str, str]]:
     """Return the words for an experiment's measures and swept parameters.
 
     They are stored with the tables, so that a plot of a user's model needs no access to its class.
@@ -150,7 +150,7 @@ def plot_labels(experiment: Experiment) -> dict[str, dict[str, str]]:
 
     Examples
     --------
-    >>> plot_labels(Experiment("silence", grid={"cost": [0, 1]}, rounds=5))["parameters"]
+    >>> labels_to_store(Experiment("silence", grid={"cost": [0, 1]}, rounds=5))["parameters"]
     {'cost': 'Cost of speaking'}
     """
     design = experiment.design

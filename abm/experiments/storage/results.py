@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from abm.errors import InputError
 from abm.experiments.column_kinds import to_frame
-from abm.experiments.storage.manifest import MANIFEST, Manifest, plot_labels, read_manifest
+from abm.experiments.storage.manifest import MANIFEST, Manifest, labels_to_store, read_manifest
 from abm.experiments.storage.table_files import read_table_file
 from abm.experiments.storage.tables import Tables
 
@@ -171,7 +171,7 @@ def runs_in_memory(tables: Tables, written: Results | None) -> pd.DataFrame:
     """
     experiment = tables.experiment
     about = {
-        "labels": plot_labels(experiment),
+        "labels": labels_to_store(experiment),
         "swept": experiment.design.swept,
         "measures": tables.measures,
         "paired": experiment.paired,

@@ -113,7 +113,7 @@ class Tables:
                     runs, tables, rows = [], [], 0
                 runs.append({"run": run, "replicate": replicate, **setting.cells})
                 table = unpack_table(packed)
-                tables.append(table if table.schema == schema else own.fit(table))
+                tables.append(table if table.schema == schema else own.conform(table))
                 rows += len(tables[-1])
         yield joined(runs, tables)
 
@@ -121,8 +121,9 @@ class Tables:
     def _baseline(self) -> tuple[dict[str, Any], pd.DataFrame]:
         """The baseline's values, which by default are the first setting's, and its runs."""
         cells = self.experiment.baseline
-        for _, first, *_ in islice(self._saved("error"), 0 if cells else 1):
-            cells = {name: first.cells[name] for name in self.experiment.design.swept}
+        if not cells and (first_run := next(self._saved("error"), None)):
+            _, setting, *_ = first_run
+            cells = {name: setting.cells[name] for name in self.experiment.design.swept}
         runs = self.runs(only=lambda setting: cells.items() <= setting.cells.items())
         return cells, self._to_summarise(pa.concat_tables(runs))
 

@@ -27,8 +27,11 @@ _BINS = 200
 
 
 class Finding(NamedTuple):
+    """A sentence for a fit's report."""
+
     text: str
     unidentified: tuple[str, ...]
+    """The parameters that do not count as identified because of it."""
 
 
 def findings_about(ranges: Mapping[str, Range], positions: np.ndarray) -> list[Finding]:

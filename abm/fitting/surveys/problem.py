@@ -14,7 +14,7 @@ from abm.engine.model import PairModel
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.design.named_values import Values
-from abm.experiments.storage.manifest import plot_labels
+from abm.experiments.storage.manifest import labels_to_store
 from abm.fitting.priors import Range, read_ranges, settings_at
 from abm.plots.axis_labels import Labels
 
@@ -64,7 +64,7 @@ class Problem:
         """The words for plots of the fit, with the groups' own names."""
         experiment = self.experiment([0])
         table = pd.DataFrame([_first_row(experiment)])
-        table.attrs["labels"] = plot_labels(experiment)
+        table.attrs["labels"] = labels_to_store(experiment)
         return Labels.of_table(table)
 
     @property

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, gammaln, logsumexp, ndtri
 
+from abm.fitting.surveys.weights import kish_size
+
 _DEGREES = 5
 """Of the components' t distributions, whose heavy tails keep the weights from being extreme."""
 _FROM_PRIOR = 1 / 16
@@ -107,7 +109,7 @@ def fit_mixture(scores: np.ndarray, weights: np.ndarray, rng: np.random.Generato
     >>> rng = np.random.default_rng(1)
     >>> mixture = fit_mixture(rng.normal(size=(100, 2)), np.full(100, 0.01), rng)
     """
-    d, effective = scores.shape[1], 1 / (weights**2).sum()
+    d, effective = scores.shape[1], kish_size(weights)
     chosen, repeats = np.unique(resample(weights, _MOST_FITTED, rng), return_counts=True)
     scores, weights = scores[chosen], repeats / _MOST_FITTED
     count = int(np.clip(effective / (5 * (d + 1)), 1, _MOST_COMPONENTS))

@@ -173,10 +173,8 @@ def _other_columns(table: pd.DataFrame, measures: Collection[str]) -> list[str]:
     """The columns that the fit has no use for. One that looks like a mistyped name is refused."""
     endings = ("", "_se", *(f"_{word}" for word in _RESPONDENTS))
     known = [name + ending for name in measures for ending in endings]
-    folded, present = (
-        set(map(fold, ["round", *_RESPONDENTS, *known])),
-        set(map(fold, table.columns)),
-    )
+    folded = set(map(fold, ["round", *_RESPONDENTS, *known]))
+    present = set(map(fold, table.columns))
     others = [name for name in table.columns if fold(name) not in folded]
     for name in others:
         has_precision = any(fold(name + ending) in present for ending in endings[1:])
@@ -185,8 +183,8 @@ def _other_columns(table: pd.DataFrame, measures: Collection[str]) -> list[str]:
                 f'the model has no numeric measure "{name}"; {suggest(name, known)}'
             )
     for name in measures:
-        for ending in endings[1:] if fold(name) not in present else ():
-            if fold(name + ending) in present:
+        for ending in endings[1:]:
+            if fold(name + ending) in present and fold(name) not in present:
                 raise table.attrs["file"].error(f'has "{name}{ending}", but no column "{name}"')
     return others
 

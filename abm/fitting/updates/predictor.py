@@ -31,8 +31,8 @@ class Predictor:
 
         # A rule may draw its chance from anywhere, so it is found out by trying two seeds.
         outcomes, middle = [], np.full(len(self.ranges), 0.5)
-        for self._seed in (seed + 1, seed):
-            self._repeats, self._model = 1, None
+        for tried_seed in (seed + 1, seed):  # the user's own comes last, and stays
+            self._seed, self._repeats, self._model = tried_seed, 1, None
             outcomes.append(self.after(middle))
         if not (outcomes[0] == outcomes[1]).all():
             self._repeats = int(np.clip(_MOST_MEETINGS // self._size, 1, _REPEATS))

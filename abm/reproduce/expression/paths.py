@@ -19,7 +19,7 @@ STAGES, ROUNDS_A_STAGE, SETTLING = 40, 2000, 2
 """The weights move in stages, so that agents keep up, after a wait at the start and at the end."""
 
 
-class Path(NamedTuple):
+class NetworkChange(NamedTuple):
     title: str
     weights: dict[str, tuple[float, float]]
     """Each weight's first and last value."""
@@ -28,17 +28,17 @@ class Path(NamedTuple):
 
 
 PATHS = {
-    "i": Path(
+    "i": NetworkChange(
         "More ties within both groups",
         {"q11": (0.06, 0.6), "q12": (0.06, 0.06), "q22": (0.06, 0.6)},
         (-0.5, 0.3),
     ),
-    "ii": Path(
+    "ii": NetworkChange(
         "More ties between the groups",
         {"q11": (0.03, 0.03), "q12": (0.01, 0.6), "q22": (0.05, 0.05)},
         (0.4, 0.4),
     ),
-    "iii": Path(
+    "iii": NetworkChange(
         "More ties within group 1",
         {"q11": (0.045, 0.6), "q12": (0.06, 0.06), "q22": (0.48, 0.48)},
         (-0.5, 0.5),
@@ -71,7 +71,7 @@ def paths(scale: Scale) -> Study:
     return Study(_draw(regions, means), caption, means, claims, {"map": regions})
 
 
-def _runs(path: Path, seeds: list[int]) -> pd.DataFrame:
+def _runs(path: NetworkChange, seeds: list[int]) -> pd.DataFrame:
     """Histories along the path, with the γ and δ under which each row was reached."""
     stages = pd.DataFrame(
         {name: np.geomspace(*ends, STAGES) for name, ends in path.weights.items()}
