@@ -34,6 +34,12 @@ class Aloof(abm.BayesianAgent):
             super().interact(other)
 
 
+class AloofAsInMesa(abm.BayesianAgent):
+    def interact(self, other):
+        if self.random.random() < 0.5:
+            super().interact(other)
+
+
 class Drifting(abm.BayesianAgent):
     def interact(self, other):
         super().interact(other)
@@ -48,6 +54,7 @@ def rows() -> Iterator[Row]:
         (abm.SilenceModel, "individual alpha and beta", individual, 3),
         (abm.MistrustModel, "own `interact`", {"agent_class": Drifting}, 1.5),
         (abm.MistrustModel, "own `interact` with `self.rng`", {"agent_class": Aloof}, 1.5),
+        (abm.MistrustModel, "the same with `self.random`", {"agent_class": AloofAsInMesa}, None),
         (abm.MistrustModel, "individual trust", {"trust": "uniform(0.5, 0.9)"}, None),
     ):
         name = model_class.name

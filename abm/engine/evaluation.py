@@ -13,6 +13,7 @@ from abm.engine.compiler.translation import Translation, translate
 from abm.engine.python_code import restoring_variables
 from abm.engine.turns import shared_arguments
 from abm.support.global_chance import GlobalChance
+from abm.support.python_random import numpy_twin
 
 
 def for_each_agent(
@@ -38,7 +39,9 @@ def _compiled(
     """Run the compiled function. Return None if it fails, so that Python can raise the error."""
     given = shared_arguments(model, translation) | {"numbers": numbers}
     if "rng" in given:
-        given["rng"] = _spare_generator(model)
+        given["rng"] = np.random.default_rng(_seed_of_measures(model))
+    if "python_rng" in given:
+        given["python_rng"] = numpy_twin(random.Random(_seed_of_measures(model)))
     if translation.uses_round:
         given["round_now"] = model.round
     states, out = np.ascontiguousarray(states), np.empty(states.shape)
@@ -50,7 +53,8 @@ def _compiled(
 
 def _reads_only_agents(model: Any, translation: Translation) -> bool:
     """Whether the function reads nothing but the agents' numbers and the model's parameters."""
-    others = translation.uses_generator or translation.uses_round or translation.uses_ties
+    draws = translation.uses_generator or translation.uses_python_generator
+    others = draws or translation.uses_round or translation.uses_ties
     return not others and translation.lookups.only_parameters
 
 
@@ -66,9 +70,9 @@ def _in_python(
     methods = [member for base in added for member in vars(base).values()]
     with (
         restoring_variables(namespaces, methods),
-        GlobalChance(seed := model.seed_for(f"measures {model.round}")),
+        GlobalChance(seed := _seed_of_measures(model)),
     ):
-        model.rng, model.random = _spare_generator(model), random.Random(seed)
+        model.rng, model.random = np.random.default_rng(seed), random.Random(seed)
         for row, state in zip(out, states, strict=True):
             model.state[:] = state
             for agent in agents:
@@ -79,6 +83,6 @@ def _in_python(
     return out
 
 
-def _spare_generator(model: Any) -> np.random.Generator:
-    """Return a generator for measures, so that they take no numbers from the run's own."""
-    return np.random.default_rng(model.seed_for(f"measures {model.round}"))
+def _seed_of_measures(model: Any) -> int:
+    """Measures get generators of their own, so that they take no numbers from the run's."""
+    return model.seed_for(f"measures {model.round}")

@@ -20,6 +20,7 @@ from abm.engine.meeting_options import fixed_during_turns
 from abm.engine.meetings import Arrangement, Meetings
 from abm.engine.working_copy import WorkingCopy
 from abm.errors import InputError, NotCompiledWarning
+from abm.support.python_random import drawing_for, numpy_twin
 
 _ENGINE_FOLDER = str(Path(__file__).parent)
 
@@ -107,7 +108,15 @@ class CompiledTurns:
         if (key := (form, self._meetings.words.dtype)) not in translation.loops:
             source = form(translation, arguments)
             translation.loops[key] = compile_loop(source, [*arguments.values(), 0, 0])
-        return partial(translation.loops[key], *arguments.values())
+        loop = partial(translation.loops[key], *arguments.values())
+        if not translation.uses_python_generator:
+            return loop
+
+        def loop_with_python_generator(start: int, stop: int) -> int:
+            with drawing_for(self._model.random, arguments["python_rng"]):
+                return loop(start, stop)
+
+        return loop_with_python_generator
 
     def _arguments(self) -> dict[str, Any]:
         model, meetings = self._model, self._meetings
@@ -157,7 +166,11 @@ def shared_arguments(model: Any, translation: Translation) -> dict[str, Any]:
     arguments = {f"column_{name}": model.agent_numbers.values[name] for name in translation.columns}
     if translation.uses_ties:
         arguments |= model.driver.layers[translation.situation.meeting_layer].ties.arrays
-    return arguments | ({"rng": model.rng} if translation.uses_generator else {})
+    if translation.uses_generator:
+        arguments["rng"] = model.rng
+    if translation.uses_python_generator:
+        arguments["python_rng"] = numpy_twin(model.random)
+    return arguments
 
 
 def raise_at(check: Check, value: float) -> NoReturn:

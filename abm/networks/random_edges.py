@@ -12,6 +12,8 @@ import numpy as np
 from numba import njit
 from scipy.spatial import KDTree
 
+from abm.support.python_random import numpy_twin
+
 Edges = tuple[np.ndarray, np.ndarray]
 """The first and the second end of each edge."""
 
@@ -21,13 +23,7 @@ _FLOAT32_BITS = 24
 
 def seeded_generator(seed: int | None) -> np.random.Generator:
     """A NumPy generator that gives the numbers of `random.Random(seed)`, as networkx draws them."""
-    *key, position = random.Random(seed).getstate()[1]
-    bits = np.random.MT19937(0)
-    bits.state = {
-        "bit_generator": "MT19937",
-        "state": {"key": np.array(key, np.uint32), "pos": position},
-    }
-    return np.random.Generator(bits)
+    return numpy_twin(random.Random(seed))
 
 
 def edges_within(n: int, chance: float, rng: np.random.Generator) -> Edges:

@@ -174,9 +174,26 @@ def generator(program: Arithmetic) -> Namespace:
         "exponential": lambda scale=1.0: scaled("standard_exponential", 0.0, scale),
     }
 
+    return _methods_of("rng", methods)
+
+
+def python_generator(program: Arithmetic) -> Namespace:
+    """Return the stand-in for `model.random`. The loop draws from its NumPy twin."""
+
+    def draw() -> Number:
+        return program.draw("python_rng.random()", float)
+
+    def uniform(a: Any, b: Any) -> Any:
+        width = program.binary(ast.Sub, b, a)
+        return program.binary(ast.Add, a, program.binary(ast.Mult, width, draw()))
+
+    return _methods_of("random", {"random": draw, "uniform": uniform}, "; self.rng has more")
+
+
+def _methods_of(owner: str, methods: dict[str, Callable[..., Any]], hint: str = "") -> Namespace:
     def attribute(name: str) -> Primitive:
         if name not in methods:
-            raise Untranslatable(f"rng.{name} is not among {', '.join(methods)}")
+            raise Untranslatable(f"{owner}.{name} is not among {', '.join(methods)}{hint}")
         return Primitive(methods[name])
 
     return Namespace(attribute)

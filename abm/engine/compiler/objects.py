@@ -3,6 +3,7 @@
 import ast
 import inspect
 import math
+import random
 from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from numba.extending import is_jitted
 
 from abm.engine.agent import PairAgent
 from abm.engine.compiler.arithmetic import Arithmetic, fold
-from abm.engine.compiler.library import generator
+from abm.engine.compiler.library import generator, python_generator
 from abm.engine.compiler.lookups import MISSING, SHARED_PARAMETERS, Lookups, resolve
 from abm.engine.compiler.values import (
     Agent,
@@ -138,7 +139,7 @@ class Objects:
         if found is inspect.getattr_static(PairAgent, "rng"):
             return generator(program)
         if found is inspect.getattr_static(PairAgent, "random"):
-            raise Untranslatable("self.random is Python's own generator; use self.rng")
+            return self._of_model(MODEL, "random")
         if found is MISSING:
             raise Untranslatable(f'"{name}" is not a State; declare it as `{name} = abm.State()`')
         if isinstance(found, AgentNumber):  # of another model, so a plain class attribute here
@@ -220,6 +221,11 @@ class Objects:
             name == "steps" or (name == "time" and hasattr(mesa.Model, "run_for"))
         ):
             raise Untranslatable(f"model.{name} {COUNTS_STEPS}")
+        if owner == MODEL and name == "random":
+            self.read(MODEL, name)  # so that a change of its type is noticed
+            if type(self.model.random) is not random.Random:
+                raise Untranslatable("model.random has been replaced; use self.rng")
+            return python_generator(self.program)
         if owner == MODEL and name in ("agents", "graph", "grid"):
             raise Untranslatable(f"model.{name} is a Python object; use her `neighbours` or `ties`")
         real = resolve(self.model, owner)

@@ -115,6 +115,11 @@ class Translation:
         return self.mentions("rng")
 
     @cached_property
+    def uses_python_generator(self) -> bool:
+        """Whether it draws from the model's `random`."""
+        return self.mentions("python_rng")
+
+    @cached_property
     def uses_round(self) -> bool:
         return self.mentions("round_now")
 

@@ -62,6 +62,7 @@ class Writer:
             forms += ["self.helper(other, #N)", "other.helper(self, b=#N)", "other.mood"]
         if self.has_effects:
             forms += ["self.rng.random()", "self.rng.normal(#N, 2)", "int(self.rng.integers(5))"]
+            forms += ["self.random.random()", "other.model.random.uniform(#N, 2)"]
         return self.fill(depth, *forms)
 
     def condition(self, depth):

@@ -19,6 +19,8 @@ def test_a_generated_subclass_runs_alike_both_ways(seed, load, generated, monkey
     if seed % 3 == 0:
         name = next(iter(model_class.own_parameters()))
         settings[name] = "uniform(0.05, 0.3)"
+        # Or `unfollow` would be refused for a class that happens never to reach `unfollows`.
+        agent_class.moves_ties = name == "unfollow"
     if seed % 2 == 0:  # long steps, which run on a working copy
         settings["rounds_per_step"] = 10
         monkeypatch.setattr(working_copy, "FEWEST_TURNS", 0)
@@ -26,3 +28,4 @@ def test_a_generated_subclass_runs_alike_both_ways(seed, load, generated, monkey
     assert compiled.run(30).equals(python.run(30))
     assert compiled.state.tobytes() == python.state.tobytes()
     assert compiled.rng.random() == python.rng.random()
+    assert compiled.random.getstate() == python.random.getstate()

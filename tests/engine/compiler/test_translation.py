@@ -1,5 +1,6 @@
 """What compiles, what runs in Python and says so, and that compiled code never goes stale."""
 
+import copy
 import math
 import os
 import pickle
@@ -39,6 +40,38 @@ def test_the_example_of_the_design_settles_where_it_should():
     settings = {"q11": 0, "q22": 0, "committed": 1, "alpha": 0.5, "cost": 0.25}
     model = both_ways(SilenceModel, 100, agent_class=ThinSkinned, **settings)
     assert model.state["q"] == pytest.approx(-2.25)
+
+
+class Aloof(abm.BayesianAgent):
+    def interact(self, other):
+        if self.random.random() < 0.5:
+            super().interact(other)
+
+
+class AloofModel(abm.MistrustModel):
+    agent_class = Aloof
+
+    def step(self):
+        self.trust = 0.5 + self.random.gauss(0, 0.01)  # which keeps a second value for next time
+        super().step()
+
+
+def test_mesas_own_generator_compiles_and_is_shared_with_python_code():
+    model = both_ways(AloofModel, n=50)
+    copied = copy.deepcopy(model)
+    assert copied.run(5).equals(model.run(5))
+
+
+class Doubter(QLearner):
+    def speaks(self, noise):
+        return self.random.uniform(0, 1) < 0.7 and super().speaks(noise)
+
+
+def test_measures_that_draw_from_mesas_generator_leave_the_run_alone():
+    measured = both_ways(SilenceModel, 6, agent_class=Doubter)
+    unmeasured = SilenceModel(agent_class=Doubter, rounds_per_step=6, rng=1)
+    unmeasured.advance(6)
+    assert (measured.state == unmeasured.state).all()
 
 
 def test_editing_a_built_in_agent_changes_the_run(monkeypatch):
