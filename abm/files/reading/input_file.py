@@ -33,7 +33,7 @@ class InputFile:
         self.path = Path(path).expanduser()
         try:
             b"\xff".decode(encoding, "ignore")  # also fails for a codec such as "zip"
-        except (LookupError, ValueError):
+        except (LookupError, ValueError, TypeError):
             raise InputError(f'unknown encoding "{encoding}"; try "cp1252" or "utf-16"') from None
         self.encoding = codecs.lookup(encoding).name
         if not self.path.is_file():
