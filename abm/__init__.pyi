@@ -7,6 +7,7 @@ from . import theory as theory
 from .engine.agent import PairAgent as PairAgent
 from .engine.declarations import Noise as Noise
 from .engine.declarations import State as State
+from .engine.glossary import Quantity as Quantity
 from .engine.history import from_state_alone as from_state_alone
 from .engine.meeting_options import Follow as Follow
 from .engine.meeting_options import Unfollow as Unfollow

@@ -16,6 +16,7 @@ from abm.engine.panels import (
     SeriesPanel,
 )
 from abm.errors import InputError, suggest
+from abm.plots.axis_labels import Labels
 
 GROUP = "group"
 """As a colour, this stands for the agents' groups and not for a number."""
@@ -65,10 +66,12 @@ def card_for(
             extras["choice"] = {"label": panel.label, "values": names, "value": name}
         option = panel.options[name]
         panel = replace(option, title=panel.title or option.title, width=panel.width)
-    spec = asdict(panel) | {"kind": panel.kind} | extras
+    spec, labels = asdict(panel) | {"kind": panel.kind} | extras, Labels.of_model(model)
+    values = filter(None, map(spec.get, ("colour", "value", "x", "y")))
+    spec["words"] = {name: labels.measure(name) for name in values}
     try:
         if isinstance(panel, SeriesPanel):
-            spec["measures"] = _lines(panel, model, measures)
+            spec |= _series(panel, model, measures, labels)
         if spec.get("colour") == GROUP:
             _group_count(model)
     except InputError as error:
@@ -98,19 +101,29 @@ def _choice_of_measures(panel: AnyMeasurePanel, measures: Collection[str]) -> Pa
     return PanelChoice("Measure", options, title=title, width=panel.width)
 
 
-def _lines(panel: SeriesPanel, model: PairModel, measures: Collection[str]) -> list[list[str]]:
-    """Each line's label and measure. By group, the browser has its own labels."""
+def _series(
+    panel: SeriesPanel, model: PairModel, measures: Collection[str], labels: Labels
+) -> dict[str, Any]:
+    """Each line's label and measure, and the axis. By group, the browser labels the lines."""
     given = [panel.measures] if isinstance(panel.measures, str) else panel.measures
-    lines = dict(given) if isinstance(given, Mapping) else {name: name for name in given}
+    if isinstance(given, Mapping):
+        lines = list(given.items())
+    else:
+        lines = [(labels.measure(name), name) for name in given]
     if not lines or (panel.by_group and len(lines) > 1):
         raise InputError("a series needs at least one measure, and by group exactly one")
-    needed = list(lines.values())
+    needed = names = [name for _, name in lines]
     if panel.by_group:
-        needed = [f"{needed[0]}{number + 1}" for number in range(_group_count(model))]
+        needed = [f"{names[0]}{number + 1}" for number in range(_group_count(model))]
     for name in needed:
         if name not in measures:
             raise InputError(f'the model has no measure "{name}"; {suggest(name, measures)}')
-    return [[label, name] for label, name in lines.items()]
+    is_one_quantity = len(lines) == 1 or isinstance(given, Mapping)
+    return {
+        "measures": lines,
+        "label": labels.measure(names[0]) if is_one_quantity else "Measures",
+        "share": all(labels.kind(name) == "share" for name in names),
+    }
 
 
 def _group_count(model: PairModel) -> int:

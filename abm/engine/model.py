@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cache
 from typing import Annotated, Any, ClassVar, NoReturn
@@ -23,6 +23,7 @@ from abm.engine.clock import Clock
 from abm.engine.declarations import property_of
 from abm.engine.driver import Driver
 from abm.engine.evaluation import for_each_agent
+from abm.engine.glossary import Quantity
 from abm.engine.help import signature_with
 from abm.engine.history import History, from_state_alone
 from abm.engine.meeting_options import Activity, Feed, Replay, network_measures
@@ -106,8 +107,13 @@ class PairModel(mesa.Model):
     synchronous: ClassVar[bool] = False
     """Whether all agents update at once: each has one turn in a round, in which she sees the others
     as they were at its start, and changes only herself."""
-    plot_labels: ClassVar[Mapping[str, str]] = {}
-    """What plots call the measures and the agents' states, such as `{"share": "Turnout"}`."""
+    glossary: ClassVar[Sequence[Quantity]] = (
+        Quantity("tie_gap", "Disagreement across ties"),
+        Quantity("time", "Time of the contacts"),
+        Quantity("round", "Rounds until the run stopped"),
+        Quantity("reached", "Share of runs that met the condition"),
+    )
+    """The words for the measures and the agents' values. A subclass's entries add to these."""
     __signature__ = _Signature()
 
     activity: Activity = 1.0

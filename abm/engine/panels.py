@@ -5,6 +5,7 @@ list of panels, or a single list that the page breaks into rows.
 
 Where a panel takes an *agents' value*, it is the name of a `State`, of a parameter that agents may
 differ in, of a property of the model that gives a number for each agent, or of a node attribute.
+Axes and legends take their words from the model's `glossary`.
 
 Examples
 --------
@@ -63,25 +64,20 @@ class SeriesPanel(Panel):
     Parameters
     ----------
     measures
-        A measure's name, a list of names, or a mapping from each line's label to its measure.
+        A measure's name, or a list of names. To compare versions of one quantity, give a mapping
+        from each line's label to its measure. The axis then has the words of the first.
     by_group
         Whether to draw a line for each group. "q" then stands for the measures q1, q2 and so on.
-    label
-        The label of the vertical axis.
-    share
-        Whether the measures are shares, for which the axis runs from 0 to 100%.
 
     Examples
     --------
-    >>> panel = SeriesPanel({"Private": "opinion_mean", "Voiced": "voiced_mean"}, label="Mean")
+    >>> panel = SeriesPanel({"Private": "opinion_mean", "Voiced": "voiced_mean"})
     """
 
     kind = "series"
     measures: str | Sequence[str] | Mapping[str, str]
     _: KW_ONLY
     by_group: bool = False
-    label: str | None = None
-    share: bool = False
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ import numpy as np
 
 from abm.engine.agent import PairAgent
 from abm.engine.declarations import State
+from abm.engine.glossary import Quantity
 from abm.engine.history import from_state_alone
 from abm.engine.meeting_options import Follow, Unfollow
 from abm.engine.model import PairModel
 from abm.engine.model_registry import register_model
 from abm.engine.panels import AnyMeasurePanel, HistogramPanel, NetworkPanel, Rows
-from abm.models.sides import crossing_ties_panels, sides_sentence
+from abm.models.sides import CROSSING_TIES, crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
 
@@ -53,6 +54,12 @@ class CodaModel(PairModel):
     """
 
     agent_class = CodaAgent
+    glossary = [
+        Quantity("share", "Share who choose option 1", kind="share"),
+        Quantity("extremeness", "Extremeness (mean absolute log-odds)"),
+        Quantity("log_odds", "Log-odds of option 1"),
+        CROSSING_TIES,
+    ]
 
     accuracy: Annotated[
         float,

@@ -9,6 +9,7 @@ from numba import njit
 
 from abm.engine.agent import PairAgent
 from abm.engine.declarations import State
+from abm.engine.glossary import Quantity
 from abm.engine.history import from_state_alone
 from abm.engine.model import PairModel
 from abm.engine.panels import (
@@ -42,6 +43,13 @@ class OpinionModel(PairModel):
     """Gives agents an opinion, and measures its mean, its spread and its clusters."""
 
     agent_class: type = OpinionAgent
+    glossary = [
+        Quantity("opinion_mean", "Mean opinion", kind="mean opinion"),
+        Quantity("opinion_sd", "Spread of opinion (s.d.)", kind="opinion spread"),
+        Quantity("clusters", "Number of clusters"),
+        Quantity("largest_cluster", "Share in the largest cluster", kind="share"),
+        Quantity("tie_gap", "Mean gap in opinion across ties"),
+    ]
 
     opinion: Annotated[
         float | None, Param("Opinion at the start; by default uniform from 0 to 1.", slider=(0, 1))
@@ -166,7 +174,7 @@ class OpinionModel(PairModel):
 
 def neighbour_gap_panels(model: OpinionModel) -> list[Panel]:
     """The mean gap across ties over time, if ties move, and otherwise no panel."""
-    panel = SeriesPanel("tie_gap", title="Gap between neighbours", label="Mean gap in opinion")
+    panel = SeriesPanel("tie_gap", title="Gap between neighbours")
     return [panel] if model.ties_move else []
 
 

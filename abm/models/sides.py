@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+from abm.engine.glossary import Quantity
 from abm.engine.panels import Panel, SeriesPanel
+
+CROSSING_TIES = Quantity("tie_gap", "Share of ties across the divide", kind="share")
+"""The distance between two agents is 0 or 1, so its mean across the ties is a share."""
 
 
 def crossing_ties_panels(model: Any) -> list[Panel]:
     """The share of ties across the sides over time, if ties move, and otherwise no panel."""
-    panel = SeriesPanel(
-        "tie_gap", title="Ties across the divide", label="Share of ties", share=True
-    )
-    return [panel] if model.ties_move else []
+    return [SeriesPanel("tie_gap", title="Ties across the divide")] if model.ties_move else []
 
 
 def percent(share: float) -> str:

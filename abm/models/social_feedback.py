@@ -12,12 +12,13 @@ import numpy as np
 
 from abm.engine.agent import PairAgent
 from abm.engine.declarations import Noise, State
+from abm.engine.glossary import Quantity
 from abm.engine.history import from_state_alone
 from abm.engine.meeting_options import Follow, Unfollow
 from abm.engine.model import PairModel
 from abm.engine.model_registry import register_model
 from abm.engine.panels import AnyMeasurePanel, HistogramPanel, NetworkPanel, Rows, ScatterPanel
-from abm.models.sides import crossing_ties_panels, sides_sentence
+from abm.models.sides import CROSSING_TIES, crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
 
@@ -59,6 +60,12 @@ class SocialFeedbackModel(PairModel):
     """
 
     agent_class = SocialFeedbackAgent
+    glossary = [
+        Quantity("share", "Share who are for", kind="share"),
+        Quantity("conviction", "Conviction (mean gap in Q)"),
+        Quantity("leaning", "Leaning (Q for minus Q against)"),
+        CROSSING_TIES,
+    ]
 
     alpha: Annotated[float, Param("Learning rate.", 0, 1, slider=(0.001, 0.2), live=True)] = 0.05
     exploration: Annotated[

@@ -12,12 +12,13 @@ import numpy as np
 
 from abm.engine.agent import PairAgent
 from abm.engine.declarations import Noise, State
+from abm.engine.glossary import Quantity
 from abm.engine.history import from_state_alone
 from abm.engine.meeting_options import Follow, Unfollow
 from abm.engine.model import PairModel
 from abm.engine.model_registry import register_model
 from abm.engine.panels import NetworkPanel, Rows, SeriesPanel
-from abm.models.sides import crossing_ties_panels, sides_sentence
+from abm.models.sides import CROSSING_TIES, crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
 
@@ -52,6 +53,10 @@ class VoterModel(PairModel):
     """
 
     agent_class = VoterAgent
+    glossary = [
+        Quantity("share", "Share who vote 1", kind="share"),
+        CROSSING_TIES,
+    ]
 
     whim: Annotated[
         float, Param("Chance of changing her vote unprompted.", 0, 1, slider=(0, 0.1), live=True)
@@ -69,7 +74,7 @@ class VoterModel(PairModel):
 
     @property
     def panels(self) -> Rows:
-        share = SeriesPanel("share", title="Votes over time", label="Share who vote 1", share=True)
+        share = SeriesPanel("share", title="Votes over time")
         network = NetworkPanel("vote", width=1.5)
         ties = crossing_ties_panels(self)
         return [[network], [share, *ties]] if ties else [[network, share]]

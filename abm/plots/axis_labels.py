@@ -1,4 +1,4 @@
-"""What plots call measures, parameters, groups and regimes. It does not import matplotlib."""
+"""What charts call measures, parameters, groups and regimes. It does not import matplotlib."""
 
 import re
 import textwrap
@@ -9,55 +9,12 @@ from typing import Any, Self
 import pandas as pd
 
 from abm import models
+from abm.engine.glossary import Kind, Quantity, glossary_of
 from abm.engine.model import PairModel
 from abm.errors import printable
-from abm.models.mistrust.model import BayesianModel
-from abm.models.silence.model import SpeakingModel
 from abm.networks.group_names import name_groups, regime_in_words
 from abm.parameters import Parameter
 
-_WORDS: dict[type, dict[str, str]] = {
-    PairModel: {
-        "tie_gap": "Disagreement across ties",
-        "time": "Time of the contacts",
-        "round": "Rounds until the run stopped",
-        "reached": "Share of runs that met the condition",
-    },
-    SpeakingModel: {
-        "q": "Value of speaking (Q)",
-        "q_mean": "Value of speaking (Q)",
-        "p_express": "Chance of speaking",
-        "expressing": "Share who speak",
-        "voice_share": "Share of the public voice",
-    },
-    models.OpinionModel: {
-        "opinion_mean": "Mean opinion",
-        "opinion_sd": "Spread of opinion (s.d.)",
-        "clusters": "Number of clusters",
-        "largest_cluster": "Share in the largest cluster",
-    },
-    BayesianModel: {"uncertainty_median": "Median uncertainty"},
-    models.CoupledModel: {
-        "voiced_mean": "Mean of voiced opinion",
-        "voiced_sd": "Spread of voiced opinion (s.d.)",
-        "opinion_gap": "Voiced minus private mean",
-        "polarisation_gap": "Voiced minus private spread",
-        "share_high": "Share above 0.5",
-        "voice_share_high": "Share of the voice above 0.5",
-    },
-    models.VoterModel: {"share": "Share who vote 1"},
-    models.CodaModel: {
-        "share": "Share who choose option 1",
-        "extremeness": "Extremeness (mean absolute log-odds)",
-        "log_odds": "Log-odds of option 1",
-    },
-    models.SocialFeedbackModel: {
-        "share": "Share who are for",
-        "conviction": "Conviction (mean gap in Q)",
-        "leaning": "Leaning (Q for minus Q against)",
-    },
-}
-"""The built-in models' measures and states. A subclass inherits these, or has `plot_labels`."""
 _NUMBERED = re.compile(r"(.*\D)(\d+)")
 _END_OF_CLAUSE = re.compile(r"[;,:] |\.$|\. (?=[A-Z])")
 _LONGEST_TEXT = 40
@@ -73,6 +30,8 @@ class Labels:
         The words for each name. `measures` also covers the agents' states.
     groups
         The groups' names, in order.
+    kinds
+        What kind of number each measure is.
 
     Examples
     --------
@@ -84,12 +43,13 @@ class Labels:
     measures: Mapping[str, str] = field(default_factory=dict)
     parameters: Mapping[str, str] = field(default_factory=dict)
     groups: Sequence[str] = ()
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
 
     @classmethod
     def of_classes(
         cls, classes: Iterable[type[PairModel]], parameters: Iterable[Parameter] = ()
     ) -> Self:
-        """Collect the words of some models, leaving out any measure on which they disagree.
+        """Collect the glossaries of some models, leaving out anything on which they disagree.
 
         Parameters
         ----------
@@ -98,15 +58,14 @@ class Labels:
         parameters
             The declarations of the parameters. Each is labelled with the start of its help.
         """
-        found: dict[str, set[str]] = {}
-        for model_class in classes:
-            own: dict[str, str] = {}
-            for base in reversed(model_class.__mro__):
-                own |= _WORDS.get(base, {}) | dict(vars(base).get("plot_labels", {}))
-            for name, words in own.items():
-                found.setdefault(name, set()).add(words)
-        measures = {name: words.pop() for name, words in found.items() if len(words) == 1}
-        return cls(measures, {p.name: _parameter_words(p) for p in parameters if p.help})
+        entries = [entry for each in classes for entry in glossary_of(each).values()]
+        # Where models have their own words for a measure that all share, the general ones serve.
+        general = {entry.name: entry.words for entry in PairModel.glossary}
+        return cls(
+            measures=general | _agreed(entries, "words"),
+            parameters={p.name: _parameter_words(p) for p in parameters if p.help},
+            kinds=_agreed(entries, "kind"),
+        )
 
     @classmethod
     def of_model(cls, model: PairModel) -> Self:
@@ -140,7 +99,7 @@ class Labels:
 
     def as_stored(self) -> dict[str, dict[str, str]]:
         """Return what `of_table` reads from a table's `attrs["labels"]`."""
-        return {"measures": dict(self.measures), "parameters": dict(self.parameters)}
+        return {name: dict(getattr(self, name)) for name in ("measures", "parameters", "kinds")}
 
     def split(self, name: str) -> tuple[str, int | None]:
         """Split a group's measure, such as "q2", into the measure and the group's number.
@@ -168,6 +127,16 @@ class Labels:
         stem, number = self.split(name.removeprefix("final_"))
         words = self.measures.get(stem) or _spelt_out(stem)
         return words if number is None else f"{words}: {self._group(number)}"
+
+    def kind(self, name: str) -> Kind | None:
+        """Return what kind of number a measure is, or None if no glossary says.
+
+        Parameters
+        ----------
+        name
+            Its column. One group's measure, such as "q2", has the kind of "q".
+        """
+        return self.kinds.get(self.split(name)[0])
 
     def parameter(self, name: str) -> str:
         """Return the label of a parameter.
@@ -224,7 +193,7 @@ def plain(value: Any) -> str:
     if pd.isna(value):
         return "–"
     text = f"{value:g}" if isinstance(value, float) else printable(str(value))
-    return _as_typed(text if len(text) <= _LONGEST_TEXT else f"{text[:19]}…{text[-20:]}")
+    return _escaped(text if len(text) <= _LONGEST_TEXT else f"{text[:19]}…{text[-20:]}")
 
 
 def wrapped(words: str, width: int = 32) -> str:
@@ -246,10 +215,18 @@ def wrapped(words: str, width: int = 32) -> str:
     words = printable(words)
     clauses = words.replace(": ", ":\n", 1).split("\n") if len(words) > width else [words]
     lines = (textwrap.fill(clause, width, max_lines=3) for clause in clauses)
-    return _as_typed("\n".join(lines))
+    return _escaped("\n".join(lines))
 
 
-def _as_typed(text: str) -> str:
+def _agreed(entries: Iterable[Quantity], attribute: str) -> dict[str, Any]:
+    """For each name, the value of an attribute, if all the entries with that name have the same."""
+    found: dict[str, set[Any]] = {}
+    for entry in entries:
+        found.setdefault(entry.name, set()).add(getattr(entry, attribute))
+    return {name: values.pop() for name, values in found.items() if len(values) == 1}
+
+
+def _escaped(text: str) -> str:
     """matplotlib reads text between dollar signs as maths, and hides a label that starts with _."""
     return " " * text.startswith("_") + text.replace("$", r"\$")
 

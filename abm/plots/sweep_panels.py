@@ -19,7 +19,6 @@ from abm.plots.axis_labels import Labels, plain, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS
 from abm.plots.style import axes_or_new
-from abm.stats.measure_kinds import MeasureKind, kind_of
 
 _Z = 1.959964
 """A normal 95% interval reaches so many standard errors each way."""
@@ -254,8 +253,8 @@ def _is_share_of_runs(summary: pd.DataFrame, measure: str) -> bool:
 
 
 def _is_share_of_agents(summary: pd.DataFrame, measure: str) -> bool:
-    """A user's measure may have the name of a built-in share, so its values are checked too."""
-    if kind_of(measure) is not MeasureKind.SHARE:
+    """A table without stored labels is read by the built-in names, so its values are checked."""
+    if Labels.of_table(summary).kind(measure) != "share":
         return False
     return bool(summary[f"{measure}_mean"].dropna().between(0, 1).all())
 

@@ -13,7 +13,6 @@ from abm.plots.axis_labels import Labels, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, MOST_IN_LEGEND, group_colour
 from abm.plots.style import axes_or_new, new_figure
-from abm.stats.measure_kinds import MeasureKind, kind_of
 
 _MAIN_MEASURES = ("share_high", "expressing", "opinion_sd", "clusters")
 """Of those that a model has, these say the most about its run, in this order."""
@@ -155,12 +154,12 @@ def _draw(history: pd.DataFrame, name: str, lines: list[_Line], labels: Labels, 
     ax.set(xlabel="Round", ylabel=wrapped(labels.measure(name)))
     ax.locator_params("x", nbins=5, integer=True)
     values, stem = history[[line.column for line in lines]], labels.split(name)[0]
-    is_bounded = kind_of(name) in (MeasureKind.SHARE, MeasureKind.MEAN_OPINION)
+    is_bounded = labels.kind(name) in ("share", "mean opinion")
     if is_bounded and not ((values < 0) | (values > 1)).any(axis=None):
         ax.set_ylim(-0.02, 1.02)
     if name == "uncertainty_median":
         ax.set_yscale("log")
-    if stem in ("clusters", "opinion_sd", "tie_gap"):
+    if stem in ("clusters", "opinion_sd", "tie_gap") and not is_bounded:
         ax.set_ylim(0, 1.05 * np.nan_to_num(values.max(axis=None)) or 1)
     if name == "clusters":
         ax.locator_params("y", integer=True)

@@ -5,6 +5,7 @@ import pytest
 
 import abm
 from abm.models import MODELS
+from abm.plots.axis_labels import Labels
 
 
 @pytest.fixture
@@ -38,6 +39,44 @@ def test_a_panel_may_show_a_parameter_in_which_agents_differ(showing):
     shown = client.opened["frame"]["values"]["mu"]
     assert shown["span"] == (0, 1)
     np.testing.assert_allclose(shown["levels"] / 65535, client.model.per_agent("mu"), atol=2e-5)
+
+
+def test_the_page_a_plot_and_a_fit_all_read_the_glossary(connect, tmp_path):
+    @abm.register_model
+    class TurnoutModel(abm.VoterModel):
+        glossary = (
+            abm.Quantity("voted", "Turnout", kind="share"),
+            abm.Quantity("lead", "Lead of the winner"),
+            abm.Quantity("vote", "Ballot"),
+        )
+        panels = (abm.SeriesPanel("voted"), abm.SeriesPanel("lead"), abm.NetworkPanel("vote"))
+
+        def measure(self, states):
+            voted = states["vote"].mean(axis=1)
+            return {"voted": voted, "lead": abs(2 * voted - 1)}
+
+    ((voted, lead, network),) = connect("model=turnout").opened["cards"]
+    assert (voted["label"], voted["share"]) == ("Turnout", True)
+    assert (lead["label"], lead["share"]) == ("Lead of the winner", False)
+    assert network["words"] == {"vote": "Ballot"}
+
+    with pytest.raises(abm.InputError, match="since it is not a share"):
+        abm.fit(TurnoutModel, {"round": [5], "lead": [0.2], "n": [100]}, {"whim": (0, 1)}, jobs=1)
+
+    abm.sweep(TurnoutModel, {"whim": [0, 0.1]}, rounds=2, jobs=1, out=tmp_path / "runs")
+    del MODELS["turnout"]
+    labels = Labels.of_table(abm.load_results(tmp_path / "runs").runs)
+    assert (labels.measure("voted"), labels.kind("voted")) == ("Turnout", "share")
+
+
+def test_a_mistake_in_a_glossary_is_named():
+    class SloppyModel(abm.VoterModel):
+        glossary = abm.Quantity("share", "Turnout")
+
+    with pytest.raises(abm.InputError, match="glossary must be a list of quantities"):
+        Labels.of_model(SloppyModel())
+    with pytest.raises(abm.InputError, match='did you mean "share"'):
+        abm.Quantity("share", "Turnout", kind="shares")
 
 
 def test_a_single_list_is_broken_into_even_rows(showing):

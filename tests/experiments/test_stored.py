@@ -10,6 +10,7 @@ import pytest
 
 import abm
 from abm.cli import main
+from abm.plots.axis_labels import Labels
 
 STORED = Path(__file__).with_name("format_1")
 
@@ -22,6 +23,12 @@ def test_a_folder_of_format_1_opens():
         12,
         20,
     ]
+
+
+def test_its_measures_have_words_and_kinds_although_it_stored_none():
+    labels = Labels.of_table(abm.load_results(STORED / "folder").summary)
+    assert labels.measure("expressing1") == "Share who speak: group 1"
+    assert (labels.kind("voice_share1"), labels.kind("q1")) == ("share", "number")
 
 
 def test_its_experiment_file_extends_it_and_keeps_its_runs(tmp_path, capsys):

@@ -8,8 +8,10 @@ from scipy import stats
 import abm
 from abm.fitting.surveys.extra_measures import FourthMoment
 from abm.fitting.surveys.survey_reader import read_survey
+from abm.plots.axis_labels import Labels
 
-MEASURES = ["q1", "expressing1", "expressing2", "opinion_mean", "opinion_sd"]
+NAMES = ["q1", "expressing1", "expressing2", "opinion_mean", "opinion_sd"]
+MEASURES = {name: Labels.of_classes([abm.CoupledModel]).kind(name) for name in NAMES}
 
 
 def read(*tables, scale=None, answer_sd=0):

@@ -13,7 +13,6 @@ from abm.models import MODELS
 from abm.plots import plot_history, plot_measures, plot_network, plot_opinions
 from abm.plots.axis_labels import Labels
 from abm.plots.palette import BLUE, VERMILION
-from abm.stats.measure_kinds import kind_of
 
 PLACES = {"a": (-1, -1), "b": (1, -1), "c": (1, 1), "d": (-1, 1)}
 
@@ -72,7 +71,9 @@ def test_every_model_is_drawn_on_the_given_axes_in_words(name, words):
     ):
         assert plot(model, ax) is ax
     assert not [text for text in words(figure) | words(plot_measures(model)) if "_" in text]
-    assert all(map(kind_of, history.drop(columns="round").select_dtypes("number")))
+    assert all(
+        map(Labels.of_model(model).kind, history.drop(columns="round").select_dtypes("number"))
+    )
 
 
 @pytest.mark.parametrize("plot", [plot_network, plot_history, plot_opinions])
@@ -84,7 +85,7 @@ def test_a_groups_name_stays_text(plot, words):
 
 def test_a_model_of_ones_own_can_name_its_measures():
     class TurnoutModel(abm.VoterModel):
-        plot_labels = {"share": "Turnout"}  # noqa: RUF012
+        glossary = (abm.Quantity("share", "Turnout"),)
 
     assert plot_history(TurnoutModel()).get_ylabel() == "Turnout"
     assert Labels().measure("my_measure") == "My measure"

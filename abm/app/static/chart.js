@@ -88,7 +88,7 @@ export class Chart {
     ctx.save();
     ctx.translate(edge - 0.1 * em, (box.top + box.bottom) / 2);
     ctx.rotate(-Math.PI / 2);
-    this.text(up.label, 0, 0, { colour: INK });
+    this.text(up.label, 0, 0, { colour: INK, maxWidth: box.bottom - box.top + 3 * em });
     ctx.restore();
   }
 
@@ -187,9 +187,9 @@ export class Chart {
     ctx.fill();
   }
 
-  text(words, x, y, { align = "center", colour = MUTED } = {}) {
+  text(words, x, y, { align = "center", colour = MUTED, maxWidth } = {}) {
     Object.assign(this.ctx, { textAlign: align, textBaseline: "middle", fillStyle: colour });
-    this.ctx.fillText(words, x, y);
+    this.ctx.fillText(words, x, y, maxWidth);
   }
 
   widthOf(words) {

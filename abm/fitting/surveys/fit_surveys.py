@@ -131,7 +131,7 @@ def fit(
     for doubt in doubts:
         warnings.warn(doubt.text, DoubtfulFitWarning, stacklevel=2)
     shape = findings_about(problem.ranges, posterior.positions)
-    return Fit(problem, survey, posterior, [*doubts, *shape], measures, simulator.runs, jobs)
+    return Fit(problem, survey, posterior, [*doubts, *shape], list(measures), simulator.runs, jobs)
 
 
 def _doubts(

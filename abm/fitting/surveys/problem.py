@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from abm.engine.glossary import Kind
 from abm.engine.model import PairModel
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
@@ -53,12 +54,14 @@ class Problem:
             relative_to=self.folder,
         )
 
-    def numeric_measures(self) -> list[str]:
-        """Build the model once, as a trial of the fixed values, and list what it measures."""
-        measures = _first_row(self.experiment([0]))
-        return [
-            n for n, value in measures.items() if isinstance(value, int | float) and n != "round"
-        ]
+    def numeric_measures(self) -> dict[str, Kind | None]:
+        """Build the model once, as a trial of the fixed values, and give each measure's kind."""
+        measures, labels = _first_row(self.experiment([0])), Labels.of_classes([self.model])
+        return {
+            name: labels.kind(name)
+            for name, value in measures.items()
+            if isinstance(value, int | float) and name != "round"
+        }
 
     def labels(self) -> Labels:
         """The words for plots of the fit, with the groups' own names."""

@@ -1,12 +1,13 @@
 """Reads tables of measures, and tables of respondents' own opinions, into a `Survey`."""
 
 import difflib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from abm.engine.glossary import Kind
 from abm.errors import InputError, suggest
 from abm.files.reading import fold, read_table
 from abm.files.reading.cells import refuse
@@ -29,7 +30,6 @@ from abm.fitting.surveys.observations import (
 )
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.wording import listed
-from abm.stats.measure_kinds import MeasureKind, kind_of
 
 MAX_OBSERVATIONS = 2000
 _MOST_ANSWERS = 13
@@ -37,18 +37,14 @@ _GROUPS_OF_ANSWERS = 11
 _FINEST_STEPS = 1000
 
 _RESPONDENTS = ("respondents", "n")
-_ON_OPINION_SCALE = (
-    MeasureKind.MEAN_OPINION,
-    MeasureKind.OPINION_SPREAD,
-    MeasureKind.OPINION_DISTANCE,
-)
-_NEED_A_STANDARD_ERROR = (MeasureKind.OPINION_DISTANCE, MeasureKind.OTHER)
+_ON_OPINION_SCALE = ("mean opinion", "opinion spread", "opinion distance")
+_NEED_A_STANDARD_ERROR = ("opinion distance", "number")
 """The error of these kinds of measure does not follow from a number of respondents."""
 
 
 def read_survey(
     sources: Sequence[Any],
-    measures: Collection[str],
+    measures: Mapping[str, Kind | None],
     has_opinions: bool,
     scale: tuple[float, float] | None,
     answer_sd: float,
@@ -61,7 +57,7 @@ def read_survey(
     sources
         Files, DataFrames or dicts of columns.
     measures
-        The names of the model's numeric measures.
+        The model's numeric measures, each with its kind if the model's glossary has it.
     has_opinions
         Whether the model's agents have an opinion.
     scale, answer_sd
@@ -72,14 +68,14 @@ def read_survey(
     Examples
     --------
     >>> waves = {"round": [20, 60], "share": [0.4, 0.3], "respondents": [500, 500]}
-    >>> len(read_survey([waves], ["share"], False, None, 0).observations)
+    >>> len(read_survey([waves], {"share": "share"}, False, None, 0).observations)
     2
     """
     survey = Survey()
     if scale:
-        for name in measures:
-            if (kind := kind_of(name)) in _ON_OPINION_SCALE:
-                origin = scale[0] if kind is MeasureKind.MEAN_OPINION else 0
+        for name, kind in measures.items():
+            if kind in _ON_OPINION_SCALE:
+                origin = scale[0] if kind == "mean opinion" else 0
                 survey.units[name] = origin, scale[1] - scale[0]
     expected = ["round", "opinion", *measures]
     tables = [read_table(check_source("data", s), expect=expected, **file_options) for s in sources]
@@ -129,7 +125,7 @@ def _note_unused(survey: Survey, table: pd.DataFrame, unused: list[str]) -> None
 # Tables of measures.
 
 
-def _add_measures(survey: Survey, table: pd.DataFrame, measures: Collection[str]) -> None:
+def _add_measures(survey: Survey, table: pd.DataFrame, measures: Mapping[str, Kind | None]) -> None:
     required_column(table, "round")
     _note_unused(survey, table, _other_columns(table, measures))
     columns = {name: cells for name in measures if (cells := find_column(table, name)) is not None}
@@ -147,18 +143,18 @@ def _add_measures(survey: Survey, table: pd.DataFrame, measures: Collection[str]
             f'total, give each its own, as in "{of_groups[0]}_n".'
         )
     for name, cells in columns.items():
-        values = numbers_or_blanks(cells)
-        errors, respondents = _precision(table, name, cells)
+        kind, values = measures[name], numbers_or_blanks(cells)
+        errors, respondents = _precision(table, name, kind, cells)
         # An estimate with a normal error may stray a little past 0 or 1.
         slack = np.where(np.isnan(errors), 0, 0.5)
-        # A user's own measure is taken for a share only where it has respondents and no error.
-        is_share = np.isnan(errors) if kind_of(name) is None else kind_of(name) is MeasureKind.SHARE
+        # A measure of no known kind is taken for a share only where it has no standard error.
+        is_share = np.isnan(errors) if kind is None else kind == "share"
         refuse(cells, is_share & (abs(values - 0.5) > 0.5 + slack), _NOT_A_SHARE)
         origin, unit = survey.units.get(name, (0, 1))
         for row in np.flatnonzero(~np.isnan(values)):
             cell = int(rounds[row]), name, np.asarray((values[row] - origin) / unit)
             if np.isnan(errors[row]):
-                survey.observations.append(_of_sample(survey, *cell, respondents[row]))
+                survey.observations.append(_of_sample(survey, kind, *cell, respondents[row]))
             else:
                 survey.observations.append(NormalObservation(*cell, se=errors[row] / unit))
 
@@ -189,7 +185,9 @@ def _other_columns(table: pd.DataFrame, measures: Collection[str]) -> list[str]:
     return others
 
 
-def _precision(table: pd.DataFrame, name: str, cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _precision(
+    table: pd.DataFrame, name: str, kind: Kind | None, cells: pd.Series
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's standard error and number of respondents for a measure. Either may be NaN."""
     errors, respondents = np.full((2, len(table)), np.nan)
     filled = is_filled(cells)
@@ -203,7 +201,7 @@ def _precision(table: pd.DataFrame, name: str, cells: pd.Series) -> tuple[np.nda
             refuse(given, filled & (counts < 2), "is too few; a measure needs 2 respondents")
             respondents = np.where(np.isnan(counts), respondents, counts)
     without_error = filled & np.isnan(errors)
-    if kind_of(name) in _NEED_A_STANDARD_ERROR:
+    if kind in _NEED_A_STANDARD_ERROR:
         cause = f'needs a standard error in a column "{name}_se", since it is not a share or a mean'
         refuse(cells, without_error, cause)
     cause = f'needs a standard error in a column "{name}_se", or its respondents in "{name}_n"'
@@ -211,11 +209,13 @@ def _precision(table: pd.DataFrame, name: str, cells: pd.Series) -> tuple[np.nda
     return errors, respondents
 
 
-def _of_sample(survey: Survey, round_: int, name: str, value: np.ndarray, n: float) -> Observation:
+def _of_sample(
+    survey: Survey, kind: Kind | None, round_: int, name: str, value: np.ndarray, n: float
+) -> Observation:
     """An observation whose error follows from its number of respondents."""
-    if kind_of(name) in (MeasureKind.SHARE, None):
+    if kind in ("share", None):
         return YesOrNo(round_, name, np.array([value * n, n - value * n]))
-    if kind_of(name) is MeasureKind.MEAN_OPINION:
+    if kind == "mean opinion":
         return SampleMean(round_, name, value, respondents=n)
     if (moment := FourthMoment(name.removeprefix("opinion_sd"))) not in survey.extra_measures:
         survey.extra_measures.append(moment)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from numba import njit
 
+from abm.engine.glossary import Quantity
 from abm.engine.history import from_state_alone
 from abm.engine.model_registry import register_model
 from abm.engine.panels import PanelChoice, Rows, SeriesPanel
@@ -22,17 +23,12 @@ from abm.models.silence.model import SpeakingModel
 from abm.networks import Network
 from abm.parameters import Param
 
-
-def _compared(private: str, voiced: str, label: str, share: bool = False) -> SeriesPanel:
-    return SeriesPanel({"Private": private, "Voiced": voiced}, label=label, share=share)
-
-
 _PRIVATE_AND_VOICED = PanelChoice(
     "Compare by",
     {
-        "side": _compared("share_high", "voice_share_high", f"Share above {MIDDLE}", share=True),
-        "mean": _compared("opinion_mean", "voiced_mean", "Mean opinion"),
-        "spread": _compared("opinion_sd", "voiced_sd", "Spread of opinion (s.d.)"),
+        "side": SeriesPanel({"Private": "share_high", "Voiced": "voice_share_high"}),
+        "mean": SeriesPanel({"Private": "opinion_mean", "Voiced": "voiced_mean"}),
+        "spread": SeriesPanel({"Private": "opinion_sd", "Voiced": "voiced_sd"}),
     },
     title="Private and voiced",
 )
@@ -51,6 +47,15 @@ class CoupledModel(SpeakingModel, BayesianModel):
 
     agent_class = CoupledAgent
     rounds_per_second = 50
+    glossary = [
+        Quantity("q_mean", "Value of speaking (Q)"),
+        Quantity("voiced_mean", "Mean of voiced opinion", kind="mean opinion"),
+        Quantity("voiced_sd", "Spread of voiced opinion (s.d.)", kind="opinion distance"),
+        Quantity("opinion_gap", "Voiced minus private mean", kind="opinion distance"),
+        Quantity("polarisation_gap", "Voiced minus private spread", kind="opinion distance"),
+        Quantity("share_high", f"Share above {MIDDLE}", kind="share"),
+        Quantity("voice_share_high", f"Share of the voice above {MIDDLE}", kind="share"),
+    ]
 
     agreement: Annotated[
         Literal["side", "compatibility"],

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from abm.engine.glossary import Quantity
 from abm.engine.history import from_state_alone
 from abm.engine.meeting_options import Follow, Unfollow
 from abm.engine.model_registry import register_model
@@ -24,6 +25,8 @@ def _uncertainty(text: str, **options: Any) -> Param:
 
 class BayesianModel(OpinionModel, CommittableModel):
     """What the models in which agents update a belief under mistrust have in common."""
+
+    glossary = [Quantity("uncertainty_median", "Median uncertainty")]
 
     trust: Annotated[float, Param("Chance that a partner is sincere.", 0, 1, live=True)] = 0.7
     unfollow: Unfollow = 0.0

@@ -20,14 +20,7 @@ def silence_panels(model: Any) -> Rows:
     ties = crossing_ties_panels(model)
     top = [
         NetworkPanel("group", speaking="p_express", title="Who speaks", width=1.7 if ties else 1.2),
-        SeriesPanel(
-            "expressing",
-            by_group=True,
-            share=True,
-            title="Expression over time",
-            label="Share who speak",
-            width=1.25,
-        ),
+        SeriesPanel("expressing", by_group=True, title="Expression over time", width=1.25),
         PaperPanel("voice", width=0.72),
     ]
     below: list[Panel]
@@ -36,8 +29,7 @@ def silence_panels(model: Any) -> Rows:
         below = [*ties, phase] if ties else [phase, PaperPanel("regimes")]
         below.append(_BIFURCATIONS)
     else:
-        title = "Value of speaking over time"
-        below = [*ties, SeriesPanel("q", by_group=True, title=title, label="Mean Q")]
+        below = [*ties, SeriesPanel("q", by_group=True, title="Value of speaking over time")]
     return [top, below]
 
 

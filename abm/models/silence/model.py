@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from abm.engine.glossary import Quantity
 from abm.engine.history import from_state_alone
 from abm.engine.meeting_options import Follow, Unfollow
 from abm.engine.model_registry import register_model
@@ -12,6 +13,7 @@ from abm.engine.panels import Rows
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
 from abm.models.grouping import EQUAL, Group, Share, groups_by
+from abm.models.sides import CROSSING_TIES
 from abm.models.silence.display import silence_panels, silence_sentence
 from abm.models.silence.measures import chances_of_speaking, group_measures
 from abm.models.silence.rule import MAX_Q, QLearner
@@ -34,6 +36,11 @@ class SpeakingModel(CommittableModel):
 
     rounds_per_second = 200
     """The page's speed at the start. Learning to speak takes hundreds of rounds."""
+    glossary = [
+        Quantity("q", "Value of speaking (Q)"),
+        Quantity("p_express", "Chance of speaking"),
+        Quantity("expressing", "Share who speak", kind="share"),
+    ]
 
     cost: Annotated[float, _cost("Cost of speaking; below 0 it is an urge to speak.")] = 0.1
     alpha: Annotated[float, Param("Learning rate.", 0, 1, slider=(0.001, 0.2), live=True)] = 0.01
@@ -82,6 +89,7 @@ class SilenceModel(SpeakingModel):
 
     agent_class = QLearner
     default_network = "two_block"
+    glossary = [Quantity("voice_share", "Share of the public voice", kind="share"), CROSSING_TIES]
     groups: Groups
 
     cost1: Annotated[

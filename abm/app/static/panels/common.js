@@ -26,18 +26,15 @@ export function groupKeys(lab) {
   return more > 0 ? [...keys, { label: `and ${more} more` }] : keys;
 }
 
-export const capitalised = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
-
-function valueKeys(name, { span, whole }) {
-  const label = capitalised(name);
+function valueKeys(label, { span, whole }) {
   if (!whole || String(span) !== "0,1") return [{ label, ramp: OPINION, ends: span.map(brief) }];
   return span.map((end) => ({ label: `${label} ${end}`, colour: OPINION.at(-end) }));
 }
 
 /** The key to what `drawAgents` draws. */
-export function agentKeys(lab, { colour, speaking }) {
+export function agentKeys(lab, { colour, speaking, words }) {
   const { frame } = lab;
-  const keys = colour === "group" ? groupKeys(lab) : valueKeys(colour, frame.values[colour]);
+  const keys = colour === "group" ? groupKeys(lab) : valueKeys(words[colour], frame.values[colour]);
   if (speaking) {
     keys.push({ label: "Speaks", colour: MUTED });
     keys.push({ label: "Silent", colour: shade(MUTED, 0), size: 0.38 * SILENT_SIZE });

@@ -2,16 +2,16 @@
 
 import { DENSITY, pixel } from "../colours.js";
 import { legend } from "../legend.js";
-import { capitalised, overTime } from "./common.js";
+import { overTime } from "./common.js";
 
 const PIXELS = Uint32Array.from(DENSITY, pixel).fill(0, 0, 1); // the grid shows where nobody is
 
-export function density(lab, { value }, data) {
+export function density(lab, { value, words }, data) {
   function draw(chart) {
     const { history, frame } = lab;
     const [rows, { span }] = [history.densities[value] ?? [], data()];
     legend(chart, [{ label: "Agents there", ramp: DENSITY, ends: ["none", "all"] }]);
-    overTime(chart, lab, { label: capitalised(value), range: span }, () => {
+    overTime(chart, lab, { label: words[value], range: span }, () => {
       if (!rows.length) return;
       const right = chart.x.clamped(Math.max(frame.round, history.stride / 2));
       const columns = Math.max(1, Math.min(rows.length, Math.ceil(right - chart.box.left)));
@@ -20,7 +20,7 @@ export function density(lab, { value }, data) {
       chart.cells(columns, shown[0].length, (column, bin) => PIXELS[shown[column][bin]], right);
     });
   }
-  return { title: `${capitalised(value)} over time`, draw };
+  return { title: `${words[value]} over time`, draw };
 }
 
 /** A row's heights on the present axis, which may have widened since the row was recorded. */

@@ -3,7 +3,6 @@
 import { INK, opinionColour } from "../colours.js";
 import { brief, percent, roundStep } from "../format.js";
 import { legend } from "../legend.js";
-import { capitalised } from "./common.js";
 import { density } from "./density.js";
 
 const PEAK = { colour: INK, shape: "ss", size: 0.22 };
@@ -24,7 +23,7 @@ export function histogram(lab, spec, data) {
     // What is voiced hangs below what is held, like its reflection.
     const top = Math.min(1, roundStep(Math.max(0.02, ...shares, ...(voiced ?? []))));
     chart.axes(
-      { label: capitalised(spec.value), range: span },
+      { label: spec.words[spec.value], range: span },
       {
         label: voiced ? "Share of voice ← → of agents" : "Share of agents",
         range: [voiced ? -top : 0, top],
@@ -35,7 +34,7 @@ export function histogram(lab, spec, data) {
     if (voiced) bars(chart, voiced, -1, () => heard.colour);
     if (clusters) markClusters(chart, clusters);
   }
-  return { title: `${capitalised(spec.value)} now`, draw };
+  return { title: `${spec.words[spec.value]} now`, draw };
 }
 
 function bars(chart, shares, sign, colourOf) {

@@ -3,12 +3,13 @@
 import { drawAgents } from "../dots.js";
 import { powerOfTen } from "../format.js";
 import { legend } from "../legend.js";
-import { agentKeys, capitalised } from "./common.js";
+import { agentKeys } from "./common.js";
 
 const TOP_LEVEL = 65535;
 
 export function scatter(lab, spec) {
-  const look = { colour: spec.colour ?? spec.x, speaking: spec.speaking };
+  const { words, speaking } = spec;
+  const look = { colour: spec.colour ?? spec.x, speaking, words };
 
   function draw(chart) {
     const { scene, frame } = lab;
@@ -18,8 +19,8 @@ export function scatter(lab, spec) {
       legend(back, keys);
       const logarithmic = spec.log_y && { format: powerOfTen, whole: true };
       back.axes(
-        { label: capitalised(spec.x), range: across.span },
-        { label: capitalised(spec.y), range: up.span, ...logarithmic },
+        { label: words[spec.x], range: across.span },
+        { label: words[spec.y], range: up.span, ...logarithmic },
       );
     });
 
@@ -35,5 +36,6 @@ export function scatter(lab, spec) {
     const radius = Math.min(3.5, Math.max(0.7, (8 * chart.em) / Math.sqrt(scene.n)));
     drawAgents(chart, lab, look, { xs, ys, radius });
   }
-  return { title: `${capitalised(spec.y)} against ${spec.x.replaceAll("_", " ")}`, draw };
+  const inSentence = words[spec.x].replace(/^\p{Lu}(?=\p{Ll})/u, (initial) => initial.toLowerCase());
+  return { title: `${words[spec.y]} against ${inSentence}`, draw };
 }

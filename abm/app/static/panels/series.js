@@ -3,11 +3,10 @@
 import { INK, MUTED, pale } from "../colours.js";
 import { percent } from "../format.js";
 import { legend } from "../legend.js";
-import { DASHED, MOST_GROUPS, capitalised, groupKeys, overTime, rangeOf } from "./common.js";
+import { DASHED, MOST_GROUPS, groupKeys, overTime, rangeOf } from "./common.js";
 
 export function series(lab, spec) {
-  const [[firstLabel, firstName]] = spec.measures;
-  const subject = spec.measures.length > 1 ? "Measures" : capitalised(firstLabel);
+  const [[, firstName]] = spec.measures;
 
   function draw(chart) {
     const { history, frame } = lab;
@@ -20,7 +19,7 @@ export function series(lab, spec) {
     const rounds = history.rounds(frame);
     const columns = lines.map(({ name }) => history.values(name, frame));
     const scale = spec.share ? { range: [0, 1], format: percent } : { range: rangeOf(...columns) };
-    overTime(chart, lab, { label: spec.label ?? subject, ...scale }, () => {
+    overTime(chart, lab, { label: spec.label, ...scale }, () => {
       chart.clipped(() => {
         lines.forEach(({ colour }, k) => {
           const faint = { colour: pale(colour, 0.6), width: 1.5, dash: DASHED };
@@ -34,7 +33,7 @@ export function series(lab, spec) {
       });
     });
   }
-  return { title: `${subject} over time`, draw };
+  return { title: `${spec.label} over time`, draw };
 }
 
 /** The key and the lines of a measure that each group has. */
@@ -51,7 +50,7 @@ function named(lab, measures) {
   const { palette } = lab.catalogue;
   const colours = [INK, ...palette.slice(2), ...palette.slice(0, 2)];
   const lines = measures.map(([label, name], k) => ({
-    label: capitalised(label),
+    label,
     name,
     colour: colours[k % colours.length],
     line: [],
