@@ -190,12 +190,27 @@ def _declare(name: str, hint: Any, default: Any) -> Parameter:
     )
 
 
-def check_names(names: Iterable[str], known: Iterable[str], owner: str) -> None:
-    """Refuse a name that is not among the known parameters."""
+def check_names(
+    names: Iterable[str], known: Iterable[str], owner: str, model_classes: Sequence[type] = ()
+) -> None:
+    """Refuse a name that is not among the known parameters of `owner`.
+
+    If the parameters are those of `model_classes`, the error can tell what those fail to declare.
+    """
     known = list(known)
     for name in names:
         if name not in known:
-            raise InputError(f'unknown parameter "{name}" for {owner}; {suggest(name, known)}')
+            hint = suggest(name, known)
+            if any(_has_undeclared(model_class, name) for model_class in model_classes):
+                example = f'{name}: Annotated[float, abm.Param("What it means.")] = 0.5'
+                hint = f"to make it one, declare it in the model's class, as in `{example}`"
+            raise InputError(f'unknown parameter "{name}" for {owner}; {hint}')
+
+
+def _has_undeclared(model_class: type, name: str) -> bool:
+    """Whether a class has a plain number or a keyword of `__init__` under this name."""
+    is_number = isinstance(getattr(model_class, name, None), numbers.Real)
+    return is_number or name in inspect.signature(model_class.__init__).parameters  # type: ignore[misc]
 
 
 def check_values(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:

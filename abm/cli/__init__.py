@@ -102,7 +102,11 @@ def _dispatch(argv: list[str]) -> int:
         conflict_handler="resolve",  # a command may bring its own --help
     )
     module.add_arguments(parser)
-    return module.run(parser.parse_intermixed_args(argv[1:]))
+    arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
+    if unknown:
+        hint = "; a parameter is written name=value, with no dashes" * ("settings" in arguments)
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    return module.run(arguments)
 
 
 def _version(argv: list[str]) -> str:

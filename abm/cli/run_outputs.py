@@ -14,6 +14,7 @@ from abm.files.csv_output import write_csv
 from abm.files.locations import relative_path
 from abm.files.sources import files_in
 from abm.models import model_named
+from abm.parameters import declared
 
 if TYPE_CHECKING:
     from abm.experiments.record import Record
@@ -75,6 +76,10 @@ def run_and_save(
         from abm.experiments.design.agent_classes import agent_class_named
 
         keywords["agent_class"] = agent_class_named(agent)
+    for keyword, parameter in declared(model_class.__init__).items():
+        # A subclass's own __init__ expects numbers, and not their text.
+        if keyword in keywords and keyword not in model_class.own_parameters():
+            keywords[keyword] = parameter.check(keywords[keyword])
     if not (outputs.out or outputs.plot or outputs.movie):  # nobody will see the rows in between
         keywords.setdefault("rounds_per_step", model_class.longest_step(MAX_ROUNDS))
 

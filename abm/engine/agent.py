@@ -40,6 +40,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
     moves_ties = False
     """Set it to True in a class that calls `move_tie` itself."""
     feed: int
+    group_code: float
     unfollow: float
 
     def __init__(self, model: Any) -> None:
@@ -228,6 +229,11 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         """The label of her group, or None if the model has no groups."""
         groups = self.model.groups
         return groups and groups.labels[int(self._row.group_code)]
+
+    @Replaceable
+    def group_number(self) -> int | None:
+        """The number of her group, from 1, as in `cost1` and `expressing1`; or None."""
+        return None if self.group is None else int(self.group_code) + 1
 
     @property
     def node(self) -> Any:

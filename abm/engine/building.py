@@ -34,6 +34,7 @@ def choose_agents(
     agent_class = usual if chosen is None else chosen
     if not (inspect.isclass(agent_class) and issubclass(agent_class, usual)):
         raise InputError(f"agent_class must be a subclass of {usual.__name__}")
+    _refuse_methods_for_properties(usual, agent_class)
     parameters = [name for name, p in model_class.own_parameters().items() if p.per_agent]
     values = add_number_attributes(
         usual, agent_class, [*parameters, *states_of(agent_class), "group_code"]
@@ -117,6 +118,33 @@ def make_numbers(model: Any) -> AgentNumbers:
     for name in parameters:
         numbers.assign(name, per_agent.values_of(model, name, model.settings))
     return numbers
+
+
+def start_states(model: Any, set_by_class: Mapping[str, Any]) -> None:
+    """Give each `State` the starting value that a class attribute or its declaration names."""
+    for name, state in states_of(model.agent_class).items():
+        if state.start is not None and name in model.parameters:
+            raise InputError(f"{name} is a parameter of the model, so its State can have no start")
+        if (start := set_by_class.get(name, state.start)) is not None:
+            form = Parameter(name=name, kind=float, low=state.low, high=state.high, per_agent=True)
+            model.agent_numbers.assign(name, per_agent.read_values(model, form, form.check(start)))
+
+
+def refuse_unstarted_states(model: Any) -> None:
+    """Refuse a `State` that nothing has set, if its range does not include 0."""
+    for name, state in states_of(model.agent_class).items():
+        if not (state.low <= 0 <= state.high or model.state[name].any()):
+            raise InputError(
+                f"{name} would start at 0, which is outside its range; give it a start, as in "
+                f"`{name} = abm.State(low, high, start=...)`, or set it in the model's `setup`"
+            )
+
+
+def _refuse_methods_for_properties(usual: type, agent_class: type) -> None:
+    """Refuse a subclass that overrides a property, such as `p_express`, with a method."""
+    for name in set(dir(usual)) if agent_class is not usual else ():
+        if property_of(usual, name) and inspect.isfunction(getattr(agent_class, name)):
+            raise InputError(f"{agent_class.__name__}.{name} needs @property above its def")
 
 
 def keep_changed_parameters(model: Any) -> None:

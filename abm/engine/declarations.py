@@ -21,19 +21,24 @@ class State(property):
     ----------
     low, high
         Its range. An agent who sets it to anything else raises an error.
+    start
+        Its value at the start, in any form that a parameter takes: a number, a list, a node
+        attribute's name, or a distribution such as "uniform(0, 1)". By default it starts as the
+        model's `setup` leaves it, which is usually 0.
 
     Examples
     --------
     >>> from abm import PairAgent
     >>> class Voter(PairAgent):
     ...     vote = State(0, 1)
+    ...     courage = State(1, 5, start="integers(1, 6)")
     """
 
-    def __init__(self, low: float = -1e100, high: float = 1e100) -> None:
-        self.low, self.high = low, high
+    def __init__(self, low: float = -1e100, high: float = 1e100, start: Any = None) -> None:
+        self.low, self.high, self.start = low, high, start
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.low, self.high), self._name
+        return type(self), (self.low, self.high, self.start), self._name
 
     def __setstate__(self, name: str) -> None:
         self.__set_name__(object, name)  # which Python calls only in the body of a class

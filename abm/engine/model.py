@@ -198,12 +198,12 @@ class PairModel(mesa.Model):
         with GlobalChance(self.seed_for("setup")):
             self.setup()
             building.keep_changed_parameters(self)
-            for name, value in starts.items():
-                self.agent_numbers.assign(name, value)
+            building.start_states(self, starts)
             self.active_rule = building.rule_of(self)
             self.driver = Driver(self, building.noise_of(self))
             if building.has_own_init(self.agent_class):
                 self.agent_objects.all()  # their `__init__` may set their numbers
+        building.refuse_unstarted_states(self)
         self.can_unfollow = "unfollow" in self.per_agent_names and own["unfollow"].overridable
         self.measures_can_wait = building.measures_from_state_alone(type(self))
         add_parameter_attributes(self)
@@ -293,7 +293,7 @@ class PairModel(mesa.Model):
         'a number from 0 to 1'
         """
         source = network_source(cls.default_network if network is None else network)
-        return joined_parameters(cls.name, cls.own_parameters(), source)
+        return joined_parameters(cls, source)
 
     @classmethod
     def check(cls, network: Any = None, **given: Any) -> dict[str, Any]:
@@ -317,7 +317,7 @@ class PairModel(mesa.Model):
     @classmethod
     def _settings_for(cls, network: Any, given: Mapping[str, Any]) -> Settings:
         source = network_source(cls.default_network if network is None else network)
-        return Settings(cls.name, cls.own_parameters(), source, given)
+        return Settings(cls, source, given)
 
     def per_agent(self, name: str, records: np.ndarray | None = None) -> Any:
         """Return a parameter's value: one number if all agents share it, and otherwise an array.

@@ -12,9 +12,9 @@ from abm.parameters import Parameter
 
 
 def read_values(model: Any, parameter: Parameter, given: Any) -> Any:
-    """Read a number, a node attribute's name, a distribution, a mapping from nodes, or a list.
+    """Read a number, a node attribute's name, a distribution, a mapping or a list.
 
-    A list has a value for each agent in the order of the nodes, or else for each group.
+    A mapping or a list has a value for each agent, or else for each group.
     """
     if isinstance(given, int | float | None):
         return given
@@ -24,12 +24,7 @@ def read_values(model: Any, parameter: Parameter, given: Any) -> Any:
         value = _from_text(model, parameter, given)
     elif isinstance(given, Mapping | pd.Series):
         entries = dict(given.items())
-        by_position = dict(zip(network.positions(entries).tolist(), entries.values(), strict=True))
-        try:
-            value = [by_position[position] for position in range(network.n)]
-        except KeyError as error:
-            missing = network.labels[error.args[0]]
-            raise InputError(f"{name} has no value for node {missing}") from None
+        value = _from_mapping(model, name, entries)
     try:
         values = np.array(value, dtype=float)
     except (ValueError, TypeError) as error:
@@ -51,6 +46,19 @@ def read_values(model: Any, parameter: Parameter, given: Any) -> Any:
             f'(node "{network.labels[bad]}"{origin})'
         )
     return values
+
+
+def _from_mapping(model: Any, name: str, entries: dict[Any, Any]) -> list[Any]:
+    """Read a value for each node by its label or, failing that, for each group by its label."""
+    network, groups = model.network, model.groups
+    by_position = dict(zip(network.positions(entries).tolist(), entries.values(), strict=True))
+    missing = next((k for k in range(network.n) if k not in by_position), None)
+    if missing is None:
+        return [by_position[position] for position in range(network.n)]
+    by_text = {str(label): value for label, value in entries.items()}
+    if groups and by_text.keys() == set(map(str, groups.labels)):
+        return [by_text[str(groups.labels[code])] for code in groups.codes.tolist()]
+    raise InputError(f"{name} has no value for node {network.labels[missing]}")
 
 
 def _from_text(model: Any, parameter: Parameter, text: str) -> np.ndarray:

@@ -20,15 +20,13 @@ SEED_LIMIT = 10**15
 _OTHER_KEYWORDS = ("network", "rng", "agent_class", "model_reporters", "agent_reporters")
 
 
-def joined_parameters(
-    model_name: str, own: Mapping[str, Parameter], source: NetworkSource
-) -> dict[str, Parameter]:
+def joined_parameters(model_class: Any, source: NetworkSource) -> dict[str, Parameter]:
     """Join the declarations of a network and of a model. Refuse a name that both need."""
-    own = dict(own)
+    own = dict(model_class.own_parameters())
     for name in sorted(own.keys() & source.parameters.keys()) if source.generated else ():
         if not own.pop(name).overridable:
             raise InputError(
-                f'"{name}" is a parameter of both the {model_name} model and the '
+                f'"{name}" is a parameter of both the {model_class.name} model and the '
                 f"{source.name} network; rename the network's"
             )
     return {**source.parameters, **own}
@@ -37,20 +35,14 @@ def joined_parameters(
 class Settings(dict[str, Any]):
     """The present value of every parameter, by name."""
 
-    def __init__(
-        self,
-        model_name: str,
-        own: Mapping[str, Parameter],
-        source: NetworkSource,
-        given: Mapping[str, Any],
-    ) -> None:
+    def __init__(self, model_class: Any, source: NetworkSource, given: Mapping[str, Any]) -> None:
         self.source, self.given = source, frozenset(given)
-        self.parameters = parameters = joined_parameters(model_name, own, source)
+        self.parameters = parameters = joined_parameters(model_class, source)
         self.of_network = [n for n, p in source.parameters.items() if parameters[n] is p]
         """The names that go to the network."""
         if "seed" in given:
             raise InputError('unknown parameter "seed"; give it as rng= or, in a command, --seed')
-        check_names(given, [*parameters, *_OTHER_KEYWORDS], model_name)
+        check_names(given, [*parameters, *_OTHER_KEYWORDS], model_class.name, [model_class])
         super().__init__(check_values(parameters, given))
         entries = () if self["schedule"] is None else self["schedule"]
         self.schedule = Schedule(entries, parameters, self)

@@ -196,7 +196,11 @@ class Arithmetic(Program):
             if not is_constant(b):
                 return self.compare(ast.Eq, self.number(a), b)
             labels = self.group_labels()
-            return b in labels and self.compare(ast.Eq, a.position, labels.index(b))
+            if b in labels:
+                return self.compare(ast.Eq, a.position, labels.index(b))
+            doubt = f"no group has the label {b!r}, as the labels are {labels!r:.80}"
+            self.doubts.setdefault(self.place, f"{doubt}; `group_number` counts them from 1")
+            return False
         if isinstance(a, Agent | None) or isinstance(b, Agent | None):
             return self._is(a, b)
         raise refuse(b if kind_of(a) else a, "is compared")

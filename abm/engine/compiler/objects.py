@@ -1,6 +1,7 @@
 """Translates reading and setting attributes: of agents, of the model, of modules and classes."""
 
 import ast
+import difflib
 import inspect
 import math
 import random
@@ -141,7 +142,7 @@ class Objects:
         if found is inspect.getattr_static(PairAgent, "random"):
             return self._of_model(MODEL, "random")
         if found is MISSING:
-            raise Untranslatable(f'"{name}" is not a State; declare it as `{name} = abm.State()`')
+            raise self._not_a_state(name)
         if isinstance(found, AgentNumber):  # of another model, so a plain class attribute here
             found = MISSING if found.class_value is NO_VALUE else found.class_value
         agent_class = self.situation.agent_class
@@ -159,7 +160,16 @@ class Objects:
         elif isinstance(found, property) and found.fset:
             self._call(found.fset, Agent(owner.index), value)
         else:
-            raise Untranslatable(f'"{name}" is not a State; declare it as `{name} = abm.State()`')
+            raise self._not_a_state(name)
+
+    def _not_a_state(self, name: str) -> Untranslatable:
+        known = [n for n in dir(self.situation.agent_class) if not n.startswith("_") and n != name]
+        advice = f"declare it as `{name} = abm.State()`"
+        if name in self.model.network.attributes:
+            advice = f'declare it as `{name} = abm.State(start="{name}")`'
+        elif close := difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.9):
+            advice = f'did you mean "{close[0]}"? If not, {advice}'
+        return Untranslatable(f'"{name}" is not a State; {advice}')
 
     def rule_parameters(self, agent: Agent) -> Namespace:
         """What a `Rule` gets as `p`."""

@@ -55,6 +55,8 @@ class Program:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.checks: list[Check] = []
+        self.doubts: dict[Place, str] = {}
+        """Lines that run as in Python, but are very likely mistakes."""
         self.guards: list[Condition] = [True]
         """For each function that has been entered, the condition of its present line."""
         self.place = Place("", 0)

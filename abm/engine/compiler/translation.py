@@ -1,6 +1,7 @@
 """Translates a function of an agent for a model, or finds a translation that still holds."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -184,6 +185,8 @@ def _translate(model: Any, situation: Situation, function: Any, kinds: Any) -> T
             result = program.code(program.number(translator.call(function, ME, *arguments)), float)
     except Untranslatable as problem:
         return Translation(situation, objects.lookups, problem.with_traceback(None))
+    for place, doubt in program.doubts.items():
+        warnings.warn_explicit(doubt, RuntimeWarning, *place)
     lines = program.without_unused_lines(result)
     translation = Translation(
         situation, objects.lookups, None, lines, result, arguments, program.checks

@@ -161,6 +161,8 @@ def refuse(value: Any, use: str) -> Untranslatable:
     """The error for a value that cannot be put to some use, such as "is used as a number"."""
     if isinstance(value, Unusable):
         return Untranslatable(value.reason)
+    if value is None:
+        return Untranslatable(f"None {use}; does a method lack its `return`?")
     if isinstance(value, InModel):
         return Untranslatable(f"{'.'.join(('model', *value.path))} {use}")
     words: dict[type, str] = {Agent: "an agent", Number: "a number", GroupLabel: "a group's label"}

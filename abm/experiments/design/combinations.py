@@ -195,7 +195,7 @@ class Design:
             if count > 1:
                 raise InputError(f"{name} is in two parts of the design; give it in only one")
         owners = " or ".join(model.name for model in self.models)
-        check_names(names, [*self.parameters, *sorted(KEYWORDS)], owners)
+        check_names(names, [*self.parameters, *sorted(KEYWORDS)], owners, self.models)
         for name in NEVER_SWEPT:
             if name in self.swept:
                 raise InputError(f"{name} cannot be swept; give it as fixed")

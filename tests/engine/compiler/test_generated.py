@@ -10,6 +10,7 @@ NETWORK = nx.gnm_random_graph(40, 60, seed=1)  # with isolated nodes
 SEEDS = [*range(1, 9), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(9, 96))]
 
 
+@pytest.mark.filterwarnings("ignore:no group has the label")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_generated_subclass_runs_alike_both_ways(seed, load, generated, monkeypatch):
     writer = generated.Writer(seed)
