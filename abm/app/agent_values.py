@@ -22,10 +22,11 @@ class AgentValues:
         self._spans: dict[tuple[str, bool], tuple[float, float]] = {}
         self._values: dict[str, np.ndarray] = {}
         self._scaled: dict[tuple[str, bool], dict[str, Any]] = {}
+        self._histograms: dict[tuple[str, str | None], np.ndarray] = {}
 
     def forget(self) -> None:
         """Call this when the model may have changed."""
-        self._values, self._scaled = {}, {}
+        self._values, self._scaled, self._histograms = {}, {}, {}
 
     def read(self, name: str) -> np.ndarray:
         """Each agent's present value."""
@@ -46,6 +47,7 @@ class AgentValues:
                     values = np.log10(values)
             low, high = span = self._span(name, log, values)
             levels = np.fmin(np.fmax((values - low) * (_TOP_LEVEL / (high - low)), 0), _TOP_LEVEL)
+            # The first few usually settle it, which saves a pass over all the agents.
             whole = all((part == np.rint(part)).all() for part in (values[:16], values))
             self._scaled[name, log] = {
                 "levels": levels.astype(np.uint16),
@@ -63,17 +65,19 @@ class AgentValues:
 
     def histogram(self, name: str, weights: str | None = None) -> np.ndarray:
         """The share of the counted agents, or of their weight, in each of `BINS` bins."""
-        bins = self.counted(self.scaled(name)["levels"]).astype(np.intp) * BINS >> 16
-        totals = np.bincount(bins, self.counted(self.read(weights)) if weights else None, BINS)
-        return totals / (totals.sum() or 1)
+        if (name, weights) not in self._histograms:
+            bins = self.counted(self.scaled(name)["levels"]).astype(np.intp) * BINS >> 16
+            totals = np.bincount(bins, self.counted(self.read(weights)) if weights else None, BINS)
+            self._histograms[name, weights] = totals / (totals.sum() or 1)
+        return self._histograms[name, weights]
 
     def _find(self, name: str) -> Any:
         model, attributes = self._model, self._model.network.attributes
         states = model.state.dtype.names or ()
+        if name in model.per_agent_names:  # first, since a property may replace one that is a State
+            return np.broadcast_to(model.per_agent(name), model.network.n)
         if name in states:
             return model.state[name]
-        if name in model.per_agent_names:
-            return np.broadcast_to(model.per_agent(name), model.network.n)
         if np.shape(found := getattr(model, name, ())) == (model.network.n,):
             return found
         numeric = [column for column in attributes if is_numeric_dtype(attributes[column])]

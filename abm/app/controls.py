@@ -7,7 +7,7 @@ from typing import Any
 
 from abm.engine.model import PairModel
 from abm.errors import InputError
-from abm.networks import NETWORKS
+from abm.networks import NETWORKS, Network
 from abm.parameters import REQUIRED, Parameter, check_names
 
 MAX_AGENTS = 250_000
@@ -59,6 +59,15 @@ def checked(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> di
         parameter = parameters[name]
         values[name] = default(parameter) if value in ("", None) else parameter.check(value)
     return values
+
+
+def check_agents(network: Network) -> None:
+    """Refuse a network with more nodes than the page can draw."""
+    if network.n > MAX_AGENTS:
+        raise InputError(
+            f"the page takes up to {MAX_AGENTS:,} agents, not {network.n:,}; "
+            "Python and `abm run` take more"
+        )
 
 
 def default(parameter: Parameter) -> Any:

@@ -4,14 +4,14 @@ import contextlib
 import json
 from urllib.parse import parse_qsl, urlencode
 
-from abm.app.scenario import Settings
+from abm.app.scenario import RawSettings
 
 MAX_LINK_LENGTH = 30_000
 """The server refuses a request whose address and headers together pass 64 kB."""
 _AS_JSON = ("schedule", "upload")
 
 
-def write_link(settings: Settings) -> str:
+def write_link(settings: RawSettings) -> str:
     """The query for these settings, without the speed, which the browser adds."""
     texts = {
         name: json.dumps(value, separators=(",", ":")) if name in _AS_JSON else value
@@ -21,9 +21,9 @@ def write_link(settings: Settings) -> str:
     return urlencode(texts, safe=",")
 
 
-def read_link(query: str) -> Settings:
+def read_link(query: str) -> RawSettings:
     """The settings in a query. Broken JSON stays as text, for the checks to refuse."""
-    settings: Settings = dict(parse_qsl(query.removeprefix("?")))
+    settings: RawSettings = dict(parse_qsl(query.removeprefix("?")))
     for name in settings.keys() & _AS_JSON:
         with contextlib.suppress(ValueError, RecursionError):
             settings[name] = json.loads(settings[name])

@@ -11,6 +11,7 @@ from abm.app.run_recording import Recording, Row
 from abm.app.scenario import Scenario
 from abm.app.schedule_entries import Entry, as_entry, last_rounds
 from abm.app.view import View
+from abm.engine.history import History
 from abm.engine.model import PairModel
 from abm.engine.per_agent import by_group
 from abm.errors import InputError
@@ -36,7 +37,9 @@ class LiveRun:
     def __init__(self, scenario: Scenario, model: PairModel, choices: dict[str, str]) -> None:
         self.scenario, self.model, self.view = scenario, model, View(model, choices)
         self.parameters = scenario.parameters
-        self.recording = Recording()
+        self.step = model.longest_step(1)
+        """The run advances by multiples of this many rounds."""
+        self.recording = Recording(self.step)
         self.changes: dict[int, dict[str, Any]] = {}
         """What was set by hand, by round."""
         self.pause_at: int | None = None
@@ -47,21 +50,28 @@ class LiveRun:
         `cost2`. A schedule that held all three would be refused, so they enter `changes` only when
         they take effect again."""
         self._scheduled_until = last_rounds(scenario.schedule)
+        self._owed = 0
+        """Rounds that were asked for, and that do not yet fill a step."""
+        self._present_row: Row | None = None
+        self._clear_history()
         self._record()
 
     def advance(self, rounds: int) -> bool:
         """Run these rounds, or as many as fit in a frame. Return whether play should stop here."""
-        model, deadline, chunk = self.model, time.perf_counter() + FRAME_SECONDS, 1
-        goal = model.round + rounds
+        model, deadline, chunk = self.model, time.perf_counter() + FRAME_SECONDS, self.step
+        steps, self._owed = divmod(self._owed + rounds, self.step)
+        goal = model.round + steps * self.step
         goal = goal if self.pause_at is None else min(goal, self.pause_at)
+        self.view.forget_values()  # in a notebook, the user's code may have changed the agents
         while (now := model.round) < goal:
             model.advance(min(chunk, goal - now, self.recording.rounds_to_next(now)))
+            self._forget_present()
             self._record()
             chunk *= 2
             if not model.running or time.perf_counter() > deadline:
                 break
-        for column in model.datacollector.model_vars.values():
-            column.clear()  # the model's own history would grow without end
+        self.row()  # now, while the model's history still holds its measures
+        self._clear_history()
         if has_arrived := model.round == self.pause_at:
             self.pause_at = None
         return has_arrived or not model.running
@@ -74,6 +84,7 @@ class LiveRun:
         self._without_effect = set(filter(self._is_overridden, names))
         self.changes[now] = self._as_they_stand(names - self._without_effect)
         self._gestures[now] = object() if gesture is None else gesture
+        self._forget_present()
         self._record()
 
     def rehearsal_of(self, given: Mapping[str, Any]) -> Scenario:
@@ -119,9 +130,11 @@ class LiveRun:
 
     def row(self) -> Row:
         """The row of the present round, whether or not the recording keeps it."""
-        if (last := self.recording.rows[-1]).round == self.model.round:
-            return last
-        return self._new_row()
+        if self._present_row is None:
+            model = self.model
+            live = {name: model.settings[name] for name, p in self.parameters.items() if p.live}
+            self._present_row = Row(model.round, self._measures(), live, self.view.densities())
+        return self._present_row
 
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         values = checked(self.parameters, given)
@@ -147,9 +160,26 @@ class LiveRun:
 
     def _record(self) -> None:
         if self.recording.is_due(self.model.round):
-            self.recording.add(self._new_row())
+            self.recording.add(self.row())
 
-    def _new_row(self) -> Row:
-        model = self.model
-        live = {name: model.settings[name] for name, p in self.parameters.items() if p.live}
-        return Row(model.round, model.measures(), live, self.view.densities())
+    def _forget_present(self) -> None:
+        self._present_row = None
+        self.view.forget_values()
+
+    def _measures(self) -> dict[str, Any]:
+        """The present measures. After a step they are in the history, which saves measuring."""
+        model, history = self.model, self.model.datacollector
+        if not isinstance(history, History) or history.model_vars["round"][-1:] != [model.round]:
+            return model.measures()
+        columns = history.model_vars
+        return {
+            name: column[-1]
+            for name, column in columns.items()
+            if len(column) == len(columns["round"])
+            and name not in ("round", *history.model_reporters)
+        }
+
+    def _clear_history(self) -> None:
+        """Empty the model's own history, which would grow without end."""
+        for column in self.model.datacollector.model_vars.values():
+            column.clear()

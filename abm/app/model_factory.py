@@ -4,9 +4,9 @@ import contextlib
 from dataclasses import replace
 from typing import Any
 
-from abm.app.controls import UPLOAD
+from abm.app.controls import UPLOAD, check_agents
 from abm.app.scenario import Scenario
-from abm.app.upload import Uploaded, check_agents
+from abm.app.upload import Uploaded
 from abm.engine.model import PairModel
 from abm.engine.settings import MAX_ROUNDS
 from abm.errors import InputError
@@ -40,7 +40,7 @@ class ModelFactory:
         return scenario.model(
             network=network,
             rng=scenario.seed,
-            rounds_per_step=1 if scenario.model.has_own_step() else MAX_ROUNDS,
+            rounds_per_step=scenario.model.longest_step(MAX_ROUNDS),
             **scenario.keywords,
         )
 

@@ -44,28 +44,47 @@ class Overlays:
         self._rested_at = 0.0
 
     def news(self, run: LiveRun, live: dict[str, Any]) -> dict[str, Any]:
-        """Any `theory` that has become ready, and whether more is `pending`."""
-        news: dict[str, Any] = {}
-        if self._job is not None and self._job.done():
-            job, self._job = self._job, None
-            news["theory"], now = job.result(), time.monotonic()
-            # Ties move in every round, and the theory must not take the frames' time for as long.
-            busy = now - self._asked_at if run.model.ties_move else 0
-            self._rested_at = now + max(_REST_SECONDS, 3 * busy)
+        """Any `theory` that has become ready, and whether more is `pending`.
+
+        A `theory` of None says that the last one no longer applies.
+        """
         model, charts = run.model, run.view.paper_charts
+        news = self._collect(self._job, model.ties_move) if self._job and self._job.done() else {}
         wanted = (live, charts, model.round if model.ties_move and "phase" in charts else None)
         if self._job is None and wanted != self._asked and time.monotonic() > self._rested_at:
             self._asked, self._asked_at = wanted, time.monotonic()
-            try:
-                work = _work_for(model, charts)
-            except InputError as error:
-                self._rested_at = time.monotonic() + _REST_SECONDS
-                return {"theory": {"problem": f"No theory here: {error}."}}
-            self._job = self._worker.submit(work) if work else None
+            news |= self._begin(model, charts)
         return {**news, "pending": self._job is not None or wanted != self._asked}
 
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
+
+    def _begin(self, model: Any, charts: dict[str, str | None]) -> dict[str, Any]:
+        """Start the work for these charts, or else return the news that there is no theory."""
+        try:
+            work = _work_for(model, charts)
+        except InputError as error:
+            self._rested_at = time.monotonic() + _REST_SECONDS
+            return _no_theory(error)
+        if work is None:
+            return {"theory": None}
+        self._job = self._worker.submit(work)
+        return {}
+
+    def _collect(self, job: Future[dict[str, Any]], ties_move: bool) -> dict[str, Any]:
+        """Return the news of a finished job, and set the pause before the next."""
+        self._job, now = None, time.monotonic()
+        # Ties move in every round, and the theory must not take the frames' time for as long.
+        busy = now - self._asked_at if ties_move else 0
+        self._rested_at = now + max(_REST_SECONDS, 3 * busy)
+        try:
+            return {"theory": job.result()}
+        except InputError as error:
+            return _no_theory(error)
+
+
+def _no_theory(error: InputError) -> dict[str, Any]:
+    return {"theory": {"problem": f"No theory here: {error}."}}
 
 
 def _work_for(model: Any, charts: dict[str, str | None]) -> Callable[[], dict[str, Any]] | None:

@@ -10,7 +10,7 @@ from abm.app.links import read_link
 from abm.app.live_run import LiveRun
 from abm.app.model_factory import ModelFactory
 from abm.app.salvage import left_out_message, salvage
-from abm.app.scenario import Scenario, Settings
+from abm.app.scenario import RawSettings, Scenario
 from abm.app.schedule_entries import Entry, last_rounds
 from abm.app.upload import Uploaded, described_upload
 from abm.engine.model import PairModel
@@ -43,7 +43,7 @@ class RunManager:
         self.earlier_moves: Moves | None = None
         self.awaited_upload: dict[str, Any] = {}
         """The name and reading options of the file that a link needs, until it is uploaded."""
-        self._node_values: dict[str, Settings] = {}
+        self._node_values: dict[str, RawSettings] = {}
         """For each network, the columns that the user has chosen on it, in any model."""
 
     @property
@@ -83,7 +83,7 @@ class RunManager:
         settings = self._with_columns(self.run.present.settings_on(name))
         self._start_what_works(settings, required)
 
-    def use_upload(self, uploaded: Uploaded, columns: Settings) -> None:
+    def use_upload(self, uploaded: Uploaded, columns: RawSettings) -> None:
         """Start on an uploaded network, with these values for the columns, such as `opinion`."""
         before = self.factory.uploaded, self.columns_of_upload
         self.factory.uploaded = uploaded
@@ -99,11 +99,11 @@ class RunManager:
         self.awaited_upload = {}
 
     @property
-    def columns_of_upload(self) -> Settings:
+    def columns_of_upload(self) -> RawSettings:
         """The columns that the user has chosen on the uploaded network."""
         return self._node_values.get(UPLOAD, {})
 
-    def change(self, values: Settings, gesture: Any) -> None:
+    def change(self, values: RawSettings, gesture: Any) -> None:
         """Change the running model, unless its schedule would then fail at a later round."""
         if self.run.locked:
             self.factory.build(self.run.rehearsal_of(values))
@@ -162,13 +162,13 @@ class RunManager:
 
     # Building.
 
-    def _with_columns(self, settings: Settings) -> Settings:
+    def _with_columns(self, settings: RawSettings) -> RawSettings:
         if (network := settings.get("network")) not in self._node_values:
             return settings
         known = {*offered(model_named(settings["model"]), network), "schedule"}
         return settings | {n: v for n, v in self._node_values[network].items() if n in known}
 
-    def _start_what_works(self, settings: Settings, required: Collection[str] = ()) -> list[str]:
+    def _start_what_works(self, settings: RawSettings, required: Collection[str] = ()) -> list[str]:
         """Start with those of the settings that work, and return the names of the others."""
         # First what can be checked without building a model, which may take long.
         _, plausible, reasons = salvage(settings, Scenario.of)

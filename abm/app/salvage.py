@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from abm.app.scenario import Settings
+from abm.app.scenario import RawSettings
 from abm.errors import InputError
 
 Made = TypeVar("Made")
@@ -12,8 +12,8 @@ _FIRST = ("model", "preset", "network")
 
 
 def salvage(
-    settings: Settings, make: Callable[[Settings], Made]
-) -> tuple[Made, Settings, dict[str, str]]:
+    settings: RawSettings, make: Callable[[RawSettings], Made]
+) -> tuple[Made, RawSettings, dict[str, str]]:
     """Call `make` with all the settings or, if it refuses them, with those that it accepts.
 
     Returns what it made, the settings that were kept, and the reason for leaving out each other.
@@ -23,7 +23,7 @@ def salvage(
     except InputError:
         pass
     made: Made | None = None
-    kept: Settings = {}
+    kept: RawSettings = {}
     reasons = dict.fromkeys([*(name for name in _FIRST if name in settings), *settings], "")
     for _ in range(2):  # a setting may need a later one, as `share` needs `group`
         for name in list(reasons):

@@ -22,7 +22,7 @@ _USUAL_SPEED = 10
 _ABOUT_NODES = ("share", "committed_group", "scale")
 """These qualify the groups or a column, and so do not carry over to another network either."""
 
-Settings = dict[str, Any]
+RawSettings = dict[str, Any]
 """A scenario as a link or `Laboratory` gives it: names and values that have not been checked."""
 
 
@@ -65,8 +65,10 @@ class Scenario:
         return empty.with_values(given).with_schedule(schedule)
 
     @classmethod
-    def _from_preset(cls, name: str, changes: Settings) -> Self:
-        playback: Settings = {key: changes.pop(key) for key in ("seed", "speed") if key in changes}
+    def _from_preset(cls, name: str, changes: RawSettings) -> Self:
+        playback: RawSettings = {
+            key: changes.pop(key) for key in ("seed", "speed") if key in changes
+        }
         scenario = cls.of({"preset": name, **PRESETS[name].settings, **playback})
         if (network := changes.pop("network", scenario.network)) != scenario.network:
             scenario = cls.of(scenario.settings_on(network))
@@ -74,7 +76,7 @@ class Scenario:
         return scenario.with_values(changes).with_schedule(schedule)
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> RawSettings:
         """The settings from which `of` makes this scenario again."""
         names = {"preset": self.preset, "model": self.model.name, "network": self.network}
         rest = {"seed": self.seed, "schedule": self.schedule or None, "speed": self.speed}
@@ -147,16 +149,16 @@ class Scenario:
         """The values that must be unset for these to have an effect, as q11 must for gamma."""
         return rivals(self.parameters, names).union(*map(self.overridden_by, names))
 
-    def settings_for(self, model: str) -> Settings:
+    def settings_for(self, model: str) -> RawSettings:
         """The settings of another model, on the same network if the user chose it."""
-        settings: Settings = {"model": model, "seed": self.seed}
+        settings: RawSettings = {"model": model, "seed": self.seed}
         if self.network == _usual_network(self.model):
             return settings
         own = self.model.own_parameters()
         of_network = {name: value for name, value in self.values.items() if name not in own}
         return settings | {"network": self.network} | of_network
 
-    def settings_on(self, network: str) -> Settings:
+    def settings_on(self, network: str) -> RawSettings:
         """The settings on another network, without those that refer to this one or its nodes."""
         own = self.model.own_parameters()
         dropped = {*(self.values.keys() - own.keys()), *self.node_values, "schedule"}

@@ -18,7 +18,8 @@ from abm.models import MODELS
 from abm.networks import NETWORKS, BlockNetwork
 from abm.plots.palette import PALETTE, REGIME_COLOURS
 
-_EXTENSIONS = ("coupled", "deffuant")
+_EXTENSIONS = ("coupled",)
+"""The models that are ours, and have not been published."""
 _FIRST_SECONDS = 8
 """At the start, the time axis has room for this many seconds of play."""
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from abm.app.controls import describe
 from abm.app.live_run import LiveRun
-from abm.app.upload import group_choices, numeric_columns
+from abm.app.node_columns import group_choices, numeric_columns
 from abm.engine.meeting_options import check_meeting_options
 from abm.engine.model import PairModel
 from abm.errors import InputError

@@ -12,15 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-import numpy as np
-from pandas.api.types import is_numeric_dtype
-
-from abm.app.controls import MAX_AGENTS, checked, describe
+from abm.app.controls import check_agents, checked, describe
+from abm.app.node_columns import group_choices, numeric_columns
 from abm.app.upload_questions import LABELS, in_dialog_words, question_from
 from abm.errors import AmbiguousFileError, InputError, as_typed
 from abm.files.networks import load_network
-from abm.networks import Network, likely_groups
-from abm.networks.groups import group_sizes_text, named_group
+from abm.networks import Network
 from abm.parameters import declared
 
 MAX_UPLOAD_BYTES = 50_000_000
@@ -141,39 +138,6 @@ def option_controls() -> list[dict[str, Any]]:
         describe(OPTIONS[name]) | {"label": LABELS.get(name, name), "unset": "as the file suggests"}
         for name in dict.fromkeys(order)
     ]
-
-
-def check_agents(network: Network) -> None:
-    """Refuse a network with more nodes than the page can draw."""
-    if network.n > MAX_AGENTS:
-        raise InputError(
-            f"the page takes up to {MAX_AGENTS:,} agents, not {network.n:,}; "
-            "Python and `abm run` take more"
-        )
-
-
-def group_choices(network: Network) -> list[list[str]]:
-    """Each value that `group` can take and its label, the likeliest first."""
-    labels = {
-        str(name): f"{name} ({group_sizes_text(counts)})"
-        for name, counts in likely_groups(network).items()
-    }
-    labels |= {"communities": "communities, found from the ties", "random": "random"}
-    named = named_group(network)
-    order = dict.fromkeys([str(named), *labels] if named else labels)
-    return [[name, labels.get(name, name)] for name in order]
-
-
-def numeric_columns(network: Network) -> list[tuple[str, float, float]]:
-    """The node attributes that hold differing numbers, each with its lowest and highest."""
-    columns = []
-    for name, column in network.attributes.items():
-        is_own = isinstance(name, str) and name not in ("x", "y", "group")
-        if is_own and is_numeric_dtype(column) and column.notna().any():
-            low, high = float(column.min()), float(column.max())
-            if low < high and np.isfinite([low, high]).all():
-                columns.append((name, low, high))
-    return columns
 
 
 def _open(path: Path) -> IO[bytes]:

@@ -14,6 +14,7 @@ from abm.engine.model import PairModel
 from abm.engine.panels import HistogramPanel, NetworkPanel, Panel, PaperPanel
 from abm.errors import InputError
 from abm.models.clusters import clusters
+from abm.models.committed import CommittableModel
 
 _MOST_MEASURES_SAID = 5
 
@@ -52,15 +53,17 @@ class View:
         return {p.chart: p.parameter for p in self.panels if isinstance(p, PaperPanel)}
 
     def groups(self) -> dict[str, Any] | None:
-        """Each agent's group, and each group's label and share of the counted agents."""
+        """Each agent's group, and each group's label."""
         if (groups := self._model.groups) is None:
             return None
-        counted = self._values.counted(groups.codes)
         return {
             "codes": groups.codes.astype(np.uint16),
             "labels": [str(label) for label in groups.labels],
-            "shares": (np.bincount(counted, minlength=len(groups.labels)) / len(counted)).tolist(),
         }
+
+    def forget_values(self) -> None:
+        """Call this when the model may have changed."""
+        self._values.forget()
 
     def card_news(self, measures: Mapping[str, Any], everything: bool) -> dict[str, Any]:
         """The `cards`, row by row, if the browser does not have them as they now are."""
@@ -71,19 +74,16 @@ class View:
 
     def frame(self, measures: Mapping[str, Any]) -> dict[str, Any]:
         """The agents as they are now. `charts` has an entry for each card, in order."""
-        self._values.forget()
         frame: dict[str, Any] = {"values": {}, "speaking": {}, "sentence": self._sentence(measures)}
         cards = (card for row in self._cards for card in row)
         frame["charts"] = [self._add_to(frame, card) for card in cards]
-        state = self._model.state
-        if "committed" in (state.dtype.names or ()) and state["committed"].any():
-            frame["committed"] = state["committed"].astype(np.uint8)
+        if self._has_committed_agents():
+            frame["committed"] = (self._values.read("committed") != 0).astype(np.uint8)
         return frame
 
     def densities(self) -> dict[str, Density]:
         """The present column of each heat map. A height is the fourth root of a bin's share."""
         values = self._values
-        values.forget()
         names = (p.value for p in self.panels if isinstance(p, HistogramPanel) and p.over_time)
         return {
             name: Density(
@@ -96,7 +96,6 @@ class View:
         rows = declared_rows(self._model)
         names = [name for name, value in measures.items() if not isinstance(value, str)]
         if (made_from := (rows, names, dict(self._choices))) != self._cards_made_from:
-            self._values.forget()
             self._cards = [[self._card(panel, names) for panel in row] for row in rows]
             self._cards_made_from = made_from
 
@@ -109,16 +108,18 @@ class View:
         return card
 
     def _add_to(self, frame: dict[str, Any], card: Card) -> dict[str, Any] | None:
-        """Add the agents' values that a card draws, and return any data that is its alone."""
+        """Add the agents' values that a card draws, and return any data that only it needs."""
         panel, spec, values = card.panel, card.spec, self._values
         if isinstance(panel, HistogramPanel):
             return self._histogram(panel)
+        if isinstance(panel, PaperPanel) and panel.chart == "voice":
+            return {"people": self._group_shares()}
         for role in ("colour", "x", "y"):
             if (name := spec.get(role)) and (role, name) != ("colour", GROUP):
                 log = role == "y" and spec["log_y"]
                 frame["values"]["log " * log + name] = values.scaled(name, log)
         if (name := spec.get("speaking")) and name not in frame["speaking"]:
-            frame["speaking"][name] = (values.read(name).clip(0, 1) * 255 + 0.5).astype(np.uint8)
+            frame["speaking"][name] = _as_bytes(values.read(name))
         return None
 
     def _histogram(self, panel: HistogramPanel) -> dict[str, Any]:
@@ -132,6 +133,21 @@ class View:
                 chart["clusters"] = clusters(values.counted(values.read(name)), panel.bandwidth)
         return chart
 
+    def _has_committed_agents(self) -> bool:
+        model = self._model
+        if isinstance(model, CommittableModel):  # its agents may have a property for it
+            return bool(np.any(model.per_agent("committed")))
+        return "committed" in (model.state.dtype.names or ()) and model.state["committed"].any()
+
+    def _group_shares(self) -> np.ndarray:
+        """Each group's share of the counted agents, which changes as agents are committed."""
+        groups = self._model.groups
+        assert groups
+        counted = self._values.counted(groups.codes)
+        if counted is groups.codes:
+            return groups.sizes / len(counted)
+        return np.bincount(counted, minlength=len(groups.labels)) / len(counted)
+
     def _sentence(self, measures: Mapping[str, Any]) -> str:
         """The model's own `live_sentence`, or else its first few measures."""
         if hasattr(self._model, "live_sentence"):
@@ -139,6 +155,14 @@ class View:
                 return str(self._model.live_sentence(measures))
         first = list(measures.items())[:_MOST_MEASURES_SAID]
         return ", ".join(f"{name} = {readable(value)}" for name, value in first)
+
+
+def _as_bytes(shares: np.ndarray) -> np.ndarray:
+    """Values from 0 to 1 as 0 to 255. They are scaled in place, since there may be very many."""
+    scaled = shares.astype(np.float32).clip(0, 1)
+    scaled *= 255
+    scaled += 0.5
+    return scaled.astype(np.uint8)
 
 
 def readable(value: Any) -> str:

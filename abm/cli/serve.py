@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> int:
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        cause = os.strerror(error.errno or 0)
+        # Not `os.strerror`, which does not know the numbers of Windows' socket errors.
+        cause = str(error.strerror).partition(" (while attempting")[0]
         raise InputError(f"cannot use port {port}: {cause}; choose another with --port") from None
     with listener, contextlib.suppress(KeyboardInterrupt):  # Ctrl-C is how a server ends
         _serve(listener, open_browser=not args.no_open)

@@ -121,8 +121,9 @@ class CommittableModel(PairModel):
         if self.measure_committed:
             return self.measure(states)
         rows = []
-        for self._everyone in states:
-            rows.append(self.measure(self.counted(self._everyone)[np.newaxis]))
+        for everyone in states:
+            self._everyone = everyone  # for `for_each_agent`, which `measure` may call
+            rows.append(self.measure(self.counted(everyone)[np.newaxis]))
         self._everyone = self.state
         return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
 

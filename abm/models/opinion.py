@@ -112,10 +112,11 @@ class OpinionModel(PairModel):
         """The mean of some values of the agents, with a row for each state and a column a group."""
         assert self.groups
         shape = len(states), len(self.groups.labels)
-        cells = (
-            states["group_code"].astype(np.intp) + shape[1] * np.arange(shape[0])[:, None]
-        ).ravel()
-        sums, counts = (np.bincount(cells, w, math.prod(shape)) for w in (values.ravel(), None))
+        # Each agent of each state is given the number of her cell in the result.
+        first_cells = shape[1] * np.arange(len(states))[:, np.newaxis]
+        cells = (first_cells + states["group_code"].astype(np.intp)).ravel()
+        sums = np.bincount(cells, values.ravel(), minlength=math.prod(shape))
+        counts = np.bincount(cells, minlength=math.prod(shape))
         with np.errstate(invalid="ignore"):  # a group may have nobody to count
             return (sums / counts).reshape(shape)
 

@@ -2,6 +2,7 @@ import gc
 import io
 import time
 import weakref
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -254,3 +255,57 @@ def test_closing_the_widget_frees_its_model():
     widget.close()
     gc.collect()
     assert model() is None
+
+
+def test_a_model_with_its_own_long_step_plays_as_in_python(connect):
+    @abm.register_model
+    class DriftingModel(abm.DeffuantModel):
+        rounds_per_step: Annotated[int, abm.Param("Rounds in a step.", 1, per_agent=False)] = 5
+
+        def step(self):
+            self.state["opinion"] *= 0.99
+            super().step()
+
+    client = connect("model=drifting&n=30&seed=3")
+    assert [client.ask(None, None, 2)["frame"]["round"] for _ in range(5)] == [0, 0, 5, 5, 10]
+    client.play(10)
+    expected = DriftingModel(n=30, rng=3)
+    expected.run(20)
+    assert client.model.state["opinion"].tolist() == expected.state["opinion"].tolist()
+    assert_script_repeats(client)
+
+
+def test_the_page_shows_a_property_that_replaces_a_state(connect):
+    class Stubborn(abm.QLearner):
+        @property
+        def committed(self):
+            return self.index < 2
+
+        @property
+        def cost(self):
+            return self.index / 4
+
+    @abm.register_model
+    class StubbornModel(abm.SilenceModel):
+        agent_class = Stubborn
+        panels = (abm.NetworkPanel("cost"),)
+
+    frame = connect("model=stubborn&n1=2&n2=2").opened["frame"]
+    assert frame["committed"].tolist() == [1, 1, 0, 0]
+    costs = frame["values"]["cost"]["levels"] / 65535
+    np.testing.assert_allclose(costs, [0, 0.25, 0.5, 0.75], atol=1e-4)
+
+
+def test_the_theory_is_withdrawn_once_agents_are_committed(connect):
+    client = connect("model=silence")
+    assert "path" in theory_after(client)
+    assert theory_after(client, "set", values={"committed": 0.3}) is None
+    assert "path" in theory_after(client, "set", values={"committed": 0})
+
+
+def test_the_shares_of_people_follow_who_is_counted(connect):
+    client = connect("model=silence&n1=100&n2=100&measure_committed=false&committed_group=1")
+    client.play(3)
+    charts = client.ask("set", values={"committed": 0.5})["frame"]["charts"]
+    (voice,) = filter(None, charts)
+    np.testing.assert_allclose(voice["people"], [1 / 3, 2 / 3])

@@ -217,7 +217,7 @@ export class Lab extends EventTarget {
       this.#owed = 0;
       this.emit("scene");
     }
-    this.theory = reply.theory ?? this.theory;
+    if ("theory" in reply) this.theory = reply.theory; // null if the last no longer applies
     if (reply.cards) this.emit("cards");
     if (reply.plan) {
       this.emit("plan", reply);

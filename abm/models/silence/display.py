@@ -5,6 +5,7 @@ from typing import Any
 
 from abm.engine.panels import NetworkPanel, Panel, PanelChoice, PaperPanel, Rows, SeriesPanel
 from abm.models.sides import crossing_ties_panels, crossing_ties_sentence, percent
+from abm.models.silence.measures import voice_share
 
 NEARLY_MUTE = 0.1
 """Agents learn only when they speak. If they speak less often than this, their line looks flat."""
@@ -38,7 +39,7 @@ def silence_sentence(now: Mapping[str, Any]) -> str:
     numbers = range(1, len(now["regime"]) + 1)
     speaking = [g for g in numbers if now["regime"][g - 1] == "e"]
     if len(speaking) == 1:
-        voice = percent(now.get(f"voice_share{speaking[0]}", 1 - now["voice_share1"]))
+        voice = percent(voice_share(now, speaking[0]))
         sentence = f"Only group {speaking[0]} mostly speaks, with {voice} of the public voice."
     elif len(numbers) == 2:
         sentence = "Both groups mostly speak." if speaking else "Neither group mostly speaks."

@@ -1,6 +1,7 @@
 """Who speaks, agent by agent and group by group."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,11 @@ def group_measures(states: np.ndarray, groups: int, chances: np.ndarray) -> dict
         **{f"voice_share{g + 1}": voice[g] for g in range(groups if groups > 2 else 1)},
         "regime": letters.ravel().view(f"U{groups}"),
     }
+
+
+def voice_share(measures: Mapping[str, Any], group: int) -> float:
+    """A group's share of the public voice. Of two groups, only the first has a measure for it."""
+    return measures.get(f"voice_share{group}", 1 - measures["voice_share1"])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -15,7 +15,7 @@ from abm.models.committed import CommittableModel
 from abm.models.grouping import EQUAL, Group, Share, groups_by
 from abm.models.sides import CROSSING_TIES
 from abm.models.silence.display import silence_panels, silence_sentence
-from abm.models.silence.measures import chances_of_speaking, group_measures
+from abm.models.silence.measures import chances_of_speaking, group_measures, voice_share
 from abm.models.silence.rule import MAX_Q, QLearner
 from abm.networks import Groups, likely_groups
 from abm.networks.cohesion import cohesion
@@ -130,7 +130,7 @@ class SilenceModel(SpeakingModel):
         now, shares = self.measures(), self.groups.sizes / self.network.n
         lines = [f"Groups {self.groups}.", f"gamma = {self.gamma:.3g}, delta = {self.delta:.3g}."]
         for g, (letter, share) in enumerate(zip(now["regime"], shares, strict=True), 1):
-            voice = now.get(f"voice_share{g}", 1 - now["voice_share1"])
+            voice = voice_share(now, g)
             lines.append(
                 f"Group {g} {'speaks' if letter == 'e' else 'is silent'}: it takes "
                 f"{now[f'expressing{g}']:.0%} of its chances, and with {share:.0%} of the agents "

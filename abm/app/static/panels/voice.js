@@ -5,9 +5,9 @@ import { percent } from "../format.js";
 import { legend } from "../legend.js";
 import { groupKeys } from "./common.js";
 
-export function voice(lab) {
+export function voice(lab, spec, data) {
   function draw(chart) {
-    const { shares } = lab.scene.groups;
+    const shares = [...data().people];
     const { measures } = lab.frame;
     const heard = shares.map((_, code) => {
       const name = `voice_share${code + 1}`;

@@ -1,0 +1,31 @@
+"""The node attributes that the page offers as groups, or as a number for each agent."""
+
+import numpy as np
+from pandas.api.types import is_numeric_dtype
+
+from abm.networks import Network, likely_groups
+from abm.networks.groups import group_sizes_text, named_group
+
+
+def group_choices(network: Network) -> list[list[str]]:
+    """Each value that `group` can take and its label, the likeliest first."""
+    labels = {
+        str(name): f"{name} ({group_sizes_text(counts)})"
+        for name, counts in likely_groups(network).items()
+    }
+    labels |= {"communities": "communities, found from the ties", "random": "random"}
+    named = named_group(network)
+    order = dict.fromkeys([str(named), *labels] if named else labels)
+    return [[name, labels.get(name, name)] for name in order]
+
+
+def numeric_columns(network: Network) -> list[tuple[str, float, float]]:
+    """The node attributes that hold differing numbers, each with its lowest and highest."""
+    columns = []
+    for name, column in network.attributes.items():
+        is_own = isinstance(name, str) and name not in ("x", "y", "group")
+        if is_own and is_numeric_dtype(column) and column.notna().any():
+            low, high = float(column.min()), float(column.max())
+            if low < high and np.isfinite([low, high]).all():
+                columns.append((name, low, high))
+    return columns
