@@ -63,11 +63,12 @@ class NetworkDrawing:
             self._springs = self._springs or Springs(self._places, present)
             self._springs.follow(present)
         news: dict[str, Any] = {}
+        has_relaxed = False
         if self._springs and self.is_settling:
+            has_relaxed = True
             self._frames_left -= 1
             self._places = self._springs.relax(2 if present.n <= 10_000 else 1)
-            news["places"] = self._places
-        if everything or news:
+        if everything or has_relaxed:
             news["places"] = self._places.astype(np.float32)
         if everything or has_moved:
             news["ties"] = _drawn_ties(present) if self._has_ties else np.empty(0, np.uint32)

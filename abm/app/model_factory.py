@@ -73,7 +73,8 @@ class ModelFactory:
         source = NETWORKS[name]
 
         def generate(seed: int, **values: Any) -> Network:
-            seed *= source.uses_chance  # so that a new seed keeps a network that cannot differ
+            if not source.uses_chance:
+                seed = 0  # so that a new seed keeps a network that cannot differ
             if self._last is None or self._last[0] != (name, seed, values):
                 network = source.build(values, seed)
                 check_agents(network)

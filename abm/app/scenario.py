@@ -122,7 +122,7 @@ class Scenario:
         mine, original = self.settings, self.of({"preset": self.preset}).settings
         if self.network != original["network"]:
             return ["network"]
-        names = dict.fromkeys([*mine, *original]).keys() - {"seed", "speed"}
+        names = {*mine, *original} - {"seed", "speed"}
         return sorted(name for name in names if mine.get(name) != original.get(name))
 
     def with_values(self, given: Mapping[str, Any]) -> Self:
@@ -142,7 +142,8 @@ class Scenario:
     def overridden_by(self, name: str) -> set[str]:
         """The groups' own values of a parameter, such as `cost1`, if every group has one."""
         parameters = self.parameters
-        own = {n for n in self.values if (parameters[n].for_group or [None])[0] == name}
+        targets = {n: parameters[n].for_group for n in self.values}
+        own = {n for n, target in targets.items() if target and target[0] == name}
         return own if len(own) == self.group_count else set()
 
     def in_the_way_of(self, names: Collection[str]) -> set[str]:

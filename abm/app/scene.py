@@ -28,7 +28,9 @@ def catalogue() -> dict[str, Any]:
     """What the page can offer, whatever the scenario."""
     return {
         "presets": [[name, p.title, p.settings["model"]] for name, p in PRESETS.items()],
-        "models": {name: name + " (our extension)" * (name in _EXTENSIONS) for name in MODELS},
+        "models": {
+            name: f"{name} (our extension)" if name in _EXTENSIONS else name for name in MODELS
+        },
         "networks": {name: _summary(source.function) for name, source in NETWORKS.items()},
         "palette": PALETTE,
         "regimeColours": REGIME_COLOURS,
@@ -51,7 +53,7 @@ def scene_of(runs: RunManager) -> dict[str, Any]:
         "awaitedUpload": runs.awaited_upload,
         "n": network.n,
         "ties": network.edges,
-        "blocks": isinstance(network, BlockNetwork),
+        "blocks": len(network.sizes) if isinstance(network, BlockNetwork) else 0,
         "sortedBy": run.view.drawing.sorted_by,
         "groups": run.view.groups(),
         "horizon": _FIRST_SECONDS * scenario.speed,

@@ -43,9 +43,9 @@ class Springs:
         """Move the nodes some steps on, and return a row of x and y for each."""
         places = self._places
         for _ in range(steps):
-            pull = self._means @ places - places * np.where(
-                self._is_alone, _GRAVITY_WITHOUT_TIES, 1
-            )
+            # A node with no ties has a mean of 0, and so is pulled to the centre, more weakly.
+            strength = np.where(self._is_alone, _GRAVITY_WITHOUT_TIES, 1)
+            pull = self._means @ places - strength * places
             force = pull - _GRAVITY * places + _REPULSION * _repulsion(places)
             places = np.clip(places + _RATE * force, -1, 1)
         self._places = places

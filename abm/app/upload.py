@@ -18,22 +18,30 @@ from abm.app.upload_questions import LABELS, in_dialog_words, question_from
 from abm.errors import AmbiguousFileError, InputError, as_typed
 from abm.files.networks import load_network
 from abm.networks import Network
-from abm.parameters import declared
+from abm.parameters import Parameter, declared
 
 MAX_UPLOAD_BYTES = 50_000_000
 """The limit for each file, and also for what a compressed file unpacks to."""
 
 # Only these are offered, because Python would import a module for any name that was typed.
 _ENCODINGS = ("utf-8", "cp1252", "utf-16")
+_ROWS_SHOWN = 5
+_BROKEN_ARCHIVE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
+
+
+def _as_field(keyword: Parameter) -> Parameter:
+    """A keyword of `load_network` as the dialog offers it. One of any type is entered as text."""
+    if keyword.name.endswith("encoding"):
+        return replace(keyword, choices=_ENCODINGS)
+    return replace(keyword, kind=str) if keyword.kind is object else keyword
+
+
 OPTIONS = {
-    name: replace(keyword, choices=_ENCODINGS)
-    if name.endswith("encoding")
-    else replace(keyword, kind=str if keyword.kind is object else keyword.kind)
+    name: _as_field(keyword)
     for name, keyword in declared(load_network).items()
     if name not in ("path", "nodes", "group")
 }
-_ROWS_SHOWN = 5
-_BROKEN_ARCHIVE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
+"""The options under "How to read it"."""
 
 
 class Uploaded(NamedTuple):

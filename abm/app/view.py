@@ -117,7 +117,7 @@ class View:
         for role in ("colour", "x", "y"):
             if (name := spec.get(role)) and (role, name) != ("colour", GROUP):
                 log = role == "y" and spec["log_y"]
-                frame["values"]["log " * log + name] = values.scaled(name, log)
+                frame["values"][f"log {name}" if log else name] = values.scaled(name, log)
         if (name := spec.get("speaking")) and name not in frame["speaking"]:
             frame["speaking"][name] = _as_bytes(values.read(name))
         return None
@@ -137,7 +137,8 @@ class View:
         model = self._model
         if isinstance(model, CommittableModel):  # its agents may have a property for it
             return bool(np.any(model.per_agent("committed")))
-        return "committed" in (model.state.dtype.names or ()) and model.state["committed"].any()
+        has_state = "committed" in (model.state.dtype.names or ())
+        return has_state and bool(model.state["committed"].any())
 
     def _group_shares(self) -> np.ndarray:
         """Each group's share of the counted agents, which changes as agents are committed."""

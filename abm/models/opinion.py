@@ -131,8 +131,9 @@ class OpinionModel(PairModel):
         largest = found.nlargest(8, "share").sort_index()
         places = ", ".join(f"{x:.2f} ({share:.0%})" for x, share in largest.to_numpy())
         what = "one cluster" if len(found) == 1 else f"{len(found)} clusters"
+        where = "the largest at" if len(found) > len(largest) else "at"
         lines = [
-            f"Opinions form {what}, {'the largest ' * (len(found) > 8)}at {places}.",
+            f"Opinions form {what}, {where} {places}.",
             f"Their mean is {now['opinion_mean']:.3f} and their s.d. {now['opinion_sd']:.3f}.",
         ]
         if self.groups:

@@ -170,3 +170,16 @@ def test_the_python_for_an_upload_writes_the_pages_tables(tab, survey, tmp_path,
     assert (beside_the_files.returncode, beside_the_files.stderr) == (0, "")
     assert table((elsewhere / "run_history.csv").read_bytes()).equals(tab.history())
     assert table((elsewhere / "run_agents.csv").read_bytes()).equals(tab.agents())
+
+
+def test_blocks_with_no_weight_between_them_are_not_called_complete(tab):
+    tab.page.add_init_script(
+        """window.written = new Set();
+        const { fillText } = CanvasRenderingContext2D.prototype;
+        CanvasRenderingContext2D.prototype.fillText = function (words, ...rest) {
+            written.add(words);
+            fillText.call(this, words, ...rest);
+        };"""
+    )
+    tab.open("model=silence&n1=10&n2=10&q12=0").settle()
+    assert "20 agents in 2 blocks (ties not drawn)" in tab.page.evaluate("[...written]")

@@ -42,12 +42,14 @@ export function board(lab) {
 
 /** A place on the board. `show(spec)` gives it a panel, as cards.py describes one. */
 function card(lab, index) {
-  let [panel, chart, shown] = [];
+  let panel;
+  let chart;
+  let shownSpec; // as JSON
   const stage = h("div", { class: "abm-stage" });
   const title = h("h3");
   const chooser = select("", [], (value) => lab.ask("choose", { label: chooser.ariaLabel, value }));
   const saver = iconButton("download", "", () =>
-    photograph([self], `${element.dataset.panel}.png`),
+    photograph([parts], `${element.dataset.panel}.png`),
   );
   const enlarger = iconButton("enlarge", "", () => element.classList.toggle("abm-large"));
   const heading = h("header", {}, title, chooser, saver, enlarger);
@@ -67,12 +69,13 @@ function card(lab, index) {
   }
 
   function show(spec) {
-    if (JSON.stringify(spec) === shown) return;
-    shown = JSON.stringify(spec);
+    if (JSON.stringify(spec) === shownSpec) return;
+    shownSpec = JSON.stringify(spec);
     element.dataset.panel = spec.chart ?? spec.kind;
     element.style.flexGrow = 100 * spec.width; // below 1, a lone card would not fill its row
     panel = PANELS[element.dataset.panel](lab, spec, () => lab.frame.charts[index]);
-    const name = (self.title = title.title = spec.title ?? panel.title);
+    const name = spec.title ?? panel.title;
+    parts.title = title.title = name;
     title.replaceChildren(name, panel.hint ? h("small", {}, panel.hint) : "");
     saver.ariaLabel = saver.title = `Save as PNG: ${name}`;
     enlarger.ariaLabel = enlarger.title = `Enlarge or restore: ${name}`;
@@ -83,14 +86,14 @@ function card(lab, index) {
       values.map((each) => [each, each]),
       value,
     );
-    chart = self.chart = new Chart(h("canvas", { role: "img", "aria-label": name }));
+    chart = parts.chart = new Chart(h("canvas", { role: "img", "aria-label": name }));
     stage.replaceChildren(chart.canvas);
     panel.attach?.(chart);
     fit();
   }
 
-  const self = { element, show, fit, draw, paint, visible };
-  return self;
+  const parts = { element, show, fit, draw, paint, visible };
+  return parts;
 }
 
 /** Draw these cards afresh at a high resolution, placed as they are on the page. */

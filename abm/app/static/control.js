@@ -47,7 +47,10 @@ export function control(spec, send) {
   }
 
   function show(latest, locked) {
-    if (!awaited && !isEditing && latest !== value) display((value = latest));
+    if (!awaited && !isEditing && latest !== value) {
+      value = latest;
+      display(value);
+    }
     element.classList.toggle("abm-locked", locked);
     for (const field of fields) field.toggleAttribute("disabled", locked);
   }
@@ -75,7 +78,7 @@ function text(spec, send) {
 function list(spec, send) {
   const element = select(labelOf(spec), [], send);
   let choices = [];
-  let signature;
+  let listed; // the choices in the element, as JSON
 
   function update({ optional, unset = "default", choices: given }) {
     choices = optional ? [["", unset], ...given] : given;
@@ -87,7 +90,9 @@ function list(spec, send) {
     const chosen = String(value ?? "");
     const isListed = !chosen || choices.some(([choice]) => choice === chosen);
     const shown = isListed ? choices : [...choices, [chosen, chosen]];
-    if (signature !== (signature = JSON.stringify(shown))) setChoices(element, shown);
+    const latest = JSON.stringify(shown);
+    if (latest !== listed) setChoices(element, shown);
+    listed = latest;
     element.value = chosen;
   }
   return { inputs: [element], display, update };

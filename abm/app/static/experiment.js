@@ -118,9 +118,9 @@ function axis(lab, which, showProblem) {
     request = lab.ask("suggest_range", { name: asked }, { quiet: true }).then((reply) => {
       if (name.value !== asked) return;
       showProblem(reply.error);
-      [start, stop].forEach(
-        (field, k) => typed.has(field) || (field.value = reply.range?.[k] ?? ""),
-      );
+      [start, stop].forEach((field, k) => {
+        if (!typed.has(field)) field.value = reply.range?.[k] ?? "";
+      });
     });
   }
 

@@ -76,7 +76,8 @@ export function schedule(lab) {
       const words = changesOf([entry]).map(inWords).join("; ");
       return index < entries.length - byHand ? words : `${words}, by hand`;
     });
-    if (listed === (listed = JSON.stringify(texts))) return;
+    if (listed === JSON.stringify(texts)) return;
+    listed = JSON.stringify(texts);
     const rows = texts.map((text, index) => {
       const remove = () => edit((all) => all.toSpliced(index, 1));
       return h("li", {}, h("span", {}, text), iconButton("close", `Remove ${text}`, remove));

@@ -45,11 +45,12 @@ export function upload(lab) {
   /** Read the files again, after `first`. Only the answer to the latest reading is shown. */
   function preview(first = () => {}) {
     use.disabled = true;
-    const mine = (work = work
+    const mine = work
       .then(first)
       .then(async () => (await ask("preview", { options })).preview)
       .catch((error) => ({ problem: error.message }))
-      .then((reply) => mine === work && show(reply)));
+      .then((reply) => mine === work && show(reply));
+    work = mine;
   }
 
   function show(reply) {

@@ -34,7 +34,8 @@ function valueKeys(label, { span, whole }) {
 /** The key to what `drawAgents` draws. */
 export function agentKeys(lab, { colour, speaking, words }) {
   const { frame } = lab;
-  const keys = colour === "group" ? groupKeys(lab) : valueKeys(words[colour], frame.values[colour]);
+  const keys =
+    colour === "group" ? groupKeys(lab) : valueKeys(words[colour], frame.values[colour]);
   if (speaking) {
     keys.push({ label: "Speaks", colour: MUTED });
     keys.push({ label: "Silent", colour: shade(MUTED, 0), size: 0.38 * SILENT_SIZE });

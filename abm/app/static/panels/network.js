@@ -55,7 +55,9 @@ export function network(lab, spec) {
 
 function caption({ scene: { n, ties, sortedBy, blocks }, drawing }) {
   if (sortedBy) return `${count(n)} agents, left to right by first ${sortedBy}`;
-  if (blocks) return `${count(n)} agents, everyone tied to everyone`;
+  if (blocks === 1) return `${count(n)} agents, everyone tied to everyone`;
+  // Two blocks may have no weight between them.
+  if (blocks) return `${count(n)} agents in ${blocks} blocks (ties not drawn)`;
   const drawn = drawing.ties.length / 2;
   const note = drawn === ties ? "" : ` (${drawn ? count(drawn) : "not"} drawn)`;
   return `${count(n)} agents, ${count(ties)} ties${note}`;

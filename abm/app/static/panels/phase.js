@@ -5,7 +5,7 @@ import { rounded } from "../format.js";
 import { legend } from "../legend.js";
 import { DASHED, hasTheory } from "./common.js";
 
-export const UNSTABLE = { label: "Unstable", colour: PAPER, edge: MUTED, size: 0.24 };
+const UNSTABLE = { label: "Unstable", colour: PAPER, edge: MUTED, size: 0.24 };
 
 export function phase(lab) {
   function draw(chart) {

@@ -36,6 +36,6 @@ export function scatter(lab, spec) {
     const radius = Math.min(3.5, Math.max(0.7, (8 * chart.em) / Math.sqrt(scene.n)));
     drawAgents(chart, lab, look, { xs, ys, radius });
   }
-  const inSentence = words[spec.x].replace(/^\p{Lu}(?=\p{Ll})/u, (initial) => initial.toLowerCase());
+  const inSentence = words[spec.x].replace(/^\p{Lu}(?=\p{Ll})/u, (first) => first.toLowerCase());
   return { title: `${words[spec.y]} against ${inSentence}`, draw };
 }
