@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
+from abm.errors import printable
 from abm.files.reading import InputFile
 
 _CONTROL_CHARACTER = re.compile(r"[\b\t\n\f\r]")
@@ -13,13 +14,14 @@ _BACKSLASH = (
     "between double quotes, a backslash starts an escape such as \\n; write a path with forward "
     "slashes, as in \"data/edges.csv\", or between single quotes, as in 'data\\edges.csv'"
 )
+_SPELLING = 'In TOML, write 0.1 and not .1, true and not True, and text in quotes, as in "karate"'
 
 
 def read_toml(file: InputFile) -> dict[str, Any]:
-    """Read a TOML file into a dict, and explain the usual mistake with Windows paths.
+    """Read a TOML file into a dict, and explain the usual mistakes.
 
-    Between double quotes a backslash starts an escape, so such a path is either invalid or silently
-    read as another. Both cases are refused.
+    Between double quotes a backslash starts an escape, so a Windows path is either invalid or
+    silently read as another. Both cases are refused.
 
     Parameters
     ----------
@@ -38,9 +40,14 @@ def read_toml(file: InputFile) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = int(place[1]) if place else text.rstrip().count("\n") + 1
-        if path := re.search(r'"[^"]*\\[^"]*"', text.split("\n")[line - 1]):
+        written = text.split("\n")[line - 1]
+        if path := re.search(r'"[^"]*\\[^"]*"', written):
             raise file.error(f"{path[0]}: {_BACKSLASH}", line) from None
-        raise file.error(f"is not TOML: {error}") from None
+        is_about_value = re.match("Invalid value|Unclosed|Expected newline", str(error))
+        shown = f"\n    {printable(written.strip()[:200])}" + (
+            f"\n{_SPELLING}" if is_about_value else ""
+        )
+        raise file.error(f"is not TOML: {error}{shown}") from None
     for value in _texts_in(given):
         if _CONTROL_CHARACTER.search(value) and re.search(r"\.\w+\Z", value):
             raise file.error(f"{json.dumps(value, ensure_ascii=False)}: {_BACKSLASH}")
