@@ -137,6 +137,11 @@ def assign_groups(
         groups = _from_attribute(network, columns[group.lower()])
     elif group in numbered:
         groups = _from_attribute(network, numbered[group])
+    elif group.lower() in network.edge_facts().get("ignored", "").lower().split(", "):
+        raise InputError(
+            f'"{group}" is in the network\'s file, but groups come from a node table; if that file '
+            "has a row for each person, as a survey does, give it as nodes= too"
+        )
     else:
         hint = suggest(group, [*columns, "random", "communities"])
         raise InputError(f'the nodes have no attribute "{group}"; {hint}')

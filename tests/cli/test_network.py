@@ -69,7 +69,8 @@ def test_python_has_the_same_summary(capsys):
 def test_an_error_gives_the_command_to_copy(capsys, command):
     Path("a survey.csv").write_text("id,friend 1,friend 2\n1,2,3\n2,1,\n3,4,1\n4,,\n")
     assert main([*command, "network=" * (command[0] == "run") + "a survey.csv"]) == 2
-    _, *words = shlex.split(capsys.readouterr().err.splitlines()[-1])
+    first_choice = capsys.readouterr().err.split("\nIf ")[1]
+    _, *words = shlex.split(first_choice.splitlines()[1])
     assert main(words) == 0
     assert "5 arcs" in capsys.readouterr().out
 

@@ -82,12 +82,14 @@ def _load(path: TableSource, options: ReadOptions) -> SparseNetwork:
     file = open_input(path, options.encoding, options.sheet)
     parsed = parse_file(file, options)
     if options.nodes is not None:
-        add_node_table(parsed, _open_node_file(options), options)
+        add_node_table(parsed, node_file := _open_node_file(options), options)
     elif options.node_id or options.node_sheet or options.node_encoding:
         raise file.error("that keyword needs a node table; give one with nodes=")
     if not len(parsed.nodes):
         raise file.error("holds no nodes")
     network = build_network(parsed, options)
+    if options.nodes is not None and node_file.has_same_rows(file):
+        network.notes.pop("ignored", None)  # the same table, so its columns are node attributes
     network = network.largest_component() if options.component else network
     if (group := options.group) is not None:
         # Report a wrong attribute now. Random groups and communities wait for a model's seed.

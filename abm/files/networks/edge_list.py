@@ -16,6 +16,7 @@ from abm.files.reading.cells import MISSING, refuse
 
 KONECT = re.compile(r"%\s*(sym|asym|bip)\b[ \t]*(\w*).*\n(?:%\s*\d+\s+(\d{1,18})\s+(\d{1,18})\s)?")
 _NOBODY = [*MISSING, "-", ".", "?", "none", "None"]
+_LIST_MARKS = ",;|\n"
 _DICT_AT_END = re.compile(r"(?m)^([^{\n]*+)(?<=[ \t,;|])(\{(?:'.*)?\}) *$")
 _STATED_DIRECTION = re.compile(
     r"(?im)^\W*?(un)?directed\W*$|\b(un)?directed,? (?:\w+ )?(?:multi)?(?:graph|network)"
@@ -44,7 +45,8 @@ def read_edge_list(table: Table, options: ReadOptions) -> ParsedNetwork:
     for key, cells in _expand_dicts(frame.pop(dicts)).items() if dicts else ():
         frame[key] = cells
     parsed = _make_edges(frame, ends, table, options)
-    parsed.ignored, parsed.readings = skipped, readings
+    parsed.ignored = [name for name in first if name not in used] if ends[2:] else skipped
+    parsed.readings = readings
     parsed.weight_names = ["weight"] if dicts else []
     if stated := _STATED_DIRECTION.search(table.comments):
         parsed.directed = not (stated[1] or stated[2])
@@ -85,7 +87,7 @@ def _make_edges(
     is_survey = len(ends) > 2
     missing = None if str(options.missing).lower() == "false" else options.missing
     nobody = [*MISSING, missing or ""] if missing or (is_survey and not options.missing) else [""]
-    last_rows = frame[ends[:2]].tail(100)
+    first_line, last_rows = frame.index[0], frame[ends[:2]].tail(100)
     labels, positions = number_nodes(frame, ends, nobody)
     for name, end in zip(ends[:1] if is_survey else ends, positions, strict=False):
         if not missing and end.min() < 0:
@@ -104,10 +106,14 @@ def _make_edges(
     form = f"edge list, from {ends[0]} to {', '.join(ends[1:])}"
     form += "" if table.header else f'; no header, so "{" ".join(table.rows[0])[:60]}" is an edge'
     parsed = ParsedNetwork(table.file, form, nodes, source, target, frame)
-    if _stands_alone(parsed, -1):
+    if _stands_alone(positions, -1):
         refuse_note(last_rows)
+    elif is_survey and options.header is None and table.header:
+        _ask_about_second_header(positions, table.file, first_line)
     if options.header is None and not table.header:
-        _ask_about_header(parsed, table)
+        _ask_about_header(positions, table)
+    if options.two_mode is None and labels.dtype.kind != "i":
+        _ask_about_lists(labels, positions[0], table.file)
     if options.header is None and labels.dtype.kind != "i" and labels.isin(ends[:2]).sum() == 2:
         raise table.file.error("the header row appears again among the edges; delete it there")
     if options.missing is None:
@@ -130,20 +136,42 @@ def _pop_groups(
     return to_values(pairs["group"]).set_axis(labels[pairs["node"]])
 
 
-def _stands_alone(parsed: ParsedNetwork, edge: int) -> bool:
-    """Whether there are other edges, and none of them has this one's nodes."""
-    ends = (parsed.source, parsed.target)
-    return len(ends[0]) > 1 and sum(np.sum(a == b[edge]) for a in ends for b in ends) == 2
+def _stands_alone(ends: list[np.ndarray], row: int) -> bool:
+    """Whether there are other rows, and none of them has this one's nodes."""
+    own = [end[row] for end in ends if end[row] >= 0]
+    return len(ends[0]) > 1 and sum(np.isin(end, own, kind="sort").sum() for end in ends) == len(
+        own
+    )
 
 
-def _ask_about_header(parsed: ParsedNetwork, table: Table) -> None:
+def _ask_about_header(ends: list[np.ndarray], table: Table) -> None:
     """Ask about a first row that is unlike the others, since it may be an unknown header."""
     first, *rest = table.rows
     odd = not (is_number(first[0]) or resembles_rows(first, rest))
     odd |= table.separator == "," and first == ["0", "1"] and len(rest) > 2  # as pandas writes
-    if odd and _stands_alone(parsed, 0):
+    if odd and _stands_alone(ends, 0):
         ways = {"it is a header or title": {"header": True}, "it is an edge": {"header": False}}
         raise table.file.question("no other row has the nodes of this one", ways, table.line)
+
+
+def _ask_about_second_header(ends: list[np.ndarray], file: InputFile, line: int) -> None:
+    """Ask about a survey's first row if it is full of strangers. Qualtrics puts questions there."""
+    if all(end[0] >= 0 for end in ends) and _stands_alone(ends, 0):
+        doubt = "no other row has the names in this one; if it is a second header, delete it"
+        raise file.question(doubt, {"it is a respondent": {"header": True}}, line)
+
+
+def _ask_about_lists(labels: pd.Index, source: np.ndarray, file: InputFile) -> None:
+    """Ask about a target such as "Ann, Bob" that is no source, though one of its parts is."""
+    marked = labels[labels.str.contains(f"[{_LIST_MARKS}]")]
+    sources = set(labels[np.unique(source[source >= 0])]) if len(marked) else set()
+    for label in marked.difference(list(sources)):
+        if any(part.strip() in sources for mark in _LIST_MARKS for part in label.split(mark)):
+            doubt = (
+                f'"{label[:60]}" looks like several names in one cell; give each its own column, '
+                "as a spreadsheet's Text to Columns does, and list those columns in target="
+            )
+            raise file.question(doubt, {"every cell is one name after all": {"two_mode": False}})
 
 
 def _ask_about_nobody(labels: pd.Index, ends: list[np.ndarray], file: InputFile) -> None:

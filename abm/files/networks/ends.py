@@ -1,5 +1,6 @@
 """Decide which columns of an edge list hold the two ends of each edge, or ask."""
 
+from collections.abc import Callable
 from itertools import combinations
 
 import pandas as pd
@@ -9,8 +10,10 @@ from abm.files.networks.column_names import are_one_kind, are_twins, as_keyword,
 from abm.files.networks.edge_attributes import numbers_in
 from abm.files.networks.parsed import ReadOptions
 from abm.files.reading import Table, fold
+from abm.files.reading.cells import MISSING
 
 _MAX_EXAMINED = 100  # columns
+ShareValues = Callable[[str, str], bool]  # whether two columns have a value in common
 
 
 def find_ends(first: pd.DataFrame, table: Table, options: ReadOptions) -> tuple[list[str], Choices]:
@@ -33,9 +36,10 @@ def find_ends(first: pd.DataFrame, table: Table, options: ReadOptions) -> tuple[
 
     able = [name for name in free[:_MAX_EXAMINED] if _could_hold_nodes(first[name])]
     text = [name for name in able if name in others and not len(numbers_in(first[name]))]
+    values = {name: {*first[name]} - {*MISSING} for name in {*able, *ends}}
 
     def share_values(one: str, other: str) -> bool:
-        return not {*first[one]}.isdisjoint({*first[other]} - {""})
+        return not values.get(one, set()).isdisjoint(values.get(other, ()))
 
     if table.header:  # a further target has a name such as `alter2`, or names one of the nodes
         stem = fold(ends[-1]).rstrip("0123456789")
@@ -47,11 +51,12 @@ def find_ends(first: pd.DataFrame, table: Table, options: ReadOptions) -> tuple[
         # Once a keyword gives the weights, nothing else would ask about times before the ends.
         shifted = share_values(ends[1], others[0]) and not share_values(*ends[:2])
         if not (shifted and (options.weight or options.unweighted)):
-            return ends, _readings(first[free], able, table)
+            # Any columns of numbers may share some, so that is no reason to prefer a reading.
+            return ends, _readings(first[free], able, table, lambda *_: False)
     doubt = "give source= and target=, since nothing says which columns hold the nodes"
     if table.separator == " " and text and not any(share_values(*p) for p in combinations(able, 2)):
         raise table.file.question(f"{doubt}; names with spaces need quotes", {})
-    raise table.file.question(doubt, _readings(first[free], able, table))
+    raise table.file.question(doubt, _readings(first[free], able, table, share_values))
 
 
 def _is_ragged(table: Table) -> bool:
@@ -66,20 +71,39 @@ def _could_hold_nodes(cells: pd.Series) -> bool:
     return not cells.str.match(r"(?:\d+(?:[-/.]\d+[-/.]|:)\d|$)").all()
 
 
-def _readings(first: pd.DataFrame, able: list[str], table: Table) -> Choices:
-    """Return the keywords for the usual ways to read a table whose `able` columns may be nodes."""
-    choices: Choices = {}
+def _readings(first: pd.DataFrame, able: list[str], table: Table, share: ShareValues) -> Choices:
+    """Return the keywords for the usual ways to read a table whose `able` columns may be nodes.
+
+    Columns that share no node come last, since only two-mode data has such ends.
+    """
     numeric = {name for name in able if len(numbers_in(first[name]))}
-    for one, other in [] if _is_ragged(table) else combinations(named_ends(able) or able[:3], 2):
+    candidates = [] if _is_ragged(table) else named_ends(able) or able
+    sharing = [pair for pair in combinations(candidates, 2) if share(*pair)][:3]
+    pairs = sorted([*sharing, *combinations(candidates[:3], 2)], key=lambda pair: not share(*pair))
+    choices: Choices = {}
+    for one, other in pairs:
         ends = {"source": as_keyword(one), "target": as_keyword(other)}
         choices[ties := f"ties run from {one} to {other}"] = ends
         if table.header and {one, other} <= numeric and not are_one_kind([one, other]):
             choices[f"{ties}, which are two kinds of node"] = ends | {"two_mode": True}
-    # In a survey, each person has one row, and her nominations usually have numbered names.
-    for person in [name for name in able if first[name].is_unique][:1]:
-        numbered = [name for name in first.loc[:, person:].columns[1:] if name[-1].isdigit()]
-        if (named := numbered if numbered[1:] else able[able.index(person) + 1 :])[1:]:
-            survey = {"source": as_keyword(person), "target": list(map(as_keyword, named))}
-            choices["a row has a person and those she named"] = survey | {"directed": True}
+    for person in [name for name in able if first[name].is_unique][:1]:  # as in a survey
+        later = list(first.loc[:, person:].columns[1:])
+        linked = [] if _is_ragged(table) else _naming_respondents(person, later, share)
+        numbered = [name for name in linked or later if name[-1].isdigit()]
+        # A rating can look like a respondent's number, so there the columns' names count too.
+        by_name = numbered[1:] and (person in numeric or not linked)
+        if (named := numbered if by_name else linked or able[able.index(person) + 1 :])[1:]:
+            columns = {"source": as_keyword(person), "target": list(map(as_keyword, named))}
+            when = f"a row has a person and those she named under {', '.join(named):.80}"
+            survey = {when: columns | {"directed": True}}
+            is_likely = linked and (by_name or person not in numeric)
+            choices = survey | choices if is_likely else choices | survey
     is_square = len(first) == table.width and numeric == set(able)
     return choices | ({"it is a matrix": {"matrix": True}} if is_square else {})
+
+
+def _naming_respondents(person: str, later: list[str], share: ShareValues) -> list[str]:
+    """Return the columns that name a respondent. `Friend 3` counts if `Friend 1` does."""
+    stem = {name: name.rstrip("0123456789") for name in [person, *later]}
+    series = {stem[name] for name in later if share(person, name)} - {stem[person]}
+    return [name for name in later if share(person, name) or stem[name] in series]

@@ -1,5 +1,6 @@
 """A table with a row for each node, which adds attributes and isolated nodes to a network."""
 
+from difflib import get_close_matches
 from functools import partial
 
 import pandas as pd
@@ -13,6 +14,7 @@ from abm.files.reading import InputFile, Table, fold, is_number, to_values
 from abm.files.reading.cells import find_name, is_word, refuse
 
 POSITION = "position"  # as `node_id`, this says that row k describes node k
+_MAX_COMPARED = 10_000  # names, in the search for a near match
 
 
 def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions) -> None:
@@ -21,7 +23,9 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
     table = Table(file, partial(is_node_header, asked=[options.group, options.node_id]))
     table.set_header(_has_header(table, nodes) if file.header is None else file.header)
     frame = table.read()
-    node_id = options.node_id or _find_id_column(frame, nodes, table)
+    # A survey that is its own node table describes each respondent, and not those she named.
+    respondents = [n for n in options.source if n in frame and file.has_same_rows(parsed.file)]
+    node_id = options.node_id or "".join(respondents) or _find_id_column(frame, nodes, table)
     if {".clu", ".vec"} & set(map(str.lower, file.path.suffixes)):  # Pajek's, named by the file
         frame, node_id = frame.rename(columns={"column 1": file.path.name.split(".")[0]}), POSITION
     in_order = _nodes_in_order(parsed, len(frame))
@@ -37,15 +41,27 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
     elif (listed := in_order) is None:
         raise file.error(f"its {len(frame):,} rows cannot be the {len(nodes):,} nodes in order")
     if len(missing := nodes[listed.get_indexer(nodes) < 0]):
-        doubt = f'column "{node_id}" lacks {len(missing):,} node(s), such as "{missing[0]}"'
+        examples = ", ".join(_with_near_match(name, listed) for name in missing[:5])
+        doubt = (
+            f'column "{node_id}" lacks {len(missing):,} node(s), such as {examples}. Correct any '
+            "misspelling. Add a row for anyone else, such as a person who was named but did not "
+            "answer, or delete the ties to them. If the ids are in another column, give node_id="
+        )
         choices = {} if in_order is None else {"its rows are in order": {"node_id": POSITION}}
-        raise file.question(f"{doubt}; add them, or name the ids' column with node_id=", choices)
+        raise file.question(doubt, choices)
     parsed.nodes.index = nodes
     parsed.reindex(listed)
     added = {name: to_values(cells).array for name, cells in frame.items()}
     parsed.nodes = pd.DataFrame(dict(parsed.nodes) | added, listed).set_axis(to_labels(listed))
     parsed.nodes.attrs["columns"] = table.names  # for a group given by its column's number
     parsed.notes["node ids"] = f"{node_id}, in {file.path.name}"
+
+
+def _with_near_match(name: str, listed: pd.Index) -> str:
+    """Quote a name, with the listed one that it may be a misspelling of."""
+    known = {other.casefold(): other for other in listed[:_MAX_COMPARED] if is_word(other)}
+    close = get_close_matches(name[:60].casefold(), known, n=1, cutoff=0.75)
+    return f'"{name[:60]}"' + (f' (did you mean "{known[close[0]]}"?)' if close else "")
 
 
 def _has_header(table: Table, nodes: pd.Index) -> bool:

@@ -58,6 +58,10 @@ class InputFile:
         start = f" The table starts:{rows}" if rows else ""
         return AmbiguousFileError(f"{self.error(doubt, line)}.{start}", choices)
 
+    def has_same_rows(self, other: "InputFile") -> bool:
+        """Whether two tables start alike, as one file, sheet or DataFrame given twice does."""
+        return self.first_rows == other.first_rows
+
     def open_bytes(self) -> IO[bytes]:
         """Open the file, and unpack it if it is gzipped."""
         gzipped = self.magic.startswith(b"\x1f\x8b")
