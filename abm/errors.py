@@ -77,6 +77,8 @@ def printable(text: str) -> str:
 def suggest(name: str, known: Iterable[str]) -> str:
     """Say which known name was probably meant, or else list them."""
     known = list(known)
-    if close := difflib.get_close_matches(name.lower(), known, n=1):
-        return f'did you mean "{close[0]}"?'
+    if close := difflib.get_close_matches(name.lower(), known):
+        likeness = {word: difflib.SequenceMatcher(a=word, b=name.lower()).ratio() for word in close}
+        best = sorted(word for word in close if likeness[word] == likeness[close[0]])
+        return "did you mean " + " or ".join(f'"{word}"' for word in best) + "?"
     return f"choose from {', '.join(known)}" if known else "there are none"

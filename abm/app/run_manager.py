@@ -69,6 +69,8 @@ class RunManager:
         waiting = {name: settings[name] for name in left_out if name != "network"}
         self._node_values[UPLOAD] = waiting | self.run.scenario.node_values
         file = self.awaited_upload.get("file", "an uploaded network")
+        if node_file := self.awaited_upload.get("nodes"):
+            file += f" and the node table {node_file}"
         self.notices = [
             f"This link was made with {file}, which a link cannot carry. Upload it again to go "
             "on. The other settings are kept."
@@ -96,6 +98,12 @@ class RunManager:
         except Exception:
             self.factory.uploaded, self._node_values[UPLOAD] = before
             raise
+        linked, used = self.awaited_upload.get("group"), uploaded.keywords.get("group")
+        if linked and linked != used:
+            self.notices.append(
+                f'The link took its groups from "{linked}", and this run does not. If they were in '
+                "a node table, upload that too."
+            )
         self.awaited_upload = {}
 
     @property

@@ -57,13 +57,14 @@ class Uploaded(NamedTuple):
     def description(self) -> dict[str, Any]:
         """What a link says of it. It has no encoding, since the file may have been saved anew."""
         keywords = {n: v for n, v in self.keywords.items() if not n.endswith("encoding")}
-        return {"file": self.file, **keywords}
+        node_table = {"nodes": self.node_file} if self.node_file else {}
+        return {"file": self.file, **node_table, **keywords}
 
 
 def described_upload(description: Any) -> dict[str, str]:
     """Those parts of a link's `Uploaded.description` that the dialog can use, as text."""
     items = description.items() if isinstance(description, dict) else ()
-    known = ("file", "group", *OPTIONS)
+    known = ("file", "nodes", "group", *OPTIONS)
     return {name: f"{as_typed(value):.200}" for name, value in items if name in known}
 
 

@@ -87,3 +87,14 @@ def test_an_ambiguous_file_offers_choices_that_set_the_options(client):
     assert reply["problem"].startswith("survey.csv: ")
     (options,) = [options for when, options in reply["answers"] if "she named" in when]
     assert dict(client.preview(options)["facts"])["edges"].startswith("5 arcs")
+
+
+def test_a_link_asks_for_its_node_table_and_says_if_its_groups_are_lost(client, connect):
+    client.upload("edges", "ties.csv", EDGES)
+    client.upload("nodes", "people.csv", NODES)
+    link = client.ask("use_upload", options={}, group="party")["plan"]["link"]
+
+    other = connect(link)
+    assert "ties.csv and the node table people.csv" in other.opened["notice"]
+    other.upload("edges", "ties.csv", EDGES)
+    assert '"party"' in other.ask("use_upload", options={}, group="random")["notice"]

@@ -120,3 +120,8 @@ def test_a_parameter_that_is_typed_as_an_option(capsys):
     with pytest.raises(SystemExit):
         main(["run", "silence", "--cost", "0.3"])
     assert "name=value" in capsys.readouterr().err
+
+
+def test_names_that_are_equally_near_are_all_offered():
+    with pytest.raises(abm.InputError, match='did you mean "n1" or "n2"'):
+        abm.SilenceModel(n=200)

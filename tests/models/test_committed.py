@@ -56,3 +56,10 @@ def test_zeros_and_ones_mark_agents_and_nothing_between_does():
     for given, message in (([0, 0.5, 0], "nothing in between"), ([1, 1], "each node once")):
         with pytest.raises(InputError, match=message):
             abm.MistrustModel(n=3, committed=given)
+
+
+def test_a_wholly_committed_group_speaks_even_if_it_is_not_measured():
+    model = SilenceModel(committed=1, committed_group=1, measure_committed=False, initial_q=-1)
+    assert model.regime == "es"
+    assert "Group 1 speaks" in model.describe()
+    assert "nan" not in model.describe()

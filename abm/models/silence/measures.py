@@ -52,7 +52,8 @@ def group_measures(states: np.ndarray, groups: int, chances: np.ndarray) -> dict
     A group's letter in the regime is "e" if it takes more than half of its chances, and else "s".
     """
     q, expressing, voice = _by_group(states, groups, chances)
-    letters = np.where(expressing.T > 0.5, "e", "s")
+    # NaN is a group of only committed agents who are left out of the measures. They always speak.
+    letters = np.where(expressing.T <= 0.5, "s", "e")
     return {
         **{f"q{g + 1}": q[g] for g in range(groups)},
         **{f"expressing{g + 1}": expressing[g] for g in range(groups)},

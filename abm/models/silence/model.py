@@ -130,6 +130,11 @@ class SilenceModel(SpeakingModel):
         now, shares = self.measures(), self.groups.sizes / self.network.n
         lines = [f"Groups {self.groups}.", f"gamma = {self.gamma:.3g}, delta = {self.delta:.3g}."]
         for g, (letter, share) in enumerate(zip(now["regime"], shares, strict=True), 1):
+            if np.isnan(now[f"expressing{g}"]):
+                lines.append(
+                    f"Group {g} speaks: all of it is committed, and so it is not measured."
+                )
+                continue
             voice = voice_share(now, g)
             lines.append(
                 f"Group {g} {'speaks' if letter == 'e' else 'is silent'}: it takes "
