@@ -15,6 +15,7 @@ _WHOLE_AS_FLOAT = r"(?:(?:0|[1-9][0-9]*)(?:\.0+)?|[0-9](?:\.[0-9]+)?[eE]\+[0-9][
 # A long id in scientific notation, or with more digits than a float holds.
 _ROUNDED = r"(?:\d[.,]\d{1,9}[eE]\+1[1-4]|\d(?:[.,]\d+)?[eE]\+(?:1[5-9]|2\d)|\d{17,}\.0)"
 _MAX_SHORT_DIGITS = 7
+_FIRST_BATCH = 100_000  # rows
 
 
 def to_labels(names: Iterable[str]) -> pd.Index:
@@ -54,15 +55,32 @@ def number_nodes(
         labels, position = pd.Index(np.flatnonzero(seen)), np.cumsum(seen, dtype=np.int32) - 1
         return labels, [position[cells] for cells in columns]
     common = pa.string() if pa.string() in types else pa.int64()
-    parts = (part for _ in ends for part in pa.chunked_array(columns.pop(0)).cast(common).chunks)
-    encoded = pa.chunked_array(parts).dictionary_encode()
-    pa.default_memory_pool().release_unused()
-    names = encoded.chunks[-1].dictionary.cast(pa.string())
+    columns = [pa.chunked_array(columns.pop(0)).cast(common) for _ in ends]
+    names, codes = _encode(columns)
     is_node = ~np.asarray(pc.is_in(names, pa.array(nobody)))
     position = np.full(len(names), -1, np.int32)
     position[is_node], labels = to_ids(names.filter(is_node), frame.attrs["file"]).factorize(True)
-    codes = np.concatenate([chunk.indices for chunk in encoded.chunks])
-    return labels, np.split(position[codes], len(ends))
+    return labels, list(position[codes])
+
+
+def _encode(columns: list[pa.ChunkedArray]) -> tuple[pa.Array, np.ndarray]:
+    """Return the distinct names, and a row for each column with its cells' positions among them.
+
+    It empties `columns` in batches that double, so that freed text makes room for the next batch.
+    """
+    names = pa.array([], columns[0].type)
+    codes, done = np.empty((len(columns), len(columns[0])), np.int32), 0
+    while size := min(max(_FIRST_BATCH, done), len(columns[0])):
+        encoded = pa.chunked_array(
+            [names, *(part for cells in columns for part in cells[:size].chunks)]
+        ).dictionary_encode()
+        columns[:] = [cells[size:] for cells in columns]
+        pa.default_memory_pool().release_unused()
+        indices = pa.chunked_array(chunk.indices for chunk in encoded.chunks)[len(names) :]
+        for k, row in enumerate(codes):
+            row[done : done + size] = indices[k * size : (k + 1) * size]
+        names, done = encoded.chunks[-1].dictionary, done + size
+    return names.cast(pa.string()), codes
 
 
 def refuse_note(nodes: pd.DataFrame) -> None:

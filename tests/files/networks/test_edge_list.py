@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from abm import InputError
+from abm.files.networks import labels
 from abm.files.reading import table
 
 WEIGHTED = {"1-2": 1.5, "2-3": 2}
@@ -146,6 +147,7 @@ def test_a_broken_list_is_named_with_its_cause(load, text, message):
 @pytest.mark.parametrize("last", ["5", "007", "1234567890123456789"])
 def test_a_list_of_many_blocks_equals_a_plain_count(load, ties, monkeypatch, last):
     monkeypatch.setattr(table, "_BLOCK", 1)
+    monkeypatch.setattr(labels, "_FIRST_BATCH", 300)
     pairs = (np.random.default_rng(0).integers(0, 60, (4000, 2)) * 7).astype(str).tolist()
     pairs[1500] = ["7", last]
     network = load("".join(f"{u} {v}\n" for u, v in pairs), directed=True)
