@@ -65,6 +65,7 @@ def test_play_pause_slider_and_downloads(tab):
     assert (abs(figure - np.array([0, 0x72, 0xB2]) / 255).max(axis=-1) < 0.01).mean() > 0.005
 
 
+@pytest.mark.slow
 def test_reset_twice_a_seed_and_the_link(tab):
     def after_three_steps():
         for key in "sss":
@@ -89,6 +90,7 @@ def test_reset_twice_a_seed_and_the_link(tab):
     pd.testing.assert_frame_equal(tab.history(), expected)
 
 
+@pytest.mark.slow
 def test_models_networks_plugins_and_bad_values(tab):
     tab.open("model=silence&network=secret.csv")
     assert 'unknown network "secret.csv"' in tab.message
@@ -182,6 +184,7 @@ def test_an_experiment(tab):
     assert table(tab.saved_by("Runs (CSV)"))["epsilon"].unique().tolist() == [0.01, 0.255, 0.5]
 
 
+@pytest.mark.slow
 def test_two_tabs_have_their_own_models(new_tab, server):
     first, second = (new_tab(server.url).open("model=silence") for _ in range(2))
     first.page.bring_to_front()
