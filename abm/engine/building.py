@@ -45,12 +45,6 @@ def choose_agents(
     return agent_class, {**given, **values}, starts
 
 
-def class_values(model: Any) -> dict[str, Any]:
-    """Return the live parameters that the model's agent class sets as class attributes."""
-    names = [name for name in model.per_agent_names if model.parameters[name].live]
-    return add_number_attributes(type(model).agent_class, model.agent_class, names)
-
-
 def refuse_replaced(
     agent_class: type,
     parameters: Mapping[str, Parameter],

@@ -47,9 +47,9 @@ def apply_changes(model: Any, changes: dict[str, Any]) -> None:
         model.active_rule = building.rule_of(model)  # a property may choose it by a parameter
 
 
-def follow_class_attributes(model: Any) -> None:
+def follow_class_attributes(model: Any, now: dict[str, Any]) -> None:
     """Apply any class attribute, such as `MyAgent.alpha`, that was changed since the last step."""
-    before, now = model.class_values, building.class_values(model)
+    before = model.class_values
     changes = {name: model.parameters[name].default for name in before.keys() - now.keys()}
     changes |= {name: value for name, value in now.items() if not _is_same(value, before.get(name))}
     if changes:

@@ -1,6 +1,6 @@
 """Runs a model's turns, in compiled code if the agents compile and otherwise in Python."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from abm.engine import working_copy
 from abm.engine.changes import follow_class_attributes
-from abm.engine.compiler.lookups import watch
+from abm.engine.class_attributes import ClassAttributes, class_attributes_of
 from abm.engine.compiler.primitives import NO_SUCH_OFFER
 from abm.engine.declarations import Noise
 from abm.engine.meeting_options import arrangement_of, fixed_during_turns
@@ -78,10 +78,8 @@ class Driver(DropsCachesOnCopy):
 
     def is_compiled(self) -> bool:
         """Translate the agents again if anything has changed, and return whether they compile."""
-        if not self._class_is_unchanged():
-            follow_class_attributes(self.model)
-            reads = [(self.model.agent_class, name) for name in self.model.per_agent_names]
-            self._class_is_unchanged = watch(reads)
+        if (values := self._class_attributes.values()) is not self.model.class_values:
+            follow_class_attributes(self.model, values)
         if self._arranged_for != self.model.agent_numbers.changes:
             self.arrange()
         compiled = bool(self.compiled_turns)
@@ -92,9 +90,8 @@ class Driver(DropsCachesOnCopy):
         return compiled
 
     @cached_property
-    def _class_is_unchanged(self) -> Callable[[], bool]:
-        """A quick test that no parameter has been set on the agent class since the last check."""
-        return lambda: False  # there has been no check yet
+    def _class_attributes(self) -> ClassAttributes:
+        return class_attributes_of(self.model)
 
     def skip_checks(self, skip: bool) -> None:
         """Stop or resume checking before each step that the compiled code is still up to date.

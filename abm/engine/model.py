@@ -19,6 +19,7 @@ from abm.engine.changes import (
     check_settings_and_schedule,
     set_parameters,
 )
+from abm.engine.class_attributes import class_attributes_of
 from abm.engine.clock import Clock
 from abm.engine.declarations import property_of
 from abm.engine.driver import Driver
@@ -183,7 +184,7 @@ class PairModel(mesa.Model):
         self.parameters = settings.parameters
         own = {n: p for n, p in self.parameters.items() if n not in settings.of_network}
         self.per_agent_names = building.numbers_of_agents(type(self), self.agent_class, own)
-        self.class_values = building.class_values(self)
+        self.class_values = class_attributes_of(self).values()
         self.__dict__.update({name: settings[name] for name in own if name != "compiled"})
         self.network = settings.build_network(settings, self.seed_for)
         settings |= settings.implied_by(self.network)
