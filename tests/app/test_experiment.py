@@ -15,6 +15,7 @@ def finished(client):
     return news
 
 
+@pytest.mark.slow
 def test_it_gives_the_runs_of_abm_sweep(connect):
     client = connect("model=silence&n1=20&seed=4")
     client.ask("set", values={"beta": 5})

@@ -113,6 +113,7 @@ def test_models_networks_plugins_and_bad_values(tab):
     assert tab.page.is_hidden(".abm-message")
 
 
+@pytest.mark.slow
 def test_a_click_on_the_phase_plane_and_a_schedule(tab):
     tab.open("preset=spiral_of_silence").settle()
     plane = tab.page.locator("[data-panel=phase] canvas")
@@ -151,6 +152,7 @@ def test_upload(tab, tmp_path):
     assert tab.page.inner_text(".abm-tip b") == f"Node {label}"
 
 
+@pytest.mark.slow
 def test_a_question_about_an_upload_is_answered_with_a_click(tab, tmp_path):
     (edges := tmp_path / "ties.txt").write_text("a b 3\nb c 7\n")
     tab.open().click("Upload")
@@ -168,6 +170,7 @@ def test_a_question_about_an_upload_is_answered_with_a_click(tab, tmp_path):
     assert "1999" in tab.text("dialog pre")
 
 
+@pytest.mark.slow
 def test_space_plays_after_a_click_on_reset(tab):
     tab.open().click("Reset")
     tab.page.keyboard.press("Space")
@@ -175,6 +178,7 @@ def test_space_plays_after_a_click_on_reset(tab):
     assert tab.page.get_by_role("button", name="Pause").is_visible()
 
 
+@pytest.mark.slow
 def test_an_experiment(tab):
     tab.open("model=deffuant&n=50").click("Experiment")
     tab.field("first values").fill("3")
@@ -199,6 +203,7 @@ def test_two_tabs_have_their_own_models(new_tab, server):
 
 
 @pytest.mark.parametrize("size", [(1366, 768), pytest.param((1920, 1080), marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_every_preset_fits_the_screen(tab, size):
     tab.page.set_viewport_size({"width": size[0], "height": size[1]})
     tab.open()

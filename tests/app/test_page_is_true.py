@@ -47,6 +47,7 @@ def run_experiment(tab):
     assert tab.text(".abm-experiment .abm-problem") == ""
 
 
+@pytest.mark.slow
 def test_a_story_shows_only_while_it_is_true_and_a_click_restores_it(tab):
     tab.open().settle()
     assert "only 30%" in tab.text(".abm-story")

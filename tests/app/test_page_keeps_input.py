@@ -21,6 +21,7 @@ def changes(tab):
     return tab.page.locator(".abm-schedule li").all_inner_texts()
 
 
+@pytest.mark.slow
 def test_typing_and_a_held_key_outlast_the_restart_that_they_cause(tab):
     tab.open("preset=spiral_of_silence").settle()
     keyboard = tab.page.keyboard

@@ -22,6 +22,7 @@ def showing(connect):
     return opened
 
 
+@pytest.mark.slow
 def test_every_built_in_model_has_panels_that_can_be_drawn_while_ties_move(connect):
     for name in [name for name, model in MODELS.items() if model.__module__.startswith("abm.")]:
         client = connect(f"model={name}&network=karate")

@@ -7,7 +7,7 @@ import abm
 from abm.engine import working_copy
 
 NETWORK = nx.gnm_random_graph(40, 60, seed=1)  # with isolated nodes
-SEEDS = [*range(1, 9), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(9, 96))]
+SEEDS = [*range(1, 5), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(5, 96))]
 
 
 @pytest.mark.filterwarnings("ignore:no group has the label")
