@@ -51,6 +51,7 @@ def run_as_cell(source, namespace):
 
 @pytest.mark.filterwarnings("error::abm.NotCompiledWarning")
 @every_page
+@pytest.mark.slow
 def test_python_blocks_run(page, monkeypatch):
     script = types.ModuleType("__main__")  # as when a reader pastes them into a script
     monkeypatch.setitem(sys.modules, "__main__", script)
@@ -60,6 +61,7 @@ def test_python_blocks_run(page, monkeypatch):
 
 
 @every_page
+@pytest.mark.slow
 def test_commands_that_need_no_file_of_the_readers_run(page):
     for line in commands(page):
         if re.match(r"abm (run|analyze) ", line) and not re.search(r"network=\S+\.|--plugin", line):

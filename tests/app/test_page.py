@@ -132,6 +132,7 @@ def test_a_click_on_the_phase_plane_and_a_schedule(tab):
     assert history["scheduled_cost"][10] == pytest.approx(0.3)
 
 
+@pytest.mark.slow
 def test_upload(tab, tmp_path):
     label = "<img src=x onerror=alert(1)>"
     (edges := tmp_path / "ties.csv").write_text("source,target,weight\na,b,heavy\n")

@@ -37,6 +37,7 @@ def separation(tab):
     return np.linalg.norm(blue.mean(axis=0) - orange.mean(axis=0)) / spread
 
 
+@pytest.mark.slow
 def test_a_users_model_gets_the_panels_that_it_declares(tab):
     tab.open("model=market&network=wheel").settle()
     pictures = "all => all.map(canvas => canvas.toDataURL())"
