@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from abm.app.springs import Springs
 from abm.engine.model import PairModel
 from abm.networks import BlockNetwork, Network, assign_groups, likely_groups
 from abm.networks.groups import named_group
 from abm.networks.layout import layout
+from abm.networks.network import list_ties
 
 MAX_DRAWN_TIES = 20_000
 MAX_SAMPLED_TIES = 100_000
@@ -87,10 +87,8 @@ def _layout_groups(model: PairModel) -> np.ndarray | None:
 
 def _drawn_ties(network: Network) -> np.ndarray:
     """Pairs of nodes, or a sample of them where there are too many."""
-    arcs = sparse.coo_array(network.matrix)
-    pairs = np.column_stack([arcs.row, arcs.col]).astype(np.uint32)
-    if not network.directed:
-        pairs = pairs[arcs.row < arcs.col]
+    source, target, _ = list_ties(network)
+    pairs = np.column_stack([source, target]).astype(np.uint32)
     if len(pairs) <= MAX_DRAWN_TIES:
         return pairs
     # Chosen by a hash of their ends, so that the ties which have not moved stay in the sample.

@@ -136,7 +136,8 @@ def refuse_unstarted_states(model: Any) -> None:
 
 def _refuse_methods_for_properties(usual: type, agent_class: type) -> None:
     """Refuse a subclass that overrides a property, such as `p_express`, with a method."""
-    for name in set(dir(usual)) if agent_class is not usual else ():
+    added = (base for base in agent_class.__mro__ if base not in usual.__mro__)
+    for name in (name for base in added for name in vars(base)):
         if property_of(usual, name) and inspect.isfunction(getattr(agent_class, name)):
             raise InputError(f"{agent_class.__name__}.{name} needs @property above its def")
 

@@ -10,7 +10,8 @@ from abm.errors import InputError
 from abm.networks import BlockNetwork, Network
 from abm.networks.layout import given_positions, group_codes, layout
 from abm.networks.limits import MAX_GRAPH_EDGES
-from abm.networks.tie_lists import count_ties, list_ties
+from abm.networks.network import fill_graph
+from abm.networks.tie_counts import count_ties
 
 MAX_GRAPH_NODES = 5_000_000
 _ROOM_FOR_A_NODE = 25
@@ -96,15 +97,7 @@ def to_networkx(model: Any, *, positions: bool) -> nx.Graph:
     graph.graph.update(model=model.name, round=model.round, seed=model.seed)
     if model.groups:
         graph.graph["group"] = "group"  # so that a model on this graph finds the same groups
-    labels = table.index.tolist()
-    graph.add_nodes_from(labels)
-    for name, column in table.items():
-        nx.set_node_attributes(graph, column.dropna().to_dict(), name)
-    source, target, weight = list_ties(network)
-    label_at = np.fromiter(labels, object, len(labels))
-    graph.add_weighted_edges_from(
-        zip(label_at[source], label_at[target], weight.tolist(), strict=True)
-    )
+    fill_graph(graph, network, table)
     return graph
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from abm.errors import InputError, printable
 from abm.networks import Network
-from abm.networks.tie_lists import list_ties
+from abm.networks.network import list_ties
 
 _BLOCK = 20_000
 _XML_TYPES = {

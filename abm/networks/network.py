@@ -175,21 +175,50 @@ class Network(DropsCachesOnCopy, ABC):
         check_size(self.edges, MAX_GRAPH_EDGES, "edges in a networkx graph")
         graph = nx.DiGraph() if self.directed else nx.Graph()
         graph.edge_attr_dict_factory = _EdgeAttributes
-        labels = self.labels.tolist()
-        graph.add_nodes_from(labels)
-        for name, column in self.attributes.items():
-            nx.set_node_attributes(graph, column.dropna().to_dict(), name)
         if self.group is not None:
             graph.graph["group"] = self.group
-        arcs = (self.matrix if self.directed else sparse.triu(self.matrix)).tocoo()
-        graph.add_weighted_edges_from(
-            (labels[u], labels[v], weight)
-            for u, v, weight in zip(
-                arcs.row.tolist(), arcs.col.tolist(), arcs.data.tolist(), strict=True
-            )
-        )
+        fill_graph(graph, self, self.attributes)
         return nx.freeze(graph)
 
     def __repr__(self) -> str:
         ties = "arcs" if self.directed else "edges"
         return f"<{type(self).__name__}: {self.n:,} nodes, {self.edges:,} {ties}>"
+
+
+class TieList(NamedTuple):
+    """Each tie once. Its two ends are positions among the network's nodes."""
+
+    source: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray
+
+
+def list_ties(network: Network) -> TieList:
+    """List every edge once, or every arc of a directed network.
+
+    Parameters
+    ----------
+    network
+        Any network whose matrix fits in memory.
+
+    Examples
+    --------
+    >>> from abm.networks.generators import complete
+    >>> list_ties(complete(3)).target.tolist()
+    [1, 2, 2]
+    """
+    ties = sparse.coo_array(network.matrix if network.directed else sparse.triu(network.matrix))
+    return TieList(ties.row, ties.col, ties.data)
+
+
+def fill_graph(graph: nx.Graph, network: Network, nodes: pd.DataFrame) -> None:
+    """Add a network's nodes and weighted ties to a graph. `nodes` has each node's attributes."""
+    labels = nodes.index.tolist()
+    graph.add_nodes_from(labels)
+    for name, column in nodes.items():
+        nx.set_node_attributes(graph, column.dropna().to_dict(), name)
+    source, target, weight = list_ties(network)
+    label_at = np.fromiter(labels, object, len(labels))
+    graph.add_weighted_edges_from(
+        zip(label_at[source], label_at[target], weight.tolist(), strict=True)
+    )

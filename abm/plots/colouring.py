@@ -44,7 +44,7 @@ def agent_values(model: PairModel, name: str | None = None) -> pd.Series:
         raise InputError(f"this plot takes a model, not a {type(model).__name__}")
     if name is None:
         if isinstance(model, SocialFeedbackModel):
-            return pd.Series(model.state["q_for"] - model.state["q_against"], name="leaning")
+            return pd.Series(model.leaning, name="leaning")
         if isinstance(model, SilenceModel | OpinionModel):
             name = "group" if isinstance(model, SilenceModel) else "opinion"
         else:

@@ -12,7 +12,8 @@ from abm.errors import InputError
 from abm.models.silence.model import SpeakingModel
 from abm.networks import BlockNetwork, Network
 from abm.networks.layout import group_codes, layout
-from abm.networks.tie_lists import count_ties, list_ties
+from abm.networks.network import list_ties
+from abm.networks.tie_counts import count_ties
 from abm.plots.axis_labels import plain
 from abm.plots.colouring import Colouring, agent_values, colouring_for, legend_dot
 from abm.plots.legends import tint

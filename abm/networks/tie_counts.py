@@ -1,38 +1,9 @@
-"""A network's ties as plain arrays, for writing them to a file or drawing them."""
-
-from typing import NamedTuple
+"""How many ties each node has, for tables and pictures."""
 
 import numpy as np
-from scipy import sparse
 
 from abm.networks.blocks import BlockNetwork
 from abm.networks.network import Network
-
-
-class TieList(NamedTuple):
-    """Each tie once. Its two ends are positions among the network's nodes."""
-
-    source: np.ndarray
-    target: np.ndarray
-    weight: np.ndarray
-
-
-def list_ties(network: Network) -> TieList:
-    """List every edge once, or every arc of a directed network.
-
-    Parameters
-    ----------
-    network
-        Any network whose matrix fits in memory.
-
-    Examples
-    --------
-    >>> from abm.networks.generators import complete
-    >>> list_ties(complete(3)).target.tolist()
-    [1, 2, 2]
-    """
-    ties = sparse.coo_array(network.matrix if network.directed else sparse.triu(network.matrix))
-    return TieList(ties.row, ties.col, ties.data)
 
 
 def count_ties(network: Network) -> np.ndarray:
