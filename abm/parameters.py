@@ -50,6 +50,8 @@ class Param:
         Another parameter, without which it has no effect and is refused.
     overridable
         Whether a subclass or a network may use its name for something else.
+    before_setup
+        Whether it is read before the model's `setup`, which therefore cannot set it.
 
     Examples
     --------
@@ -67,6 +69,7 @@ class Param:
     starts: str | None = None
     needs: str | None = None
     overridable: bool = False
+    before_setup: bool = False
 
 
 @dataclass(frozen=True)

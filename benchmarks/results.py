@@ -10,7 +10,7 @@ _TIMED = """
 import time
 import networkx as nx
 import abm
-from abm.engine.export import node_table
+from abm.engine.population.tables import node_table
 from abm.files.graph_output import write_graph
 from abm.plots import plot_history, plot_network, plot_opinions, save_movie
 from pathlib import Path

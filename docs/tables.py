@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from abm.engine.parameters.declarations import own_parameters, parameters_on
 from abm.models import model_named
 from abm.parameters import Parameter
 
@@ -27,9 +28,9 @@ def table(parameters: Iterable[Parameter]) -> str:
 
 def parameters_for(kind: str, model: str) -> Iterable[Parameter]:
     if kind == "parameters":
-        return model_named(model).own_parameters().values()
+        return own_parameters(model_named(model)).values()
     return [
-        p for name, p in model_named(model).parameters_on().items() if name not in _HOW_IT_IS_RUN
+        p for name, p in parameters_on(model_named(model)).items() if name not in _HOW_IT_IS_RUN
     ]
 
 

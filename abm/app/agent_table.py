@@ -7,6 +7,7 @@ import pandas as pd
 
 from abm.app.view import readable
 from abm.engine.model import PairModel
+from abm.engine.population.tables import agent_columns
 
 _NAME_COLUMNS = ("label", "name")
 _MOST_FACTS = 60
@@ -20,7 +21,7 @@ def own_attributes(model: PairModel) -> list[Any]:
 
 def new_names(model: PairModel) -> dict[str, str]:
     """Another name for each node attribute that is called like one of the model's own columns."""
-    taken = {"node", *model.agent_columns()}
+    taken = {"node", *agent_columns(model)}
     return {name: f"{name}_in_data" for name in own_attributes(model) if name in taken}
 
 
@@ -33,7 +34,7 @@ def agent_table(model: PairModel) -> pd.DataFrame:
 def agent_facts(model: PairModel, index: int) -> dict[str, Any]:
     """One agent as text: her node, any name that she has, her state, and her other attributes."""
     network = model.network
-    state = {name: readable(column[index]) for name, column in model.agent_columns().items()}
+    state = {name: readable(column[index]) for name, column in agent_columns(model).items()}
     row = network.attributes.iloc[index : index + 1].to_dict("list")
     data = {
         f"{name} in the data" if name in state else str(name): _as_entered(row[name][0])

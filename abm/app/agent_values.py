@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
+from abm.engine.running.measuring import only_measured
 from abm.errors import InputError, suggest
 
 BINS = 100
@@ -58,10 +60,7 @@ class AgentValues:
 
     def counted(self, values: np.ndarray) -> np.ndarray:
         """These values without the committed agents', if the measures leave those out."""
-        model = self._model
-        if model.counted(model.state) is model.state:
-            return values
-        return values[model.per_agent("committed") == 0]
+        return only_measured(self._model, values)
 
     def histogram(self, name: str, weights: str | None = None) -> np.ndarray:
         """The share of the counted agents, or of their weight, in each of `BINS` bins."""
@@ -73,8 +72,9 @@ class AgentValues:
 
     def _find(self, name: str) -> Any:
         model, attributes = self._model, self._model.network.attributes
-        states = model.state.dtype.names or ()
-        if name in model.per_agent_names:  # first, since a property may replace one that is a State
+        numbers = engine_of(model).numbers
+        states, parameters = numbers.state_names, numbers.parameter_names
+        if name in parameters:  # first, since a property may replace one that is a State
             return np.broadcast_to(model.per_agent(name), model.network.n)
         if name in states:
             return model.state[name]
@@ -83,7 +83,7 @@ class AgentValues:
         numeric = [column for column in attributes if is_numeric_dtype(attributes[column])]
         if name in numeric:
             return attributes[name].to_numpy(float, na_value=np.nan)
-        known = [*states, *sorted(model.per_agent_names), *map(str, numeric)]
+        known = [*states, *sorted(parameters), *map(str, numeric)]
         raise InputError(f'the agents have no number called "{name}"; {suggest(name, known)}')
 
     def _span(self, name: str, log: bool, values: np.ndarray) -> tuple[float, float]:

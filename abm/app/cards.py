@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
-from abm.engine.model import PairModel
-from abm.engine.panels import (
+from abm.engine.display.panels import (
     AnyMeasurePanel,
     HistogramPanel,
     NetworkPanel,
@@ -15,6 +14,7 @@ from abm.engine.panels import (
     Rows,
     SeriesPanel,
 )
+from abm.engine.model import PairModel
 from abm.errors import InputError, suggest
 from abm.plots.axis_labels import Labels
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from abm.engine.model import PairModel
+from abm.engine.parameters.declarations import own_parameters, parameters_on
 from abm.errors import InputError
 from abm.networks import NETWORKS, Network
 from abm.parameters import REQUIRED, Parameter, check_names
@@ -28,8 +29,8 @@ def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
     Free text could name a file, so they are numbers, switches and choices. The exceptions are
     `group`, which is only looked up among the node attributes, and `scale`, which is two numbers.
     """
-    own = model.own_parameters()
-    declared = own if network == UPLOAD else model.parameters_on(network)
+    own = own_parameters(model)
+    declared = own if network == UPLOAD else parameters_on(model, network)
     parameters = {}
     for name, parameter in declared.items():
         if name == "opinion_network":

@@ -11,9 +11,8 @@ from abm.app.run_recording import Recording, Row
 from abm.app.scenario import Scenario
 from abm.app.schedule_entries import Entry, as_entry, last_rounds
 from abm.app.view import View
-from abm.engine.history import History
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
-from abm.engine.per_agent import by_group
 from abm.errors import InputError
 from abm.parameters import rivals
 
@@ -37,9 +36,8 @@ class LiveRun:
     def __init__(self, scenario: Scenario, model: PairModel, choices: dict[str, str]) -> None:
         self.scenario, self.model, self.view = scenario, model, View(model, choices)
         self.parameters = scenario.parameters
-        self.step = model.longest_step(1)
-        """The run advances by multiples of this many rounds."""
-        self.recording = Recording(self.step)
+        self._engine = engine_of(model)
+        self.recording = Recording()
         self.changes: dict[int, dict[str, Any]] = {}
         """What was set by hand, by round."""
         self.pause_at: int | None = None
@@ -50,17 +48,14 @@ class LiveRun:
         `cost2`. A schedule that held all three would be refused, so they enter `changes` only when
         they take effect again."""
         self._scheduled_until = last_rounds(scenario.schedule)
-        self._owed = 0
-        """Rounds that were asked for, and that do not yet fill a step."""
         self._present_row: Row | None = None
-        self._clear_history()
         self._record()
+        self._clear_history()
 
     def advance(self, rounds: int) -> bool:
         """Run these rounds, or as many as fit in a frame. Return whether play should stop here."""
-        model, deadline, chunk = self.model, time.perf_counter() + FRAME_SECONDS, self.step
-        steps, self._owed = divmod(self._owed + rounds, self.step)
-        goal = model.round + steps * self.step
+        model, deadline, chunk = self.model, time.perf_counter() + FRAME_SECONDS, 1
+        goal = model.round + rounds
         goal = goal if self.pause_at is None else min(goal, self.pause_at)
         self.view.forget_values()  # in a notebook, the user's code may have changed the agents
         while (now := model.round) < goal:
@@ -132,7 +127,9 @@ class LiveRun:
         """The row of the present round, whether or not the recording keeps it."""
         if self._present_row is None:
             model = self.model
-            live = {name: model.settings[name] for name, p in self.parameters.items() if p.live}
+            live = {
+                name: self._engine.settings[name] for name, p in self.parameters.items() if p.live
+            }
             self._present_row = Row(model.round, self._measures(), live, self.view.densities())
         return self._present_row
 
@@ -143,7 +140,7 @@ class LiveRun:
         return values
 
     def _is_overridden(self, name: str) -> bool:
-        own = by_group(self.model, name, self.model.settings)
+        own = self._engine.reader.by_group(name, self._engine.settings)
         return len(own) == self.scenario.group_count
 
     def _as_they_stand(self, names: set[str]) -> dict[str, Any]:
@@ -152,7 +149,7 @@ class LiveRun:
         If gamma is set, q11 follows from it and is left out. If gamma has been unset, q11 keeps
         the value that gamma gave it, and so is put in.
         """
-        now = self.model.settings
+        now = self._engine.settings
         for name in set(names):
             others = set(self.parameters[name].replaces)
             names = names | others if now[name] is None else names - others
@@ -167,19 +164,15 @@ class LiveRun:
         self.view.forget_values()
 
     def _measures(self) -> dict[str, Any]:
-        """The present measures. After a step they are in the history, which saves measuring."""
-        model, history = self.model, self.model.datacollector
-        if not isinstance(history, History) or history.model_vars["round"][-1:] != [model.round]:
-            return model.measures()
-        columns = history.model_vars
-        return {
-            name: column[-1]
-            for name, column in columns.items()
-            if len(column) == len(columns["round"])
-            and name not in ("round", *history.model_reporters)
-        }
+        """The present measures. After a step they are in the history, which saves measuring.
+
+        A parameter may have been changed since. Then they are taken again, unless the run could
+        notice that.
+        """
+        if self.model.round in self.changes and self._engine.shortcuts.now().skip_rows:
+            return self.model.measures()
+        return self._engine.history.measures()
 
     def _clear_history(self) -> None:
         """Empty the model's own history, which would grow without end."""
-        for column in self.model.datacollector.model_vars.values():
-            column.clear()
+        self._engine.history.clear(keep=not self._engine.shortcuts.now().forget_rows)

@@ -8,7 +8,7 @@ from abm.app.controls import UPLOAD, check_agents
 from abm.app.scenario import Scenario
 from abm.app.upload import Uploaded
 from abm.engine.model import PairModel
-from abm.engine.settings import MAX_ROUNDS
+from abm.engine.parameters.declarations import MAX_ROUNDS
 from abm.errors import InputError
 from abm.networks import NETWORKS, Network, likely_groups
 from abm.networks.groups import named_group
@@ -40,7 +40,7 @@ class ModelFactory:
         return scenario.model(
             network=network,
             rng=scenario.seed,
-            rounds_per_step=scenario.model.longest_step(MAX_ROUNDS),
+            rounds_per_step=MAX_ROUNDS,
             **scenario.keywords,
         )
 

@@ -32,9 +32,9 @@ class Row(NamedTuple):
 class Recording:
     """A row every `stride` rounds. When it is full, it drops every other row and doubles that."""
 
-    def __init__(self, stride: int = 1) -> None:
+    def __init__(self) -> None:
         self.rows: list[Row] = []
-        self.stride = stride
+        self.stride = 1
         self._sent = 0
         self._sent_names: list[str] = []
 

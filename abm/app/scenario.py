@@ -7,10 +7,11 @@ from typing import Any, Self
 from abm.app.controls import UPLOAD, checked, default, offered
 from abm.app.presets import PRESETS
 from abm.app.schedule_entries import Entry, checked_schedule, steps_of
-from abm.engine.distributions import is_distribution
 from abm.engine.model import PairModel
-from abm.engine.schedule import TIMING
-from abm.engine.settings import SEED_LIMIT
+from abm.engine.parameters.declarations import own_parameters, usual_network
+from abm.engine.parameters.distributions import is_distribution
+from abm.engine.parameters.schedule import TIMING
+from abm.engine.seeds import SEED_LIMIT
 from abm.errors import InputError, suggest
 from abm.models import model_named
 from abm.networks import NETWORKS
@@ -106,7 +107,7 @@ class Scenario:
     @property
     def node_values(self) -> dict[str, Any]:
         """The values that refer to this network's nodes, such as the column of their opinions."""
-        own = self.model.own_parameters()
+        own = own_parameters(self.model)
         return {
             name: value
             for name, value in self.values.items()
@@ -155,13 +156,13 @@ class Scenario:
         settings: RawSettings = {"model": model, "seed": self.seed}
         if self.network == _usual_network(self.model):
             return settings
-        own = self.model.own_parameters()
+        own = own_parameters(self.model)
         of_network = {name: value for name, value in self.values.items() if name not in own}
         return settings | {"network": self.network} | of_network
 
     def settings_on(self, network: str) -> RawSettings:
         """The settings on another network, without those that refer to this one or its nodes."""
-        own = self.model.own_parameters()
+        own = own_parameters(self.model)
         dropped = {*(self.values.keys() - own.keys()), *self.node_values, "schedule"}
         if network == UPLOAD and self.preset:  # her own data starts from defaults, as in Python
             original = PRESETS[self.preset].settings
@@ -178,4 +179,5 @@ def _known_network(name: Any) -> str:
 
 
 def _usual_network(model: type[PairModel]) -> str:
-    return model.default_network if model.default_network in NETWORKS else "complete"
+    usual = usual_network(model)
+    return usual if isinstance(usual, str) and usual in NETWORKS else "complete"

@@ -6,6 +6,8 @@ The catalogue is sent once, the scene at the start of each run, and the plan aft
 import inspect
 from typing import Any
 
+import numpy as np
+
 from abm.app.controls import UPLOAD
 from abm.app.links import MAX_LINK_LENGTH, write_link
 from abm.app.live_run import LiveRun
@@ -14,6 +16,7 @@ from abm.app.run_manager import RunManager
 from abm.app.scenario import SPEED
 from abm.app.sidebar import controls_of, groups_are_the_networks
 from abm.app.upload import MAX_UPLOAD_BYTES, option_controls
+from abm.engine.assembly import engine_of
 from abm.models import MODELS
 from abm.networks import NETWORKS, BlockNetwork
 from abm.plots.palette import PALETTE, REGIME_COLOURS
@@ -58,7 +61,7 @@ def scene_of(runs: RunManager) -> dict[str, Any]:
         "groups": run.view.groups(),
         "horizon": _FIRST_SECONDS * scenario.speed,
         "controls": controls_of(run),
-        "values": {name: run.model.settings[name] for name in run.parameters},
+        "values": {name: engine_of(run.model).settings[name] for name in run.parameters},
     }
 
 
@@ -97,7 +100,11 @@ def _caveat(run: LiveRun) -> str:
         return "The groups are not the network’s blocks, so γ and δ are measured from the ties."
     if not isinstance(model.network, BlockNetwork):
         return "The theory is only a guide here: it assumes that all in a group have the same ties."
-    return "γ and δ count the partners whom the feed picks." if model.offers > 1 else ""
+    return (
+        "γ and δ count the partners whom the feed picks."
+        if np.max(model.per_agent("feed")) > 1
+        else ""
+    )
 
 
 def _summary(owner: Any) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from abm.app.controls import checked
-from abm.engine.schedule import TIMING
+from abm.engine.parameters.schedule import TIMING
 from abm.errors import InputError
 from abm.parameters import Parameter
 

@@ -61,8 +61,7 @@ def _model_lines(run: LiveRun, uploaded: Uploaded | None) -> list[str]:
     if getattr(abm, name, None) is not scenario.model:
         name = f"models.model_named({scenario.model.name!r})"
     network = _load_call(uploaded) if uploaded else repr(scenario.network)
-    step = scenario.model.longest_step(run.recording.stride)
-    values = {**scenario.keywords, "rounds_per_step": step, "rng": scenario.seed}
+    values = {**scenario.keywords, "rounds_per_step": run.recording.stride, "rng": scenario.seed}
     schedule = values.pop("schedule", None)
     lines = [f"model = abm.{name}(", f"    network={network},"]
     lines += [f"    {keyword}={value!r}," for keyword, value in values.items()]

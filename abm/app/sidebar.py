@@ -6,8 +6,9 @@ from typing import Any
 from abm.app.controls import describe
 from abm.app.live_run import LiveRun
 from abm.app.node_columns import group_choices, numeric_columns
-from abm.engine.meeting_options import check_meeting_options
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
+from abm.engine.parameters.declarations import own_parameters
 from abm.errors import InputError
 from abm.networks.groups import named_group
 
@@ -23,9 +24,10 @@ _TRIAL_CHANGES: dict[str, dict[str, Any]] = {
 
 def controls_of(run: LiveRun) -> list[dict[str, Any]]:
     """What the browser needs to draw each control."""
-    model, own = run.model, run.model.own_parameters()
+    model, own = run.model, own_parameters(type(run.model))
     controls: dict[str, dict[str, Any]] = {
-        name: describe(parameter) | {"ofNetwork": name in model.settings.of_network}
+        name: describe(parameter)
+        | {"ofNetwork": name in engine_of(model).settings.network_keywords}
         for name, parameter in run.parameters.items()
         if _can_act(model, name)
     }
@@ -68,9 +70,9 @@ def _about_blocks(text: str) -> str:
 
 
 def _can_act(model: PairModel, name: str) -> bool:
-    if name in _TRIAL_CHANGES and model.parameters[name].overridable:
+    if name in _TRIAL_CHANGES and engine_of(model).settings.parameters[name].overridable:
         try:
-            check_meeting_options(model, _TRIAL_CHANGES[name])
+            engine_of(model).options.check(_TRIAL_CHANGES[name])
         except InputError:
             return False
     return True

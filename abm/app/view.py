@@ -10,8 +10,8 @@ from abm.app.agent_values import AgentValues
 from abm.app.cards import GROUP, Card, card_for, declared_rows, faulty_card
 from abm.app.drawing import NetworkDrawing
 from abm.app.run_recording import Density
+from abm.engine.display.panels import HistogramPanel, NetworkPanel, Panel, PaperPanel
 from abm.engine.model import PairModel
-from abm.engine.panels import HistogramPanel, NetworkPanel, Panel, PaperPanel
 from abm.errors import InputError
 from abm.models.clusters import clusters
 from abm.models.committed import CommittableModel

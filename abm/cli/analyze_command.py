@@ -96,7 +96,7 @@ def _silence(settings: dict[str, Any]) -> _Analysis:
     rounds = DEFAULT_ROUNDS if model.rounds is None else model.rounds
     check_fixed_ties(model)
     opening = f"Groups {model.groups}.\n"
-    if model.offers > 1:
+    if np.max(model.per_agent("feed")) > 1:
         opening += "The feed makes the groups more cohesive, and gamma and delta allow for that.\n"
     try:
         theory.setting_of(model)

@@ -8,7 +8,9 @@ from typing import Any
 from abm.cli import common
 from abm.cli.output_checks import check_outputs, check_plot_name, check_table_name
 from abm.cli.run_outputs import RunOutputs, run_and_save
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
+from abm.engine.parameters.declarations import own_parameters, parameters_on, usual_network
 from abm.errors import InputError
 from abm.files.csv_output import guard_notice
 from abm.files.sources import files_in
@@ -76,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     print(f"{model.name}: {model.network.n:,} agents, {model.round:,} rounds, seed {model.seed}.")
     if isinstance(model.network, SparseNetwork) and model.network.notes:
         print(_how_it_was_read(model.network))
-    if model.run_clock.until:
+    if engine_of(model).stopping.is_set:
         print(f"The condition of until {'holds' if model.reached else 'did not come to hold'}.")
     print(model.describe())
     if saved:
@@ -117,14 +119,14 @@ def _how_it_was_read(network: SparseNetwork) -> str:
 
 
 def _parameter_help(model_class: type[PairModel], network: str | None) -> str:
-    own = model_class.own_parameters()
-    others = [p for name, p in model_class.parameters_on(network).items() if name not in own]
+    own = own_parameters(model_class)
+    others = [p for name, p in parameters_on(model_class, network).items() if name not in own]
     networks = f"Instead, network= may be a file or one of {', '.join(NETWORKS)}."
     return "\n".join(
         [
             f"{model_class.name}: {model_class.__doc__ or ''}".partition("\n")[0],
             *(_line(parameter) for parameter in own.values() if parameter.name != "rounds"),
-            f"\nnetwork={network or model_class.default_network}:",
+            f"\nnetwork={network or usual_network(model_class)}:",
             *map(_line, others),
             "",
             textwrap.fill(f"{networks} Add it before --help to see its parameters.", 100),

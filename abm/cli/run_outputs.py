@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from abm.cli.console import quitting_at_once
-from abm.engine.export import check_graph_size, node_table
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
-from abm.engine.settings import MAX_ROUNDS
+from abm.engine.parameters.declarations import MAX_ROUNDS, own_parameters
+from abm.engine.population.tables import check_graph_size, node_table
 from abm.files.atomic import atomic_write, atomic_write_together
 from abm.files.csv_output import write_csv
 from abm.files.locations import relative_path
@@ -78,10 +79,10 @@ def run_and_save(
         keywords["agent_class"] = agent_class_named(agent)
     for keyword, parameter in declared(model_class.__init__).items():
         # A subclass's own __init__ expects numbers, and not their text.
-        if keyword in keywords and keyword not in model_class.own_parameters():
+        if keyword in keywords and keyword not in own_parameters(model_class):
             keywords[keyword] = parameter.check(keywords[keyword])
     if not (outputs.out or outputs.plot or outputs.movie):  # nobody will see the rows in between
-        keywords.setdefault("rounds_per_step", model_class.longest_step(MAX_ROUNDS))
+        keywords.setdefault("rounds_per_step", MAX_ROUNDS)
 
     with ExitStack() as stack:
         with quitting_at_once():
@@ -130,7 +131,7 @@ def _begin_record(
         "agents": outputs.agents and relative_path(outputs.out.parent, outputs.agents),
         "attributes": outputs.attributes,
     }
-    parameters = {"network": model.settings.source.name, **model.settings}
+    parameters = {"network": engine_of(model).settings.source.name, **model.settings}
     inputs = files_in(settings)
     return Record.begin("run", arguments, seed=model.seed, parameters=parameters, inputs=inputs)
 

@@ -1,19 +1,23 @@
 """The base class of all agents."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, wraps
-from typing import Any, TypeVar, cast
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import mesa
 
-from abm.engine.declarations import Noise, Replaceable
-from abm.engine.neighbours import Neighbours
-from abm.engine.rule import RuleParameters
+from abm.engine.meetings.neighbours import Neighbours
+from abm.engine.meetings.noise import Noise
+from abm.engine.population.declarations import Replaceable
 from abm.errors import InputError
-from abm.networks import ties
+from abm.networks import ties as network_ties
 from abm.support.pickling import DropsCachesOnCopy
 
-Method = TypeVar("Method", bound=Callable[..., None])
+if TYPE_CHECKING:
+    from abm.engine.population.objects import Population, Setter
+
+_PLAIN_ASSIGNMENTS: "Mapping[str, Setter]" = defaultdict(lambda: object.__setattr__)
 
 
 class PairAgent(DropsCachesOnCopy, mesa.Agent):
@@ -33,6 +37,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
     """
 
     model: Any
+    """Her model. Its class, and so its parameters, are not known here."""
     index: int
     """Her row in `model.state`."""
     meeting_noise = Noise()
@@ -42,9 +47,13 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
     feed: int
     group_code: float
     unfollow: float
+    _population: "Population"
+    _setters: "Mapping[str, Setter]" = _PLAIN_ASSIGNMENTS
+    """For each name, what an assignment to it does. Her population gives her its own."""
 
-    def __init__(self, model: Any) -> None:
-        self.__dict__.update(model=model, index=len(model.agent_objects.agents))
+    def __init__(self, model: mesa.Model) -> None:
+        if "_population" not in vars(self):
+            model.register_agent(self)  # which explains that only the model makes agents
         super().__init__(model)
 
     # A turn.
@@ -57,13 +66,13 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         else:
             self.interact(other)
 
-    def choose_partner(self) -> Any:
+    def choose_partner(self) -> Self | None:
         """Return the most like-minded of the `feed` neighbours offered, or None if she has none."""
-        best = self.offer()
-        if self.model.offers > 1 and best is not None:
+        best = self.random_neighbour()
+        if self.model._largest_feed > 1 and best is not None:
             least = self.distance(best)
-            for k in range(1, self.model.offers):
-                other = self.offer(k)
+            for k in range(1, self.model._largest_feed):
+                other: Any = self.random_neighbour()
                 distance = self.distance(other)
                 if distance < least and k < self.feed:
                     best, least = other, distance
@@ -77,7 +86,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         other
             Her partner. The method may change both agents.
         """
-        self.apply_rule(other)
+        raise InputError("the agents need an `interact`, or their model a `rule`")
 
     def act_alone(self) -> None:
         """Take a turn in which she has nobody to pick. By default nothing happens."""
@@ -112,13 +121,13 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         ...         if not self.unfollows(other, self.distance(other) > 0.1):
         ...             self.opinion = other.opinion
         """
-        if not (self.model.ties_move and self.model.can_unfollow):
+        if not (self.model.ties_move and self.model._can_unfollow):
             return False
-        if self.tie_chance() >= self.unfollow * disagreement:
+        if self._tie_chance() >= self.unfollow * disagreement:
             return False
         return self.move_tie(other, self.choose_to_follow())
 
-    def choose_to_follow(self) -> Any:
+    def choose_to_follow(self) -> Self | None:
         """Return the stranger who gets a moved tie, as `follow` says, or None if there is none."""
         if self.model.follow == "friend_of_friend":
             found = self.friend_of_friend()
@@ -133,35 +142,43 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
 
     # Her access to the engine. Each of these has a compiled counterpart in `compiler.primitives`.
 
-    def offer(self, k: int = 0) -> Any:
-        """Return a neighbour who was drawn by weight for this turn, or None if she has none.
+    def random_neighbour(self) -> Self | None:
+        """Draw one of her neighbours by weight, afresh at each call. None if she has none.
 
-        Parameters
-        ----------
-        k
-            Which of the `feed` neighbours that were drawn, counted from 0.
+        Examples
+        --------
+        >>> import abm
+        >>> class Conformist(abm.VoterAgent):
+        ...     def interact(self, other):
+        ...         if other.vote == self.random_neighbour().vote:
+        ...             self.vote = other.vote
         """
-        return self.model.driver.offer(self, k)
+        return self.model._engine.driver.random_neighbour(self)
 
-    @Replaceable
-    def neighbours(self) -> Sequence[Any]:
+    @property
+    def neighbours(self) -> Sequence[Self]:
         """The agents whom she can pick."""
-        return Neighbours(self, with_weights=False)
+        return Neighbours(self._population.agents, self._ties, self.index, with_weights=False)
 
-    @Replaceable
-    def ties(self) -> Sequence[tuple[Any, float]]:
+    @property
+    def neighbors(self) -> Sequence[Self]:
+        """The same as `neighbours`, in Mesa's spelling."""
+        return self.neighbours
+
+    @property
+    def ties(self) -> Sequence[tuple[Self, float]]:
         """Each of her neighbours, with the weight of their tie."""
-        return Neighbours(self, with_weights=True)
+        return Neighbours(self._population.agents, self._ties, self.index, with_weights=True)
 
-    def random_stranger(self) -> Any:
+    def random_stranger(self) -> Self | None:
         """A random agent to whom she has no tie, or None if there is none."""
-        return self._find(ties.random_stranger)
+        return self._find(network_ties.random_stranger)
 
-    def friend_of_friend(self) -> Any:
+    def friend_of_friend(self) -> Self | None:
         """A random stranger two steps along the ties, or None if twenty tries find none."""
-        return self._find(ties.friend_of_friend)
+        return self._find(network_ties.friend_of_friend)
 
-    def move_tie(self, old: Any, new: Any) -> bool:
+    def move_tie(self, old: Self, new: Self | None) -> bool:
         """Move one of her ties, with its weight, and return whether it moved.
 
         Her class must say `moves_ties = True`.
@@ -181,22 +198,26 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         ...     def interact(self, other):
         ...         self.move_tie(other, self.random_stranger())
         """
-        own = self.model.driver.meetings.ties
+        own = self._ties
         if not own.movable:
             raise InputError(f"to move ties, {type(self).__name__} must say `moves_ties = True`")
-        if new is not None and not ties.move(
+        if new is not None and not network_ties.move(
             *own.arrays.values(), self.index, old.index, new.index
         ):
-            raise InputError(ties.CANNOT_MOVE)
+            raise InputError(network_ties.CANNOT_MOVE)
         return new is not None
 
-    def tie_chance(self) -> float:
+    def _tie_chance(self) -> float:
         """A uniform random number for a decision about a tie. It is faster than `self.rng`."""
-        return ties.chance(self.model.driver.meetings.ties.counts, True)
+        return network_ties.chance(self._ties.counts, True)
 
-    def _find(self, search: Any) -> Any:
-        found = search(*self.model.driver.meetings.ties.arrays.values(), self.index)
-        return None if found == self.index else self.model.agent_objects.all()[found]
+    def _find(self, search: Callable[..., int]) -> Any:
+        found = search(*self._ties.arrays.values(), self.index)
+        return None if found == self.index else self._population.agents[found]
+
+    @property
+    def _ties(self) -> network_ties.Ties:
+        return self.model._engine.driver.meetings.ties
 
     def draw_noise(self) -> Any:
         """Return an object with a fresh random number for each name in `meeting_noise`.
@@ -210,22 +231,10 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         ...         if self.draw_noise().coin < 0.5:
         ...             self.opinion = other.opinion
         """
-        return self.model.driver.take_noise()
-
-    def apply_rule(self, other: Any) -> None:
-        """Call the model's `Rule` for a meeting with `other`."""
-        model = self.model
-        if (rule := model.active_rule) is None:
-            raise InputError(f"{type(self).__name__} needs an `interact`, or its model a `rule`")
-        noise = self.draw_noise() if rule.noise else None
-        checked, model.agent_numbers.checks_ranges = model.agent_numbers.checks_ranges, False
-        try:
-            rule.function(self, other, RuleParameters(self), noise)
-        finally:
-            model.agent_numbers.checks_ranges = checked
+        return self.model._engine.driver.take_noise()
 
     @Replaceable
-    def group(self) -> Any:
+    def group(self) -> object:
         """The label of her group, or None if the model has no groups."""
         groups = self.model.groups
         return groups and groups.labels[int(self._row.group_code)]
@@ -236,34 +245,13 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         return None if self.group is None else int(self.group_code) + 1
 
     @property
-    def node(self) -> Any:
+    def node(self) -> object:
         """The label of her node in the network."""
-        return self.model.agent_objects.node_labels[self.index]
+        return self._population.node_labels[self.index]
 
     @cached_property
     def _row(self) -> Any:
-        return self.model.agent_numbers.rows[self.index]
+        return self._population.numbers.rows[self.index]
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        _set_attribute(self, name, value)
-        # Compiled code reads the class's attributes, so it must be told if an agent has her own.
-        own = self.__dict__
-        if (name in own or name == "__class__") and "model" in own:
-            own["model"].agent_objects.note_attribute(name)
-
-
-_set_attribute = object.__setattr__
-
-
-def unless_model_has_rule(interact: Method) -> Method:
-    """Wrap an agent's `interact`, so that the model's `rule` runs instead if it has one."""
-
-    @wraps(interact)
-    def choose(self: PairAgent, other: PairAgent) -> None:
-        if self.model.active_rule is None:
-            interact(self, other)
-        else:
-            self.apply_rule(other)
-
-    vars(choose)["yields_to_rule"] = True
-    return cast(Method, choose)
+    def __setattr__(self, name: str, value: object) -> None:
+        self._setters[name](self, name, value)

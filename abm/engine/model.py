@@ -2,9 +2,8 @@
 
 import inspect
 import re
+from abc import ABCMeta
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
-from functools import cache
 from typing import Annotated, Any, ClassVar, NoReturn
 
 import mesa
@@ -12,30 +11,47 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from abm.engine import building, export, per_agent
-from abm.engine.changes import (
-    READ_ONLY_ATTRIBUTES,
-    add_parameter_attributes,
-    check_settings_and_schedule,
-    set_parameters,
-)
-from abm.engine.class_attributes import class_attributes_of
-from abm.engine.clock import Clock
-from abm.engine.declarations import property_of
-from abm.engine.driver import Driver
-from abm.engine.evaluation import for_each_agent
-from abm.engine.glossary import Quantity
-from abm.engine.help import signature_with
-from abm.engine.history import History, from_state_alone
-from abm.engine.meeting_options import Activity, Feed, Replay, network_measures
-from abm.engine.population import Population, refuse_addition, refuse_removal
+from abm.engine.agent import PairAgent
+from abm.engine.assembly import Engine
+from abm.engine.display.glossary import Quantity
+from abm.engine.meetings.options import Activity, Feed, Replay
+from abm.engine.overrides import refuse_model_attribute
+from abm.engine.parameters.declarations import MAX_ROUNDS, parameters_on
+from abm.engine.parameters.help import signature_with
+from abm.engine.parameters.keywords import REPORTING, gather_keywords
+from abm.engine.parameters.per_agent import Values
+from abm.engine.parameters.settings import ReadOnlySettings
+from abm.engine.population import tables
+from abm.engine.population.declarations import property_of
+from abm.engine.population.objects import refuse_addition, refuse_removal
 from abm.engine.rule import Rule
-from abm.engine.settings import MAX_ROUNDS, Settings, as_seed, joined_parameters, with_scenario
-from abm.errors import InputError
-from abm.files.sources import network_source
+from abm.engine.running.driver import Driver
+from abm.engine.running.measuring import from_state_alone
+from abm.errors import InputError, suggest
 from abm.networks import Groups, Network
-from abm.parameters import Param, Parameter, declared_by_classes
-from abm.support.global_chance import GlobalChance
+from abm.parameters import Param
+
+_MESAS_COUNTS = ("steps", "time", "running")
+
+
+class _BeginsWhenBuilt(ABCMeta):
+    """Measures round 0 only after a subclass's `__init__`, which may still set things."""
+
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        model = super().__call__(*arguments, **keywords)
+        if "_engine" not in vars(model):
+            raise InputError(f"{cls.__name__}.__init__ must call super().__init__(**keywords)")
+        model._engine.begin()
+        return model
+
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        """The signature with every parameter spelled out, for `help` and notebooks."""
+        init = cls.__init__  # type: ignore[misc]
+        if init is PairModel.__init__:
+            return signature_with(init, parameters_on(cls))  # type: ignore[arg-type]
+        signature = inspect.signature(init)
+        return signature.replace(parameters=list(signature.parameters.values())[1:])
 
 
 class _IsCompiled:
@@ -45,23 +61,11 @@ class _IsCompiled:
     agents really are compiled.
     """
 
-    def __get__(self, model: Any, owner: type) -> Any:
+    def __get__(self, model: "PairModel | None", owner: type) -> bool | None:
         return None if model is None else model.driver.is_compiled()
 
 
-class _Signature:
-    """The constructor's signature with every parameter spelled out, for `help` and notebooks.
-
-    It is built on request, because a class's annotations may not be ready when the class is made.
-    """
-
-    def __get__(self, model: Any, owner: Any) -> inspect.Signature | None:
-        if owner.__init__ is not PairModel.__init__:
-            return None
-        return signature_with(PairModel.__init__, owner.parameters_on())
-
-
-class PairModel(mesa.Model):
+class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
     """A model in which agents meet in pairs on a network.
 
     A subclass declares its parameters as `Annotated` attributes, names its `agent_class`, and
@@ -100,9 +104,10 @@ class PairModel(mesa.Model):
     """
 
     name: ClassVar[str]
-    """The class's name without "Model", in lower case."""
+    """What commands call it. By default, the class's name without "Model", in lower case."""
     default_network: ClassVar[str] = "complete"
-    agent_class: type
+    """The network that it runs on unless it is given another. `network = ...` says the same."""
+    agent_class: type[PairAgent]
     rule: Rule | None = None
     """A function that takes the place of the agents' `interact`."""
     synchronous: ClassVar[bool] = False
@@ -115,7 +120,6 @@ class PairModel(mesa.Model):
         Quantity("reached", "Share of runs that met the condition"),
     )
     """The words for the measures and the agents' values. A subclass's entries add to these."""
-    __signature__ = _Signature()
 
     activity: Activity = 1.0
     feed: Feed = 1
@@ -142,100 +146,76 @@ class PairModel(mesa.Model):
         Any, Param('Changes during the run, such as [{"at": 100, "until": 500, "cost": 0.3}].')
     ] = None
     compiled: Annotated[
-        bool | None, Param("False runs the agents in Python; true insists that they compile.")
+        bool | None,
+        Param(
+            "False runs the agents in Python; true insists that they compile.", before_setup=True
+        ),
     ] = _IsCompiled()  # type: ignore[assignment]
 
     network: Network
     groups: Groups | None = None
     seed: int
     """The seed that replays this run, whether it was given or drawn."""
-    settings: Settings
     state: np.ndarray
     """A record for each agent, in the order of the nodes. Writing to it changes the run."""
-    offers = 1
-    """How many neighbours are drawn for each turn: the largest `feed` of any agent."""
-    measures_can_wait = True
-    """Whether the history may copy the state, and measure it later."""
-    parameter_attributes: frozenset[str]
-    """The parameters that can be read as attributes, such as `model.cost`."""
-    watched_attributes: frozenset[str] = frozenset()
-    """The attributes to which an assignment is checked, and then applied or refused."""
+    _engine: Engine
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__.removesuffix("Model")).lower()
+        if "name" not in vars(cls):
+            words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__.removesuffix("Model"))
+            cls.name = words.lower()
 
     def __init__(
         self,
         *,
-        network: Any = None,
-        rng: Any = None,
-        agent_class: Any = None,
-        model_reporters: Any = None,
-        agent_reporters: Any = None,
+        network: object = None,
+        rng: object = None,
+        agent_class: object = None,
+        model_reporters: object = None,
+        agent_reporters: object = None,
         **kwargs: Any,
     ) -> None:
-        if "scenario" in kwargs and "scenario" not in self.own_parameters():
-            kwargs = with_scenario(kwargs | {"network": network, "rng": rng})
-            network, rng = kwargs.pop("network"), kwargs.pop("rng")
-        self.seed = as_seed(rng)
-        self.agent_class, given, starts = building.choose_agents(type(self), agent_class, kwargs)
-        self.settings = settings = self._settings_for(network, given)
-        self.parameters = settings.parameters
-        own = {n: p for n, p in self.parameters.items() if n not in settings.of_network}
-        self.per_agent_names = building.numbers_of_agents(type(self), self.agent_class, own)
-        self.class_values = class_attributes_of(self).values()
-        self.__dict__.update({name: settings[name] for name in own if name != "compiled"})
-        self.network = settings.build_network(settings, self.seed_for)
-        settings |= settings.implied_by(self.network)
-        self.agent_objects, self.run_clock = Population(self), Clock(self)
-        if self.has_own_step():
-            self.step = self.run_clock.call_own_step  # type: ignore[method-assign]
-        super().__init__(rng=self.seed)
-
-        self.groups = self.find_groups()
-        self.agent_numbers = building.make_numbers(self)
-        self.state = self.agent_numbers.state
-        with GlobalChance(self.seed_for("setup")):
-            self.setup()
-            building.keep_changed_parameters(self)
-            building.start_states(self, starts)
-            self.active_rule = building.rule_of(self)
-            self.driver = Driver(self, building.noise_of(self))
-            if building.has_own_init(self.agent_class):
-                self.agent_objects.all()  # their `__init__` may set their numbers
-        building.refuse_unstarted_states(self)
-        self.can_unfollow = "unfollow" in self.per_agent_names and own["unfollow"].overridable
-        self.measures_can_wait = building.measures_from_state_alone(type(self))
-        add_parameter_attributes(self)
-        check_settings_and_schedule(self)
-        self.run_clock.follow_schedule()
-        self.driver.arrange()
-        self.datacollector = history = History(self, model_reporters, agent_reporters)
-        self.agent_numbers.before_change = history.flush
-        self.run_clock.history_width = history.width
-        self.run_clock.set_until(settings.option("until"))
-        if settings["compiled"] or self.synchronous:
-            self.driver.is_compiled()  # now, since it may refuse the agents or the network
+        kwargs.update(network=network, rng=rng, agent_class=agent_class)
+        kwargs.update(model_reporters=model_reporters, agent_reporters=agent_reporters)
+        keywords = gather_keywords(self, kwargs)
+        # Mesa counts a step and then calls this, which calls the class's `step` once a round.
+        self.__dict__.update(step=self._take_step, seed=keywords.seed)
+        super().__init__(rng=keywords.seed)
+        if keywords.scenario is not None:
+            object.__setattr__(keywords.scenario, "model", None)  # it may have served another
+            self.scenario = keywords.scenario
+        Engine(self, keywords).set_up()
 
     # What a subclass defines.
 
     def setup(self) -> None:
-        """Fill in `self.state`, which starts as zeros. Take random numbers from `self.rng`."""
+        """Give the agents their first values. Take random numbers from `self.rng`."""
+
+    def step(self) -> None:
+        """Hold one round of meetings.
+
+        A subclass's version runs once a round. Calling `model.step()` runs `rounds_per_step` rounds
+        and adds a row to the history, or stops the model if its run is over.
+        """
+        self._engine.clock.hold_meetings()
+
+    _usual_step = step
 
     @from_state_alone
-    def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
+    def measure(self, states: np.ndarray) -> Mapping[str, Any]:
         """Compute the columns of the history.
 
         Parameters
         ----------
         states
-            The agents' records, with a row for each of several steps and a column for each agent.
+            The agents' records, with one row and a column for each agent. A method that is marked
+            `@from_state_alone` may get a row for each of several steps.
 
         Returns
         -------
         dict
-            For each measure's name, an array with a value for each row of `states`.
+            For each measure's name, a number or else an array with one for each row of `states`.
         """
         return {}
 
@@ -250,77 +230,14 @@ class PairModel(mesa.Model):
         """
         return ", ".join(f"{name} = {value}" for name, value in self.measures().items())
 
-    def find_groups(self) -> Groups | None:
-        """Divide the agents into groups. A model without groups returns None."""
-        return None
-
-    def read_values(self, name: str, given: Any) -> Any:
-        """Convert what a user gave for a parameter into one number, or an array over agents."""
-        return per_agent.read_values(self, self.parameters[name], given)
-
-    def check_values(self, given: Mapping[str, Any]) -> None:
-        """Refuse values of these parameters that would have no effect on this model."""
-
-    def check_measure(self, name: str, value: Any) -> None:
-        """Refuse a value that a measure can never have, when `until` asks for it."""
-
-    @property
-    def networks(self) -> tuple[Network, ...]:
-        """The layers on which agents meet. In each round, they meet on each in turn."""
-        return (self.network,)
-
     # Parameters.
 
-    @classmethod
-    @cache
-    def own_parameters(cls) -> dict[str, Parameter]:
-        """Return the declarations of the model's parameters, with the live ones first."""
-        found = declared_by_classes([c for c in cls.__mro__ if c not in mesa.Model.__mro__])
-        return dict(sorted(found.items(), key=lambda item: item[1].optional or not item[1].live))
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """The present value of every parameter, by name."""
+        return ReadOnlySettings(self._engine.settings)
 
-    @classmethod
-    def parameters_on(cls, network: Any = None) -> dict[str, Parameter]:
-        """Return the declarations of the model's parameters and of its network's, by name.
-
-        Parameters
-        ----------
-        network
-            Whatever `network=` takes. By default it is the model's usual network.
-
-        Examples
-        --------
-        >>> from abm import SilenceModel
-        >>> SilenceModel.parameters_on("watts_strogatz")["rewiring"].allowed
-        'a number from 0 to 1'
-        """
-        source = network_source(cls.default_network if network is None else network)
-        return joined_parameters(cls, source)
-
-    @classmethod
-    def check(cls, network: Any = None, **given: Any) -> dict[str, Any]:
-        """Check names and ranges without building anything, and return every parameter's value.
-
-        Parameters
-        ----------
-        network
-            Whatever `network=` takes. By default it is the model's usual network.
-        **given
-            Values of parameters. They may be text, as a user types them.
-
-        Examples
-        --------
-        >>> from abm import SilenceModel
-        >>> SilenceModel.check(cost="0.3")["cost"]
-        0.3
-        """
-        return dict(cls._settings_for(network, given))
-
-    @classmethod
-    def _settings_for(cls, network: Any, given: Mapping[str, Any]) -> Settings:
-        source = network_source(cls.default_network if network is None else network)
-        return Settings(cls, source, given)
-
-    def per_agent(self, name: str, records: np.ndarray | None = None) -> Any:
+    def per_agent(self, name: str) -> Any:
         """Return a parameter's value: one number if all agents share it, and otherwise an array.
 
         Parameters
@@ -328,8 +245,6 @@ class PairModel(mesa.Model):
         name
             The name of a numeric parameter. If the agent class replaces it with a property, the
             result is what that gives for each agent.
-        records
-            An earlier copy of `state`, to use in place of the present one.
 
         Examples
         --------
@@ -338,13 +253,17 @@ class PairModel(mesa.Model):
         >>> model.per_agent("alpha").tolist(), model.per_agent("beta")
         ([0.1, 0.1, 0.5], 10.0)
         """
-        if name not in self.per_agent_names:  # it only gives a State its starting values
-            return per_agent.values_of(self, name, self.settings)
-        records = self.state if records is None else records
+        engine = self._engine
+        if name not in engine.settings:
+            raise InputError(f'no parameter "{name}"; {suggest(name, engine.settings)}')
+        if name not in engine.numbers.parameter_names:  # it only gives a State its starting values
+            return engine.reader.values_of(name, engine.settings)
         if getter := property_of(self.agent_class, name):
-            return self.for_each_agent(getter, records[np.newaxis])[0]
-        is_state = name in (records.dtype.names or ())
-        return records[name] if is_state else self.agent_numbers.values[name]
+            return self.for_each_agent(getter, self.state[np.newaxis])[0]
+        if isinstance(values := engine.numbers.value(name), np.ndarray):
+            values = values.view()
+            values.flags.writeable = False  # a change to it would not reach the agents' objects
+        return values
 
     def set(self, **changes: Any) -> None:
         """Change parameters of the running model. `model.cost = 0.2` does the same for one.
@@ -362,33 +281,20 @@ class PairModel(mesa.Model):
         >>> model.cost, model.beta
         (0.3, 5.0)
         """
-        set_parameters(self, changes)
+        self._engine.set_parameters(changes)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name not in self.watched_attributes:
-            super().__setattr__(name, value)
-        elif name in READ_ONLY_ATTRIBUTES:
-            raise InputError(f"a model's {name} cannot be replaced; make a new model")
-        else:
-            self.set(**{name: value})
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in _MESAS_COUNTS:
+            engine = vars(self).get("_engine")
+            if engine and engine.is_parameter(name):
+                return self.set(**{name: value})
+            if engine and name in REPORTING:
+                return engine.history.use_reporters(name, value)
+            if name not in vars(self) or self.__dict__[name] is not value:
+                refuse_model_attribute(name, is_built=engine is not None)
+        return super().__setattr__(name, value)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        # In a new process, the agent class does not yet have the attributes for its parameters.
-        building.choose_agents(type(self), self.agent_class, {})
-
-    def seed_for(self, purpose: str) -> int:
-        """Derive a seed from the model's, so that one use of chance does not disturb another.
-
-        Parameters
-        ----------
-        purpose
-            Any text. The same text always gives the same seed.
-        """
-        sequence = np.random.SeedSequence(self.seed, spawn_key=tuple(purpose.encode()))
-        return int(sequence.generate_state(1)[0])
-
-    def reset_rng(self, rng: Any = None) -> NoReturn:
+    def reset_rng(self, rng: object = None) -> NoReturn:
         """Raise an error, because the meetings would still follow the old seed."""
         raise InputError("a model keeps its seed; make a new model with rng= for another run")
 
@@ -399,38 +305,20 @@ class PairModel(mesa.Model):
     @property
     def round(self) -> int:
         """The number of rounds so far."""
-        return self.driver.round
-
-    @property
-    def meeting_layer(self) -> int:
-        """The position in `networks` of the network on which the present meeting takes place."""
-        return self.driver.layer
+        return self._engine.driver.round
 
     @property
     def reached(self) -> bool:
         """Whether the condition of `until` holds."""
-        return self.run_clock.reached
+        return self._engine.stopping.reached
 
-    def step(self) -> None:
-        """Run `rounds_per_step` rounds and collect a row, or stop if the run is over."""
-        for round_ in self.run_clock.plan_step():
-            self.driver.run_until(round_)
+    @property
+    def driver(self) -> Driver:
+        """What takes the turns. `driver.compiled_turns[0].source` shows the compiled loop."""
+        return self._engine.driver
 
-    @classmethod
-    def has_own_step(cls) -> bool:
-        """Whether the class overrides `step`. Its runs may then depend on `rounds_per_step`."""
-        return cls.step is not PairModel.step
-
-    @classmethod
-    def longest_step(cls, wanted: int, *, has_reporters: bool = False) -> int:
-        """The `rounds_per_step` to use if a row of history is needed only every `wanted` rounds.
-
-        Long steps are the fastest, and give the same run. But a model's own `step` and a user's
-        reporters would notice them, so those keep the model's default.
-        """
-        if cls.has_own_step() or has_reporters:
-            return cls.own_parameters()["rounds_per_step"].default
-        return wanted
+    def _take_step(self) -> None:
+        self._engine.clock.step()
 
     def run(self, rounds: int | None = None, *, progress: bool = False) -> pd.DataFrame:
         """Run more rounds, and return the whole history.
@@ -467,22 +355,15 @@ class PairModel(mesa.Model):
         >>> model.round
         5
         """
-        clock, step = self.run_clock, self.step
-        with (
-            clock.running(rounds) as steps,
-            clock.showing_progress() if progress else nullcontext(),
-        ):
-            for _ in range(steps):
-                step()
-                if clock.reached or not self.running:
-                    break
+        self._engine.begin()
+        self._engine.clock.advance(rounds, progress)
 
     # Results.
 
     @property
     def history(self) -> pd.DataFrame:
         """A row for round 0 and for each step since."""
-        return self.datacollector.get_model_vars_dataframe()
+        return self._engine.history.get_model_vars_dataframe()
 
     def measures(self) -> dict[str, Any]:
         """Return the measures of the present state, by name.
@@ -493,21 +374,7 @@ class PairModel(mesa.Model):
         >>> SilenceModel(initial_q=0).measures()["expressing1"]
         0.5
         """
-        found = self.all_measures(self.state[np.newaxis], [self.round])
-        return {name: row.item() for name, row in found.items()}
-
-    def all_measures(self, states: np.ndarray, rounds: list[int]) -> dict[str, np.ndarray]:
-        """Compute the model's measures and the network's, such as `tie_gap`, for some states."""
-        own = self.measure_counted(states)
-        return own | network_measures(self, states, rounds) | own
-
-    def measure_counted(self, states: np.ndarray) -> dict[str, np.ndarray]:
-        """Call `measure`. A subclass overrides this to leave some agents out."""
-        return self.measure(states)
-
-    def counted(self, agents: np.ndarray) -> np.ndarray:
-        """Return the records of the agents that the measures include, which by default is all."""
-        return agents
+        return {name: column.item() for name, column in self._engine.measurer.now().items()}
 
     def for_each_agent(
         self, function: Callable[..., float], states: np.ndarray, *arguments: float
@@ -530,14 +397,12 @@ class PairModel(mesa.Model):
         --------
         >>> from abm import SilenceModel
         >>> def odds(agent):
-        ...     return agent.log_odds
+        ...     return agent.beta * agent.q
         >>> model = SilenceModel(n1=1, n2=1, initial_q1=0.5, beta=2)
         >>> model.for_each_agent(odds, model.state.reshape(1, -1)).tolist()
         [[1.0, 0.0]]
         """
-        values, from_state_alone = for_each_agent(self, function, states, arguments)
-        self.measures_can_wait &= from_state_alone
-        return values
+        return self._engine.evaluator.for_each_agent(function, states, arguments)
 
     def agent_frame(self, *, attributes: bool = False) -> pd.DataFrame:
         """Return a row for each agent, indexed by node label.
@@ -554,8 +419,8 @@ class PairModel(mesa.Model):
         ['vote', 'degree', 'weighted_degree', 'club']
         """
         if attributes:
-            return export.node_table(self, positions=False)
-        return pd.DataFrame(self.agent_columns(), index=self.network.labels.rename("node"))
+            return tables.node_table(self, positions=False)
+        return pd.DataFrame(tables.agent_columns(self), index=self.network.labels.rename("node"))
 
     def to_networkx(self, *, positions: bool = True) -> nx.Graph:
         """Return a new graph of the present ties, with each agent's state and attributes.
@@ -574,23 +439,13 @@ class PairModel(mesa.Model):
         >>> graph.nodes[0]["group"], graph.nodes[0]["degree"]
         ('Mr. Hi', 16)
         """
-        return export.to_networkx(self, positions=positions)
-
-    def agent_columns(self) -> dict[str, Any]:
-        """The columns of `agent_frame`: her group, her state, and parameters that differ."""
-        columns = {name: self.state[name] for name in self.state.dtype.names or ()}
-        replaced = [n for n in sorted(self.per_agent_names) if property_of(self.agent_class, n)]
-        differing = (*self.agent_numbers.columns, *replaced)
-        columns |= {name: self.per_agent(name) for name in differing if self.parameters[name].live}
-        if self.groups is None:
-            return columns
-        labels = pd.Index(self.groups.labels, tupleize_cols=False)
-        return {"group": labels.take(columns.pop("group_code").astype(np.intp)).array, **columns}
+        return tables.to_networkx(self, positions=positions)
 
     # The network and the agents, as Mesa's tools expect them.
 
     @property
     def directed(self) -> bool:
+        """Whether the ties are arcs."""
         return self.network.directed
 
     @property
@@ -607,34 +462,75 @@ class PairModel(mesa.Model):
     @property
     def graph(self) -> nx.Graph:
         """The present ties as a weighted networkx graph, which cannot be changed."""
-        return (self.present_network if "driver" in self.__dict__ else self.network).graph
+        return self.present_network.graph
 
     @property
-    def grid(self) -> Any:
+    def grid(self) -> "mesa.space.NetworkGrid":
         """The agents on the graph as a Mesa space, for Mesa's own drawing tools."""
-        return self.agent_objects.grid
+        return self._engine.population.grid_on(self.graph)
 
     @property
     def agents(self) -> Any:
-        self.agent_objects.all()
+        self._engine.population.all()
         return super().agents
 
     @property
     def agents_by_type(self) -> Any:
-        self.agent_objects.all()
+        self._engine.population.all()
         return super().agents_by_type
 
     @property
     def agent_types(self) -> list[type]:
         return [self.agent_class]
 
-    def register_agent(self, agent: Any) -> None:
-        if not self.agent_objects.is_being_made:
+    def register_agent(self, agent: mesa.Agent) -> None:
+        if not (self._engine.population.is_being_made and "_population" in vars(agent)):
             refuse_addition()
         super().register_agent(agent)
 
-    def deregister_agent(self, agent: Any) -> NoReturn:
+    def deregister_agent(self, agent: mesa.Agent) -> NoReturn:
         refuse_removal()
 
     def remove_all_agents(self) -> NoReturn:
         refuse_removal()
+
+    # What only our own models define.
+
+    def _find_groups(self) -> Groups | None:
+        """Divide the agents into groups. A model without groups returns None."""
+        return None
+
+    def _networks(self) -> tuple[Network, ...]:
+        """Return the networks on which agents meet. In each round, they meet on each in turn."""
+        return (self.network,)
+
+    @property
+    def _meeting_layer(self) -> int:
+        """The position among those of the network on which the present meeting takes place."""
+        return self._engine.driver.layer
+
+    def _own_forms(self) -> dict[str, Callable[[Any], Values]]:
+        """Return readers for the parameters that take other forms than the usual ones."""
+        return {}
+
+    def _check_values(self, given: Mapping[str, object]) -> None:
+        """Refuse values of these parameters that would have no effect on this model."""
+
+    def _check_measure(self, name: str, value: Any) -> None:
+        """Refuse a value that a measure can never have, when `until` asks for it."""
+
+    def _start_state(self, name: str, values: object) -> None:
+        """Give a `State` its usual first values, unless the agent class has a start of its own."""
+        if name not in self._engine.own_starts:
+            self.state[name] = values
+
+    def _finish_start(self) -> None:
+        """Work out or check what depends on the agents' first values, now that all are set."""
+
+    def _is_measured(self, states: np.ndarray) -> np.ndarray | None:
+        """Say for each agent in each state whether the measures count her. None stands for all."""
+        return None
+
+    def _arrange_columns(self, columns: dict[str, Any]) -> dict[str, Any]:
+        """Add to, leave out or reorder the columns of `agent_frame`."""
+        return columns

@@ -13,11 +13,12 @@ from typing import Any, Self
 import numpy as np
 
 from abm.errors import InputError
-from abm.experiments.source_code import code_in, is_installed, module_of
+from abm.experiments.source_code import code_in
 from abm.experiments.versions import versions
 from abm.files.hashes import file_hash, table_hash
 from abm.files.locations import in_folder, relative_path
 from abm.plugins import LOADED, loaded_modules
+from abm.support.installed import is_installed, module_of
 
 RECORD = "record.json"
 """Its name in the folder of a sweep or a fit. That of `run.csv` is `run.csv.record.json`."""

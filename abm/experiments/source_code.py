@@ -9,16 +9,14 @@ import contextlib
 import hashlib
 import inspect
 import linecache
-import sys
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from abm.engine.declarations import AgentNumber
+from abm.support.installed import PACKAGE, is_installed, module_of
 
-PACKAGE = Path(__file__).resolve().parents[1]
 _COMPUTING_PARTS = ("engine", "files", "models", "networks", "support", "parameters.py")
 _CONSTANTS = str | int | float | None
 
@@ -88,56 +86,6 @@ def code_in(value: Any) -> list[Any]:
     return found
 
 
-def module_of(thing: Any) -> ModuleType | None:
-    """Return the module that defines something, or None if that module is not loaded.
-
-    Parameters
-    ----------
-    thing
-        A function, a class or a module.
-
-    Examples
-    --------
-    >>> module_of(abm.VoterModel).__name__
-    'abm.models.voter'
-    """
-    return thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
-
-
-def is_installed(module: ModuleType | None) -> bool:
-    """Say whether a module is part of Python, of this package or of an installed library.
-
-    Parameters
-    ----------
-    module
-        Any module. A script, a notebook or a plugin is not installed.
-
-    Examples
-    --------
-    >>> is_installed(np)
-    True
-    """
-    name, file = getattr(module, "__name__", ""), getattr(module, "__file__", None)
-    if name.partition(".")[0] in sys.stdlib_module_names:
-        return True
-    return _is_library(name, str(file)) if file else False
-
-
-@cache
-def _is_library(name: str, file: str) -> bool:
-    path = Path(file).resolve()
-    depth = name.count(".") + (path.stem == "__init__")
-    imported_from = path.parents[min(depth, len(path.parents) - 1)]
-    return path.is_relative_to(PACKAGE) or _is_library_folder(imported_from)
-
-
-@cache
-def _is_library_folder(folder: Path) -> bool:
-    """Whether an installer has left its records here, as it does in site-packages."""
-    is_usual = not {"site-packages", "dist-packages"}.isdisjoint(folder.parts)
-    return is_usual or any(folder.glob("*.dist-info"))
-
-
 def _contents(thing: Any) -> Iterable[Any]:
     """The values inside a container or a wrapper, any of which may be code."""
     if isinstance(thing, dict):
@@ -162,8 +110,7 @@ def _named_by(thing: FunctionType | type | ModuleType) -> dict[str, Any]:
     """A function's globals, defaults and closure; or the members of a class or of a module."""
     if not isinstance(thing, FunctionType):
         members = {
-            # Building a model wraps an agent's class attribute such as `alpha = 0.9`.
-            name: member.class_value if isinstance(member, AgentNumber) else member
+            name: member
             for name, member in vars(thing).items()
             if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
         }

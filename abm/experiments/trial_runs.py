@@ -5,16 +5,17 @@ import math
 import random
 import time
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.design.sweep_setting import SweepSetting
+from abm.experiments.overwritten import refuse_overwritten
 from abm.experiments.resume import side_by_side
 from abm.experiments.running.dispatch import run_tasks
 from abm.experiments.running.pools import Pool, Processes
-from abm.experiments.running.tasks import Answer, Bundle, Task, unpack_table
+from abm.experiments.running.tasks import Answer, Bundle, Outcome, Task, unpack_table
 from abm.stats.run_summary import check_plotted
 
 _MOST_BUILT = 2000
@@ -76,11 +77,30 @@ def try_settings(experiment: Experiment, pool: Pool) -> None:
     if refusals:
         where, error = experiment.describe(settings[min(refusals)]), refusals[min(refusals)]
         raise InputError(f"with {where}: {error}" if where else str(error))
+    _refuse_overwritten(experiment, pool, settings)
     if experiment.plot and measures:
         numbers = [name for name, value in measures.items() if isinstance(value, int | float)]
         known = sorted({*numbers, *measures.keys() & {"regime"}})
         known = known if "reached" in known else [name for name in known if name != "round"]
         check_plotted(experiment.plot, known, experiment.paired)
+
+
+def _refuse_overwritten(experiment: Experiment, pool: Pool, settings: list[SweepSetting]) -> None:
+    """Try each swept parameter's lowest and highest value, or some if they are not numbers."""
+
+    def run(tasks: list[Task]) -> Iterator[Outcome]:
+        return chain.from_iterable(run_tasks(pool, iter(tasks), len(tasks)))
+
+    # A sweep that compares classes may well include one that fixes a value, as its baseline.
+    if {"model", "agent_class"} & {*experiment.design.swept}:
+        return
+    for name in experiment.design.swept:
+        having = [setting for setting in settings if name in setting.keywords]
+        values = list(dict.fromkeys(setting.keywords[name] for setting in having))
+        are_numbers = all(isinstance(value, int | float) for value in values)
+        if len(values) > 1:
+            ends = [min(values), max(values)] if are_numbers else values[:_MOST_TIMED]
+            refuse_overwritten(experiment.runner, having[0].task(0), name, ends, run)
 
 
 def _compile_once(experiment: Experiment, pool: Processes) -> None:

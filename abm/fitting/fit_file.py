@@ -124,5 +124,5 @@ def _check_forecast(forecast: Any, given: dict[str, Any]) -> None:
         given["model"], given["ranges"], given.get("fixed"), given["relative_to"]
     )
     problem = problem.with_schedule(forecast.get("schedule"))
-    problem.experiment(forecast_rounds(forecast["rounds"], problem, []))
+    problem.experiment(forecast_rounds(forecast["rounds"], []))
     problem.numeric_measures()

@@ -46,7 +46,7 @@ def read_ranges(given: Any, parameters: Mapping[str, Parameter], owner: str) -> 
 
     Examples
     --------
-    >>> print(read_ranges({"cost": [0, 0.5]}, abm.SilenceModel.parameters_on(), "silence")["cost"])
+    >>> print(read_ranges({"cost": [0, 0.5]}, parameters_on(abm.SilenceModel), "silence")["cost"])
     0 to 0.5
     """
     if not (isinstance(given, Mapping) and given and all(isinstance(n, str) for n in given)):
@@ -79,7 +79,7 @@ def settings_at(ranges: Mapping[str, Range], positions: np.ndarray) -> list[dict
 
     Examples
     --------
-    >>> ranges = read_ranges({"cost": [0, 0.5]}, abm.SilenceModel.parameters_on(), "silence")
+    >>> ranges = read_ranges({"cost": [0, 0.5]}, parameters_on(abm.SilenceModel), "silence")
     >>> settings_at(ranges, np.array([[0.5]]))
     [{'cost': 0.25}]
     """

@@ -3,7 +3,7 @@
 Users get `register_model` from here, so that ours are registered first and theirs take precedence.
 """
 
-from abm.engine.model_registry import MODELS, model_named, register_model
+from abm.engine.registry import MODELS, model_named, register_model
 from abm.models.clusters import find_clusters
 from abm.models.coda import CodaAgent, CodaModel
 from abm.models.committed import CommittableAgent, CommittableModel

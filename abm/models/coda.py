@@ -12,13 +12,13 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from abm.engine.agent import PairAgent
-from abm.engine.declarations import State
-from abm.engine.glossary import Quantity
-from abm.engine.history import from_state_alone
-from abm.engine.meeting_options import Follow, Unfollow
+from abm.engine.display.glossary import Quantity
+from abm.engine.display.panels import AnyMeasurePanel, HistogramPanel, NetworkPanel, Rows
+from abm.engine.meetings.options import Follow, Unfollow
 from abm.engine.model import PairModel
-from abm.engine.model_registry import register_model
-from abm.engine.panels import AnyMeasurePanel, HistogramPanel, NetworkPanel, Rows
+from abm.engine.population.declarations import FromModel, State
+from abm.engine.registry import register_model
+from abm.engine.running.measuring import from_state_alone
 from abm.models.sides import CROSSING_TIES, crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
@@ -27,7 +27,7 @@ class CodaAgent(PairAgent):
     """Her belief is kept as log-odds, since a probability would soon round to 0 or 1."""
 
     log_odds = State()
-    accuracy: float
+    accuracy = FromModel()
 
     @property
     def choice(self) -> bool:
@@ -76,7 +76,7 @@ class CodaModel(PairModel):
         belief = (
             self.rng.random(self.network.n) if self.belief is None else self.per_agent("belief")
         )
-        self.state["log_odds"] = np.log(belief / (1 - belief))
+        self._start_state("log_odds", np.log(belief / (1 - belief)))
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from abm.engine.agent import PairAgent
-from abm.engine.declarations import State
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
-from abm.engine.per_agent import share_of
+from abm.engine.parameters.per_agent import Values, share_of
+from abm.engine.population.declarations import State
+from abm.engine.seeds import seed_for
 from abm.errors import InputError
 from abm.parameters import Param
 
@@ -34,6 +36,7 @@ class CommittableModel(PairModel):
         Param(
             "Commit a share at random, or those whom others pick with the most weight.",
             needs="committed",
+            before_setup=True,
         ),
     ] = "random"
     committed_group: Annotated[
@@ -44,14 +47,16 @@ class CommittableModel(PairModel):
             1000,
             per_agent=False,
             needs="committed",
+            before_setup=True,
         ),
     ] = None
     measure_committed: Annotated[bool, Param("Count committed agents in the measures.")] = True
 
-    def read_values(self, name: str, given: Any) -> Any:
+    def _own_forms(self) -> dict[str, Callable[[Any], Values]]:
+        return super()._own_forms() | {"committed": self._read_committed}
+
+    def _read_committed(self, given: Any) -> Values:
         """`committed` is a share, a list of nodes, or a yes or no for each node."""
-        if name != "committed":
-            return super().read_values(name, given)
         if isinstance(given, numbers.Real) and not given:
             return 0.0
         flags = np.zeros(self.network.n)
@@ -61,8 +66,8 @@ class CommittableModel(PairModel):
             flags[self._listed(given)] = 1
         return flags
 
-    def check_values(self, given: Mapping[str, Any]) -> None:
-        super().check_values(given)
+    def _check_values(self, given: Mapping[str, object]) -> None:
+        super()._check_values(given)
         if isinstance(share := given.get("committed", 0), numbers.Real):
             if share:
                 share_of("committed", float(share), len(self._candidates))
@@ -81,7 +86,7 @@ class CommittableModel(PairModel):
                 raise InputError(f"committed_group must be from 1 to {len(self.groups.labels)}")
             pool = pool[self.groups.codes == self.committed_group - 1]
         # Shuffled first, so that ties in degree do not favour the first nodes.
-        np.random.default_rng(self.seed_for("committed")).shuffle(pool)
+        np.random.default_rng(seed_for(self.seed, "committed")).shuffle(pool)
         if self.committed_by == "degree":
             pool = pool[np.argsort(-self.network.strength[pool], kind="stable")]
         return pool
@@ -103,41 +108,26 @@ class CommittableModel(PairModel):
                 raise InputError(
                     "committed must list each node once, or have 0 or 1 for every node"
                 )
-        flags = np.asarray(super().read_values("committed", given))
+        reader = engine_of(self).reader
+        flags = np.asarray(reader.read_usual_forms(reader.parameters["committed"], given))
         if (flags % 1).any():
             raise InputError("committed must be 0 or 1 for every node, with nothing in between")
         return np.flatnonzero(flags)
 
-    # Leaving them out of the measures.
-
-    def counted(self, agents: np.ndarray) -> np.ndarray:
+    def _is_measured(self, states: np.ndarray) -> np.ndarray | None:
         if self.measure_committed:
-            return agents
-        if (committed := self.per_agent("committed", agents)).all():
+            return None
+        is_measured = self.for_each_agent(_is_committed, states) == 0
+        if not is_measured.any(axis=1).all():
             raise InputError("everyone is committed, so measure_committed=false leaves nobody")
-        return agents[committed == 0]
+        return is_measured
 
-    def measure_counted(self, states: np.ndarray) -> dict[str, np.ndarray]:
-        if self.measure_committed:
-            return self.measure(states)
-        rows = []
-        for everyone in states:
-            self._everyone = everyone  # for `for_each_agent`, which `measure` may call
-            rows.append(self.measure(self.counted(everyone)[np.newaxis]))
-        self._everyone = self.state
-        return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
-
-    def for_each_agent(
-        self, function: Callable[..., float], states: np.ndarray, *arguments: float
-    ) -> np.ndarray:
-        if states.shape[1] == self.network.n:
-            return super().for_each_agent(function, states, *arguments)
-        # An agent is known by her row, so everyone is asked and the committed are dropped after.
-        values = super().for_each_agent(function, self._everyone[np.newaxis], *arguments)
-        return values[:, self.per_agent("committed", self._everyone) == 0]
-
-    def agent_columns(self) -> dict[str, Any]:
+    def _arrange_columns(self, columns: dict[str, Any]) -> dict[str, Any]:
         """With `committed` as yes or no, and only where somebody is."""
-        columns = super().agent_columns()
+        columns = super()._arrange_columns(columns)
         committed = columns.pop("committed") != 0
         return {**columns, "committed": committed} if committed.any() else columns
+
+
+def _is_committed(agent: CommittableAgent) -> float:
+    return agent.committed

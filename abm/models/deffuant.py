@@ -6,9 +6,9 @@ other. About 1 / (2 epsilon) large clusters form.
 
 from typing import Annotated, Self
 
-from abm.engine.agent import unless_model_has_rule
-from abm.engine.meeting_options import Follow, Unfollow
-from abm.engine.model_registry import register_model
+from abm.engine.meetings.options import Follow, Unfollow
+from abm.engine.population.declarations import FromModel
+from abm.engine.registry import register_model
 from abm.models.committed import CommittableAgent, CommittableModel
 from abm.models.opinion import OpinionAgent, OpinionModel
 from abm.parameters import Param
@@ -17,10 +17,9 @@ from abm.parameters import Param
 class DeffuantAgent(CommittableAgent, OpinionAgent):
     """She compromises with those whose opinions are close enough to her own."""
 
-    epsilon: float
-    mu: float
+    epsilon = FromModel()
+    mu = FromModel()
 
-    @unless_model_has_rule
     def interact(self, other: Self) -> None:
         gap = other.opinion - self.opinion
         self.compromise(gap)

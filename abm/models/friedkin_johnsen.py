@@ -7,8 +7,10 @@ the opinion that she started with: x ← S x₀ + (I − S) W x. Opinions settle
 
 from typing import Annotated
 
-from abm.engine.declarations import State
-from abm.engine.model_registry import register_model
+import numpy as np
+
+from abm.engine.population.declarations import FromModel, State
+from abm.engine.registry import register_model
 from abm.models.opinion import MAX_OPINION, OpinionAgent, OpinionModel
 from abm.parameters import Param
 
@@ -17,7 +19,7 @@ class FriedkinJohnsenAgent(OpinionAgent):
     """She never quite lets go of her first opinion."""
 
     anchor = State(-MAX_OPINION, MAX_OPINION)
-    stubbornness: float
+    stubbornness = FromModel()
 
     def step(self) -> None:
         pull, weights = 0.0, 0.0
@@ -47,4 +49,11 @@ class FriedkinJohnsenModel(OpinionModel):
 
     def setup(self) -> None:
         super().setup()
-        self.state["anchor"] = self.state["opinion"]
+        self._start_state("anchor", self.state["opinion"])
+        self._opinions_at_setup = self.state["opinion"].copy()
+
+    def _finish_start(self) -> None:
+        """An anchor that nobody has set follows an opinion that later code has changed."""
+        anchors, opinions = self.state["anchor"], self.state["opinion"]
+        is_unset = anchors == self.__dict__.pop("_opinions_at_setup", 0.0)
+        self._start_state("anchor", np.where(is_unset, opinions, anchors))

@@ -6,7 +6,8 @@ within epsilon of it. The weights of her ties play no part.
 
 from typing import Annotated
 
-from abm.engine.model_registry import register_model
+from abm.engine.population.declarations import FromModel
+from abm.engine.registry import register_model
 from abm.models.opinion import OpinionAgent, OpinionModel
 from abm.parameters import Param
 
@@ -14,7 +15,7 @@ from abm.parameters import Param
 class HegselmannKrauseAgent(OpinionAgent):
     """She listens to all her neighbours whose opinions are close enough to her own."""
 
-    epsilon: float
+    epsilon = FromModel()
 
     def step(self) -> None:
         total, count = self.opinion, 1.0

@@ -8,11 +8,9 @@ import numpy as np
 from numba import njit
 
 from abm.engine.agent import PairAgent
-from abm.engine.declarations import State
-from abm.engine.glossary import Quantity
-from abm.engine.history import from_state_alone
-from abm.engine.model import PairModel
-from abm.engine.panels import (
+from abm.engine.assembly import engine_of
+from abm.engine.display.glossary import Quantity
+from abm.engine.display.panels import (
     AnyMeasurePanel,
     HistogramPanel,
     NetworkPanel,
@@ -20,10 +18,13 @@ from abm.engine.panels import (
     Rows,
     SeriesPanel,
 )
+from abm.engine.model import PairModel
+from abm.engine.population.declarations import State
+from abm.engine.running.measuring import from_state_alone, only_measured
 from abm.errors import InputError
 from abm.models.clusters import clusters, find_clusters
-from abm.models.grouping import EQUAL, Group, Share, check_share, groups_by
-from abm.networks import Groups
+from abm.models.grouping import EQUAL, Group, Share, optional_groups
+from abm.networks import Groups, Network
 from abm.parameters import Param, Parameter
 
 MAX_OPINION = 100.0
@@ -42,7 +43,7 @@ class OpinionAgent(PairAgent):
 class OpinionModel(PairModel):
     """Gives agents an opinion, and measures its mean, its spread and its clusters."""
 
-    agent_class: type = OpinionAgent
+    agent_class: type[PairAgent] = OpinionAgent
     glossary = [
         Quantity("opinion_mean", "Mean opinion", kind="mean opinion"),
         Quantity("opinion_sd", "Spread of opinion (s.d.)", kind="opinion spread"),
@@ -76,20 +77,16 @@ class OpinionModel(PairModel):
     group: Group = None
     share: Share = EQUAL
 
-    def find_groups(self) -> Groups | None:
-        if (group := self.settings.option("group")) is not None:
-            return groups_by(self, group)
-        check_share(self, None)
-        return None
+    def _find_groups(self) -> Groups | None:
+        return optional_groups(self)
 
     def setup(self) -> None:
         super().setup()
         if self.opinion is None:
-            self.state["opinion"] = self.rng.random(self.network.n)
+            self._start_state("opinion", self.rng.random(self.network.n))
         else:
-            self.state["opinion"] = _rescaled(
-                self.per_agent("opinion"), self.settings.option("scale")
-            )
+            scale = engine_of(self).settings.option("scale")
+            self._start_state("opinion", _rescaled(self.per_agent("opinion"), scale))
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
@@ -102,32 +99,25 @@ class OpinionModel(PairModel):
             "largest_cluster": largest,
         }
         if self.groups:
-            means = self.group_means(states, opinions)
+            means = group_means(self.groups, states, opinions)
             own_mean = np.take_along_axis(means, states["group_code"].astype(np.intp), axis=1)
-            sds = np.sqrt(self.group_means(states, (opinions - own_mean) ** 2))
+            sds = np.sqrt(group_means(self.groups, states, (opinions - own_mean) ** 2))
             measures |= numbered("opinion_mean", means) | numbered("opinion_sd", sds)
         return measures
 
-    def group_means(self, states: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """The mean of some values of the agents, with a row for each state and a column a group."""
-        assert self.groups
-        shape = len(states), len(self.groups.labels)
-        # Each agent of each state is given the number of her cell in the result.
-        first_cells = shape[1] * np.arange(len(states))[:, np.newaxis]
-        cells = (first_cells + states["group_code"].astype(np.intp)).ravel()
-        sums = np.bincount(cells, values.ravel(), minlength=math.prod(shape))
-        counts = np.bincount(cells, minlength=math.prod(shape))
-        with np.errstate(invalid="ignore"):  # a group may have nobody to count
-            return (sums / counts).reshape(shape)
-
     @property
-    def partners_learn(self) -> bool:
+    def _partners_learn(self) -> bool:
         """Whether an agent learns when she is picked, and not only when she picks."""
         return not self.directed
 
+    @property
+    def _opinions_network(self) -> Network:
+        """The ties along which opinions travel."""
+        return self.present_network
+
     def describe(self) -> str:
         now = self.measures()
-        found = find_clusters(self.counted(self.state)["opinion"], self.bandwidth)
+        found = find_clusters(only_measured(self, self.state["opinion"]), self.bandwidth)
         largest = found.nlargest(8, "share").sort_index()
         places = ", ".join(f"{x:.2f} ({share:.0%})" for x, share in largest.to_numpy())
         what = "one cluster" if len(found) == 1 else f"{len(found)} clusters"
@@ -141,8 +131,8 @@ class OpinionModel(PairModel):
             for g in range(1, len(self.groups.labels) + 1):
                 mean, sd = now[f"opinion_mean{g}"], now[f"opinion_sd{g}"]
                 lines.append(f"Group {g} has mean {mean:.3f} and s.d. {sd:.3f}.")
-        network = (self.present_network, *self.networks[1:])[-1]  # on which opinions travel
-        deaf = network.is_alone & (network.strength == 0 if self.partners_learn else True)
+        network = self._opinions_network
+        deaf = network.is_alone & (network.strength == 0 if self._partners_learn else True)
         if deaf.any():
             lines.append(
                 f"{deaf.sum():,} of the {network.n:,} agents listen to nobody, "
@@ -178,6 +168,18 @@ def neighbour_gap_panels(model: OpinionModel) -> list[Panel]:
     """The mean gap across ties over time, if ties move, and otherwise no panel."""
     panel = SeriesPanel("tie_gap", title="Gap between neighbours")
     return [panel] if model.ties_move else []
+
+
+def group_means(groups: Groups, states: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The mean of some values of the agents, with a row for each state and a column a group."""
+    shape = len(states), len(groups.labels)
+    # Each agent of each state is given the number of her cell in the result.
+    first_cells = shape[1] * np.arange(len(states))[:, np.newaxis]
+    cells = (first_cells + states["group_code"].astype(np.intp)).ravel()
+    sums = np.bincount(cells, values.ravel(), minlength=math.prod(shape))
+    counts = np.bincount(cells, minlength=math.prod(shape))
+    with np.errstate(invalid="ignore"):  # a group may have nobody to count
+        return (sums / counts).reshape(shape)
 
 
 def numbered(name: str, by_group: np.ndarray) -> dict[str, np.ndarray]:

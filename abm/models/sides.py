@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from abm.engine.glossary import Quantity
-from abm.engine.panels import Panel, SeriesPanel
+from abm.engine.display.glossary import Quantity
+from abm.engine.display.panels import Panel, SeriesPanel
+from abm.engine.model import PairModel
 
 CROSSING_TIES = Quantity("tie_gap", "Share of ties across the divide", kind="share")
 """The distance between two agents is 0 or 1, so its mean across the ties is a share."""
 
 
-def crossing_ties_panels(model: Any) -> list[Panel]:
+def crossing_ties_panels(model: PairModel) -> list[Panel]:
     """The share of ties across the sides over time, if ties move, and otherwise no panel."""
     return [SeriesPanel("tie_gap", title="Ties across the divide")] if model.ties_move else []
 

@@ -11,13 +11,20 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from abm.engine.agent import PairAgent
-from abm.engine.declarations import Noise, State
-from abm.engine.glossary import Quantity
-from abm.engine.history import from_state_alone
-from abm.engine.meeting_options import Follow, Unfollow
+from abm.engine.display.glossary import Quantity
+from abm.engine.display.panels import (
+    AnyMeasurePanel,
+    HistogramPanel,
+    NetworkPanel,
+    Rows,
+    ScatterPanel,
+)
+from abm.engine.meetings.noise import Noise
+from abm.engine.meetings.options import Follow, Unfollow
 from abm.engine.model import PairModel
-from abm.engine.model_registry import register_model
-from abm.engine.panels import AnyMeasurePanel, HistogramPanel, NetworkPanel, Rows, ScatterPanel
+from abm.engine.population.declarations import FromModel, State
+from abm.engine.registry import register_model
+from abm.engine.running.measuring import from_state_alone
 from abm.models.sides import CROSSING_TIES, crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
@@ -27,8 +34,8 @@ class SocialFeedbackAgent(PairAgent):
 
     q_for = State(-1, 1)
     q_against = State(-1, 1)
-    alpha: float
-    exploration: float
+    alpha = FromModel()
+    exploration = FromModel()
     meeting_noise = Noise("coin")
 
     @property
@@ -76,7 +83,7 @@ class SocialFeedbackModel(PairModel):
 
     def setup(self) -> None:
         for name in ("q_for", "q_against"):
-            self.state[name] = self.rng.uniform(-0.5, 0.5, self.network.n)
+            self._start_state(name, self.rng.uniform(-0.5, 0.5, self.network.n))
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:

@@ -11,13 +11,14 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from abm.engine.agent import PairAgent
-from abm.engine.declarations import Noise, State
-from abm.engine.glossary import Quantity
-from abm.engine.history import from_state_alone
-from abm.engine.meeting_options import Follow, Unfollow
+from abm.engine.display.glossary import Quantity
+from abm.engine.display.panels import NetworkPanel, Rows, SeriesPanel
+from abm.engine.meetings.noise import Noise
+from abm.engine.meetings.options import Follow, Unfollow
 from abm.engine.model import PairModel
-from abm.engine.model_registry import register_model
-from abm.engine.panels import NetworkPanel, Rows, SeriesPanel
+from abm.engine.population.declarations import FromModel, State
+from abm.engine.registry import register_model
+from abm.engine.running.measuring import from_state_alone
 from abm.models.sides import CROSSING_TIES, crossing_ties_panels, sides_sentence
 from abm.parameters import Param
 
@@ -26,7 +27,7 @@ class VoterAgent(PairAgent):
     """She votes 0 or 1."""
 
     vote = State(0, 1)
-    whim: float
+    whim = FromModel()
     meeting_noise = Noise("coin")
 
     def interact(self, other: Self) -> None:
@@ -66,7 +67,7 @@ class VoterModel(PairModel):
     follow: Follow = "random"
 
     def setup(self) -> None:
-        self.state["vote"] = self.rng.random(self.network.n) < self.per_agent("vote")
+        self._start_state("vote", self.rng.random(self.network.n) < self.per_agent("vote"))
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:

@@ -15,6 +15,8 @@ from scipy import sparse
 from abm.errors import InputError
 from abm.networks.limits import MAX_NODES, check_size
 from abm.networks.network import Network, uniform
+from abm.support.intrinsics import NO_REFERENCE_COUNTS
+from abm.support.splitmix import chance
 
 MAX_BLOCKS = 100
 MAX_MATRIX_EDGES = 50_000_000
@@ -106,10 +108,11 @@ class BlockNetwork(Network):
         """The fastest of the functions below that can pick partners on these blocks."""
         if len(self.sizes) == 1 and self.n > 1 and self.weights[0, 0] == 1:
             return partial(_pick_any_other, self.n)
-        return partial(_pick_of_two if len(self.sizes) <= 2 else _pick_by_search, self._stretches)
+        return partial(_pick_of_two if len(self.sizes) <= 2 else _pick_by_search, self.stretches)
 
     @cached_property
-    def _stretches(self) -> np.ndarray:
+    def stretches(self) -> np.ndarray:
+        """For each block, the stretches of [0, 1) that pick a member of each block."""
         reached = np.cumsum(self._others * self.weights, axis=1)
         total = reached[:, -1:]
         table = np.zeros(reached.shape, _STRETCH)
@@ -161,10 +164,20 @@ def _pick_by_search(
     table: np.ndarray, first: np.ndarray, bits: np.ndarray, second: np.ndarray
 ) -> None:
     for k in range(len(first)):
-        i, u = np.float64(first[k]), uniform(bits, k)
-        row = column = 0
-        for block in range(1, len(table)):
-            row += i >= table[0, block].first
-        for block in range(1, len(table)):
-            column += u >= table[row, block].begin
-        second[k] = _partner(i, u, _values(table[row, column]))
+        second[k] = _search(table, np.float64(first[k]), uniform(bits, k))
+
+
+@njit(cache=True, forceinline=True, **NO_REFERENCE_COUNTS)
+def draw_partner(table: np.ndarray, stream: np.ndarray, i: int) -> np.uint32:
+    """A partner by weight, from the next number of a random stream, or i if she has none."""
+    return np.uint32(_search(table, np.float64(i), chance(stream, True)))
+
+
+@njit(cache=True, inline="always")
+def _search(table: np.ndarray, i: float, u: float) -> Any:
+    row = column = 0
+    for block in range(1, len(table)):
+        row += i >= table[0, block].first
+    for block in range(1, len(table)):
+        column += u >= table[row, block].begin
+    return _partner(i, u, _values(table[row, column]))

@@ -18,7 +18,7 @@ from abm.networks.blocks import BlockNetwork
 from abm.networks.network import Network, below
 from abm.networks.sparse import SparseNetwork
 from abm.support.intrinsics import NO_REFERENCE_COUNTS, opaque, prefetch
-from abm.support.splitmix import word_at
+from abm.support.splitmix import chance
 
 MAX_BLOCK_NODES = 5000
 """A network of blocks ties everyone to everyone, so its rows take memory and time as N²."""
@@ -169,11 +169,9 @@ def _position_of(rows: Any, pool: Any, i: Any, j: Any) -> int:
 
 
 @_inlined
-def chance(counts: Any, is_used: bool) -> float:
-    """The next of the ties' own random numbers, in [0, 1). It is used up only if `is_used`."""
-    position = counts[_DRAWS]
-    counts[_DRAWS] = position + np.uint64(is_used)
-    return np.float64(np.int64(word_at(counts[_KEY], position) >> np.uint64(11))) * 2.0**-53
+def draw_neighbour(rows: Any, pool: Any, weights: Any, stream: Any, i: Any) -> Any:
+    """A neighbour by weight, from the next number of a random stream, or i if she has none."""
+    return pick(rows, pool, weights, i, np.uint32(chance(stream, True) * 2.0**32))
 
 
 @_inlined
@@ -192,7 +190,7 @@ def friend_of_friend(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) ->
     for _ in range(_TRIES):
         j = np.uint32(i)
         for _ in range(2):
-            j = pick(rows, pool, weights, j, np.uint32(chance(counts, True) * 2.0**32))
+            j = draw_neighbour(rows, pool, weights, counts, j)
         if j != i and _position_of(rows, pool, i, j) < 0:
             return j
     return np.uint32(i)

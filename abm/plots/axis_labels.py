@@ -9,7 +9,8 @@ from typing import Any, Self
 import pandas as pd
 
 from abm import models
-from abm.engine.glossary import Kind, Quantity, glossary_of
+from abm.engine.assembly import engine_of
+from abm.engine.display.glossary import Kind, Quantity, glossary_of
 from abm.engine.model import PairModel
 from abm.errors import printable
 from abm.networks.group_names import name_groups, regime_in_words
@@ -76,7 +77,8 @@ class Labels:
         model
             Any model.
         """
-        labels, groups = cls.of_classes([type(model)], model.parameters.values()), model.groups
+        parameters = engine_of(model).settings.parameters.values()
+        labels, groups = cls.of_classes([type(model)], parameters), model.groups
         return replace(labels, groups=name_groups(groups.labels, groups.source) if groups else ())
 
     @classmethod

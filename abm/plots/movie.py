@@ -15,6 +15,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.files.atomic import atomic_write, check_writable
 from abm.files.video_output import check_video_name, write_video
@@ -115,11 +116,11 @@ class Movie:
             Whether to show a progress bar.
         """
         model = self._model
-        with model.run_clock.running(rounds) as steps:
-            end = model.run_clock.end or 0
+        with engine_of(model).clock.running(rounds) as end:
+            steps = -(-(end - model.round) // model.rounds_per_step)
         # Frames fall on the ends of steps, so that the history gets no rows beyond its usual ones.
         # If the run may stop at any time, they start close together, and are thinned as it goes on.
-        may_stop = model.run_clock.until or model.has_own_step()
+        may_stop = not engine_of(model).shortcuts.now().join_rounds
         spacing = model.rounds_per_step * (1 if may_stop else -(-steps // (self._most_frames - 1)))
         self._keep_snapshot()
         with progress_bar(end, "rounds", model.round, show=progress) as bar:

@@ -112,12 +112,7 @@ def main_measures(model: PairModel) -> list[str]:
 
 def _history_and_labels(model: PairModel | pd.DataFrame) -> tuple[pd.DataFrame, Labels]:
     if isinstance(model, PairModel):
-        if "round" not in (history := model.history):
-            raise InputError(
-                'the model\'s own datacollector has no column "round" to plot against; '
-                "give your reporters as model_reporters= instead"
-            )
-        return history, Labels.of_model(model)
+        return model.history, Labels.of_model(model)
     if not (isinstance(model, pd.DataFrame) and "round" in model):
         raise InputError('give a model, or a table of its history with a column "round"')
     return model, Labels.of_table(model)

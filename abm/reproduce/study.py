@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from abm.engine.settings import SEED_LIMIT
+from abm.engine.seeds import SEED_LIMIT
 from abm.reproduce.claims import Claim
 
 

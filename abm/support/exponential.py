@@ -36,3 +36,12 @@ def expit(x: float) -> float:
     """1 / (1 + e^-x), with all its digits in both tails."""
     odds = exp_of_negative(-abs(x))
     return (1.0 if x > 0 else odds) / (1 + odds)
+
+
+def happens(chance: float, noise: float) -> bool:
+    """Decide an event that has this chance, given a standard logistic random number.
+
+    If the chance came from `expit`, compiled code compares its log-odds with the noise. That is the
+    same decision, and needs no exponential.
+    """
+    return chance > expit(noise)

@@ -7,6 +7,8 @@ NumPy Generator instead would cost as much as a whole round of a small model.
 import numpy as np
 from numba import njit
 
+from abm.support.intrinsics import NO_REFERENCE_COUNTS
+
 
 @njit(cache=True, forceinline=True)
 def word_at(key: np.uint64, position: np.uint64) -> np.uint64:
@@ -20,3 +22,14 @@ def word_at(key: np.uint64, position: np.uint64) -> np.uint64:
 def fill_words(key: np.uint64, first: int, words: np.ndarray) -> None:
     for k in range(len(words)):
         words[k] = word_at(key, np.uint64(first + k))
+
+
+@njit(cache=True, forceinline=True, **NO_REFERENCE_COUNTS)
+def chance(stream: np.ndarray, is_used: bool) -> float:
+    """The next number of a stream, in [0, 1). It is used up only if `is_used`.
+
+    The stream's array begins with its key and with how many of its numbers have been used.
+    """
+    position = stream[1]
+    stream[1] = position + np.uint64(is_used)
+    return np.float64(np.int64(word_at(stream[0], position) >> np.uint64(11))) * 2.0**-53

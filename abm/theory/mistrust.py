@@ -19,12 +19,13 @@ from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import logit, wrightomega
 
+from abm.engine.parameters.declarations import own_parameters
 from abm.models.mistrust.model import MistrustModel
 from abm.models.mistrust.rule import EXTENDED, FIXED, VARIANTS, weigh
 from abm.models.mistrust.rule import influence as hearing
 from abm.theory.inputs import broadcast, numbers
 
-_VARIANT = MistrustModel.own_parameters()["variant"]
+_VARIANT = own_parameters(MistrustModel)["variant"]
 _SIGMAS = (1e-150, 1e150)  # so that their squares are ordinary floats
 _OPINIONS = (-1e150, 1e150)
 

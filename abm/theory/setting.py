@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from abm.engine.parameters.declarations import own_parameters
 from abm.errors import InputError
 from abm.models.silence.model import SilenceModel
 from abm.networks.cohesion import block_cohesion
@@ -19,7 +20,7 @@ from abm.theory.inputs import numbers
 NAMES = ("gamma", "delta", "cost", "cost1", "cost2", "beta")
 _PARAMETERS = {
     name: Parameter(name=name, kind=float, low=0, default=REQUIRED) for name in NAMES[:2]
-} | {name: replace(SilenceModel.own_parameters()[name], per_agent=False) for name in NAMES[2:]}
+} | {name: replace(own_parameters(SilenceModel)[name], per_agent=False) for name in NAMES[2:]}
 
 
 class Fractions(NamedTuple):

@@ -154,7 +154,9 @@ def _two_blocks(model: SilenceModel) -> dict[str, Any]:
     """The sizes and weights, if the model's groups are the blocks of the paper's network."""
     if "q12" not in model.settings or not isinstance(network := model.network, BlockNetwork):
         return {}
-    if model.offers > 1 or not np.array_equal(network.blocks, model.groups.codes):
+    if np.max(model.per_agent("feed")) > 1 or not np.array_equal(
+        network.blocks, model.groups.codes
+    ):
         return {}
     (n1, n2), ((q11, q12), (_, q22)) = network.sizes.tolist(), network.weights.tolist()
     return {"n1": n1, "n2": n2, "q11": q11, "q12": q12, "q22": q22}

@@ -267,7 +267,7 @@ def test_a_model_with_its_own_long_step_plays_as_in_python(connect):
             super().step()
 
     client = connect("model=drifting&n=30&seed=3")
-    assert [client.ask(None, None, 2)["frame"]["round"] for _ in range(5)] == [0, 0, 5, 5, 10]
+    assert [client.ask(None, None, 2)["frame"]["round"] for _ in range(5)] == [2, 4, 6, 8, 10]
     client.play(10)
     expected = DriftingModel(n=30, rng=3)
     expected.run(20)

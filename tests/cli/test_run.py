@@ -8,6 +8,7 @@ import pytest
 
 import abm
 from abm.cli import main
+from abm.engine.parameters.declarations import parameters_on
 
 PLUGIN = """
 import networkx as nx
@@ -92,7 +93,7 @@ def test_plugins_add_networks_and_models(capsys):
 def test_help_lists_every_parameter(capsys):
     assert run("silence --help") == 0
     shown = capsys.readouterr().out
-    assert all(name in shown for name in abm.SilenceModel.parameters_on())
+    assert all(name in shown for name in parameters_on(abm.SilenceModel))
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ import pytest
 
 import abm
 from abm import InputError, QLearner, SilenceModel
-from abm.engine import clock
-from abm.engine.meetings import Meetings
+from abm.engine.meetings.upcoming import Meetings
+from abm.engine.parameters.changes import Changes
 
 SPARSE = nx.gnm_random_graph(300, 350, seed=1)  # with isolated nodes
 CASES = [
@@ -239,7 +239,7 @@ def test_what_could_not_reach_the_run_is_refused():
         model.network = SilenceModel().network
 
 
-@pytest.mark.parametrize("method", ["draw", "_make_pairs", "interact", "apply_changes"])
+@pytest.mark.parametrize("method", ["draw", "_make_pairs", "interact", "apply"])
 def test_a_run_goes_on_unchanged_after_ctrl_c(method, monkeypatch):
     class InPython(QLearner):
         def interact(self, other):
@@ -248,7 +248,7 @@ def test_a_run_goes_on_unchanged_after_ctrl_c(method, monkeypatch):
     settings = {"schedule": {"at": 0, "until": 90, "cost": 0.3}, "rng": 1}
     model = SilenceModel(agent_class=InPython, compiled=False, **settings)
     model.advance(30)
-    owner = {"interact": InPython, "apply_changes": clock}.get(method, Meetings)
+    owner = {"interact": InPython, "apply": Changes}.get(method, Meetings)
     work = getattr(owner, method)
 
     def interrupted(*arguments, **keywords):

@@ -1,7 +1,10 @@
 """A user's own rule, which is what the engine is for."""
 
+import copy
+import pickle
 from typing import Annotated
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -55,9 +58,9 @@ def test_mistakes_in_a_users_model_are_named():
     class Unwrapped(VoterModel):
         rule = imitate
 
-    class OneNumber(VoterModel):
+    class WrongAxis(VoterModel):
         def measure(self, states):
-            return {"share": np.mean(states["vote"])}
+            return {"share": states["vote"].mean(axis=0)}
 
     with pytest.raises(abm.InputError, match=r'test_engine.py, line \d+: "vot" is not a State'):
         Misspelt(compiled=True)
@@ -66,7 +69,7 @@ def test_mistakes_in_a_users_model_are_named():
     with pytest.raises(abm.InputError, match="needs a rule"):
         Unwrapped()
     with pytest.raises(abm.InputError, match="reduce along axis=1"):
-        OneNumber()
+        WrongAxis()
 
 
 def test_a_users_measure_sees_the_model_as_it_was_at_that_step():
@@ -95,7 +98,7 @@ def test_a_models_own_rule_holds_under_an_agent_subclass(compiled):
         assert set(model.state["q"]) == {-0.3}
 
 
-def test_a_rule_that_would_never_run_is_refused():
+def test_a_rule_replaces_an_inherited_interact():
     class Copier(Voter):
         def interact(self, other):
             self.vote = other.vote
@@ -104,25 +107,43 @@ def test_a_rule_that_would_never_run_is_refused():
         agent_class = Copier
 
     class WithRule(Copying):
-        rule = abm.Rule(imitate)
+        rule = abm.Rule(lambda me, other, p, noise: setattr(me, "changes", 7))
 
-    with pytest.raises(abm.InputError, match="rule would never run"):
-        WithRule()
+    model = WithRule(n=5, compiled=False, rng=1)
+    model.advance(30)
+    assert set(model.state["changes"]) == {7}
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-def test_a_rule_may_leave_a_states_range(compiled):
+def test_a_rule_has_an_agents_checks_and_errors(compiled):
     def overshoot(me, other, p, noise):
         me.vote = 2
+
+    def divide(me, other, p, noise):
+        me.changes = 1 / me.changes
 
     class Overshooting(VoterModel):
         rule = abm.Rule(overshoot)
 
-    assert Overshooting(n=5, compiled=compiled, rng=1).run(20)["share"].iloc[-1] == 2
+    class Dividing(VoterModel):
+        rule = abm.Rule(divide)
+
+    with pytest.raises(abm.InputError, match="vote must be a number from 0 to 1, not 2"):
+        Overshooting(n=5, compiled=compiled).run(1)
+    with pytest.raises(ZeroDivisionError):
+        Dividing(n=5, compiled=compiled).run(1)
 
 
-@pytest.mark.parametrize("compiled", [True, False])
-def test_in_a_rule_a_parameter_and_a_state_of_one_name_are_two_things(compiled):
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda m: pickle.loads(cloudpickle.dumps(m))])
+def test_a_model_with_a_rule_can_be_copied_with_its_agents(clone):
+    model = VoterModel(n=20, rng=1)
+    model.agents[0].copying = 1
+    twin = clone(model)
+    assert twin.run(5).equals(model.run(5))
+    assert isinstance(twin.agents[0], Voter)
+
+
+def test_a_rule_cannot_take_a_parameter_and_a_state_of_one_name_for_two_things():
     def relax(me, other, p, noise):
         me.vote += 0.5 * (p.vote + p.distance - me.vote)
 
@@ -131,17 +152,15 @@ def test_in_a_rule_a_parameter_and_a_state_of_one_name_are_two_things(compiled):
         vote: Annotated[float, abm.Param(live=True)] = 0.25
         distance: Annotated[float, abm.Param()] = 0.125
 
-    model = Relaxing(n=10, compiled=compiled, rng=1)
-    model.vote = 0.5
-    assert model.measures()["share"] == 0.5
-    assert model.run(99)["share"].iloc[-1] == pytest.approx(0.625)
+    with pytest.raises(abm.InputError, match="would be one number; rename"):
+        Relaxing(n=10)
 
 
 def test_names_that_the_engine_uses_are_left_to_those_who_had_them():
     class Own(abm.BayesianAgent):
         def __init__(self, model):
             super().__init__(model)
-            self.group, self.neighbours = "mine", []
+            self.group = "mine"
 
         def feed(self):
             return 1

@@ -30,7 +30,6 @@ def test_a_state_starts_from_a_number_a_distribution_or_a_node_attribute():
     [
         ({"courage": abm.State(1, 5)}, "courage would start at 0"),
         ({"courage": abm.State(1, 5, start=7)}, "from 1 to 5, not 7"),
-        ({"cost": abm.State(start=0.3)}, "cost is a parameter"),
         ({"p_express": lambda self: 0.5}, "p_express needs @property"),
     ],
 )
@@ -44,9 +43,9 @@ class ReadsColumn(abm.QLearner):
         return -self.Shyness
 
 
-class SpellsAsNetworkx(abm.QLearner):
+class Misspells(abm.QLearner):
     def reward(self, other, answered):
-        return len(self.neighbors)
+        return len(self.neighbour)
 
 
 class ForgetsReturn(abm.QLearner):
@@ -58,7 +57,7 @@ class ForgetsReturn(abm.QLearner):
     ("agent_class", "advice"),
     [
         (ReadsColumn, r'abm.State\(start="Shyness"\)'),
-        (SpellsAsNetworkx, 'did you mean "neighbours"'),
+        (Misspells, 'did you mean "neighbours"'),
         (ForgetsReturn, "lack its `return`"),
     ],
 )
@@ -105,13 +104,12 @@ class RumourModel(abm.PairModel):
         self.datacollector = mesa.DataCollector({"knowers": lambda m: m.state["knows"].sum()})
 
 
-def test_a_model_that_is_written_as_in_mesas_examples(tmp_path, capsys):
+def test_a_model_that_is_written_as_in_mesas_examples(tmp_path):
     abm.register_model(RumourModel)
     out = tmp_path / "run.csv"
     assert main(["run", "rumour", "p=1", "--rounds", "50", "--out", str(out)]) == 0
-    assert out.read_text().split()[-1] == "20.0"
-    assert main(["run", "rumour", "--rounds", "5", "--plot", str(tmp_path / "run.png")]) == 2
-    assert "model_reporters=" in capsys.readouterr().err
+    assert out.read_text().split()[-1] == "50,20.0"
+    assert main(["run", "rumour", "--rounds", "5", "--plot", str(tmp_path / "run.png")]) == 0
     with pytest.raises(abm.InputError, match=r"p: Annotated\[float, abm.Param"):
         abm.sweep(RumourModel, {"p": [0.1, 0.3]}, rounds=5)
 

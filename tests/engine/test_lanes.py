@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import abm
-from abm.engine import lanes
+from abm.engine.running import lanes
 
 SPARSE = abm.networks.SparseNetwork.from_graph(nx.gnm_random_graph(300, 350, seed=1))
 

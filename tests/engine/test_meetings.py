@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from abm import Noise
-from abm.engine.meetings import BLOCK, Meetings
+from abm.engine.meetings.upcoming import BLOCK, Meetings
 from abm.networks.generators import complete
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import abm
-from abm.engine import working_copy
-from abm.engine.meetings import Meetings
-from abm.engine.working_copy import WorkingCopy
+from abm.engine.meetings.upcoming import Meetings
+from abm.engine.running import working_copy
+from abm.engine.running.working_copy import WorkingCopy
 
 
 @pytest.fixture

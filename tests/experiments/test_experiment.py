@@ -141,8 +141,8 @@ def test_an_own_steps_length_is_part_of_the_experiment(sweep, tmp_path):
         sweep(Kicked, fixed={"rounds_per_step": 2}, out=tmp_path)
 
 
-@pytest.mark.parametrize(("fixed", "calls"), [({}, 7), ({"rounds_per_step": 3}, 3)])
-def test_reporters_see_every_step(sweep, fixed, calls):
+@pytest.mark.parametrize(("fixed", "calls"), [({}, 7), ({"rounds_per_step": 3}, 7)])
+def test_a_reporter_that_keeps_count_sees_every_round(sweep, fixed, calls):
     def count(model):
         model.seen = {*getattr(model, "seen", ()), model.round}
         return len(model.seen)

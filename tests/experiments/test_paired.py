@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import abm
-from abm.engine import lanes
+from abm.engine.running import lanes
 from abm.experiments import summarise
 from abm.experiments.running import runner
 from abm.experiments.storage import tables

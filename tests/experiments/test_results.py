@@ -85,14 +85,15 @@ def test_series_at_listed_rounds_are_those_rows_of_the_history(sweep, fixed):
     assert runs["q1"][0] == history["q1"][45]
 
 
-def test_a_listed_round_that_the_steps_pass_over_is_refused(sweep):
+def test_a_listed_round_may_lie_within_a_step(sweep):
     class Kicked(abm.SilenceModel):
         def step(self):
             self.state["q"] -= 0.01
             super().step()
 
-    with pytest.raises(abm.InputError, match=r"round 3, which .* steps of 2 rounds pass over"):
-        sweep(Kicked, fixed={"rounds_per_step": 2}, series=[2, 3])
+    runs = sweep(Kicked, fixed={"rounds_per_step": 2}, series=[2, 3])
+    history = Kicked(rng=runs["seed"][0]).run(3)
+    assert runs.series["q1"].tolist() == history["q1"][2:].tolist()
 
 
 def test_series_and_agents_need_no_folder(sweep, tmp_path):

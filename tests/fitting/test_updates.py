@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import abm
-from abm.engine.staging import stage_meetings
+from abm.engine.running.staging import stage_meetings
 
 
 def trials(move, noise=1.0, count=400):

@@ -76,7 +76,7 @@ def test_opinions_travel_only_on_the_second_network():
 
 def test_the_second_network_takes_keywords():
     model = CoupledModel(n=50, opinion_network={"network": "watts_strogatz", "k": 4})
-    assert model.networks[1].edges == 100
+    assert model.driver.layers[1].network.edges == 100
 
 
 def test_voiced_opinion_is_weighted_by_speaking():

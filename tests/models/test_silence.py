@@ -255,8 +255,10 @@ def test_measuring_in_python_leaves_the_model_and_closures_alone():
     log = []
 
     class Logging(abm.QLearner):
+        latest = None
+
         def speaks(self, noise):
-            log.append(self.latest)  # which she has only once she has been in a meeting
+            log.append(self.latest)
             self.model.asked += 1
             return super().speaks(noise)
 
@@ -268,7 +270,5 @@ def test_measuring_in_python_leaves_the_model_and_closures_alone():
         asked = 0
 
     model = Counting(agent_class=Logging, compiled=False, committed=1, rng=1)
-    assert model.run(20)["expressing1"].iloc[[0, -1]].tolist() == pytest.approx(
-        [np.nan, 1], nan_ok=True
-    )
+    assert model.run(20)["expressing1"].iloc[[0, -1]].tolist() == [1, 1]
     assert model.asked == len(log) == 2 * 20 * 200

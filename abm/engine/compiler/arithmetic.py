@@ -55,9 +55,9 @@ class Arithmetic(Program):
         self.group_labels = group_labels
         """Looks up the labels that a `GroupLabel` may stand for."""
         self.raises_on_zero = True
-        """False in a `Rule` and under numba's error model "numpy", where 1 / 0 is infinite."""
+        """False under numba's error model "numpy", where 1 / 0 is infinite."""
         self.maths_raises = True
-        """False in a `Rule` and in a function marked @njit, where exp(1000) is infinite."""
+        """False in a function marked @njit, where exp(1000) is infinite."""
 
     @contextmanager
     def errors(self, on_zero: bool, of_maths: bool) -> Iterator[None]:

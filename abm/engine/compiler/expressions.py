@@ -8,11 +8,12 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
+import mesa
 import numpy as np
 from numba.extending import is_jitted
 
@@ -40,6 +41,8 @@ from abm.engine.compiler.values import (
     kind_of,
     refuse,
 )
+from abm.support.attributes import ComputedAttributes
+from abm.support.exponential import expit, happens
 
 _DEEPEST = 30
 _HARMLESS_OPTIONS = {"nopython", "nogil", "boundscheck", "forceinline", "inline", "error_model"}
@@ -68,7 +71,7 @@ class Frame:
 class Expressions:
     """The half of the translator that handles expressions. `Translator` adds the statements."""
 
-    def __init__(self, model: Any, situation: Situation, in_a_turn: bool) -> None:
+    def __init__(self, model: mesa.Model, situation: Situation, in_a_turn: bool) -> None:
         self.objects = Objects(model, situation, self.call)
         self.program = self.objects.program
         self.primitives = Primitives(self.objects, self.call, in_a_turn)
@@ -107,6 +110,14 @@ class Expressions:
             return self.objects.situation.agent_class
         if function is super:
             return self._super(*arguments)
+        if function is getattr and len(arguments) == 2 and isinstance(arguments[1], str):
+            return self.objects.get(*arguments)
+        if function is ComputedAttributes:
+            return Namespace(partial(self.call, *arguments))
+        if function is happens and len(arguments) == 2:
+            chance, noise = arguments
+            if isinstance(chance, Number) and chance.log_odds:
+                return self.program.compare(ast.Gt, chance.log_odds, noise)
         if any(function is known for known in REDUCTIONS) and _needs_loop(
             function, arguments, keywords
         ):
@@ -114,10 +125,13 @@ class Expressions:
         if any(function is known for known in FUNCTIONS) and not keywords:
             return call_library(self.program, function, list(arguments))
         if is_jitted(function):
-            return self._enter_jitted(function, arguments, keywords)
+            result = self._enter_jitted(function, arguments, keywords)
+            if function is expit and all(isinstance(x, Number) for x in (result, *arguments)):
+                return replace(result, log_odds=next(iter(arguments), None))
+            return result
         if isinstance(function, FunctionType):
             return self._enter(function, arguments, keywords, self._in_numba())
-        raise Untranslatable(_why_not(function))
+        raise _why_not(function)
 
     def _reduce(self, function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
         if function in (min, max):
@@ -381,11 +395,13 @@ def _bind(function: Any, arguments: Any, keywords: Any) -> dict[str, Any]:
         raise Untranslatable(f"a call does not fit its function: {error}") from None
 
 
-def _why_not(function: Any) -> str:
+def _why_not(function: Any) -> Untranslatable:
     """Explain why a function cannot be compiled, and what to use instead."""
     name = getattr(function, "__name__", type(function).__name__)
     if isinstance(getattr(function, "__self__", None), np.random.RandomState | random.Random):
-        return f"{name} draws from a global generator; use self.rng"
+        problem = Untranslatable(f"{name} draws from a global generator; use self.rng")
+        problem.draws_globally = True
+        return problem
     if isinstance(function, np.ufunc) and getattr(math, name, None) in FUNCTIONS:
-        return f"np.{name} may round otherwise than compiled code; use math.{name}"
-    return f"{name} cannot be compiled"
+        return Untranslatable(f"np.{name} may round otherwise than compiled code; use math.{name}")
+    return Untranslatable(f"{name} cannot be compiled")

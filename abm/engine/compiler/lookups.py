@@ -6,7 +6,7 @@ again.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, reduce
+from functools import lru_cache, reduce
 from types import MethodType
 from typing import Any, NamedTuple
 
@@ -16,7 +16,8 @@ from abm.engine.compiler.values import InModel, Number, from_numpy, is_constant,
 
 MISSING = object()
 """What a read gives if there is nothing of that name."""
-SHARED_PARAMETERS = InModel(("agent_numbers", "parameters"))
+SHARED_PARAMETERS = InModel(("__dict__",))
+"""A parameter that agents do not differ in is an attribute of the model."""
 _COMPARISON = """
 def bind({names}):
     def is_unchanged():
@@ -64,15 +65,6 @@ class Lookups:
     def inputs(self) -> list[Number]:
         """The numbers that the loop is given, in order."""
         return [lookup.expected for lookup in self if isinstance(lookup.expected, Number)]
-
-    @cached_property
-    def only_parameters(self) -> bool:
-        """Whether every number and switch that a finished translation read is a parameter."""
-        return all(
-            lookup.owner == SHARED_PARAMETERS
-            for lookup in self
-            if isinstance(lookup.expected, Number) or is_constant(lookup.expected)
-        )
 
     def reads_of(self, model: Any) -> list[tuple[Any, str]]:
         """Return each read as the object and the name that it has for this model."""

@@ -26,13 +26,18 @@ Spread = Literal["agents", "lanes", "both"]
 _ONE_BY_ONE = """
 def run({arguments}, start, stop):
     {inputs}
-    for k in range(np.uint64(start), np.uint64(stop)):
-        if len(state) > {few}:
-            {prefetch}
-        {turn}
-        {load}
-        {body}
-        {store}
+    begin = start
+    while begin < stop:
+        end = min(stop, next_copy(copy_plan, clock))
+        for k in range(np.uint64(begin), np.uint64(end)):
+            if len(state) > {few}:
+                {prefetch}
+            {turn}
+            {load}
+            {body}
+            {store}
+        copy_if_due(copy_plan, clock, end, state_words, copies)
+        begin = end
     return -1
 """
 
@@ -47,7 +52,8 @@ def run({arguments}, start, stop):
     mark, begin = np.uint8(0), np.uint64(start)
     while begin < np.uint64(stop):
         mark = np.uint8(mark + 1)
-        size, most = np.uint64(0), min(np.uint64({batch}), np.uint64(stop) - begin)
+        end = np.uint64(min(stop, next_copy(copy_plan, clock)))
+        size, most = np.uint64(0), min(np.uint64({batch}), end - begin)
         while size < most:
             k = begin + size
             i, j = pairs[0, k], pairs[1, k]
@@ -79,6 +85,7 @@ def run({arguments}, start, stop):
             i, j = pairs[0, begin + slot], pairs[1, begin + slot]
             {scatter}
         begin += size
+        copy_if_due(copy_plan, clock, np.int64(begin), state_words, copies)
     return -1
 """
 

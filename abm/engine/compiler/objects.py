@@ -25,16 +25,17 @@ from abm.engine.compiler.values import (
     Namespace,
     Number,
     Primitive,
+    Symbol,
     Untranslatable,
     is_constant,
     kind_of,
     refuse,
 )
-from abm.engine.declarations import NO_VALUE, AgentNumber, Replaceable, State
+from abm.engine.population.declarations import FromModel, Replaceable, State
+from abm.engine.population.numbers import range_error
 from abm.errors import InputError
 
 MODEL = InModel()
-COUNTS_STEPS = "counts steps, whose length may vary; use model.round"
 _SPECIAL = ("__getattribute__", "__getattr__", "__setattr__", "__eq__", "__bool__", "__len__")
 
 
@@ -47,8 +48,9 @@ class Situation(NamedTuple):
 
     model_class: type
     agent_class: type
-    numbers: tuple[str, ...]
-    """The names of all of an agent's numbers, of which some are states and some are columns."""
+    limits: tuple[tuple[str, tuple[float, float]], ...]
+    """The name and range of each of an agent's numbers. Some are states and some are columns."""
+    whole: frozenset[str]
     states: tuple[str, ...]
     columns: tuple[str, ...]
     agent_attributes: frozenset[str]
@@ -56,6 +58,7 @@ class Situation(NamedTuple):
     meeting_layer: int = 0
     some_are_alone: bool = False
     offers: int = 1
+    is_of_blocks: bool = False
     ties_move: bool = False
     synchronous: bool = False
     fixed: tuple[str, ...] = ()
@@ -71,11 +74,13 @@ class Objects:
     properties.
     """
 
-    def __init__(self, model: Any, situation: Situation, call: Callable[..., Any]) -> None:
+    def __init__(self, model: mesa.Model, situation: Situation, call: Callable[..., Any]) -> None:
         self.model, self.situation, self._call = model, situation, call
         self.lookups = Lookups()
         self.program = Arithmetic(lambda: self.read(self.read(MODEL, "groups"), "labels"))
-        self.checks_ranges = True
+        self._limits = dict(situation.limits)
+        self.uses_feed = False
+        """Whether the agent asks how many neighbours she may be offered."""
 
     def read(self, owner: Any, name: str, *, as_constant: bool = False) -> Any:
         """Read an attribute or entry from outside the agents, and record that in `lookups`."""
@@ -108,14 +113,16 @@ class Objects:
             return Primitive(lambda *arguments: _fold_method(getattr(owner, name), arguments))
         if is_constant(owner) and name in getattr(owner, "_fields", ()):  # a named tuple
             return getattr(owner, name)
+        if _is_frozen(owner) and name in vars(owner):
+            return self.usable(self.read(owner, name), f"{type(owner).__name__}.{name}")
         raise refuse(owner, f'has no attribute "{name}" in compiled code')
 
     def usable(self, value: Any, name: str) -> Any:
         """Return a value from outside, or refuse it if it could change unnoticed, as a list can."""
         if value is MISSING:
             raise Untranslatable(f"{name} does not exist")
-        code = callable(value) or isinstance(value, ModuleType | property | AgentNumber)
-        if not (code or is_constant(value) or isinstance(value, Number)):
+        code = callable(value) or isinstance(value, ModuleType | property | FromModel)
+        if not (code or _is_frozen(value) or is_constant(value) or isinstance(value, Number)):
             raise Untranslatable(f"{name} is a {type(value).__name__}, which can change")
         return value
 
@@ -128,7 +135,7 @@ class Objects:
         if name == "index":
             return program.new(f"np.int64({agent.index})", int)
         found = self._in_agent_class(name, after)
-        if self._is_number(found, name):
+        if self._is_number(found, name, after):
             return self._number(agent, name)
         if name in ("node", "unique_id", "pos"):
             raise Untranslatable(f"{name} is not known to compiled code; use her `index`")
@@ -143,8 +150,6 @@ class Objects:
             return self._of_model(MODEL, "random")
         if found is MISSING:
             raise self._not_a_state(name)
-        if isinstance(found, AgentNumber):  # of another model, so a plain class attribute here
-            found = MISSING if found.class_value is NO_VALUE else found.class_value
         agent_class = self.situation.agent_class
         return self._bind(found, Agent(agent.index), agent_class, self._owner(after), name)
 
@@ -171,15 +176,6 @@ class Objects:
             advice = f'did you mean "{close[0]}"? If not, {advice}'
         return Untranslatable(f'"{name}" is not a State; {advice}')
 
-    def rule_parameters(self, agent: Agent) -> Namespace:
-        """What a `Rule` gets as `p`."""
-
-        def parameter(name: str) -> Any:
-            value = self.get(agent if name in self.model.per_agent_names else MODEL, name)
-            return math.nan if value is None else self._call(float, value)
-
-        return Namespace(parameter)
-
     def _owner(self, after: type | None) -> Any:
         agent_class = self.situation.agent_class
         return agent_class if after is None else super(after, agent_class)
@@ -192,45 +188,42 @@ class Objects:
         bases = bases[bases.index(after) + 1 :] if after else bases
         return next((vars(base)[name] for base in bases if name in vars(base)), MISSING)
 
-    def _is_number(self, found: Any, name: str) -> bool:
-        return isinstance(found, State | AgentNumber) and name in self.situation.numbers
+    def _is_number(self, found: Any, name: str, after: type | None = None) -> bool:
+        """Whether an attribute is one of her numbers. A plain class attribute only started it."""
+        is_plain = after is None and not hasattr(found, "__get__")
+        return name in self._limits and (is_plain or isinstance(found, State | FromModel))
 
     def _number(self, agent: Agent, name: str) -> Any:
         if name not in (*self.situation.states, *self.situation.columns):
             return self.read(SHARED_PARAMETERS, name)
         value = self.program.new(f"<{agent.index}.{name}>", float)
-        return self._call(int, value) if name in self.model.agent_numbers.whole else value
+        return self._call(int, value) if name in self.situation.whole else value
 
     def _set_number(self, agent: Agent, name: str, value: Any) -> None:
-        program, numbers = self.program, self.model.agent_numbers
+        program, is_whole = self.program, name in self.situation.whole
         if name in self.situation.fixed or (self.situation.synchronous and agent.index != "i"):
             raise Untranslatable(f"{name} cannot be set here")
         if name not in (*self.situation.states, *self.situation.columns):
             raise NeedsColumn(name)
-        fits: Any = True
-        if self.checks_ranges:
-            low, high = map(float, numbers.limits[name])
-            bounds = (program.compare(ast.GtE, value, low), program.compare(ast.LtE, value, high))
-            fits = program.both(*map(program.truth, bounds))
-            if low == -high:  # one comparison in place of two
-                fits = program.truth(program.compare(ast.LtE, self._call(abs, value), high))
-        if name in numbers.whole and kind_of(value) is float:
+        low, high = map(float, self._limits[name])
+        bounds = (program.compare(ast.GtE, value, low), program.compare(ast.LtE, value, high))
+        fits = program.both(*map(program.truth, bounds))
+        if low == -high:  # one comparison in place of two
+            fits = program.truth(program.compare(ast.LtE, self._call(abs, value), high))
+        if is_whole and kind_of(value) is float:
             remainder = program.truth(program.binary(ast.Mod, value, 1))
             fits = program.both(fits, program.negate(remainder))
-        program.fail_if(program.negate(fits), InputError, numbers.range_error(name), value)
+        program.fail_if(
+            program.negate(fits), InputError, range_error(name, low, high, is_whole), value
+        )
         target = f"<{agent.index}.{name}>"
         new = program.new(f"{program.code(value, float)} + 0.0", float)  # as in `State`
         kept = program.select(program.guard, new, program.new(target, float))
         program.add(f"{target} = {kept.code}")
 
     def _of_model(self, owner: InModel, name: str) -> Any:
-        if owner == MODEL and name in ("round", "meeting_layer", "offers", "ties_move", "rng"):
-            known = {**self.situation._asdict(), "rng": generator(self.program)}
-            return known.get(name, Number("round_now", int))
-        if owner == MODEL and (
-            name == "steps" or (name == "time" and hasattr(mesa.Model, "run_for"))
-        ):
-            raise Untranslatable(f"model.{name} {COUNTS_STEPS}")
+        if owner == MODEL and (known := self._known_of_model(name)) is not None:
+            return known
         if owner == MODEL and name == "random":
             self.read(MODEL, name)  # so that a change of its type is noticed
             if type(self.model.random) is not random.Random:
@@ -251,6 +244,20 @@ class Objects:
         value = self.read(owner, name)
         return value if isinstance(value, InModel) else self.usable(value, f"model.{name}")
 
+    def _known_of_model(self, name: str) -> Any:
+        """Translate an attribute of the model that the loop itself knows, or return None."""
+        situation, round_now = self.situation, Number("round_now", int)
+        if name == "steps" or (name == "time" and hasattr(mesa.Model, "time")):
+            return self.program.binary(ast.Add, round_now, 1 if name == "steps" else 1.0)
+        self.uses_feed |= name == "_largest_feed"
+        return {
+            "round": round_now,
+            "rng": generator(self.program),
+            "ties_move": situation.ties_move,
+            "_meeting_layer": situation.meeting_layer,
+            "_largest_feed": situation.offers,
+        }.get(name)
+
     def _bind(self, found: Any, instance: Any, its_class: type, owner: Any, name: str) -> Any:
         """Translate reading a class's attribute through an instance, which binds methods."""
         if type(found) in (property, Replaceable) and found.fget:
@@ -264,6 +271,12 @@ class Objects:
         if hasattr(found, "__get__"):
             raise Untranslatable(f'"{name}" is a {type(found).__name__}')
         return self.usable(self.read(owner, name), f"{its_class.__name__}.{name}")
+
+
+def _is_frozen(value: object) -> bool:
+    """Whether it is an object of a frozen dataclass, as a `Rule` is."""
+    options = getattr(type(value), "__dataclass_params__", None)
+    return bool(options and options.frozen) and not isinstance(value, Symbol)
 
 
 def _fold_method(method: Any, arguments: tuple[Any, ...]) -> Any:

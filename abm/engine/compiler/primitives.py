@@ -7,8 +7,8 @@ from typing import Any
 
 from abm.engine.agent import PairAgent
 from abm.engine.compiler.library import generator
-from abm.engine.compiler.objects import MODEL, Objects
-from abm.engine.compiler.program import FEW_AGENTS, exclusive
+from abm.engine.compiler.objects import Objects
+from abm.engine.compiler.program import FEW_AGENTS, exclusive, follows_from
 from abm.engine.compiler.values import (
     Agent,
     Condition,
@@ -16,19 +16,17 @@ from abm.engine.compiler.values import (
     Number,
     Series,
     Untranslatable,
-    kind_of,
 )
 from abm.errors import InputError
 from abm.networks import ties
 
 ME = Agent("i")
 """The agent whose turn it is."""
-NO_SUCH_OFFER = "there is no offer {:g}; raise feed"
 
 _TIES = "rows, pool, weights, counts"
 _MIRRORED = (
-    *("offer", "draw_noise", "apply_rule", "neighbours", "ties"),
-    *("random_stranger", "friend_of_friend", "move_tie", "tie_chance"),
+    *("random_neighbour", "draw_noise", "neighbours", "ties"),
+    *("random_stranger", "friend_of_friend", "move_tie", "_tie_chance"),
 )
 _NAMES = {id(getattr(vars(PairAgent)[n], "fget", vars(PairAgent)[n])): n for n in _MIRRORED}
 
@@ -39,9 +37,14 @@ class Primitives:
     def __init__(self, objects: Objects, call: Callable[..., Any], in_a_turn: bool) -> None:
         self._objects, self._program, self._call = objects, objects.program, call
         self._in_a_turn = in_a_turn
+        self.draws_neighbours = False
+        """Whether she may need more neighbours than were drawn ahead."""
         self._noise_guards: list[Condition] = []
         """The conditions under which the turn's noise has been asked for so far."""
+        self._offer_guards: list[list[Condition]] | None = []
+        """The same for her neighbours, or None once only the loop can count how many she took."""
         self._program.add("took_noise = False")
+        self._program.add("took_offers = 0")
 
     def find(self, function: Any) -> Callable[..., Any] | None:
         """Return the method that translates a function of `PairAgent`, or None if there is none."""
@@ -51,20 +54,53 @@ class Primitives:
             raise Untranslatable(f"{name} is called outside a turn")
         return getattr(self, name)
 
-    def offer(self, agent: Agent, k: Any = 0) -> Agent:
+    def random_neighbour(self, agent: Agent) -> Agent:
+        """The neighbours who were drawn ahead for her turn, in order, and after those new draws."""
         program, situation = self._program, self._objects.situation
-        if agent != ME or kind_of(k) is not int:
-            raise Untranslatable("only the agent whose turn it is has offers, numbered from 0")
-        bounds = program.compare(ast.GtE, k, 0), program.compare(ast.Lt, k, situation.offers)
-        fits = program.both(*map(program.truth, bounds))
-        program.fail_if(program.negate(fits), IndexError, NO_SUCH_OFFER, k)
-        row = program.code(program.binary(ast.Add, program.select(fits, k, 0), 1))
-        if situation.ties_move:
+        taken: Number | int | None = self._offers_taken() if agent == ME else None
+        is_her_turn = agent == ME or program.new(f"{agent.index} == i", bool)
+        if taken is None:
+            self._offer_guards, taken = None, program.new("took_offers", int)
+        elif self._offer_guards is not None:
+            self._offer_guards.append(list(program.guards))
+        is_left = program.both(is_her_turn, program.compare(ast.Lt, taken, situation.offers))
+        uses_one = program.both(program.guard, is_left)
+        program.add(f"took_offers = took_offers + {program.code(uses_one, int)}")
+
+        options = []
+        if is_left is not False:
+            options.append(Agent(self._offer(program.select(is_left, taken, 0))))
+        if is_left is not True:
+            program.guards.append(program.negate(is_left))
+            options.append(Agent(self._draw_neighbour(agent)))
+            program.guards.pop()
+        index = program.select(is_left, options[0], options[-1]).index
+        is_there = not situation.some_are_alone and is_left is True
+        return Agent(index, is_there or program.new(f"{index} != {agent.index}", bool))
+
+    def _offers_taken(self) -> int | None:
+        """How many neighbours she has asked for so far, or None if that varies between turns."""
+        guard = self._program.guard
+        if self._offer_guards is None or self._program.depth:
+            return None
+        possible = [g for g in self._offer_guards if not any(exclusive(c, guard) for c in g)]
+        return len(possible) if all(follows_from(g, guard) for g in possible) else None
+
+    def _offer(self, k: Any) -> str:
+        program = self._program
+        row = program.code(program.binary(ast.Add, k, 1))
+        if self._objects.situation.ties_move:
             drawn = f"words[{row} - 1, k], pairs[{row}, k]"
-            index = program.new(f"ties.partner({_TIES}, i, {drawn})", int).code
-        else:
-            index = "j" if row == "1" else program.new(f"pairs[{row}, k]", int).code
-        return Agent(index, not situation.some_are_alone or program.new(f"{index} != i", bool))
+            return program.new(f"ties.partner({_TIES}, i, {drawn})", int).code
+        return "j" if row == "1" else program.new(f"pairs[{row}, k]", int).code
+
+    def _draw_neighbour(self, agent: Agent) -> str:
+        self.draws_neighbours = True
+        draw = "ties.draw_neighbour(rows, pool, weights"
+        if self._objects.situation.is_of_blocks:
+            draw = "blocks.draw_partner(stretches"
+        call = self._program.guarded(f"{draw}, further_draws, {agent.index})", agent.index)
+        return self._program.new(call, int, prefix="found").code
 
     def neighbours(self, agent: Agent) -> Series:
         program = self._program
@@ -115,7 +151,7 @@ class Primitives:
         program.fail_if(program.negate(moved), InputError, ties.CANNOT_MOVE)
         return new.present
 
-    def tie_chance(self, agent: Agent) -> Number:
+    def _tie_chance(self, agent: Agent) -> Number:
         program = self._program
         return program.new(
             f"ties.chance(counts, {program.code(program.guard)})", float, prefix="drawn"
@@ -143,14 +179,3 @@ class Primitives:
             return noise[name]
 
         return Namespace(attribute)
-
-    def apply_rule(self, agent: Agent, other: Agent) -> None:
-        objects = self._objects
-        if (rule := objects.get(MODEL, "active_rule")) is None:
-            raise Untranslatable("the agents have no `interact`, and the model has no `rule`")
-        noise = self.draw_noise(agent) if objects.get(rule, "noise") else None
-        checked, objects.checks_ranges = objects.checks_ranges, False
-        function = objects.get(rule, "function")
-        with self._program.errors(on_zero=False, of_maths=False):
-            self._call(function, agent, other, objects.rule_parameters(agent), noise)
-        objects.checks_ranges = checked

@@ -184,7 +184,11 @@ class Program:
         if kind_of(a) and kind_of(b):
             kind = widest(kind_of(a), kind_of(b))
             sides = f"{self.code(a, kind)}, {self.code(b, kind)}"
-            return self.new(f"select({condition.code}, {sides})", kind, a, b)
+            chosen = self.new(f"select({condition.code}, {sides})", kind, a, b)
+            odds = _log_odds(a), _log_odds(b)
+            if None not in odds and not is_constant(odds):
+                return replace(chosen, log_odds=self.select(condition, *odds))
+            return chosen
         if isinstance(a, Agent | None) and isinstance(b, Agent | None):
             return self._select_agent(condition, a, b)
         if isinstance(a, GroupLabel) and isinstance(b, GroupLabel):
@@ -219,6 +223,17 @@ def exclusive(a: Condition, b: Condition) -> bool:
     if isinstance(a, bool) or isinstance(b, bool):
         return a is False or b is False
     return any((code, not holds) in _facts(b) for code, holds in _facts(a))
+
+
+def follows_from(conditions: list[Condition], known: Condition) -> bool:
+    """Whether some conditions are known to hold whenever another does."""
+    facts = frozenset() if isinstance(known, bool) else _facts(known)
+    return all(c is True or (c is not False and (c.code, True) in facts) for c in conditions)
+
+
+def _log_odds(value: Any) -> Number | float | None:
+    """The log-odds of a probability, if they are known without taking a logarithm."""
+    return value.log_odds if isinstance(value, Number) else {0: -math.inf, 1: math.inf}.get(value)
 
 
 def _facts(condition: Number) -> frozenset[tuple[str, bool]]:

@@ -7,14 +7,14 @@ import inspect
 import linecache
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import lru_cache
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from numba.extending import is_jitted
 
 from abm.engine.compiler.values import Untranslatable
-from abm.engine.rule import Rule
 
 Definition = ast.FunctionDef | ast.Lambda
 
@@ -107,10 +107,22 @@ def reachable(things: Iterable[Any], into_classes: bool = True) -> list[Any]:
             waiting += [*beside, *_closure(thing), *filter(is_jitted, named_values(thing))]
         elif inspect.isclass(thing) and into_classes:
             waiting += [*thing.__bases__, *vars(thing).values()]
-        elif isinstance(thing, property | staticmethod | classmethod | Rule) or is_jitted(thing):
-            holders = ("fget", "fset", "__func__", "function", "py_func")
-            waiting += [getattr(thing, name, None) for name in holders]
+        elif isinstance(thing, property | staticmethod | classmethod):
+            waiting += [getattr(thing, name, None) for name in ("fget", "fset", "__func__")]
+        elif is_jitted(thing) or is_dataclass(thing):  # such as a rule, which holds a function
+            waiting += filter(inspect.isfunction, getattr(thing, "__dict__", {}).values())
     return list(seen.values())
+
+
+def code_objects_in(things: Iterable[object]) -> list[CodeType]:
+    """List the code of these functions, of their inner ones, and of the helpers beside them."""
+    functions = (f for f in reachable(things, into_classes=False) if isinstance(f, FunctionType))
+    return [code for function in functions for code in _nested(function.__code__)]
+
+
+def closure_of(function: FunctionType) -> dict[str, CellType]:
+    """Return the cells of the variables that a function shares with the one that made it."""
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
 
 def named_values(function: FunctionType) -> list[Any]:

@@ -2,10 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
+
+import mesa
 
 from abm.engine.compiler.lookups import Lookups
 from abm.engine.compiler.objects import NeedsColumn, Situation
@@ -13,6 +15,7 @@ from abm.engine.compiler.primitives import ME
 from abm.engine.compiler.program import AGENTS_NUMBER, Check
 from abm.engine.compiler.translator import Translator
 from abm.engine.compiler.values import Number, Untranslatable, kind_of
+from abm.engine.population.objects import Population
 
 _MOST_KEPT = 16
 _PLAIN_DRAW = re.compile(r"(drawn\d+) = rng\.(\w+)\(\)")
@@ -35,6 +38,8 @@ class Translation:
     draws: list[str] = field(default_factory=list)
     """Variables for random numbers that `draw_method` draws ahead, for a block of turns."""
     draw_method: str = ""
+    draws_neighbours: bool = False
+    uses_feed: bool = False
     has_warned: bool = False
     loops: dict[Any, Any] = field(default_factory=dict)
     """The compiled loops that have been made from it."""
@@ -90,7 +95,8 @@ class Translation:
     @cached_property
     def is_independent(self) -> bool:
         """Whether turns that share no agent can be worked out at the same time."""
-        has_effects = self.uses_ties or re.search(r"\bwhile |rng\.|pairs\[", self.text)
+        draws = self.draws_neighbours or re.search(r"\bwhile |rng\.|pairs\[", self.text)
+        has_effects = self.uses_ties or draws
         return self.touches_only_pair and not (has_effects or self.situation.synchronous)
 
     @cached_property
@@ -100,11 +106,6 @@ class Translation:
     @cached_property
     def moves_ties(self) -> bool:
         return "ties.move(" in self.text
-
-    @cached_property
-    def uses_later_offers(self) -> bool:
-        """Whether it looks at any neighbour who is offered after the first."""
-        return bool(re.search(r"\bpairs\[(?!1,)", self.text))
 
     def mentions(self, variable: str) -> bool:
         """Whether the lines or the result use a variable, such as "rng" or "round_now"."""
@@ -131,7 +132,11 @@ class Translation:
 
 
 def translate(
-    model: Any, function: Any = None, arguments: tuple[Any, ...] = (), **turn_options: Any
+    model: mesa.Model,
+    population: Population,
+    function: Callable[..., object] | None = None,
+    arguments: tuple[float, ...] = (),
+    **turn_options: Any,
 ) -> tuple[Translation, list[float]]:
     """Translate `function(agent, *arguments)` or, if no function is given, the agent's turn.
 
@@ -140,14 +145,15 @@ def translate(
     everything that it read is unchanged.
     """
     while True:
-        numbers = model.agent_numbers
+        numbers = population.numbers
         situation = Situation(
             type(model),
-            model.agent_class,
-            tuple(numbers.values),
-            numbers.state.dtype.names,
-            numbers.columns,
-            model.agent_objects.attribute_names,
+            population.agent_class,
+            tuple(numbers.limits.items()),
+            numbers.whole,
+            numbers.state_names,
+            numbers.column_names,
+            population.attribute_names,
             **turn_options,
         )
         kinds = tuple(map(kind_of, arguments))
@@ -172,7 +178,7 @@ def _translations(
     return []
 
 
-def _translate(model: Any, situation: Situation, function: Any, kinds: Any) -> Translation:
+def _translate(model: mesa.Model, situation: Situation, function: Any, kinds: Any) -> Translation:
     translator = Translator(model, situation, in_a_turn=function is None)
     objects, program = translator.objects, translator.program
     arguments = [Number(f"argument{k}", kind) for k, kind in enumerate(kinds)]
@@ -191,6 +197,8 @@ def _translate(model: Any, situation: Situation, function: Any, kinds: Any) -> T
     translation = Translation(
         situation, objects.lookups, None, lines, result, arguments, program.checks
     )
+    translation.draws_neighbours = translator.primitives.draws_neighbours
+    translation.uses_feed = objects.uses_feed
     if function is None:
         _draw_ahead(translation)
     return translation

@@ -30,6 +30,8 @@ class Untranslatable(Exception):
         """The line in question, and then the lines that called it."""
         self.in_numba = False
         """Whether that line is in a function marked @njit."""
+        self.draws_globally = False
+        """Whether it draws from `random` or `np.random`."""
 
 
 class Symbol:
@@ -49,6 +51,8 @@ class Number(Symbol):
     """For a condition, other conditions and the values that they have whenever this one holds."""
     opposite: "Number | None" = None
     """For a condition, the one that it negates."""
+    log_odds: "Number | None" = None
+    """For a probability that came from `expit`, the argument of that."""
 
 
 Condition = Number | bool

@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from abm.engine.model import PairModel
+from abm.engine.parameters.declarations import own_parameters, parameters_on, usual_network
 from abm.errors import InputError
 from abm.experiments.design.grid_axes import axis
 from abm.experiments.design.named_values import NamedValue, Values
@@ -114,7 +115,7 @@ class Design:
     def parameters_of(self, model: type[PairModel], network: NamedValue) -> dict[str, Parameter]:
         """The parameters that a model takes on a network."""
         if (key := (model, network.label)) not in self._parameters:
-            self._parameters[key] = model.parameters_on(network.value)
+            self._parameters[key] = parameters_on(model, network.value)
         return self._parameters[key]
 
     def unused(self) -> dict[str, list[str]]:
@@ -168,7 +169,7 @@ class Design:
         if model is None:
             raise InputError('name a model, such as model = "silence", or list some in the grid')
         network = given.get("network")
-        network = self._values.network(model.default_network if network is None else network)
+        network = self._values.network(usual_network(model) if network is None else network)
         return model, network, self.parameters_of(model, network)
 
     def _is_whole_number(self, name: str) -> bool:
@@ -183,7 +184,7 @@ class Design:
         for network in NETWORKS.values():
             found |= network.parameters
         for model in (*MODELS.values(), *filter(None, [self._model])):
-            found |= model.own_parameters()
+            found |= own_parameters(model)
         return found
 
     def _check_names(self, names: list[str]) -> None:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.clock import ROUNDS
 from abm.engine.model import PairModel
+from abm.engine.running.clock import ROUNDS
 from abm.errors import InputError
 from abm.experiments.column_kinds import ColumnKinds
 from abm.experiments.design.combinations import Combination, Design

@@ -1,12 +1,11 @@
 """At which rounds a run is measured."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from abm.engine.clock import MAX_HISTORY_CELLS
 from abm.engine.model import PairModel
-from abm.engine.settings import MAX_ROUNDS
+from abm.engine.parameters.declarations import MAX_ROUNDS, own_parameters
+from abm.engine.running.clock import MAX_HISTORY_CELLS
 from abm.errors import InputError
 from abm.parameters import Parameter
 
@@ -47,8 +46,8 @@ def rounds_per_step(
 ) -> int:
     """Choose the length of a step: the longest that still records the series, as that is fastest.
 
-    A model with its own `step`, or with reporters, would notice the difference, so it keeps its
-    default.
+    It changes no result, since a model leaves out only the rows that nothing could notice.
+    But reporters are asked for every row that `model.run` would have, as one may fail in any.
 
     Parameters
     ----------
@@ -64,19 +63,13 @@ def rounds_per_step(
     >>> rounds_per_step(abm.VoterModel, {}, 1000, series=50)
     50
     """
-    parameter = model.own_parameters()["rounds_per_step"]
+    parameter = own_parameters(model)["rounds_per_step"]
     if "rounds_per_step" in fixed:
         step = parameter.check(fixed["rounds_per_step"])
+    elif fixed.get("model_reporters"):
+        step = parameter.default
     else:  # the runner cuts a step short at each round that a series lists
-        wanted = series if series and isinstance(series, int) else max(rounds, 1)
-        step = model.longest_step(wanted, has_reporters=bool(fixed.get("model_reporters")))
-    if isinstance(series, tuple) and model.has_own_step():
-        waves = [round_ for round_ in series if round_ < rounds]
-        if missed := [wave for wave in waves if wave % step]:
-            raise InputError(
-                f"series has round {missed[0]}, which the model's own steps of {step} rounds pass "
-                f"over; set rounds_per_step to {math.gcd(*waves)}"
-            )
+        step = series if series and isinstance(series, int) else max(rounds, 1)
     if rounds > step * _MOST_STEPS:
         raise InputError(
             f"a run's history would pass {_MOST_STEPS:,} rows; space them more widely, "

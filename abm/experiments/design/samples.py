@@ -103,7 +103,7 @@ def check_range(parameter: Parameter, given: Any) -> dict[str, Any]:
 
     Examples
     --------
-    >>> check_range(abm.SilenceModel.own_parameters()["cost"], [0, 0.5])
+    >>> check_range(own_parameters(abm.SilenceModel)["cost"], [0, 0.5])
     {'start': 0.0, 'stop': 0.5, 'log': False}
     """
     name = parameter.name

@@ -9,7 +9,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from abm.engine.model import PairModel
-from abm.engine.schedule import Schedule
+from abm.engine.parameters.declarations import declarations_of, own_parameters
+from abm.engine.parameters.schedule import Schedule
+from abm.engine.user_classes import has_own_step
 from abm.errors import InputError
 from abm.experiments.design.combinations import KEYWORDS, Combination, Design
 from abm.experiments.design.named_values import NamedValue, Values, as_cell, digest, scalar
@@ -42,7 +44,7 @@ class SettingMaker:
     def make(self, combination: Combination) -> SweepSetting:
         """Check a combination as its model would, without building anything."""
         _, model, network, given, _ = combination
-        parameters, own = self._design.parameters_of(model, network), model.own_parameters()
+        parameters, own = self._design.parameters_of(model, network), own_parameters(model)
 
         # Values that do not fit in a cell get a label and an identity.
         named = {"network": network}
@@ -58,7 +60,7 @@ class SettingMaker:
         sent = _without(sent, options)
 
         arguments = _without(given, options) | {name: n.value for name, n in sent.items()}
-        checked = options | model.check(**arguments)
+        checked = options | declarations_of(model, arguments["network"]).check(arguments)
         self._refuse_overridden(model, arguments, checked, parameters)
         plain = {n: scalar(checked[n]) for n in given if n not in named and n not in KEYWORDS}
         labels = {name: n.label for name, n in named.items()}
@@ -68,7 +70,7 @@ class SettingMaker:
         identity |= {name: n.identity for name, n in named.items()}
         for name in ("model_reporters", "compiled"):
             identity.pop(name, None)
-        if not model.has_own_step():
+        if not has_own_step(model):
             identity.pop("rounds_per_step", None)
         own_seeds = digest([self._seed, identity])
 
@@ -90,7 +92,10 @@ class SettingMaker:
 
     def _key(self, values_hash: bytes, model: type[PairModel], reporters: str | None) -> bytes:
         runner = self._runner
-        options = [model.name, self._rounds, self._steps[model], runner.series, runner.agents]
+        step = self._steps[model]
+        if has_own_step(model) and "rounds_per_step" not in self._design.fixed:
+            step = own_parameters(model)["rounds_per_step"].default  # as stored folders have it
+        options = [model.name, self._rounds, step, runner.series, runner.agents]
         if self._paired:
             options.append("paired")
         if reporters:

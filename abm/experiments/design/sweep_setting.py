@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from abm.engine.settings import SEED_LIMIT
+from abm.engine.seeds import SEED_LIMIT
 from abm.experiments.running.tasks import Shared, Task
 
 

@@ -11,15 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.lanes import advance_together
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
-from abm.engine.settings import SEED_LIMIT
+from abm.engine.population.tables import agent_columns
+from abm.engine.running.fingerprint import fingerprint
+from abm.engine.running.lanes import advance_together, can_share_lanes
+from abm.engine.seeds import SEED_LIMIT
 from abm.errors import InputError
 from abm.experiments.column_kinds import to_json
 from abm.experiments.running.shared_values import BuiltNetworks, for_one_run, forget_graph
 from abm.experiments.running.tasks import Answer, Bundle, Outcome, Shared, Task, pack_table
-from abm.experiments.source_code import is_installed, module_of
 from abm.support.global_chance import GlobalChance, disposable_chance
+from abm.support.installed import is_installed, module_of
 
 _MOST_AGENTS_TOGETHER = 2_000_000
 """Runs that go side by side are all in memory at once, so fewer large ones go together."""
@@ -87,16 +90,18 @@ class Runner:
 
     def _outcome(self, task: Task, model: PairModel) -> Outcome:
         """Collect a finished model's last measures, and its series and agents if wanted."""
-        history = model.datacollector.model_vars
+        if task.traces:
+            return Outcome(task.id, None, fingerprint(model, task.traces))
+        history = engine_of(model).history.model_vars
         final = {name: values[-1] for name, values in history.items()} | _group_labels(model)
-        if model.run_clock.until is not None:
+        if engine_of(model).stopping.is_set:
             final["reached"] = model.reached
         series = agents = None
         if self.series and task.trial_turns is None:
             rows = self._series_rows(np.array(history["round"]))
             series = pack_table({n: [values[row] for row in rows] for n, values in history.items()})
         if self.agents and task.trial_turns is None:
-            agents = pack_table({"node": model.network.labels, **model.agent_columns()})
+            agents = pack_table({"node": model.network.labels, **agent_columns(model)})
         return Outcome(task.id, None, to_json(final), series, agents)
 
     def _series_rows(self, rounds: np.ndarray) -> list[int]:
@@ -139,7 +144,8 @@ class Runner:
         try:
             model = self._build(task) if model is None else model
             for stop in self._stops(task, model):
-                model.advance(max(0, stop - model.round))
+                if model.running:  # or else another call would go on with a run that has stopped
+                    model.advance(max(0, stop - model.round))
             return self._outcome(task, model)
         except (Exception, SystemExit) as error:
             return _failure(task, error)
@@ -149,22 +155,26 @@ class Runner:
     def _run_together(self, runs: list[tuple[Task, PairModel]]) -> list[Outcome]:
         """Run models side by side, and again one by one if that may have changed a result.
 
-        That is so if any of them fails, or if a measure or `until` draws from `random` or
-        `np.random`, whose streams the runs would have shared.
+        That is so if any of them fails, or if building one has changed something that another
+        reads, such as a class attribute.
         """
-        chance_before = _global_chance()
         try:
+            if not all(engine_of(model).shortcuts.is_unchanged() for _, model in runs):
+                raise _Disturbed
             for stop in self._stops(*runs[0]):
-                for error in filter(None, advance_together([model for _, model in runs], stop)):
+                running = [model for _, model in runs if model.running]
+                for error in filter(None, advance_together(running, stop)):
                     raise error
             outcomes = [self._outcome(task, model) for task, model in runs]
         except (Exception, SystemExit):
             outcomes = []
         for _, model in runs:
             _free(model)
-        if outcomes and _global_chance() == chance_before:
-            return outcomes
-        return [self._run_alone(task) for task, _ in runs]
+        return outcomes or [self._run_alone(task) for task, _ in runs]
+
+
+class _Disturbed(Exception):
+    """Runs that were built one after another no longer see what each would have seen alone."""
 
 
 def _suits_lanes(model: PairModel) -> bool:
@@ -174,23 +184,15 @@ def _suits_lanes(model: PairModel) -> bool:
     model that has used its networkx graph must run at once too: it may have written on the graph,
     and the next model may share that network.
     """
-    if model.run_clock.has_code_for_each_step or "graph" in vars(model.network):
-        return False
-    return bool(model.compiled)
+    return "graph" not in vars(model.network) and can_share_lanes(model)
 
 
 def _free(model: PairModel | None) -> None:
     """Release a model's arrays now, or its reference cycles would keep them for a while."""
     if model is not None:
-        for network in model.networks:
-            forget_graph(network)
+        for layer in model.driver.layers:
+            forget_graph(layer.network)
         model.__dict__.clear()
-
-
-def _global_chance() -> tuple[Any, ...]:
-    """Return the states of `random` and `np.random`, in a form that can be compared."""
-    _, words, *rest = np.random.get_state()  # noqa: NPY002
-    return random.getstate(), np.asarray(words).tobytes(), *rest
 
 
 def _failure(task: Task, error: BaseException) -> Outcome:

@@ -8,7 +8,8 @@ import cloudpickle
 from abm.engine.compiler.source import capture
 from abm.errors import InputError
 from abm.experiments.running.runner import Runner
-from abm.experiments.source_code import code_in, is_installed, module_of
+from abm.experiments.source_code import code_in
+from abm.support.installed import is_installed, module_of
 
 
 def pack_runner(runner: Runner) -> bytes:

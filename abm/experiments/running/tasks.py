@@ -37,6 +37,8 @@ class Task(NamedTuple):
     by side if it can. A family is a hint about who shares a network: it changes no result."""
     trial_turns: int | None = None
     """If given, the run is a trial: it stops after about so many turns, and keeps only measures."""
+    traces: str | None = None
+    """If a parameter is named, the outcome holds the model's `fingerprint` in place of measures."""
 
 
 class Outcome(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from abm.engine.history import from_state_alone
 from abm.engine.model import PairModel
+from abm.engine.running.measuring import from_state_alone
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from abm.engine.declarations import states_of
 from abm.engine.model import PairModel
+from abm.engine.population.declarations import states_of
 from abm.files.locations import in_folder
 from abm.fitting.data_columns import check_scale
 from abm.fitting.surveys.extra_measures import with_measures
@@ -112,6 +112,7 @@ def fit(
         encoding=encoding,
         sheet=sheet,
     )
+    problem.refuse_overwritten(max(survey.rounds))
     problem = replace(problem, model=with_measures(problem.model, tuple(survey.extra_measures)))
 
     with (

@@ -46,7 +46,7 @@ def findings_about(ranges: Mapping[str, Range], positions: np.ndarray) -> list[F
 
     Examples
     --------
-    >>> ranges = {"cost": Range(abm.SilenceModel.own_parameters()["cost"], 0, 1)}
+    >>> ranges = {"cost": Range(own_parameters(abm.SilenceModel)["cost"], 0, 1)}
     >>> findings_about(ranges, np.random.default_rng(1).normal(0.5, 0.02, (2000, 1)))
     []
     """

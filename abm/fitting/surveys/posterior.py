@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from abm.engine.settings import SEED_LIMIT
+from abm.engine.seeds import SEED_LIMIT
 from abm.errors import InputError
 from abm.fitting.surveys.misfit import CHECKED_RUNS, is_near, misfit
 from abm.fitting.surveys.observed import Survey

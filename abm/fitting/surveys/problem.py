@@ -10,11 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.glossary import Kind
+from abm.engine.display.glossary import Kind
 from abm.engine.model import PairModel
+from abm.engine.parameters.declarations import own_parameters, parameters_on, usual_network
+from abm.engine.user_classes import has_own_step
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.design.named_values import Values
+from abm.experiments.overwritten import refuse_overwritten
+from abm.experiments.running.tasks import Outcome, Task
 from abm.experiments.storage.manifest import labels_to_store
 from abm.fitting.priors import Range, read_ranges, settings_at
 from abm.plots.axis_labels import Labels
@@ -63,6 +67,18 @@ class Problem:
             if isinstance(value, int | float) and name != "round"
         }
 
+    def refuse_overwritten(self, rounds: int) -> None:
+        """Refuse an unknown parameter whose value the model's own code overwrites."""
+        experiment = self.experiment([rounds])
+        runner, task = experiment.runner, next(experiment.settings()).task(0)
+        low, high = settings_at(self.ranges, np.array([[0.1], [0.9]]).repeat(len(self.ranges), 1))
+
+        def run(tasks: list[Task]) -> list[Outcome]:
+            return runner.run([[each] for each in tasks], math.inf).outcomes
+
+        for name in (name for name in self.ranges if low[name] != high[name]):
+            refuse_overwritten(runner, task, name, [low[name], high[name]], run)
+
     def labels(self) -> Labels:
         """The words for plots of the fit, with the groups' own names."""
         experiment = self.experiment([0])
@@ -74,9 +90,9 @@ class Problem:
     def can_use_lanes(self) -> bool:
         """Whether settings with one seed have the same meetings, and so can run side by side."""
         model, given = self.model, self.ranges.keys() | self.fixed.keys()
-        shapes_meetings = self.ranges.keys() - (model.own_parameters().keys() - {"feed"})
+        shapes_meetings = self.ranges.keys() - (own_parameters(model).keys() - {"feed"})
         runs_alone = model.synchronous or given & {"unfollow", "model_reporters"}
-        return not (shapes_meetings or runs_alone or model.has_own_step())
+        return not (shapes_meetings or runs_alone or has_own_step(model))
 
 
 def _first_row(experiment: Experiment) -> dict[str, Any]:
@@ -113,8 +129,8 @@ def check_problem(model: Any, ranges: Any, fixed: Any, folder: Path) -> Problem:
         raise InputError("fixed must be a table of parameters' names and values")
     values, fixed = Values(folder), dict(fixed or {})
     model, network = values.model(model), fixed.get("network")
-    network = values.network(model.default_network if network is None else network)
-    ranges = read_ranges(ranges, model.parameters_on(network.value), model.name)
+    network = values.network(usual_network(model) if network is None else network)
+    ranges = read_ranges(ranges, parameters_on(model, network.value), model.name)
     for name in (*ranges, *fixed):
         if name in _NEVER_FIXED:
             raise InputError(f"leave out {name}: {_NEVER_FIXED[name]}")

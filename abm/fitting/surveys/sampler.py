@@ -18,7 +18,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import logsumexp, ndtr
 
-from abm.engine.settings import SEED_LIMIT
+from abm.engine.seeds import SEED_LIMIT
 from abm.fitting.surveys.proposal import Mixture, Prior, fit_mixture, log_prior
 from abm.fitting.surveys.weights import effective_draws, kish_size
 

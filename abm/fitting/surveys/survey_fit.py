@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.clock import ROUNDS
+from abm.engine.running.clock import ROUNDS
 from abm.errors import InputError
 from abm.fitting.priors import settings_at
 from abm.fitting.surveys.identification import Finding
@@ -141,7 +141,7 @@ class Fit:
         >>> result.forecast(1000, schedule=[{"at": 500, "cost": 0.05}])  # doctest: +SKIP
         """
         problem = self._problem.with_schedule(schedule)
-        wanted = forecast_rounds(rounds, problem, self.survey.rounds)
+        wanted = forecast_rounds(rounds, self.survey.rounds)
         return self._bands(self._replay(problem, wanted, self._measures, jobs, cluster, progress))
 
     @cached_property
@@ -184,7 +184,7 @@ class Fit:
 
     @cached_property
     def _fitted_runs(self) -> Measured:
-        rounds = forecast_rounds(self.survey.rounds[-1], self._problem, self.survey.rounds)
+        rounds = forecast_rounds(self.survey.rounds[-1], self.survey.rounds)
         return self._replay(self._problem, rounds, self.survey.needs, None, None, False)
 
     def _replay(
@@ -217,32 +217,14 @@ class Fit:
         )
 
 
-def forecast_rounds(given: Any, problem: Problem, waves: Sequence[int]) -> list[int]:
-    """List the rounds that a forecast reports.
-
-    Parameters
-    ----------
-    given
-        A list of rounds, or the last round. That gives evenly spaced rounds, and the waves.
-    problem
-        What was fitted.
-    waves
-        The rounds of the data.
-
-    Examples
-    --------
-    >>> from abm.fitting.surveys.problem import check_problem
-    >>> forecast_rounds(3, check_problem("silence", {"cost": [0, 1]}, None, Path()), [2])
-    [0, 1, 2, 3]
-    """
+def forecast_rounds(given: Any, waves: Sequence[int]) -> list[int]:
+    """List the rounds that a forecast reports: those given, or some up to one, with the waves."""
     if isinstance(given, Iterable) and not isinstance(given, str):
         listed = sorted({ROUNDS.check(round_) for round_ in given})
         if not 0 < len(listed) <= MAX_FORECAST_ROUNDS:
             raise InputError(f"a forecast takes from 1 to {MAX_FORECAST_ROUNDS:,} rounds in a list")
         return listed
     last = ROUNDS.check(given)
-    # A model with its own step can be measured only at the end of one.
-    step = problem.experiment([last]).steps[problem.model] if problem.model.has_own_step() else 1
-    spacing = step * max(1, -(-last // (step * _ROUNDS_IN_A_BAND)))
-    passed = (wave for wave in waves if wave < last and wave % step == 0)
+    spacing = max(1, -(-last // _ROUNDS_IN_A_BAND))
+    passed = (wave for wave in waves if wave < last)
     return sorted({*range(0, last, spacing), *passed, last})

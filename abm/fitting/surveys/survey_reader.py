@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.glossary import Kind
+from abm.engine.display.glossary import Kind
 from abm.errors import InputError, suggest
 from abm.files.reading import fold, read_table
 from abm.files.reading.cells import refuse

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.staging import stage_meetings
+from abm.engine.parameters.declarations import own_parameters
+from abm.engine.running.staging import stage_meetings
 from abm.fitting.priors import settings_at
 from abm.fitting.updates.rules import Candidate
 from abm.fitting.updates.trials import UNCERTAINTIES
@@ -25,7 +26,7 @@ class Predictor:
         self._trials = {str(name): column.to_numpy() for name, column in trials.items()}
         self._size = len(trials)
         self._model: Any = None
-        parameters = candidate.model.own_parameters()
+        parameters = own_parameters(candidate.model)
         self._live = [n for n in self.ranges if n in parameters and parameters[n].live]
         self._rebuilds = any(n not in (*self._live, *UNCERTAINTIES) for n in self.ranges)
 

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from abm.engine.declarations import states_of
 from abm.engine.model import PairModel
+from abm.engine.parameters.declarations import own_parameters
+from abm.engine.population.declarations import states_of
+from abm.engine.user_classes import has_own_step
 from abm.errors import InputError, suggest
 from abm.experiments.design.agent_classes import agent_class_named
 from abm.experiments.design.named_values import Values
@@ -76,12 +78,12 @@ def _built_in(name: str, trials: pd.DataFrame) -> Candidate:
         raise InputError(f'unknown rule "{name}"; {suggest(name, BUILT_IN)}')
     if name == "mistrust":
         ranges: dict[str, Range] = {
-            "trust": OddsRange(MistrustModel.own_parameters()["trust"], 0.001, 0.999999)
+            "trust": OddsRange(own_parameters(MistrustModel)["trust"], 0.001, 0.999999)
         }
         for unknown in (each for each in UNCERTAINTIES if each not in trials):
             ranges[unknown] = Range(Parameter(name=unknown, kind=float), 0.005, 5, log=True)
         return Candidate(MistrustModel, ranges)
-    parameters = ListenerModel.own_parameters()
+    parameters = own_parameters(ListenerModel)
     share = {"mu": Range(parameters["mu"], 0, 1)}
     if name == "constant":
         return Candidate(ListenerModel, share, {"epsilon": 2})
@@ -106,8 +108,8 @@ def _users_rule(name: str, entry: Any, trials: pd.DataFrame) -> Candidate:
     fixed = dict(fixed)
     if isinstance(fixed.get("agent_class"), str):
         fixed["agent_class"] = agent_class_named(fixed["agent_class"])
-    states, parameters = states_of(model.agent_class), model.own_parameters()
-    if "opinion" not in states or model.has_own_step() or model.synchronous:
+    states, parameters = states_of(model.agent_class), own_parameters(model)
+    if "opinion" not in states or has_own_step(model) or model.synchronous:
         raise InputError(f'the rule "{name}" needs agents who change an `opinion` in `interact`')
     check_names(fixed, [*parameters, "agent_class"], f'the rule "{name}"')
     if "uncertainty" in states and "uncertainty" in parameters:

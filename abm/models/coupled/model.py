@@ -8,14 +8,15 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from numba import njit
 
-from abm.engine.glossary import Quantity
-from abm.engine.history import from_state_alone
-from abm.engine.model_registry import register_model
-from abm.engine.panels import PanelChoice, Rows, SeriesPanel
-from abm.engine.second_network import second_layer
+from abm.engine.display.glossary import Quantity
+from abm.engine.display.panels import PanelChoice, Rows, SeriesPanel
+from abm.engine.meetings.second_network import second_layer
+from abm.engine.registry import register_model
+from abm.engine.running.measuring import from_state_alone
+from abm.engine.seeds import seed_for
 from abm.models.coupled.rule import MIDDLE, CoupledAgent
 from abm.models.mistrust.model import BayesianModel
-from abm.models.opinion import numbered
+from abm.models.opinion import group_means, numbered
 from abm.models.sides import percent
 from abm.models.silence.display import NEARLY_MUTE
 from abm.models.silence.measures import chances_of_speaking
@@ -62,40 +63,41 @@ class CoupledModel(SpeakingModel, BayesianModel):
         Param("An answer rewards by being on the same side of 0.5, or by compatibility."),
     ] = "side"
     opinion_network: Annotated[
-        Any, Param("A second network over the same nodes, on which opinions travel.")
+        Any,
+        Param("A second network over the same nodes, on which opinions travel.", before_setup=True),
     ] = None
 
-    def setup(self) -> None:
-        super().setup()
-        self._opinion_layer: tuple[Network, ...] = ()
-        if self.opinion_network is not None:
-            seed = self.seed_for("opinion_network")
-            self._opinion_layer = (second_layer(self.opinion_network, self.network, seed),)
-        self._last_layer = len(self._opinion_layer)
+    def _networks(self) -> tuple[Network, ...]:
+        self._last_layer = int(self.opinion_network is not None)
+        if self.opinion_network is None:
+            return (self.network,)
+        seed = seed_for(self.seed, "opinion_network")
+        return self.network, second_layer(self.opinion_network, self.network, seed)
 
     @property
-    def networks(self) -> tuple[Network, ...]:
-        return (self.network, *self._opinion_layer)
+    def _opinions_network(self) -> Network:
+        return self.driver.layers[-1].network if self._last_layer else self.present_network
 
     @property
-    def teaches_speaking(self) -> bool:
+    def _teaches_speaking(self) -> bool:
         """With two networks, meetings on the first only teach whether to speak."""
-        return self.meeting_layer == 0
+        return self._meeting_layer == 0
 
     @property
-    def spreads_opinions(self) -> bool:
+    def _spreads_opinions(self) -> bool:
         """With two networks, only meetings on the second change opinions."""
-        return self.meeting_layer == self._last_layer
+        return self._meeting_layer == self._last_layer
 
     @property
-    def partners_learn(self) -> bool:
+    def _partners_learn(self) -> bool:
         return True
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
         private, chances = super().measure(states), chances_of_speaking(self, states)
         q, expressing, mean, sd, high, voiced_high = _voiced(states, chances)
-        by_group = numbered("expressing", self.group_means(states, chances)) if self.groups else {}
+        groups = self.groups
+        by_group = numbered("expressing", group_means(groups, states, chances)) if groups else {}
         return {
             **private,
             "q_mean": q,

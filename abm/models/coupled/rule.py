@@ -7,7 +7,6 @@ anything about opinions, and rewards her by how far the two agreed before they m
 
 from typing import Self
 
-from abm.engine.agent import unless_model_has_rule
 from abm.models.mistrust.rule import BayesianAgent
 from abm.models.silence.rule import Speaker
 
@@ -21,7 +20,6 @@ class CoupledAgent(Speaker, BayesianAgent):
     Override any method of `QLearner` or of `BayesianAgent`.
     """
 
-    @unless_model_has_rule
     def interact(self, other: Self) -> None:
         noise = self.draw_noise()
         if not self.speaks(noise.speak):
@@ -29,16 +27,16 @@ class CoupledAgent(Speaker, BayesianAgent):
         answered = other.speaks(noise.answer)
         if self.model.ties_move and answered:
             self.unfollows(other, 1 - self.compatibility(other))
-        if self.model.teaches_speaking:
+        if self.model._teaches_speaking:
             self.learn(self.reward(other, answered))
-        if self.model.spreads_opinions:
+        if self.model._spreads_opinions:
             gap, uncertainty = other.opinion - self.opinion, self.uncertainty
             if answered:
                 self.hear(gap, other.uncertainty)
             other.hear(-gap, uncertainty)
 
     def act_alone(self) -> None:
-        if self.model.teaches_speaking:
+        if self.model._teaches_speaking:
             super().act_alone()
 
     def agreement(self, other: Self) -> float:

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from abm.engine.glossary import Quantity
-from abm.engine.history import from_state_alone
-from abm.engine.meeting_options import Follow, Unfollow
-from abm.engine.model_registry import register_model
-from abm.engine.panels import PaperPanel, Rows, ScatterPanel
-from abm.engine.per_agent import share_of
+from abm.engine.display.glossary import Quantity
+from abm.engine.display.panels import PaperPanel, Rows, ScatterPanel
+from abm.engine.meetings.options import Follow, Unfollow
+from abm.engine.parameters.per_agent import share_of
+from abm.engine.registry import register_model
+from abm.engine.running.measuring import from_state_alone
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
 from abm.models.mistrust.rule import LEAST_UNCERTAINTY, BayesianAgent
@@ -49,18 +49,21 @@ class BayesianModel(OpinionModel, CommittableModel):
 
     def setup(self) -> None:
         super().setup()
+        self._start_state("uncertainty", self.per_agent("uncertainty"))
+        count = share_of("extremists", self.extremists, self.network.n)
+        extremists = self.rng.choice(self.network.n, count, replace=False)
+        at_zero = {"low": count, "both": count // 2, "high": 0}[self.extremist_side]
+        self.state["opinion"][extremists] = np.arange(count) >= at_zero
+        self.state["uncertainty"][extremists] = self.extremist_uncertainty
+
+    def _finish_start(self) -> None:
+        super()._finish_start()
         low, high = self.state["opinion"].min(), self.state["opinion"].max()
         if low < 0 or high > 1:  # eq. 7 takes nonsense to have density 1
             raise InputError(
                 f"opinions must be from 0 to 1 in this model, and these are from {low:g} to "
                 f"{high:g}; say what scale they are on, such as scale=[1,7]"
             )
-        self.state["uncertainty"] = self.per_agent("uncertainty")
-        count = share_of("extremists", self.extremists, self.network.n)
-        extremists = self.rng.choice(self.network.n, count, replace=False)
-        at_zero = {"low": count, "both": count // 2, "high": 0}[self.extremist_side]
-        self.state["opinion"][extremists] = np.arange(count) >= at_zero
-        self.state["uncertainty"][extremists] = self.extremist_uncertainty
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
@@ -102,7 +105,7 @@ class MistrustModel(BayesianModel):
             self.update = "listener" if self.directed else "both"
 
     @property
-    def partners_learn(self) -> bool:
+    def _partners_learn(self) -> bool:
         return self.update != "listener"
 
 

@@ -19,8 +19,7 @@ from typing import Self
 
 from numba import njit
 
-from abm.engine.agent import unless_model_has_rule
-from abm.engine.declarations import State
+from abm.engine.population.declarations import FromModel, State
 from abm.models.committed import CommittableAgent
 from abm.models.opinion import OpinionAgent
 from abm.support.exponential import exp_of_negative
@@ -70,9 +69,8 @@ class BayesianAgent(CommittableAgent, OpinionAgent):
     """
 
     uncertainty = State(LEAST_UNCERTAINTY)
-    trust: float
+    trust = FromModel()
 
-    @unless_model_has_rule
     def interact(self, other: Self) -> None:
         """Hear `other`, who also hears her unless the model's `update` is "listener"."""
         if self.model.ties_move:

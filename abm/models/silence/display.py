@@ -1,11 +1,23 @@
-"""What the page draws and says of the silence model."""
+"""What is drawn and said of the silence model."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from abm.engine.panels import NetworkPanel, Panel, PanelChoice, PaperPanel, Rows, SeriesPanel
+import numpy as np
+
+from abm.engine.display.panels import (
+    NetworkPanel,
+    Panel,
+    PanelChoice,
+    PaperPanel,
+    Rows,
+    SeriesPanel,
+)
 from abm.models.sides import crossing_ties_panels, crossing_ties_sentence, percent
 from abm.models.silence.measures import voice_share
+
+if TYPE_CHECKING:
+    from abm.models.silence.model import SilenceModel
 
 NEARLY_MUTE = 0.1
 """Agents learn only when they speak. If they speak less often than this, their line looks flat."""
@@ -16,7 +28,7 @@ _BIFURCATIONS = PanelChoice(
 )
 
 
-def silence_panels(model: Any) -> Rows:
+def silence_panels(model: "SilenceModel") -> Rows:
     """A row on who speaks, and a row of theory. Where no theory applies, that row shows mean Q."""
     ties = crossing_ties_panels(model)
     top = [
@@ -50,3 +62,21 @@ def silence_sentence(now: Mapping[str, Any]) -> str:
     if any(now[f"expressing{g}"] < NEARLY_MUTE for g in numbers):
         sentence += " A silent group learns very slowly, so a flat line may yet turn."
     return sentence
+
+
+def silence_description(model: "SilenceModel") -> str:
+    """Describe the groups, and say how much each speaks."""
+    now, shares = model.measures(), model.groups.sizes / model.network.n
+    lines = [f"Groups {model.groups}.", f"gamma = {model.gamma:.3g}, delta = {model.delta:.3g}."]
+    for g, (letter, share) in enumerate(zip(now["regime"], shares, strict=True), 1):
+        if np.isnan(now[f"expressing{g}"]):
+            lines.append(f"Group {g} speaks: all of it is committed, and so it is not measured.")
+            continue
+        lines.append(
+            f"Group {g} {'speaks' if letter == 'e' else 'is silent'}: it takes "
+            f"{now[f'expressing{g}']:.0%} of its chances, and with {share:.0%} of the agents "
+            f"has {voice_share(now, g):.0%} of the public voice."
+        )
+    if idle := np.count_nonzero(model.per_agent("activity") == 0):
+        lines.append(f"{idle:,} agents have activity 0, and so keep their first Q.")
+    return "\n".join([*lines, f"Regime: {now['regime']}."])

@@ -7,22 +7,24 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from abm.engine.model import PairModel
 from abm.models.silence.rule import Speaker
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _TINY = 1e-12
 
 
-def chances_of_speaking(model: Any, states: np.ndarray, trials: int | None = None) -> np.ndarray:
+def chances_of_speaking(
+    model: PairModel, states: np.ndarray, trials: int | None = None
+) -> np.ndarray:
     """Each agent's probability of speaking, by her own `p_express` or her own `speaks`."""
-    if model.agent_class.speaks is Speaker.speaks:
-        return model.for_each_agent(_stated_chance, states)
-    trials = trials or max(4, 512 // model.network.n)
-    return model.for_each_agent(_tried_chance, states, trials)
+    return model.for_each_agent(_chance, states, trials or max(4, 512 // model.network.n))
 
 
-def _stated_chance(agent: Speaker) -> float:
-    return agent.p_express
+def _chance(agent: Speaker, trials: int) -> float:
+    if type(agent).speaks is Speaker.speaks:
+        return agent.p_express
+    return _tried_chance(agent, trials)
 
 
 def _tried_chance(agent: Speaker, trials: int) -> float:

@@ -5,21 +5,20 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from abm.engine.glossary import Quantity
-from abm.engine.history import from_state_alone
-from abm.engine.meeting_options import Follow, Unfollow
-from abm.engine.model_registry import register_model
-from abm.engine.panels import Rows
+from abm.engine.display.glossary import Quantity
+from abm.engine.display.panels import Rows
+from abm.engine.meetings.options import Follow, Unfollow
+from abm.engine.registry import register_model
+from abm.engine.running.measuring import from_state_alone
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
-from abm.models.grouping import EQUAL, Group, Share, groups_by
+from abm.models.grouping import EQUAL, Group, Share, needed_groups
 from abm.models.sides import CROSSING_TIES
-from abm.models.silence.display import silence_panels, silence_sentence
-from abm.models.silence.measures import chances_of_speaking, group_measures, voice_share
+from abm.models.silence.display import silence_description, silence_panels, silence_sentence
+from abm.models.silence.measures import chances_of_speaking, group_measures
 from abm.models.silence.rule import MAX_Q, QLearner
-from abm.networks import Groups, likely_groups
+from abm.networks import Groups
 from abm.networks.cohesion import cohesion
-from abm.networks.groups import named_group
 from abm.parameters import Param
 
 
@@ -52,16 +51,16 @@ class SpeakingModel(CommittableModel):
 
     def setup(self) -> None:
         super().setup()
-        self.state["q"] = self.per_agent("initial_q")
+        self._start_state("q", self.per_agent("initial_q"))
 
     @property
     def p_express(self) -> np.ndarray:
         """Each agent's probability of speaking (eq. 21)."""
         return chances_of_speaking(self, self.state[np.newaxis], trials=64)[0]
 
-    def agent_columns(self) -> dict[str, Any]:
+    def _arrange_columns(self, columns: dict[str, Any]) -> dict[str, Any]:
         """With `p_express`, and with `cost` only where it differs within a group."""
-        columns = super().agent_columns()
+        columns = super()._arrange_columns(columns)
         cost, codes = columns.pop("cost"), self.groups.codes if self.groups else 0
         first: dict[str, Any] = {
             name: columns.pop(name) for name in ("group", "q") if name in columns
@@ -109,41 +108,20 @@ class SilenceModel(SpeakingModel):
     group: Group = None
     share: Share = EQUAL
 
-    def find_groups(self) -> Groups:
-        group, network = self.settings.option("group"), self.network
-        # A generated graph with nothing that looks like groups has none to overlook.
-        is_generated = self.settings.source.generated
-        if is_generated and not (group or named_group(network) or likely_groups(network)):
-            group = "random"
-        return groups_by(self, group)
+    def _find_groups(self) -> Groups:
+        return needed_groups(self)
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
         return group_measures(states, len(self.groups.labels), chances_of_speaking(self, states))
 
-    def check_measure(self, name: str, value: Any) -> None:
+    def _check_measure(self, name: str, value: Any) -> None:
         count = len(self.groups.labels)
         if name == "regime" and (len(value) != count or set(value) - {"e", "s"}):
             raise InputError(f'a regime has "e" or "s" for each of {count} groups, not "{value}"')
 
     def describe(self) -> str:
-        now, shares = self.measures(), self.groups.sizes / self.network.n
-        lines = [f"Groups {self.groups}.", f"gamma = {self.gamma:.3g}, delta = {self.delta:.3g}."]
-        for g, (letter, share) in enumerate(zip(now["regime"], shares, strict=True), 1):
-            if np.isnan(now[f"expressing{g}"]):
-                lines.append(
-                    f"Group {g} speaks: all of it is committed, and so it is not measured."
-                )
-                continue
-            voice = voice_share(now, g)
-            lines.append(
-                f"Group {g} {'speaks' if letter == 'e' else 'is silent'}: it takes "
-                f"{now[f'expressing{g}']:.0%} of its chances, and with {share:.0%} of the agents "
-                f"has {voice:.0%} of the public voice."
-            )
-        if idle := np.count_nonzero(self.agent_numbers.values.get("activity") == 0):
-            lines.append(f"{idle:,} agents have activity 0, and so keep their first Q.")
-        return "\n".join([*lines, f"Regime: {now['regime']}."])
+        return silence_description(self)
 
     @property
     def panels(self) -> Rows:

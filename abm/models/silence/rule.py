@@ -5,15 +5,14 @@ her own probability, and the speaker alone learns: Q moves by α towards her rew
 is +1 for agreement, −1 for disagreement and 0 for no answer, less the cost of speaking (eq. 20).
 """
 
-import math
 from typing import Self
 
 from numba import njit
 
-from abm.engine.agent import unless_model_has_rule
-from abm.engine.declarations import Noise, State
+from abm.engine.meetings.noise import Noise
+from abm.engine.population.declarations import FromModel, State
 from abm.models.committed import CommittableAgent
-from abm.support.exponential import expit
+from abm.support.exponential import expit, happens
 
 MAX_Q = 1000.0
 
@@ -39,25 +38,18 @@ class Speaker(CommittableAgent):
 
     q = State(-MAX_Q - 1, MAX_Q + 1)
     cost = State(-MAX_Q, MAX_Q)
-    alpha: float
-    beta: float
+    alpha = FromModel()
+    beta = FromModel()
     meeting_noise = Noise("speak", "answer", law="logistic")
 
     @property
-    def log_odds(self) -> float:
-        """The log of her odds of speaking, which is βQ (eq. 21)."""
-        return math.inf if self.committed else self.beta * self.q
-
-    @property
     def p_express(self) -> float:
-        """The probability that she speaks."""
-        return expit(self.log_odds)
+        """The probability that she speaks. A committed agent always does."""
+        return 1.0 if self.committed else p_express(self.q, self.beta)
 
     def speaks(self, noise: float) -> bool:
         """Decide whether to speak, given a standard logistic random number."""
-        if type(self).p_express is not Speaker.p_express:  # a subclass has its own probability
-            return self.p_express > expit(noise)
-        return self.log_odds > noise  # the same decision, without an exponential
+        return happens(self.p_express, noise)
 
     def agreement(self, other: Self) -> float:
         """How far the two agree, from −1 to 1."""
@@ -73,7 +65,7 @@ class Speaker(CommittableAgent):
 
     def act_alone(self) -> None:
         """With nobody to pick she may still speak, and then gets no answer."""
-        if self.model.active_rule is None and self.speaks(self.draw_noise().speak):
+        if self.speaks(self.draw_noise().speak):
             self.learn(self.reward(self, False))
 
 
@@ -83,7 +75,6 @@ class QLearner(Speaker):
     Override `p_express`, `speaks`, `reward`, `learn` or the whole of `interact`.
     """
 
-    @unless_model_has_rule
     def interact(self, other: Self) -> None:
         """Speak to `other`, or not, and learn from her answer."""
         noise = self.draw_noise()

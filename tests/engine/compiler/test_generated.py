@@ -4,7 +4,8 @@ import networkx as nx
 import pytest
 
 import abm
-from abm.engine import working_copy
+from abm.engine.parameters.declarations import own_parameters
+from abm.engine.running import working_copy
 
 NETWORK = nx.gnm_random_graph(40, 60, seed=1)  # with isolated nodes
 SEEDS = [*range(1, 5), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(5, 96))]
@@ -18,7 +19,7 @@ def test_a_generated_subclass_runs_alike_both_ways(seed, load, generated, monkey
     model_class = getattr(abm, f"{generated.MODELS[writer.base]}Model")
     settings = {"network": NETWORK, "group": "random", "agent_class": agent_class, "rng": seed}
     if seed % 3 == 0:
-        name = next(iter(model_class.own_parameters()))
+        name = next(iter(own_parameters(model_class)))
         settings[name] = "uniform(0.05, 0.3)"
         # Or `unfollow` would be refused for a class that happens never to reach `unfollows`.
         agent_class.moves_ties = name == "unfollow"

@@ -350,12 +350,11 @@ def test_a_changed_constant_reaches_a_jitted_helper_in_python_too(load):
         assert set(model.state["opinion"]) == {mine.LEVEL}
 
 
-def test_an_agent_who_counts_steps_cannot_have_long_ones():
+@pytest.mark.parametrize("rounds_per_step", [1, 3])
+def test_within_a_round_mesas_count_of_steps_is_that_of_rounds(rounds_per_step):
     class Late(abm.DeffuantAgent):
         def interact(self, other):
             self.opinion = self.model.steps
 
-    with pytest.warns(NotCompiledWarning, match="use model.round"):
-        assert abm.DeffuantModel(agent_class=Late, n=9).run(3)["opinion_mean"].iloc[-1] > 1
-    with pytest.raises(InputError, match="would depend on rounds_per_step"):
-        abm.DeffuantModel(agent_class=Late, rounds_per_step=3).run(3)
+    model = both_ways(abm.DeffuantModel, 6, agent_class=Late, rounds_per_step=rounds_per_step)
+    assert (model.state["opinion"].max(), model.steps) == (6, 6 // rounds_per_step)

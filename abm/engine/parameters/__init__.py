@@ -1,0 +1,1 @@
+"""Parameters: their declarations, their values for the model and each agent, and changes."""

@@ -1,0 +1,208 @@
+"""A model's Mesa agent objects, which are made only when someone asks for them."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, NoReturn
+
+import mesa
+import networkx as nx
+
+from abm.engine.overrides import refuse_agent_attribute
+from abm.engine.population.declarations import FromModel
+from abm.engine.population.numbers import AgentNumbers
+from abm.errors import InputError
+from abm.networks.network import check_size
+from abm.support.pickling import DropsCachesOnCopy
+
+if TYPE_CHECKING:
+    from abm.engine.agent import PairAgent
+    from abm.engine.model import PairModel
+
+MAX_AGENT_OBJECTS = 10_000_000
+_MESAS_OWN = frozenset({"unique_id", "pos"})
+
+Setter = Callable[["PairAgent", str, object], None]
+
+
+class Population(DropsCachesOnCopy):
+    """Makes and keeps the agent objects of one model, and handles what is assigned to them.
+
+    A compiled run needs no objects, since the numbers are in arrays. An object reads a `State` from
+    its array. Her parameters are ordinary attributes, which `show` keeps up to date.
+    """
+
+    def __init__(
+        self,
+        model: "PairModel",
+        agent_class: "type[PairAgent]",
+        numbers: AgentNumbers,
+        before_change: Callable[[], None],
+    ) -> None:
+        self._model, self.agent_class, self.numbers = model, agent_class, numbers
+        self._before_change = before_change
+        self.agents: list[PairAgent] = []
+        """The agents in the order of the nodes, or none if nobody has asked for them yet."""
+        self.is_being_made = False
+        self.attribute_names: frozenset[str] = frozenset()
+        """The attributes that some agent has of her own, beside her numbers."""
+        self.setters = _Setters(self)
+        self.is_in_turn = False
+        """Whether the engine is calling the agents' `step` just now."""
+        self.fixed: tuple[str, ...] = ()
+        """The parameters that cannot be set in a turn."""
+
+    def all(self) -> "list[PairAgent]":
+        """Return the agents in the order of the nodes, and make them if they do not exist yet."""
+        if not self.agents:
+            self._make()
+        return self.agents
+
+    def _make(self) -> None:
+        model, agent_class, n = self._model, self.agent_class, len(self.numbers.state)
+        check_size(n, MAX_AGENT_OBJECTS, "agents as Python objects")
+        self.is_being_made = True
+        try:
+            # Each gets her place first, so that `__init__` can set her numbers at any point.
+            self.agents = [agent_class.__new__(agent_class) for _ in range(n)]
+            shared = {"model": model, "_population": self, "_setters": self.setters}
+            for index, agent in enumerate(self.agents):
+                agent.__dict__.update(shared, index=index)
+            self.show(self.numbers.limits)
+            for agent in self.agents:
+                agent_class.__init__(agent, model)
+                if "unique_id" not in vars(agent):
+                    name = agent_class.__name__
+                    raise InputError(f"{name}.__init__ must call super().__init__(model)")
+        except BaseException:
+            for agent in self.agents:  # or the next use would find half a population
+                if "unique_id" in vars(agent):
+                    mesa.Model.deregister_agent(model, agent)
+            self.agents = []
+            raise
+        finally:
+            self.is_being_made = False
+            # Mesa 3.3 lists every model that has made an agent, and so keeps it alive.
+            getattr(mesa.Agent, "_ids", {}).pop(model, None)
+
+    def show(self, names: Iterable[str]) -> None:
+        """Give the objects their present values of these numbers."""
+        for name in filter(self._is_attribute, names) if self.agents else ():
+            for agent, value in zip(self.agents, self.numbers.of_agents(name), strict=True):
+                agent.__dict__[name] = value
+
+    def _is_attribute(self, name: str) -> bool:
+        """Whether objects hold a number themselves, as their class has no property for it."""
+        found = getattr(self.agent_class, name, None)
+        return isinstance(found, FromModel) or not hasattr(found, "__get__")
+
+    def values_of(self, name: str) -> list[object]:
+        """Return the values that agents have for an attribute of their own."""
+        agents = self.agents if name in self.attribute_names else ()
+        return [vars(agent).get(name) for agent in agents]
+
+    def check(self) -> None:
+        """Refuse to go on if an agent was removed from `model.agents`, as she would still meet."""
+        if self.agents and len(self._model.agents) != len(self.agents):
+            refuse_removal()
+
+    # Assignments to an agent's attributes.
+
+    def setter_for(self, name: str) -> Setter:
+        """Choose what an assignment to an attribute of this name does."""
+        if name in self.numbers.limits and self._is_attribute(name) and name != "group_code":
+            return self._set_number
+        if name == "model":
+            return self._set_model
+        refuse_agent_attribute(name, has_groups=self._model.groups is not None)
+        is_property = inspect.isdatadescriptor(getattr(self.agent_class, name, None))
+        if not (is_property or name in _MESAS_OWN):
+            self.attribute_names |= {name}  # so that compiled code does not read the class's
+        return self._set_at_once if self._model.synchronous else object.__setattr__
+
+    def _set_number(self, agent: "PairAgent", name: str, value: object) -> None:
+        numbers = self.numbers
+        numbers.check(name, value)
+        if self.is_in_turn and name in self.fixed:
+            raise InputError(f"an agent cannot set {name} in a turn; set it in the model's step")
+        self._refuse_steps_by_hand()
+        self._before_change()
+        numbers.column(name)[agent.index] = value + 0.0  # type: ignore[operator]
+        numbers.changes += 1
+        agent.__dict__[name] = numbers.of_agent(name, agent.index)
+
+    def _set_model(self, agent: "PairAgent", name: str, value: object) -> None:
+        if value is not self._model:
+            raise InputError("an agent cannot move to another model")
+
+    def _set_at_once(self, agent: "PairAgent", name: str, value: object) -> None:
+        """Set an attribute in a model whose agents all update at once."""
+        if self.is_in_turn and name in self.attribute_names:
+            raise InputError(
+                f"if all update at once, only a State can wait for the end of the round; "
+                f"declare `{name} = abm.State()`"
+            )
+        self._refuse_steps_by_hand()
+        object.__setattr__(agent, name, value)
+
+    def _refuse_steps_by_hand(self) -> None:
+        """Refuse a change that an agent's `step` makes outside a round in which all update at once.
+
+        She would be seen at once by the next, as in `agents.do("step")` or a loop that does so.
+        """
+        if self.is_in_turn or not self._model.synchronous:
+            return
+        step, frame = inspect.unwrap(self.agent_class.step).__code__, inspect.currentframe()
+        while frame := frame and frame.f_back:
+            if frame.f_code is step:
+                raise InputError(
+                    "agents whose `step` you call yourself update one after another, but this "
+                    "model is synchronous; call the model's `step`, or `super().step()` within it"
+                )
+
+    # Mesa's other views of the agents.
+
+    @cached_property
+    def node_labels(self) -> list[object]:
+        return self._model.network.labels.tolist()
+
+    def grid_on(self, graph: nx.Graph) -> "mesa.space.NetworkGrid":
+        """Return a Mesa `NetworkGrid` of the agents, which is built again when ties have moved."""
+        if graph not in self._grids:
+            self._grids.clear()
+            self._grids[graph] = grid = mesa.space.NetworkGrid(graph.copy())
+            for agent, label in zip(self.all(), graph, strict=True):
+                agent.pos = None  # a copied model's agents still hold their old place
+                grid.place_agent(agent, label)
+        return self._grids[graph]
+
+    @cached_property
+    def _grids(self) -> "dict[nx.Graph, mesa.space.NetworkGrid]":
+        return {}
+
+
+class _Setters(dict[str, Setter]):
+    """For each name that an agent has assigned to, the function that does so."""
+
+    def __init__(self, population: Population) -> None:
+        self._population = population
+
+    def __missing__(self, name: str) -> Setter:
+        self[name] = setter = self._population.setter_for(name)
+        return setter
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return dict.__new__, (type(self),), vars(self)
+
+
+_FIXED = "the population is fixed, with one agent on each node: agents cannot be "
+
+
+def refuse_removal() -> NoReturn:
+    raise NotImplementedError(_FIXED + "removed; use a network without their nodes")
+
+
+def refuse_addition() -> NoReturn:
+    raise NotImplementedError(
+        _FIXED + "added; the model makes them from its `agent_class`, so use a larger network"
+    )

@@ -1,0 +1,57 @@
+"""Models by name, for the command line, experiment files and the page."""
+
+from typing import TypeVar
+
+from abm.engine.model import PairModel
+from abm.engine.parameters.declarations import own_parameters
+from abm.engine.parameters.help import with_parameters
+from abm.errors import InputError, suggest
+
+ModelClass = TypeVar("ModelClass", bound=type[PairModel])
+
+MODELS: dict[str, type[PairModel]] = {}
+
+
+def register_model(model_class: ModelClass) -> ModelClass:
+    """Make a model available by name: `BoundedTrustModel` becomes "bounded_trust".
+
+    Its parameters are added to its docstring, so that `help` shows them.
+
+    Parameters
+    ----------
+    model_class
+        A subclass of `PairModel`. It takes the place of any earlier model of the same name.
+
+    Examples
+    --------
+    >>> import abm
+    >>> @abm.register_model
+    ... class CostlySpeechModel(abm.SilenceModel):
+    ...     cost = 0.5
+    >>> model_named("costly_speech")().cost
+    0.5
+    """
+    model_class.__doc__ = with_parameters(model_class.__doc__, own_parameters(model_class))
+    MODELS[model_class.name] = model_class
+    return model_class
+
+
+def model_named(name: str) -> type[PairModel]:
+    """Return the model class that is registered under a name.
+
+    Parameters
+    ----------
+    name
+        Such as "silence", in any letter case.
+
+    Examples
+    --------
+    >>> from abm import VoterModel
+    >>> model_named("voter") is VoterModel
+    True
+    """
+    if name.lower() not in MODELS:
+        raise InputError(
+            f'unknown model "{name}"; {suggest(name, MODELS)} (your own needs --plugin)'
+        )
+    return MODELS[name.lower()]

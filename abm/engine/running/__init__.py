@@ -1,0 +1,1 @@
+"""A run: its clock, its turns and its history, and the decision about shortcuts."""

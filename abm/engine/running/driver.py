@@ -1,0 +1,287 @@
+"""Runs a model's turns, in compiled code if the agents compile and otherwise in Python."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from abm.engine.agent import PairAgent
+from abm.engine.meetings.options import MeetingOptions
+from abm.engine.meetings.upcoming import Loop, Meetings
+from abm.engine.population.objects import Population
+from abm.engine.running import working_copy
+from abm.engine.running.python_code import jitted_helpers, refresh_jitted
+from abm.engine.running.turns import CompiledTurns, Layer, warn_once
+from abm.errors import InputError
+from abm.networks import Network, ties
+from abm.support.pickling import DropsCachesOnCopy
+from abm.support.state_copies import StateCopies
+
+if TYPE_CHECKING:
+    from abm.engine.model import PairModel
+
+
+class Driver(DropsCachesOnCopy):
+    """Hands the drawn meetings to a loop that takes the turns.
+
+    The compiled loop and the Python loop get the same meetings and the same random numbers, so they
+    give the same run. A model with several networks has a `Meetings` for each, called a layer.
+    """
+
+    def __init__(
+        self,
+        model: "PairModel",
+        population: Population,
+        options: MeetingOptions,
+        networks: Sequence[Network],
+        before_turns: Callable[[], None],
+    ) -> None:
+        self._model, self._population, self._options = model, population, options
+        self._numbers, self._before_turns = population.numbers, before_turns
+        self._noise = noise = population.agent_class.meeting_noise
+        self.layers = [
+            Meetings(network, noise, np.random.SeedSequence(model.seed, spawn_key=(layer,)))
+            for layer, network in enumerate(networks)
+        ]
+        self.round = 0
+        self.layer = 0
+        """The position in `layers` of the network on which the present meeting takes place."""
+        self.meetings = self.layers[0]
+        """The meetings of that layer."""
+        self.copies = StateCopies(self._numbers.state)
+        self.next_state = self._numbers.state.copy() if options.synchronous else None
+        """If all agents update at once, what each will be when the round is over."""
+        self.runs_compiled = False
+        """What `is_compiled` found last."""
+        self.changes_parameters = False
+        """Whether a compiled turn sets a parameter, which a copy of the state does not hold."""
+        self._arranged_for = -1
+        """How many parameter changes there had been at the last `arrange`."""
+        self._written: list[str] = []
+        """The numbers that compiled turns set."""
+        # The turn that the Python loop is taking.
+        self._agent: PairAgent | None = None
+        self._turn = 0
+        self._drawn: Sequence[int] = ()
+        self._offers_taken = 0
+        self._turns_noise: object = None
+
+    @property
+    def may_compile(self) -> bool:
+        return self._options.settings["compiled"] is not False
+
+    @cached_property
+    def compiled_turns(self) -> list[CompiledTurns]:
+        """The compiled turns of each layer. The list is empty with `compiled=False`."""
+        must_compile = bool(self._options.settings["compiled"])
+        parts = self._model, self._population, self._options
+        layers = [
+            Layer(*parts, meetings, number, self.copies, self.next_state, must_compile)
+            for number, meetings in enumerate(self.layers)
+        ]
+        plan = self.layers[0].arrangement
+        if not self.may_compile and (plan.ties_move or plan.offers > 1):
+            layers[0].translate()  # which refuses them if the agents would not use them
+        turns = [CompiledTurns(layer) for layer in layers if self.may_compile]
+        self._note_translations(turns)
+        return turns
+
+    def arrange(self) -> None:
+        """Pass on to the meetings any change of the network, `activity`, `feed` or `unfollow`."""
+        arrangement = self._options.arrangement(self.layers[0].arrangement)
+        self.layers[0].arrange(self._model.network, arrangement)
+        for meetings in self.layers[1:]:  # only the first layer moves ties or replays contacts
+            others = arrangement._replace(ties_move=False, replays=False)
+            meetings.arrange(meetings.network, others)
+        self._model.__dict__["_largest_feed"] = arrangement.offers
+        self._arranged_for = self._numbers.changes
+
+    def is_compiled(self) -> bool:
+        """Translate the agents again if anything has changed, and return whether they compile."""
+        self._before_turns()
+        if self._arranged_for != self._numbers.changes:
+            self.arrange()
+        for turns in self.compiled_turns:
+            if not turns.is_current():
+                turns.refresh()
+                self._note_translations(self.compiled_turns)
+        return self.runs_compiled
+
+    def check_population(self) -> None:
+        if self._population.agents:
+            self._population.check()
+
+    def is_current(self) -> bool:
+        """Whether all that the compiled turns read is as it was at the last `is_compiled`."""
+        return all(turns.is_current() for turns in self.compiled_turns)
+
+    def _note_translations(self, turns: list[CompiledTurns]) -> None:
+        translations = [each.translation for each in turns]
+        self.runs_compiled = bool(turns) and not any(t.problem for t in translations)
+        self._written = sorted({name for t in translations for _, name in t.written})
+        self.changes_parameters = not set(self._written) <= set(self._numbers.state_names)
+
+    def run_until(self, target: int) -> None:
+        """Take all the turns up to the end of round `target`. Call `is_compiled` first."""
+        if not self.runs_compiled:
+            self.run_loops(target, [self.python_loop()] * len(self.layers))
+        elif target - self.round < working_copy.FEWEST_ROUNDS or not self._run_on_copy(target):
+            self.run_loops(target, self._compiled_loops)
+
+    def run_and_copy(self, steps: int, spacing: int) -> None:
+        """Run compiled steps of `spacing` rounds, and add the state after each to `copies`."""
+        copies, first = self.copies, self.round + spacing
+        is_short = spacing * len(self._numbers.state) < working_copy.FEWEST_TURNS
+        if is_short and len(self.layers) == 1 and self.next_state is None:
+            copies.expect(first, spacing)
+            try:
+                self.run_loops(self.round + steps * spacing, self._compiled_loops)
+            finally:
+                copies.receive()
+            return
+        for round_ in range(first, first + steps * spacing, spacing):
+            self.run_until(round_)
+            copies.add(round_)
+
+    def _run_on_copy(self, target: int) -> bool:
+        """Run a long step on a working copy. If that would not be faster, only return False."""
+        turns = (target - self.round) * len(self._numbers.state)
+        if turns < working_copy.FEWEST_TURNS or self.next_state is not None:
+            return False
+        translations = [layer.translation for layer in self.compiled_turns]
+        work = working_copy.WorkingCopy(self._numbers, translations)
+        if not work.saves_time:
+            return False
+        work.load()
+        try:
+            self.run_loops(target, [layer.on_copy(work).run for layer in self.compiled_turns])
+            work.write_back()
+        except BaseException:  # not `finally`, since Ctrl-C may also come while it writes back
+            work.write_back()
+            raise
+        finally:
+            self.show_changes()
+        return True
+
+    def show_changes(self) -> None:
+        """Let the agent objects see the numbers that compiled turns have set."""
+        if self._population.agents:
+            self._population.show(self._written)
+
+    def python_loop(self) -> Loop:
+        """Return the loop that calls each agent's `step`, and warn once that it is not compiled."""
+        for turns in self.compiled_turns:
+            warn_once(turns.translation)
+        refresh_jitted(self._jitted_helpers)
+        self._population.show(self._numbers.state_names)  # which may have been set in the array
+        return self._run_in_python
+
+    @cached_property
+    def _jitted_helpers(self) -> list[Any]:
+        return jitted_helpers([self._population.agent_class, self._model.rule])
+
+    @cached_property
+    def _compiled_loops(self) -> list[Loop]:
+        return [turns.run for turns in self.compiled_turns]
+
+    def run_loops(self, target: int, loops: list[Loop]) -> None:
+        """Run up to round `target` with a loop for each layer. Each round visits every layer."""
+        try:
+            if len(loops) == 1 and self.next_state is None:
+                self.meetings.run_until(target, loops[0])
+                return
+            for round_ in range(self.round + 1, target + 1):
+                for layer, meetings in enumerate(self.layers):
+                    self.layer, self.meetings = layer, meetings
+                    if self.next_state is None:
+                        meetings.run_until(round_, loops[layer])
+                    else:
+                        self._all_at_once(round_, loops[layer], self.next_state)
+        finally:  # also after Ctrl-C, so that the model can go on
+            self.layer, self.meetings, self.round = 0, self.layers[0], self.layers[-1].round
+            self.show_changes()
+
+    def _all_at_once(self, round_: int, loop: Loop, next_state: np.ndarray) -> None:
+        """Run one round in which all agents update at once.
+
+        Each turn writes its agent's new numbers to `next_state` and restores her old ones, so that
+        later agents still see those. At the end, `next_state` is copied into the state.
+        """
+        state = self._numbers.state.view(np.uint8)
+        before = state.copy() if loop == self._run_in_python else None
+        try:
+            self.meetings.run_until(round_, loop)
+        finally:
+            if self.meetings.round == round_:  # even if Ctrl-C came just after the last turn
+                is_disturbed = before is not None and not np.array_equal(before, state)
+                state[:] = next_state.view(np.uint8)
+                if is_disturbed:
+                    raise InputError("if all update at once, an agent may change only herself")
+
+    @property
+    def position(self) -> list[int]:
+        """How many turns have taken place on each layer."""
+        return [meetings.done for meetings in self.layers]
+
+    @position.setter
+    def position(self, done: list[int]) -> None:
+        for meetings, count in zip(self.layers, done, strict=True):
+            meetings.jump_to(count)
+        self.round = self.layers[-1].round
+
+    def skip_to(self, round_: int) -> None:
+        """Move the clock without holding meetings."""
+        for meetings in self.layers:
+            meetings.skip(round_ - self.round)
+        self.round = round_
+
+    # In Python.
+
+    def _run_in_python(self, start: int, stop: int) -> None:
+        """Take the turns from `start` to `stop` of the present block by calling `step`."""
+        population, meetings, next_state = self._population, self.meetings, self.next_state
+        agents, state, n = population.all(), self._numbers.state, meetings.network.n
+        numbers = range(meetings.clock[0] + start, meetings.clock[0] + stop)
+        drawn = zip(*meetings.pairs[:, start:stop].tolist(), strict=True)
+        turns = zip(numbers, drawn, meetings.noise_rows[start:stop], strict=True)
+        population.fixed = self._options.fixed_during_turns(self.layers[0].arrangement)
+        population.is_in_turn = True
+        try:
+            for self._turn, self._drawn, self._turns_noise in turns:
+                self.round, self._offers_taken = self._turn // n, 0
+                self._agent = agent = agents[self._drawn[0]]
+                if next_state is None:
+                    agent.step()
+                else:
+                    before = state[agent.index].copy()
+                    agent.step()
+                    next_state[agent.index], state[agent.index] = state[agent.index], before
+        except BaseException:
+            meetings.done -= sum(1 for _ in turns)  # the remaining turns were not taken
+            raise
+        finally:
+            self._agent = self._turns_noise = None
+            population.is_in_turn = False
+
+    def random_neighbour(self, agent: PairAgent) -> Any:
+        """Return the next neighbour who was drawn ahead for an agent's turn, or else draw one."""
+        meetings, i, k = self.meetings, agent.index, self._offers_taken
+        if agent is self._agent and k + 1 < len(self._drawn):
+            self._offers_taken, j = k + 1, self._drawn[k + 1]
+            if meetings.arrangement.ties_move:
+                own, word = meetings.ties, meetings.words[k, self._turn - meetings.clock[0]]
+                j = ties.pick(own.rows, own.pool, own.weights, i, word)
+        else:
+            j = meetings.draw_neighbour(i)
+        return None if j == i else self._population.agents[j]
+
+    def take_noise(self) -> object:
+        """Return the noise that was drawn for this turn or, if that is used up, draw more."""
+        noise, self._turns_noise = self._turns_noise, None
+        if noise is None:
+            rng = self._model.rng
+            draw = rng.random if self._noise.law == "uniform" else rng.logistic
+            noise = SimpleNamespace(**{name: draw() for name in self._noise.names})
+        return noise

@@ -1,0 +1,136 @@
+"""The one place that decides which shortcuts a run may take.
+
+A run is defined by its plain form, in which every round calls the model's `step`, follows the
+schedule, measures a row and tests `until`. `rounds_per_step` only says which of those rows the
+history shows. Anything quicker is allowed only if it is proved that no code could notice.
+
+The proof has two parts. A compiled turn can do only what the compiler has translated. Any other
+code that takes part is read by `Effects`. The decision holds while all that code stays in place.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from abm.engine.compiler.effects import OF_THE_MOMENT, Effects
+from abm.engine.compiler.lookups import watch
+from abm.engine.population.objects import Population
+from abm.engine.running.driver import Driver
+from abm.engine.running.evaluation import Evaluator
+from abm.engine.running.history import History
+from abm.engine.running.stopping import Stopping
+from abm.engine.user_classes import has_own_step, users_classes
+
+if TYPE_CHECKING:
+    from abm.engine.model import PairModel
+
+
+class Allowed(NamedTuple):
+    """What a run may leave out. With the defaults it is run in its plain form."""
+
+    skip_rows: bool = False
+    """A round needs no measuring unless the history shows its row."""
+    forget_rows: bool = False
+    """Nothing can read the collector during a round, so it needs only the rows that it shows."""
+    skip_seeding: bool = False
+    """Nothing can draw from `random` or `np.random`, so those need not follow the model's seed."""
+    side_by_side: bool = False
+    """Only compiled turns change anything, so the run may share its loop with other runs."""
+    join_rounds: bool = False
+    """As that, and there is no `until`: the loop need not return to Python between rounds."""
+    measure_together: bool = False
+    """As that, and several rows may be measured at once, from copies of the state."""
+    measure_later: bool = False
+    """As that, and the copies may wait while the caller's own code runs, as between two steps."""
+
+
+class Shortcuts:
+    """Keeps the decision for one model, and makes it again when what it rests on changes."""
+
+    def __init__(
+        self,
+        model: "PairModel",
+        population: Population,
+        driver: Driver,
+        evaluator: Evaluator,
+        history: History,
+        stopping: Stopping,
+    ) -> None:
+        self._model, self._population, self._driver = model, population, driver
+        self._evaluator, self._history, self._stopping = evaluator, history, stopping
+        self._allowed = Allowed()
+        self._tests: list[Callable[[], bool]] = []
+        """Together they say whether the decision still holds. There are none before it is made."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_tests": []}
+
+    def now(self) -> Allowed:
+        """Bring the compiled code up to date, and return what is allowed."""
+        self._driver.is_compiled()
+        self._evaluator.refresh()
+        if not self._still_holds():
+            self._history.flush()  # while its copies can still be measured as they would have been
+            self._decide()
+        return self._allowed
+
+    def may_measure_with_users_code(self) -> bool:
+        """A quick answer for round 0, at which nothing has been compiled yet."""
+        is_hers = users_classes(type(self._model)) or "measure" in vars(self._model)
+        return bool(is_hers or self._history.reporters)
+
+    def is_unchanged(self) -> bool:
+        """Whether all that the run reads from outside is as it was at the last call of `now`."""
+        return self._driver.is_current() and self._evaluator.is_current() and self._still_holds()
+
+    def _still_holds(self) -> bool:
+        for test in self._tests:
+            if not test():
+                return False
+        return bool(self._tests)
+
+    def _decide(self) -> None:
+        model, driver, history = self._model, self._driver, self._history
+        evaluator, findings, stopping = self._evaluator, self._evaluator.findings, self._stopping
+        is_stepped_by_us = driver.runs_compiled and not has_own_step(type(model))
+
+        measures = self._effects_of(["measure", *findings.python_functions])
+        reporters = self._effects_of(history.reporters)
+        condition = self._effects_of([stopping.function])
+        steps = self._effects_of([] if is_stepped_by_us else ["step"], not driver.runs_compiled)
+        everything = (measures, reporters, condition, steps)
+
+        forget_rows = not any(effects.may_read_collector for effects in everything)
+        skip_rows = forget_rows and not (measures.changes or reporters.changes)
+        side_by_side = skip_rows and is_stepped_by_us and not condition.changes
+        join_rounds = side_by_side and not stopping.is_set
+        measure_together = (
+            join_rounds
+            and not history.reporters
+            and history.takes_many_rows
+            and measures.names.isdisjoint(OF_THE_MOMENT)
+            and findings.reads_only_states
+            and not driver.changes_parameters
+        )
+        # Our own measures read no global that could change, and `Evaluator` keeps the agents' code.
+        is_ours = not any("measure" in vars(base) for base in users_classes(type(model)))
+        self._allowed = Allowed(
+            skip_rows,
+            forget_rows,
+            not any(effects.is_unknown for effects in everything),
+            side_by_side,
+            join_rounds,
+            measure_together,
+            measure_together and is_ours and not findings.may_raise,
+        )
+        history.follow_measure()
+        reads = [(model, "measure"), (type(model), "step"), (driver, "runs_compiled")]
+        reads += [(driver, "changes_parameters"), (evaluator, "findings"), (stopping, "until")]
+        reads += [(history, "reporters"), (self._population, "attribute_names")]
+        self._tests = [watch(reads), *(e.is_current for e in everything if e.has_users_code)]
+
+    def _effects_of(self, things: list[object], with_agents: bool = False) -> Effects:
+        population = self._population
+        effects = Effects(self._model, population.agent_class, population.values_of).add(things)
+        if with_agents or effects.has_users_code:
+            effects.add_special_methods(population.agent_class)
+        return effects
