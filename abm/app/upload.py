@@ -17,14 +17,13 @@ from abm.app.node_columns import group_choices, numeric_columns
 from abm.app.upload_questions import LABELS, in_dialog_words, question_from
 from abm.errors import AmbiguousFileError, InputError, as_typed
 from abm.files.networks import load_network
+from abm.files.reading.input_file import ENCODINGS
 from abm.networks import Network
 from abm.parameters import Parameter, declared
 
 MAX_UPLOAD_BYTES = 50_000_000
 """The limit for each file, and also for what a compressed file unpacks to."""
 
-# Only these are offered, because Python would import a module for any name that was typed.
-_ENCODINGS = ("utf-8", "cp1252", "utf-16")
 _ROWS_SHOWN = 5
 _BROKEN_ARCHIVE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
@@ -32,7 +31,8 @@ _BROKEN_ARCHIVE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 def _as_field(keyword: Parameter) -> Parameter:
     """A keyword of `load_network` as the dialog offers it. One of any type is entered as text."""
     if keyword.name.endswith("encoding"):
-        return replace(keyword, choices=_ENCODINGS)
+        # Only these are offered, because Python would import a module for any name that was typed.
+        return replace(keyword, choices=ENCODINGS)
     return replace(keyword, kind=str) if keyword.kind is object else keyword
 
 

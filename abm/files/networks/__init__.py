@@ -105,6 +105,9 @@ def _open_node_file(options: ReadOptions) -> InputFile:
         # UTF-8 read as another encoding gives no error, only garbled names.
         with file.open_bytes() as stream, contextlib.suppress(UnicodeError):
             if not stream.read().decode().isascii():
-                choices = {"it is UTF-8": {"node_encoding": "utf-8"}}
+                choices = {
+                    f"it is {name.upper()} text": {"node_encoding": name}
+                    for name in ("utf-8", encoding)
+                }
                 raise file.question(f"would be garbled if it were read as {encoding}", choices)
     return file

@@ -4,11 +4,12 @@ import codecs
 import gzip
 import io
 import os
+import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -17,6 +18,19 @@ from abm.errors import AmbiguousFileError, Choices, InputError
 # A packed file may unpack to whichever is larger. Real networks shrink 3 to 30 times.
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_UNPACKED_RATIO = 100
+WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .xls
+ENCODINGS = ("utf-8", "utf-16", "cp1252")
+"""Those that an error may suggest. Nearly anything is valid cp1252, so it comes last."""
+
+# How some files start that people take for data. A few of them could pass for text.
+_NOT_TEXT = {
+    "a PDF": rb"%PDF-\d",
+    "a picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|(?s:RIFF....WEBP)",
+    "a Stata file": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0",
+    "an SPSS file": rb"\$FL[23]@",
+    "an R data file": rb"RDX[23]\n|X\n\0\0",
+}
+_CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x19]")
 
 
 class InputFile:
@@ -42,6 +56,8 @@ class InputFile:
             with self.path.open("rb") as stream:
                 self.magic = stream.read(4)
             self.size = self._unpacked_size()
+            if self.magic not in WORKBOOK_MAGIC:
+                self._refuse_binary()
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as problem:
             raise self.error(f"cannot be read: {problem}") from None
 
@@ -75,15 +91,34 @@ class InputFile:
             with io.TextIOWrapper(self.open_bytes(), encoding) as stream:
                 yield stream
         except UnicodeError:
-            other = "utf-16" if self.magic[:2] in (b"\xff\xfe", b"\xfe\xff") else "cp1252"
-            other = other if self.encoding == "utf-8" else "utf-8"
-            choices = {f"it is {other.upper()} text": {f"{self.keyword_prefix}encoding": other}}
+            # Advice that failed in its turn would send the user round in a circle.
+            readable = [other for other in ENCODINGS if self._is_text_in(other)][:1]
+            keyword = f"{self.keyword_prefix}encoding"
+            choices = {f"it is {other.upper()} text": {keyword: other} for other in readable}
             doubt = f"is not {self.encoding} text; save it as UTF-8, or give its encoding"
             raise self.question(doubt, choices) from None
 
     def read_text(self) -> str:
         with self.open_text() as stream:
             return normalize_text(stream.read())
+
+    def _refuse_binary(self) -> None:
+        """Refuse a file that no encoding would make readable."""
+        with self.open_bytes() as stream:
+            start = stream.read(1 << 13)
+        kinds = [kind for kind, opening in _NOT_TEXT.items() if re.match(opening, start)]
+        # UTF-16 and UTF-32 are the only encodings in which text is full of such bytes.
+        is_wide = self.encoding.startswith(("utf-16", "utf-32"))
+        is_wide |= start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if not is_wide and b"\0" in start and _CONTROL_BYTE.search(start):
+            kinds.append("a binary file")
+        if kinds:
+            raise self.error(f"is not text but {kinds[0]}; export its data as CSV or .xlsx")
+
+    def _is_text_in(self, encoding: str) -> bool:
+        with suppress(UnicodeError), io.TextIOWrapper(self.open_bytes(), encoding) as stream:
+            return all("\0" not in block for block in iter(lambda: stream.read(1 << 20), ""))
+        return False
 
     def _unpacked_size(self) -> int:
         packed = self.path.stat().st_size

@@ -182,7 +182,7 @@ def test_the_call_in_the_error_gives_the_right_network(load, ties, case):
         (
             "from,to,note\n1,2,é\n2,3,\n".encode("cp1252"),
             "id,side\n1,été\n2,été\n3,b\n",
-            [".", "."],
+            ["CP1252", "UTF-8"],
         ),
     ],
 )
