@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from abm.files.reading import InputFile, fold, is_number
-from abm.files.reading.cells import is_word
+from abm.files.reading.cells import SHEET_ERROR_CAUSE, SHEET_ERRORS, is_word
 
 _WHOLE_AS_FLOAT = r"(?:(?:0|[1-9][0-9]*)(?:\.0+)?|[0-9](?:\.[0-9]+)?[eE]\+[0-9][0-9])"
 # A long id in scientific notation, or with more digits than a float holds.
@@ -28,6 +28,8 @@ def to_ids(names: Iterable[str], file: InputFile) -> pd.Index:
     """Return a table's labels, where R or pandas may have written 100000 as 1e+05 or 100000.0."""
     if (labels := to_labels(names)).dtype.kind == "i":
         return labels
+    if len(errors := labels[labels.isin(SHEET_ERRORS)]):
+        raise file.error(f'the id "{errors[0]}" {SHEET_ERROR_CAUSE}')
     if len(rounded := labels[labels.str.fullmatch(_ROUNDED)]):
         cause = f'the id "{rounded[0]}" has been rounded, as spreadsheets do to long numbers'
         raise file.error(f"{cause}, and digits were lost; export it again with its ids as text")

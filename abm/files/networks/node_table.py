@@ -11,7 +11,7 @@ from abm.files.networks.column_names import is_node_header, meaning
 from abm.files.networks.labels import refuse_note, to_ids, to_labels
 from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.files.reading import InputFile, Table, fold, is_number, to_values
-from abm.files.reading.cells import find_name, is_word, refuse
+from abm.files.reading.cells import SHEET_ERROR_CAUSE, SHEET_ERRORS, find_name, is_word, refuse
 
 POSITION = "position"  # as `node_id`, this says that row k describes node k
 _MAX_COMPARED = 10_000  # names, in the search for a near match
@@ -23,6 +23,8 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
     table = Table(file, partial(is_node_header, asked=[options.group, options.node_id]))
     table.set_header(_has_header(table, nodes) if file.header is None else file.header)
     frame = table.read()
+    for _, cells in frame.items():
+        refuse(cells, cells.isin(SHEET_ERRORS), SHEET_ERROR_CAUSE)
     # A survey that is its own node table describes each respondent, and not those she named.
     respondents = [n for n in options.source if n in frame and file.has_same_rows(parsed.file)]
     node_id = options.node_id or "".join(respondents) or _find_id_column(frame, nodes, table)

@@ -17,6 +17,9 @@ TEXT = pd.ArrowDtype(pa.string())
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER)
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL"]
+SHEET_ERRORS = ["#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"]
+"""What a spreadsheet writes to CSV for a formula that failed."""
+SHEET_ERROR_CAUSE = "is a spreadsheet's error; correct the cell, or empty it"
 _LIKE_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import zip_longest
 
-from abm.files.reading.cells import fold, is_number, is_word
+from abm.files.reading.cells import SHEET_ERRORS, fold, is_number, is_word
 
 Row = list[str]
 HeaderTest = Callable[[Row, list[Row]], bool]
@@ -46,6 +46,7 @@ def comment_pattern(lines: list[str], separator: str) -> str:
     numbered = 2 * sum(line.lstrip(' \t"')[:1].isdigit() for line in lines) > len(lines)
     next_cell = r"[ \t]" if separator == " " else re.escape(separator)
     row = "[,;]" if numbered else rf"[,;]|\w.*{next_cell}"
+    row += "".join(f"|{re.escape(error[1:])}" for error in [*SHEET_ERRORS, "#N/A"])
     return rf"[ \t]*(?:[#%](?!{row})|{_REMARK})"
 
 

@@ -1,6 +1,8 @@
 """Workbooks and DataFrames give what the same table gives as CSV."""
 
 import datetime
+import re
+import zipfile
 
 import networkx as nx
 import openpyxl
@@ -115,3 +117,66 @@ def test_our_own_agents_table_is_a_node_table(tmp_path):
     write_csv(model.agent_frame(), tmp_path / "agents.csv", index=True)
     network = abm.load_network(tmp_path / "edges.csv", nodes=tmp_path / "agents.csv")
     assert network.attributes["group"].to_dict() == model.agent_frame()["group"].to_dict()
+
+
+@pytest.mark.parametrize("read", [abm.load_network, read_table])
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("#REF!", "holds the error #REF!"),
+        ("#N/A", "holds the error #N/A"),
+        ("=1+1", "holds a formula that was never calculated"),
+    ],
+)
+def test_a_cell_with_no_value_is_named(workbook, read, cell, cause):
+    path = workbook(Ties=[[None, "a", "b"], ["a", 0, 1], ["b", cell, 0]])
+    with pytest.raises(InputError, match=f'book.xlsx, sheet "Ties", cell B3: {cause}'):
+        read(path)
+
+
+def with_formula(path, cell, calculated):
+    """Put the XML of a cell in place of the workbook's formula, as other programs write it."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in members.items():
+            text = text.replace('fullCalcOnLoad="1"', "") if calculated else text
+            archive.writestr(name, re.sub('<c r="B2".*?</c>', f'<c r="B2" {cell}</c>', text))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [("><f>1+1</f><v>2</v>", "2"), ("><f>1-1</f><v>0</v>", "0"), ('t="str"><f>""</f><v/>', "")],
+)
+def test_a_formula_counts_as_its_stored_result(workbook, cell, expected):
+    path = with_formula(workbook(Data=[["name", "cost"], ["a", "=1"]]), cell, calculated=True)
+    assert read_table(path, expect=["name", "cost"])["cost"].tolist() == [expected]
+
+
+@pytest.mark.parametrize("cell", ["><f>1+1</f><v>0</v>", 't="str"><f>1+1</f>'])
+def test_what_libraries_store_for_a_formula_is_no_result(workbook, cell):
+    path = with_formula(workbook(Data=[["name", "cost"], ["a", "=1"]]), cell, calculated=False)
+    with pytest.raises(InputError, match="cell B2: holds a formula that was never calculated"):
+        read_table(path)
+
+
+def test_a_failed_look_up_is_a_missing_attribute_and_other_sheets_do_not_matter(workbook):
+    nodes = [["id", "age"], [1, 14], [2, "#N/A"]]
+    path = workbook(Edges=[["from", "to"], [1, 2]], Nodes=nodes, Scratch=[["#REF!"]])
+    assert abm.load_network(path, nodes=path).attributes["age"].isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("edges", "nodes"),
+    [
+        ("from,to\n1,2\n#REF!,3\n2,3\n3,1\n", None),
+        ("from,to\nann,bob\nbob,#REF!\n", None),
+        ("from,to\n1,2\n", "id,party\n1,left\n2,#REF!\n"),
+    ],
+)
+def test_an_error_that_was_saved_as_csv_is_no_node_and_no_group(tmp_path, edges, nodes):
+    (tmp_path / "edges.csv").write_text(edges)
+    (tmp_path / "nodes.csv").write_text(nodes or "")
+    with pytest.raises(InputError, match=""" "#REF!" is a spreadsheet's error"""):
+        abm.load_network(tmp_path / "edges.csv", nodes=nodes and tmp_path / "nodes.csv")
