@@ -40,9 +40,11 @@ def load_network(
     component: Annotated[Literal["largest"] | None, Param("The component to keep.")] = None,
     missing: Annotated[Column, Param("The mark for nobody, such as NA; or false.")] = None,
     header: Annotated[bool | None, Param("Whether the first row names the columns.")] = None,
+    row_names: Annotated[bool | None, Param("Whether the header skips the first column.")] = None,
     matrix: Annotated[bool | None, Param("Whether the table is an adjacency matrix.")] = None,
     two_mode: Annotated[bool | None, Param("Whether ties join two kinds of node.")] = None,
     node_id: Annotated[Column, Param('The node table\'s column of ids, or "position".')] = None,
+    node_row_names: Annotated[bool | None, Param("As row_names, for the node table.")] = None,
     sheet: Annotated[str | None, Param("The workbook's sheet of edges.")] = None,
     node_sheet: Annotated[str | None, Param("The workbook's sheet of nodes.")] = None,
     encoding: Annotated[str, Param("The files' text encoding.")] = "utf-8",
@@ -83,7 +85,9 @@ def _load(path: TableSource, options: ReadOptions) -> SparseNetwork:
     parsed = parse_file(file, options)
     if options.nodes is not None:
         add_node_table(parsed, node_file := _open_node_file(options), options)
-    elif options.node_id or options.node_sheet or options.node_encoding:
+    elif any(
+        given is not None for name, given in vars(options).items() if name.startswith("node_")
+    ):
         raise file.error("that keyword needs a node table; give one with nodes=")
     if not len(parsed.nodes):
         raise file.error("holds no nodes")

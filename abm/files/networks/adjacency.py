@@ -28,7 +28,7 @@ def read_adjacency(table: Table, options: ReadOptions) -> ParsedNetwork | None:
     if not options.matrix and (is_list or 2 * is_text[1:, 1:].sum() >= is_text[1:, 1:].size):
         return None
 
-    top = first if table.width > len(first) else first[1:]  # R may leave out the corner
+    top = first if first[0] and table.width > len(first) else first[1:]  # R leaves out the corner
     shared = set(map(_r_spelling, top)) & {_r_spelling(row[0]) for row in rest}
     # It is labelled if most rows start with a column's name, or if all such names start a row.
     labelled = max(1, len(rest) // 2) < len(shared) and len(rest) <= len(top)

@@ -76,6 +76,7 @@ def _choose_relation(ties: Ties, parsed: ParsedNetwork, wanted: list[str]) -> Ti
     unknown = [name for name in wanted if name.casefold() not in {*known, "all"}]
     if unknown or (len(known) > 1 and not wanted):
         choices = {f'you want "{name}"': {"relation": name} for name in names[:12]}
+        choices["every relation is a tie, and they add up"] = {"relation": "all"}
         doubt = f'has no relation "{unknown[0]}"' if unknown else f"holds {len(known)} relations"
         raise parsed.file.question(f'{doubt}; choose one, list several, or add up "all"', choices)
     chosen = {name.casefold() for name in wanted} & known or known

@@ -24,7 +24,7 @@ _MEANINGS = {
     "relation": "(?:edge|tie|link)?(?:relation(?:ship)?|layer|kind|type)+",
     "tie": "tie|sentiment|interaction(?:type)?",  # a relation, if it holds text
     "id": "id",
-    "row": r"|unnamed\d*|row(?:id|name|number)?",
+    "row": r"|unnamed(?:0\d*)?|row(?:id|name|number)?",  # pandas counts "Unnamed: 0" and on
     "time": "t|ts|unixts|year|month|week|day|wave|(?:start|end)?(?:date|time)+(?:stamp|set)?",
     "remark": "index|edgeid|suid|(?:networkx)?key|interval|.+label|label.+"
     "|notes?|comments?|urls?|colou?r|width|style|opacity|selected|dynamicfilter",

@@ -15,6 +15,7 @@ from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.files.reading import fold, is_number, to_numbers
 from abm.files.reading.cells import MISSING, find_name, refuse
 
+_MAX_OFFERED = 12  # columns, in one question
 _DIRECTIONS = ("directed", "undirected", "mutual")
 _MARKS = dict.fromkeys(["true", "t", "yes", "y", "x", "+", "positive"], "1")
 _MARKS |= dict.fromkeys(["false", "f", "no", "n"], "0") | dict.fromkeys(["-", "negative"], "-1")
@@ -81,22 +82,28 @@ def _ask_about_numbers(
     numbers = {name: numbers_in(cells) for name, cells in others.items() if meaning(name) in vague}
     if not (unknown := [name for name, values in numbers.items() if (values != 1).any()]):
         return
-    # No choice may make a tie of a negative number, or of the 0 in a lone column of 0 and 1.
+    # No choice may turn the negative numbers of a possible rating into ties.
     signed = [name for name in unknown if numbers[name].min() < 0]
-    yes_or_no = any(np.isin(numbers[name], (0, 1)).all() for name in unknown)
+    yes_or_no = [name for name in unknown if np.isin(numbers[name], (0, 1)).all()]
     choices: Choices = {}
-    for name in (signed or [*filter(None, [weight]), *unknown])[:5]:
-        when = f"{name} holds weights" + (" and no other number matters" if name == weight else "")
-        choices[when] = {"weight": as_keyword(name)} | ({"negative": "drop"} if signed else {})
-    if not (signed or weight or yes_or_no):
-        choices[f"{unknown[-1]} holds times"] = {"time": as_keyword(unknown[-1])}
-        choices["every row counts as 1"] = {"weight": "none"}
+    if weight:
+        choices[f"{weight} holds weights and no other number matters"] = {"weight": weight}
+    for name in (signed or unknown)[:_MAX_OFFERED]:
+        drop = {"negative": "drop"} if signed else {}
+        choices[f"{name} holds weights"] = {"weight": as_keyword(name)} | drop
+    if not (signed or weight):
+        for name in [name for name in unknown if name not in yes_or_no][-1:]:
+            choices[f"{name} holds times"] = {"time": as_keyword(name)}
+        even = f", even where {yes_or_no[0]} says no or 0" if yes_or_no else ""
+        choices[f"every row counts as 1{even}"] = {"weight": "none"}
     if parsed.readings:  # the ends were assumed, so each choice says so
         (ties, ends), *rest = parsed.readings.items()
         choices = {f"{ties}, and {when}": ends | words for when, words in choices.items()}
         # Signs, or yes and no, are not nodes, though they may be the entries of a matrix.
         choices |= {when: k for when, k in rest if "matrix" in k or not (signed or yes_or_no)}
     doubt = f'nothing says what the numbers in "{(signed or unknown)[0]}" mean'
+    if signed and not weight:
+        doubt += "; delete them if they do not tell friends from enemies"
     raise parsed.file.question(doubt, choices)
 
 

@@ -30,7 +30,10 @@ def read_edge_list(table: Table, options: ReadOptions) -> ParsedNetwork:
     konect = KONECT.search(table.comments)
     header = not konect and (table.has_header if options.header is None else options.header)
     names = [] if header else _implied_names(table, options, bool(konect))
-    table.set_header(header, names, allow_repeats=True)
+    row_names = options.row_names
+    if row_names is None and len(table.rows[0]) == 2 and "3" in (options.weight, options.time):
+        row_names = False  # the two names are the ends', so the third column is not one of them
+    table.set_header(header, names, allow_repeats=True, row_names=row_names)
     first = table.read(first_block=True)
     # networkx may end each line with a dict, whose keys then count as further columns.
     dicts = first.columns[-1] if first.iloc[:, -1].str.match(r"\{['}]").any() else ""

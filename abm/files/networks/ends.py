@@ -94,6 +94,8 @@ def _readings(first: pd.DataFrame, able: list[str], table: Table, share: ShareVa
         by_name = numbered[1:] and (person in numeric or not linked)
         if (named := numbered if by_name else linked or able[able.index(person) + 1 :])[1:]:
             columns = {"source": as_keyword(person), "target": list(map(as_keyword, named))}
+            if "," in "".join(named):  # a command and the page separate the targets by commas
+                columns["target"] = [table.names.index(name) + 1 for name in named]
             when = f"a row has a person and those she named under {', '.join(named):.80}"
             survey = {when: columns | {"directed": True}}
             is_likely = linked and (by_name or person not in numeric)

@@ -34,7 +34,10 @@ def parse_file(file: InputFile, options: ReadOptions) -> ParsedNetwork:
     """Parse a file of any format into a table of nodes and a table of edges."""
     ends = options.source or options.target
     if parser := None if file.separator else _find_parser(file, options):
-        parsed, unused = parser(file), options.matrix or options.header is not None
+        parsed, unused = (
+            parser(file),
+            options.matrix or {options.header, options.row_names} != {None},
+        )
     else:
         options.header = file.header if options.header is None else options.header
         asked = [options.weight, options.time, *options.source, *options.target]

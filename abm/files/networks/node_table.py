@@ -21,7 +21,8 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
     """Add the table's attributes, and put the nodes in its order. It must list every node."""
     nodes = parsed.nodes.index.astype(str)
     table = Table(file, partial(is_node_header, asked=[options.group, options.node_id]))
-    table.set_header(_has_header(table, nodes) if file.header is None else file.header)
+    header = _has_header(table, nodes) if file.header is None else file.header
+    table.set_header(header, row_names=options.node_row_names)
     frame = table.read()
     for _, cells in frame.items():
         refuse(cells, cells.isin(SHEET_ERRORS), SHEET_ERROR_CAUSE)

@@ -53,7 +53,7 @@ def comment_pattern(lines: list[str], separator: str) -> str:
 def title_length(rows: list[Row], separator: str, is_header: HeaderTest) -> int:
     """Count the rows above the header or, if there is none, above the first row that fits."""
     width = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1])[0]
-    fitting = []
+    fitting, short_headers = [], []
     for k, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         below = rows[k + 1 :]
         names_below = {cell for other in below for cell in other[:2] if is_word(cell)}
@@ -64,10 +64,12 @@ def title_length(rows: list[Row], separator: str, is_header: HeaderTest) -> int:
             if is_header(row, below):
                 return k
             fitting.append(k)
+        elif row[1:] and len(row) < width and is_header(row, below):
+            short_headers.append(k)  # some columns have no name
         if is_data:
             break
     headers = [k for k in fitting if looks_like_header(rows[k], rows[k + 1 :])]
-    return (headers[-1:] or fitting or [0])[0]
+    return (headers[-1:] or short_headers[-1:] or fitting or [0])[0]
 
 
 def looks_like_header(row: Row, below: list[Row]) -> bool:

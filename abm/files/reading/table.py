@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow
 
+from abm.errors import AmbiguousFileError, InputError
 from abm.files.csv_output import from_text
 from abm.files.reading import dialect
 from abm.files.reading.cells import TEXT, fold
@@ -51,7 +52,10 @@ def read_table(
     names = set(map(fold, expect))
     file = open_input(path, encoding, sheet)
     table = Table(file, lambda row, _: len(names & set(map(fold, row))) >= min(2, len(row)))
-    table.set_header(True)
+    try:
+        table.set_header(True)
+    except AmbiguousFileError as question:  # whose keywords only `load_network` takes
+        raise InputError(question.doubt) from None
     return table.read()
 
 
@@ -79,11 +83,15 @@ class Table:
         self._comment = re.compile(comment)
 
         found = dict(islice(self._parse(self._tidy(text), 1, strict=False), _SAMPLE_ROWS))
-        if not (rows := list(found.values())):
+        if not (rows := list(map(_trimmed, found.values()))):
             raise file.error("is empty")
         title = 0 if is_frame else dialect.title_length(rows, self.separator, is_header)
         self._lines, self.rows = list(found)[title:], rows[title:]
         self.line, self.width = self._lines[0], max(map(len, self.rows))
+        # Empty cells at a row's end count here, since `From,To,` has a third column with no name.
+        written = self.rows if self.separator == " " else list(found.values())[title:]
+        self._cell_counts = list(map(len, written))
+        self._is_quoted = all(lines[k - 1].startswith('"') for k in self._lines)
         if self.width > MAX_COLUMNS:
             raise file.error(f"has more than {MAX_COLUMNS:,} columns")
 
@@ -95,23 +103,29 @@ class Table:
         for names in map(_trimmed, (last.split(self.separator), last.split())):
             if not self.has_header and len(names) == self.width and is_header(names, self.rows):
                 self.rows, self._lines = [names, *self.rows], [self.line, *self._lines]
+                self._cell_counts.insert(0, len(names))
                 self.has_header = True
         file.first_rows = self.rows[:4]
 
     def set_header(
-        self, header: bool, names: Sequence[str] = (), allow_repeats: bool = False
+        self,
+        header: bool,
+        names: Sequence[str] = (),
+        allow_repeats: bool = False,
+        row_names: bool | None = None,
     ) -> None:
         """Say whether the first row is a header, and name the columns by `names` or by it.
 
-        A column without a name of its own is `column 1`, `column 2` and so on.
+        A column without a name of its own is `column 1`, `column 2` and so on. `row_names`
+        says whether the header lacks a name for the first column, as R's `write.table` has it.
         """
         self.header, body = (self.rows[0], self.rows[1:]) if header else ([], self.rows)
         if not body:
             raise self.file.error("has no rows below its header")
         self._body_line = self._lines[-len(body)]
-        starts = [row[0] for row in body if len(row) == len(self.header) + 1]
-        if header and starts[1:] and starts == [str(k + 1) for k in range(len(body))]:
-            self.header = ["", *self.header]  # R's write.table gives its row numbers no name
+        self._most_cells = len(names) or self.width
+        if header and not names:
+            self._complete_header(row_names)
         if self.header[:1] == [""]:
             self.header = ["row name", *self.header[1:]]
         names = names or self.header or [""] * self.width
@@ -123,6 +137,30 @@ class Table:
             unique[name.casefold()] = name
         self.names = list(unique.values())
         self._unnamed = set(self.names) - set(names)
+
+    def _complete_header(self, row_names: bool | None) -> None:
+        """Give the header an empty name for each column that it leaves out."""
+        keyword = f"{self.file.keyword_prefix}row_names"
+        own, *below = self._cell_counts
+        is_one_short = len(below) > 1 and set(below) == {own + 1} == {self.width}
+        if row_names is None and is_one_short:
+            if not self._is_quoted:  # R quotes its names, unless it is told not to
+                doubt = (
+                    "the header has one name too few; add the name, or put quotes around any cell "
+                    f'that holds "{self.separator}"'
+                )
+                choices = {
+                    "the last column has no name": {keyword: False},
+                    "the first column has no name, as R writes it": {keyword: True},
+                }
+                raise self.file.question(doubt, choices, self.line)
+            row_names = True
+        if row_names:
+            if len(self.header) >= max(below):
+                raise self.file.error(f"every column has a name, so {keyword}= does not apply")
+            self.header = ["", *self.header]
+        self._most_cells = max(own + is_one_short, len(self.header))
+        self.header = self.header + [""] * (min(self.width, self._most_cells) - len(self.header))
 
     def read(self, skip: Sequence[str] = (), first_block: bool = False) -> pd.DataFrame:
         """Return the rows below the header, without the columns in `skip` or empty unnamed ones."""
@@ -140,6 +178,8 @@ class Table:
                 if first_block:
                     break
         frame = pd.concat(blocks).rename_axis("line")
+        for name in frame.columns.difference(blocks[0].columns):  # which began further down
+            frame[name] = frame[name].fillna("")
         frame.attrs = {"file": self.file}
         empty = [name for name in self._unnamed if name in frame and (frame[name] == "").all()]
         return frame.drop(columns=empty) if empty else frame
@@ -197,12 +237,18 @@ class Table:
 
     def _split_with_csv(self, text: str, line: int) -> pd.DataFrame:
         """Split a block slowly, coping with comments, short rows and line breaks in cells."""
-        rows, width = dict(self._parse(text, line, strict=True)), len(self.names)
+        rows = {number: _trimmed(row) for number, row in self._parse(text, line, strict=True)}
         for number, row in rows.items():
-            if len(row) > width:
-                cause = f'expected {width} cells; one with "{self.separator}" needs quotes'
+            if len(row) > self._most_cells:
+                cause = (
+                    f'expected {self._most_cells} cells; one with "{self.separator}" needs quotes, '
+                    "and a remark needs a column with a name"
+                )
                 raise self.file.error(cause, number)
-            row += [""] * (width - len(row))
+            while len(self.names) < len(row):  # an unnamed column that was empty so far
+                self.names.append(f"column {len(self.names) + 1}")
+        for row in rows.values():
+            row += [""] * (len(self.names) - len(row))
         return pd.DataFrame(rows.values(), list(rows), self.names, dtype=TEXT)
 
     def _parse(self, text: str, line: int, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -213,8 +259,8 @@ class Table:
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
         try:
             for row in reader:
-                if cells := _trimmed(row):
-                    yield line, cells
+                if any(map(str.strip, row)):
+                    yield line, row
                 line = first + reader.line_num
         except csv.Error:
             raise self.file.error("a quote is never closed, or text follows it", line) from None

@@ -32,16 +32,56 @@ ALL_PAIRS = "".join(
 )
 PATH = {"1-2": 1, "2-3": 1, "3-4": 1}
 CASES = {
-    "every pair": ("ego,alter,asks\n" + ALL_PAIRS, ["."], PATH),
+    "every pair": ("ego,alter,asks\n" + ALL_PAIRS, ["holds weights"], PATH),
     "every pair, no header": (ALL_PAIRS, ["column 3 holds weights"], PATH),
     "every pair, in words": (
         "from,to,knows\n" + ALL_PAIRS.replace(",0\n", ",FALSE\n").replace(",1\n", ",TRUE\n"),
         ["knows holds weights"],
         PATH,
     ),
-    "a label of 0 or 1": ("source,target,label\n" + ALL_PAIRS, ["."], PATH),
+    "a label of 0 or 1": ("source,target,label\n" + ALL_PAIRS, ["holds weights"], PATH),
     "a length of time": ("from,to,talk time\na,b,7\n", ["holds weights"], {"a-b": 7}),
-    "Y or N": ("from,to,knows\na,b,Y\nb,c,N\n", ["."], {"a-b": 1}),
+    "Y or N": ("from,to,knows\na,b,Y\nb,c,N\n", ["holds weights"], {"a-b": 1}),
+    "yes or no about a tie": (
+        "from,to,Mutual?\na,b,Yes\nb,a,Yes\nb,c,No\n",
+        ["even where Mutual. says no"],
+        {"a-b": 2, "b-c": 1},
+    ),
+    "yes or no beside times": (
+        "from,to,at,indoors\na,b,20,1\nb,c,40,0\n",
+        ["at holds times", "counts as 1"],
+        {"a-b": 1, "b-c": 1},
+    ),
+    "negative numbers beside weights": (
+        "from,to,weight,age gap\na,b,2,-4\nb,c,3,1\n",
+        ["^weight holds"],
+        {"a-b": 2, "b-c": 3},
+    ),
+    "relations that are all ties": (
+        "from,to,kind\na,b,email\nb,c,phone\n",
+        ["every relation"],
+        {"a-b": 1, "b-c": 1},
+    ),
+    "a last column with no name": (
+        "From,To,\n1,3,2\n2,4,3\n",
+        ["column 3 holds weights"],
+        {"1-3": 2, "2-4": 3},
+    ),
+    "a last column with no name, below names": (
+        "Source;Target;;\nAnn;Bob;;5\nBob;Cy;;2\n",
+        ["column 4 holds weights"],
+        {"Ann-Bob": 5, "Bob-Cy": 2},
+    ),
+    "a header that stops short": (
+        "From To\n1 3 2\n2 4 3\n",
+        ["last column", "column 3 holds weights"],
+        {"1-3": 2, "2-4": 3},
+    ),
+    "R's row names with no quotes": (
+        "From\tTo\n1\t3\t2\n5\t4\t3\n",
+        ["as R writes"],
+        {"2-3": 1, "3-4": 1},
+    ),
     "nobody at either end": (
         "ego,alter\n1,2\nNA,3\nNA,NA\n4,1\n",
         ["nobody"],
@@ -88,7 +128,11 @@ CASES = {
     "nobody, as a code": ("ego,alter\n1,2\n2,3\n3,4\n4,-99\n", ["nobody"], PATH),
     "nobody, as a dash": ("ego,alter\nann,bob\nbob,-\n", ["nobody"], {"ann-bob": 1}),
     "a German table": ("Quelle;Ziel;Typ\na;b;Gerichtet\n", ["have a direction"], {"a>b": 1}),
-    "yes or no first": ("asks,boss,aide\n1,p,q\n0,q,r\n0,r,p\n", ["boss to aide", "."], {"p-q": 1}),
+    "yes or no first": (
+        "asks,boss,aide\n1,p,q\n0,q,r\n0,r,p\n",
+        ["boss to aide", "holds weights"],
+        {"p-q": 1},
+    ),
     "a survey with its ids second": (
         "sex,pupil,pick_1,pick_2\nf,1,2,3\nm,2,3,\nf,3,,\n",
         ["she named"],
@@ -222,7 +266,7 @@ def test_whole_weights_from_networkx_ask_and_then_come_back(tmp_path, seed):
     [
         ([4, 7], "counts as 1", {"a-b": 1, "b-c": 1}),
         ([4, 7], "holds weights", {"a-b": 4, "b-c": 7}),
-        ([1, 0], ".", {"a-b": 1}),
+        ([1, 0], "holds weights", {"a-b": 1}),
         ([4, -7], ".", {"a-b": 4}),
     ],
 )
@@ -265,7 +309,7 @@ def test_what_no_keyword_can_mend_is_refused_without_a_call(load, text, cause):
 @pytest.mark.parametrize(
     ("name", "answer", "nodes", "edges"),
     [
-        ("krackhardt_advice.csv", ".", 21, 145),
+        ("krackhardt_advice.csv", "holds weights", 21, 145),
         ("Krackhardt_High-tech_managers.paj", "gives_advice_to", 21, 190),
         ("Zachary_Karate_Club.dl", "ZACHE", 34, 78),
         ("hospital_contacts.dat.gz", "column 2 to column 3", 75, 1139),

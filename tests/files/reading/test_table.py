@@ -69,6 +69,7 @@ def test_a_cell_that_starts_with_a_hash_is_not_a_comment(read):
         ("a,b\n", "no rows below"),
         ("a,A\n1,2\n", "line 1: two columns"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: expected 2 cells"),
+        ("a,b\n1,2,5\n2,4,5\n", "line 1: the header has one name too few"),
         ('a,b\n1,2\n3,"4\n5,6\n', "line 3: a quote is never closed"),
         ("a,b\n1,\0\n", "line 2: holds a NUL"),
         pytest.param("a" * 1_000_001, "line 1: has a line of more than", id="long line"),
