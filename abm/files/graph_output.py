@@ -5,7 +5,7 @@ block of rows at a time.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -24,6 +24,8 @@ _XML_TYPES = {
     "mixed-integer-float": "double",
 }
 """The type in both formats for each kind of column that pandas infers. Any other is a string."""
+_DRAWN_BY_GEPHI = {"size", "color", "r", "g", "b", "z", "xpos", "ypos", "zpos", "nodelabel"}
+"""Gephi takes a GraphML attribute with such a name for a way to draw, and gives it no column."""
 _ENTITIES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -37,7 +39,8 @@ def write_graph(network: Network, nodes: pd.DataFrame, path: Path, description: 
         The ties.
     nodes
         A row for each node, in the network's order and indexed by label. The columns `x` and `y`
-        are its position, and the others its attributes. An empty cell is left out.
+        are its position, and the others its attributes. An empty cell is left out. A column
+        `label`, in any letter case, is what Gephi shows beside each node.
     path
         The file to write.
     description
@@ -52,6 +55,9 @@ def write_graph(network: Network, nodes: pd.DataFrame, path: Path, description: 
     if len(set(ids)) < len(ids):
         twice = pd.Index(ids)[pd.Index(ids).duplicated()][0]
         raise InputError(f'two nodes would both be "{twice}" in a graph file; rename one of them')
+    if "label" not in nodes:  # Gephi knows only this spelling
+        spellings = [name for name in nodes if str(name).lower() == "label"]
+        nodes = nodes.rename(columns=dict.fromkeys(spellings[:1], "label"))
     parts = _gexf if path.suffix.lower() == ".gexf" else _graphml
     with path.open("w", encoding="utf-8", newline="\n") as stream:
         stream.write('<?xml version="1.0" encoding="UTF-8"?>\n')
@@ -87,18 +93,27 @@ def _graphml(
     network: Network, nodes: pd.DataFrame, ids: list[str], description: str
 ) -> Iterator[str]:
     yield f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n<desc>{description}</desc>\n'
+    # The keys are not the usual d0, d1 and so on, since some versions of Gephi take d3 for a label.
     for key, (name, column) in enumerate(nodes.items()):
-        kind = _xml_type(column)
-        yield f'<key id="d{key}" for="node" attr.name="{_escaped(name)}" attr.type="{kind}"/>\n'
+        title, kind = _escaped(_name_for_gephi(name, nodes.columns)), _xml_type(column)
+        yield f'<key id="a{key}" for="node" attr.name="{title}" attr.type="{kind}"/>\n'
     yield '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n'
     yield f'<graph edgedefault="{_direction(network)}">\n'
-    cells = _cells(nodes, lambda key, text: f'<data key="d{key}">{text}</data>')
+    cells = _cells(nodes, lambda key, text: f'<data key="a{key}">{text}</data>')
     for id_, values in zip(ids, cells, strict=True):
         yield f'<node id="{id_}">{values}</node>\n'
     for source, target, weight in _ties(network, ids):
         data = f'<data key="weight">{weight}</data>'
         yield f'<edge source="{source}" target="{target}">{data}</edge>\n'
     yield "</graph>\n</graphml>\n"
+
+
+def _name_for_gephi(name: Hashable, taken: pd.Index) -> Hashable:
+    """Return a name under which Gephi keeps a GraphML attribute, such as `node_size` for `size`."""
+    if str(name).lower() in _DRAWN_BY_GEPHI:
+        while name in taken:
+            name = f"node_{name}"
+    return name
 
 
 def _direction(network: Network) -> str:

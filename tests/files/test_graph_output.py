@@ -74,3 +74,26 @@ def test_labels_that_would_be_written_alike_are_refused():
     network = SparseNetwork.from_graph(nx.Graph([(1, "1")]))
     with pytest.raises(abm.InputError, match='both be "1"'):
         write_graph(network, pd.DataFrame({"x": 0, "y": 0}, network.labels), Path("a.gexf"))
+
+
+def written(kind, **columns):
+    network = SparseNetwork.from_graph(nx.path_graph(["a", "b"]))
+    write_graph(
+        network,
+        pd.DataFrame({"x": 0.0, "y": 0.0, **columns}, network.labels),
+        path := Path(f"a.{kind}"),
+    )
+    return READERS[kind](path).nodes["a"]
+
+
+@each_format
+@pytest.mark.parametrize("name", ["label", "Label", "LABEL"])
+def test_a_column_of_labels_labels_the_nodes(kind, name):
+    assert written(kind, **{name: ["Ann", "Bob"]})["label"] == "Ann"
+
+
+def test_graphml_renames_what_gephi_would_take_for_a_way_to_draw():
+    columns = {"size": 30, "color": "green", "node_color": "own", "b": 0.5}
+    kept = {"node_size": 30, "node_node_color": "green", "node_color": "own", "node_b": 0.5}
+    assert written("graphml", **columns) == {"x": 0, "y": 0, **kept}
+    assert written("gexf", **columns).items() >= columns.items()
