@@ -98,3 +98,23 @@ def test_a_link_asks_for_its_node_table_and_says_if_its_groups_are_lost(client, 
     assert "ties.csv and the node table people.csv" in other.opened["notice"]
     other.upload("edges", "ties.csv", EDGES)
     assert '"party"' in other.ask("use_upload", options={}, group="random")["notice"]
+
+
+@pytest.mark.parametrize(
+    ("text", "answers", "edges"),
+    [
+        ("0 1 0 10\n1 0 9 10\n0 1 0 10\n10 10 10 0\n", ["no answer"], "3 arcs"),
+        ("0 1 0 10\n1 0 9 10\n0 1 0 10\n10 10 10 0\n", ["is a weight"], "10 arcs"),
+        ("from,to\nAnn,Bob\nBob,ann\n", ["one person"], "1"),
+        ("from to\n1 3 2\n2 3 4\n", ["last column", "holds weights"], "2"),
+        ("from,to,Mutual?\na,b,Yes\nb,c,No\n", ["counts as 1"], "2"),
+        ('name,"friend, 1","friend, 2"\n1,2,3\n2,1,\n3,,\n4,,\n', ["she named"], "3 arcs"),
+    ],
+)
+def test_the_buttons_lead_to_the_network(client, text, answers, edges):
+    client.upload("edges", "ties.txt", text)
+    options = {}
+    for answer in answers:
+        (chosen,) = [sets for when, sets in client.preview(options)["answers"] if answer in when]
+        options |= chosen
+    assert dict(client.preview(options)["facts"])["edges"].split(",")[0] == edges

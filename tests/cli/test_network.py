@@ -81,3 +81,11 @@ def test_run_says_when_it_has_guarded_a_cell(capsys, handle, told):
     assert main(["run", "deffuant", "network=h.csv", "--rounds", "1", "--agents", "a.csv"]) == 0
     assert ("apostrophe was put before 1 cell" in capsys.readouterr().out) == told
     assert main(["network", "h.csv", "nodes=a.csv"]) == 0
+
+
+def test_the_command_for_several_codes_can_be_copied(capsys):
+    Path("class.dat").write_text("0 1 0 10\n1 0 9 10\n0 1 0 10\n10 10 10 0\n")
+    assert main(["network", "class.dat"]) == 2
+    assert "abm network class.dat missing=9,10\n" in capsys.readouterr().err
+    assert main(["network", "class.dat", "missing=9,10"]) == 0
+    assert "3 arcs" in capsys.readouterr().out

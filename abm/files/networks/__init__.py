@@ -38,12 +38,15 @@ def load_network(
     relation: Annotated[Several, Param('Which relations to read, or "all".')] = None,
     negative: Annotated[Literal["drop"] | None, Param("What to do with negative ties.")] = None,
     component: Annotated[Literal["largest"] | None, Param("The component to keep.")] = None,
-    missing: Annotated[Column, Param("The mark for nobody, such as NA; or false.")] = None,
+    missing: Annotated[Several, Param("The marks for nobody or no answer; or false.")] = None,
+    ignore_case: Annotated[bool | None, Param("Whether Ann and ann are one node.")] = None,
+    drop_blank: Annotated[Several, Param("Leave out the nodes that lack this attribute.")] = None,
     header: Annotated[bool | None, Param("Whether the first row names the columns.")] = None,
     row_names: Annotated[bool | None, Param("Whether the header skips the first column.")] = None,
     matrix: Annotated[bool | None, Param("Whether the table is an adjacency matrix.")] = None,
     two_mode: Annotated[bool | None, Param("Whether ties join two kinds of node.")] = None,
     node_id: Annotated[Column, Param('The node table\'s column of ids, or "position".')] = None,
+    node_missing: Annotated[Several, Param("The node table's marks for no answer.")] = None,
     node_row_names: Annotated[bool | None, Param("As row_names, for the node table.")] = None,
     sheet: Annotated[str | None, Param("The workbook's sheet of edges.")] = None,
     node_sheet: Annotated[str | None, Param("The workbook's sheet of nodes.")] = None,
@@ -86,7 +89,7 @@ def _load(path: TableSource, options: ReadOptions) -> SparseNetwork:
     if options.nodes is not None:
         add_node_table(parsed, node_file := _open_node_file(options), options)
     elif any(
-        given is not None for name, given in vars(options).items() if name.startswith("node_")
+        given not in (None, []) for name, given in vars(options).items() if name.startswith("node_")
     ):
         raise file.error("that keyword needs a node table; give one with nodes=")
     if not len(parsed.nodes):

@@ -9,6 +9,7 @@ import pandas as pd
 from abm.files.networks.column_names import meaning, named_ends
 from abm.files.networks.edge_attributes import cell_value, to_weights
 from abm.files.networks.labels import to_labels
+from abm.files.networks.matrix_codes import USUAL_CODES
 from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.files.reading import Table, fold, is_number
 from abm.files.reading.cells import is_word, refuse
@@ -21,7 +22,9 @@ def read_adjacency(table: Table, options: ReadOptions) -> ParsedNetwork | None:
     """Read a table as a matrix if its labels or its entries show that it is one."""
     first, *rest = table.rows
     size = min(table.width, _EXAMINED)
-    value = cache(lambda cell: 0 if cell in _BLANKS else cell_value(cell))
+    # Marks that are numbers stay for `drop_codes`, which compares them as numbers.
+    blanks = _BLANKS + [mark for mark in options.missing if not is_number(mark)]
+    value = cache(lambda cell: 0 if cell in blanks else cell_value(cell))
     values = np.array([list(map(value, (row + [""] * size)[:size])) for row in table.rows])
     is_text = np.isnan(values)
     is_list = named_ends(first) or "weight" in map(meaning, first[2:3])
@@ -42,19 +45,29 @@ def read_adjacency(table: Table, options: ReadOptions) -> ParsedNetwork | None:
         header = labelled or is_text[0].any() or (numbered and len(rest) != table.width - 1)
     has_side = bool(header and (labelled or not first[0] or is_text[1:, 0].any()))
     entries = values[int(header) :, int(has_side) :]
-    if options.matrix or (labelled and header) or _cannot_be_edges(entries, header, has_side):
-        return _read_entries(table, top if has_side else first if header else [], has_side)
+    codes = [*USUAL_CODES, *map(cell_value, options.missing)]
+    if (
+        options.matrix
+        or (labelled and header)
+        or _cannot_be_edges(entries, header, has_side, codes)
+    ):
+        return _read_entries(table, top if has_side else first if header else [], has_side, blanks)
     return None
 
 
-def _cannot_be_edges(entries: np.ndarray, header: bool, has_side: bool) -> bool:
-    """Whether entries are all 0 or 1, or form a square that is symmetric or has no self-loops."""
+def _cannot_be_edges(entries: np.ndarray, header: bool, has_side: bool, codes: list[float]) -> bool:
+    """Whether entries are all 0 or 1, or form a square that only a matrix would.
+
+    Such a square is symmetric or, apart from its `codes`, has no self-loops or only 0 and 1.
+    """
     rows, columns = entries.shape
     if rows < 3 - has_side or columns + has_side < 3:
         return False
     corner = entries[:, :rows]
     square = not has_side and (rows == columns or rows < columns == _EXAMINED)
-    regular = square and (not corner.diagonal().any() or np.array_equal(corner, corner.T))
+    plain = np.where(np.isin(corner, codes), 0, corner)
+    no_loops, yes_or_no = not plain.diagonal().any(), np.isin(plain, (0, 1)).all()
+    regular = square and (no_loops or yes_or_no or np.array_equal(corner, corner.T))
     three_edges = columns == 3 and not header and (entries == entries.round()).all()
     return bool(np.isin(entries, (0, 1)).all() or (regular and not three_edges))
 
@@ -64,7 +77,7 @@ def _r_spelling(name: str) -> str:
     return re.sub(r"\W", ".", re.sub(r"^[xv](?=\d)", "", name.casefold()))
 
 
-def _read_entries(table: Table, top: list[str], has_side: bool) -> ParsedNetwork:
+def _read_entries(table: Table, top: list[str], has_side: bool, blanks: list[str]) -> ParsedNetwork:
     size = len(top) or table.width
     table.set_header(bool(top), ["row"] * has_side + [f"column {k + 1}" for k in range(size)])
     frame = table.read()
@@ -80,13 +93,14 @@ def _read_entries(table: Table, top: list[str], has_side: bool) -> ParsedNetwork
         refuse(labels, ~side.isin(top) | side.duplicated(), "has no column of its own name")
         frame, top = frame.iloc[:, side.get_indexer(top).argsort()], list(labels)
     cells = pd.concat(column for _, column in frame.items()).rename("weight")
-    filled = ~cells.isin(_BLANKS).to_numpy(bool)
+    filled = ~cells.isin(blanks).to_numpy(bool)
     places = np.flatnonzero(filled & (cells != "0").to_numpy(bool))
     weight = to_weights(cells.iloc[places], mixed=True)
     target, source = np.divmod(places[weight != 0], size)
     nodes = pd.DataFrame(index=to_labels(top) if top else range(1, size + 1))
     edges = pd.DataFrame({"weight": weight[weight != 0]})
     parsed = ParsedNetwork(table.file, "adjacency matrix", nodes, source, target, edges)
+    parsed.may_hold_codes = True
     parsed.notes["weights"] = "the entries"
     # If one triangle is left blank, each pair is listed once, and the file states no direction.
     filled = filled.reshape(size, size)

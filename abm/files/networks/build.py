@@ -6,11 +6,11 @@ import pyarrow as pa
 from scipy import sparse
 
 from abm.files.networks.edge_attributes import read_attributes
-from abm.files.networks.parsed import ParsedNetwork, ReadOptions
+from abm.files.networks.matrix_codes import drop_codes
+from abm.files.networks.parsed import ParsedNetwork, ReadOptions, Ties, select
+from abm.files.reading.cells import find_name
 from abm.networks.sparse import SparseNetwork
 from abm.networks.summary import counted
-
-Ties = dict[str, np.ndarray]  # each edge's "source" and "target", and what `read_attributes` gives
 
 
 def build_network(parsed: ParsedNetwork, options: ReadOptions) -> SparseNetwork:
@@ -21,6 +21,9 @@ def build_network(parsed: ParsedNetwork, options: ReadOptions) -> SparseNetwork:
     del parsed.edges  # this text can take more memory than the network will
     pa.default_memory_pool().release_unused()
     ties = _choose_relation(ties, parsed, options.relation)
+    ties = drop_codes(ties, parsed, options)
+    if options.unweighted and not options.negative:
+        ties.pop("weight", None)  # it was read only for its codes, and a negative one counts too
     ties = _apply_signs(ties, parsed, options)
     if options.unweighted:
         ties.pop("weight", None)
@@ -30,7 +33,7 @@ def build_network(parsed: ParsedNetwork, options: ReadOptions) -> SparseNetwork:
     if parsed.is_matrix:
         stated = not _is_symmetric(ties, len(parsed.nodes))
         if not (stated or options.directed):  # each edge stands in both triangles
-            ties = _select(ties, ties["source"] >= ties["target"])
+            ties = select(ties, ties["source"] >= ties["target"])
     # Only arcs can be reversed, so asking for that settles what the file leaves open.
     directed = next(way for way in (options.directed, stated, options.reverse) if way is not None)
     reason = "the file does not say" if stated is None else "as the file says"
@@ -38,6 +41,9 @@ def build_network(parsed: ParsedNetwork, options: ReadOptions) -> SparseNetwork:
     if directed and options.reverse:
         ties["source"], ties["target"] = ties["target"], ties["source"]
         parsed.notes["direction"] += "; arcs reversed"
+
+    if options.drop_blank:
+        ties = _drop_blank(ties, parsed, options.drop_blank)
 
     nodes = parsed.nodes  # plots look for positions under "x" and "y"
     network = SparseNetwork.from_edges(
@@ -54,8 +60,17 @@ def build_network(parsed: ParsedNetwork, options: ReadOptions) -> SparseNetwork:
     return network
 
 
-def _select(ties: Ties, kept: np.ndarray) -> Ties:
-    return {role: values[kept] for role, values in ties.items()}
+def _drop_blank(ties: Ties, parsed: ParsedNetwork, attributes: list[str]) -> Ties:
+    """Leave out the nodes that have no value of one of these attributes, and their ties."""
+    names = [find_name(n, list(parsed.nodes), parsed.file, "node attribute") for n in attributes]
+    kept = parsed.nodes[names].notna().all(axis=1).to_numpy()
+    if not kept.any():
+        raise parsed.file.error(f"no node has a value for {' and '.join(names)}")
+    parsed.nodes = parsed.nodes[kept]
+    parsed.notes["left out"] = f"{counted(int((~kept).sum()), 'node')} with no {' or '.join(names)}"
+    ties = select(ties, kept[ties["source"]] & kept[ties["target"]])
+    position = np.cumsum(kept, dtype=np.int32) - 1
+    return ties | {end: position[ties[end]] for end in ("source", "target")}
 
 
 def _is_symmetric(ties: Ties, size: int) -> bool:
@@ -81,7 +96,7 @@ def _choose_relation(ties: Ties, parsed: ParsedNetwork, wanted: list[str]) -> Ti
         raise parsed.file.question(f'{doubt}; choose one, list several, or add up "all"', choices)
     chosen = {name.casefold() for name in wanted} & known or known
     parsed.notes["relation"] = ", ".join([n for n in names if n.casefold() in chosen][:12])
-    return _select(ties, np.array([name.casefold() in chosen for name in names], bool)[codes])
+    return select(ties, np.array([name.casefold() in chosen for name in names], bool)[codes])
 
 
 def _apply_signs(ties: Ties, parsed: ParsedNetwork, options: ReadOptions) -> Ties:
@@ -99,4 +114,4 @@ def _apply_signs(ties: Ties, parsed: ParsedNetwork, options: ReadOptions) -> Tie
                 doubt, {"the positive ties are the network": {"negative": "drop"}}
             )
         parsed.notes["negative"] = f"{counted(count, 'tie')} dropped"
-    return _select(ties, sign > 0) if count or "sign" in ties or options.unweighted else ties
+    return select(ties, sign > 0) if count or "sign" in ties or options.unweighted else ties

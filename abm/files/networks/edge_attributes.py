@@ -15,7 +15,6 @@ from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.files.reading import fold, is_number, to_numbers
 from abm.files.reading.cells import MISSING, find_name, refuse
 
-_MAX_OFFERED = 12  # columns, in one question
 _DIRECTIONS = ("directed", "undirected", "mutual")
 _MARKS = dict.fromkeys(["true", "t", "yes", "y", "x", "+", "positive"], "1")
 _MARKS |= dict.fromkeys(["false", "f", "no", "n"], "0") | dict.fromkeys(["-", "negative"], "-1")
@@ -33,7 +32,7 @@ def read_attributes(parsed: ParsedNetwork, options: ReadOptions) -> dict[str, np
             roles.setdefault(role, name)
     others = {name: cells for name, cells in edges.items() if name not in roles.values()}
     if not (options.weight or options.unweighted):
-        _ask_about_numbers(parsed, others, roles.get("weight"))
+        _ask_about_numbers(parsed, others, roles.get("weight"), options)
     has_type = "type" in map(meaning, edges) and "arc" not in roles
     if has_type and parsed.directed is options.directed is None and not options.reverse:
         choices = {"ties have a direction": {"directed": True}, "they do not": {"directed": False}}
@@ -42,6 +41,9 @@ def read_attributes(parsed: ParsedNetwork, options: ReadOptions) -> dict[str, np
     parsed.notes = notes | parsed.notes
     if ignored := [*parsed.ignored, *others]:
         parsed.notes["ignored"] = ", ".join(ignored)
+    if "weight" in roles and "NA" in options.missing and not parsed.may_hold_codes:
+        weights = edges[roles["weight"]]
+        edges[roles["weight"]] = weights.mask(weights.isin(MISSING), "0")
     return {role: _convert(edges[name], role, parsed) for role, name in roles.items()}
 
 
@@ -65,7 +67,8 @@ def _role(cells: pd.Series, parsed: ParsedNetwork, options: ReadOptions) -> str:
     kind, first, is_table = meaning(cells.name), cells[:1000], not parsed.weight_names
     is_amount = kind == "amount" and is_table and len(numbers_in(first))
     if kind == "weight" or is_amount or fold(cells.name) in parsed.weight_names:
-        return "" if options.unweighted and not options.negative else "weight"
+        is_needed = not options.unweighted or options.negative or parsed.may_hold_codes
+        return "weight" if is_needed else ""
     if kind == "type" and is_table and first.str.lower().isin(_DIRECTIONS).any():
         return "arc"
     if kind in ("type", "relation") or (kind == "tie" and not len(numbers_in(first))):
@@ -75,7 +78,7 @@ def _role(cells: pd.Series, parsed: ParsedNetwork, options: ReadOptions) -> str:
 
 
 def _ask_about_numbers(
-    parsed: ParsedNetwork, others: dict[str, pd.Series], weight: str | None
+    parsed: ParsedNetwork, others: dict[str, pd.Series], weight: str | None, options: ReadOptions
 ) -> None:
     """Ask about attributes that hold numbers under an unknown name, unless all of them are 1."""
     vague = ("", "tie") if weight else ("", "tie", "amount")
@@ -88,12 +91,19 @@ def _ask_about_numbers(
     choices: Choices = {}
     if weight:
         choices[f"{weight} holds weights and no other number matters"] = {"weight": weight}
-    for name in (signed or unknown)[:_MAX_OFFERED]:
-        drop = {"negative": "drop"} if signed else {}
-        choices[f"{name} holds weights"] = {"weight": as_keyword(name)} | drop
+    for name in (signed or unknown)[: 5 if parsed.readings else 12]:
+        when = f"{name} holds weights"
+        keywords: dict[str, object] = {"weight": as_keyword(name)}
+        if signed:
+            keywords["negative"] = "drop"
+        if not parsed.weight_names and others[name].isin(MISSING).any():
+            when += ", and a row that has none is no tie"
+            keywords["missing"] = list(dict.fromkeys([*options.missing, "NA"]))
+        choices[when] = keywords
     if not (signed or weight):
-        for name in [name for name in unknown if name not in yes_or_no][-1:]:
-            choices[f"{name} holds times"] = {"time": as_keyword(name)}
+        times = [name for name in unknown if name not in yes_or_no and (others[name] != "").all()]
+        if times and not options.time:
+            choices[f"{times[-1]} holds times"] = {"time": as_keyword(times[-1])}
         even = f", even where {yes_or_no[0]} says no or 0" if yes_or_no else ""
         choices[f"every row counts as 1{even}"] = {"weight": "none"}
     if parsed.readings:  # the ends were assumed, so each choice says so

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from abm.errors import Choices
 from abm.files.networks.column_names import are_one_kind, resembles_rows
 from abm.files.networks.edge_attributes import cell_value, is_harmless
 from abm.files.networks.ends import find_ends
 from abm.files.networks.labels import number_nodes, refuse_note
+from abm.files.networks.letter_case import ask_about_spellings, merge_spellings
 from abm.files.networks.parsed import ParsedNetwork, ReadOptions, check_promised_nodes
 from abm.files.reading import InputFile, Table, is_number, to_values
 from abm.files.reading.cells import MISSING, refuse
@@ -50,6 +52,10 @@ def read_edge_list(table: Table, options: ReadOptions) -> ParsedNetwork:
     parsed = _make_edges(frame, ends, table, options)
     parsed.ignored = [name for name in first if name not in used] if ends[2:] else skipped
     parsed.readings = readings
+    if options.ignore_case:
+        merge_spellings(parsed)
+    elif options.ignore_case is None and options.nodes is None:  # a node table says who is who
+        ask_about_spellings(parsed)
     parsed.weight_names = ["weight"] if dicts else []
     if stated := _STATED_DIRECTION.search(table.comments):
         parsed.directed = not (stated[1] or stated[2])
@@ -88,8 +94,8 @@ def _make_edges(
 ) -> ParsedNetwork:
     """Make an edge of each row and target, unless one of its ends means nobody."""
     is_survey = len(ends) > 2
-    missing = None if str(options.missing).lower() == "false" else options.missing
-    nobody = [*MISSING, missing or ""] if missing or (is_survey and not options.missing) else [""]
+    missing = options.missing
+    nobody = MISSING + missing if missing or (is_survey and options.ask_about_missing) else [""]
     first_line, last_rows = frame.index[0], frame[ends[:2]].tail(100)
     labels, positions = number_nodes(frame, ends, nobody)
     for name, end in zip(ends[:1] if is_survey else ends, positions, strict=False):
@@ -119,7 +125,7 @@ def _make_edges(
         _ask_about_lists(labels, positions[0], table.file)
     if options.header is None and labels.dtype.kind != "i" and labels.isin(ends[:2]).sum() == 2:
         raise table.file.error("the header row appears again among the edges; delete it there")
-    if options.missing is None:
+    if options.ask_about_missing:
         _ask_about_nobody(labels, positions, table.file)
     return parsed
 
@@ -185,9 +191,15 @@ def _ask_about_nobody(labels: pd.Index, ends: list[np.ndarray], file: InputFile)
     if labels.dtype.kind != "i":
         words = labels[~labels.str.match(r"\.?[0-9]")]  # which include -99
         marks += list(words) if 1 == len(words) < len(labels) - 2 else []
-    if marks:
-        ways = {"it means nobody": {"missing": marks[0]}, "it is a node": {"missing": False}}
-        raise file.question(f'"{marks[0]}" could be a node, or mean nobody', ways)
+    if not (marks := list(dict.fromkeys(marks))):
+        return
+    quoted = " and ".join(f'"{mark}"' for mark in marks)
+    ways: Choices = {"it means nobody": {"missing": marks[0]}, "it is a node": {"missing": False}}
+    if marks[1:]:
+        ways = {"they all mean nobody": {"missing": marks}}
+        ways |= {f'only "{mark}" does': {"missing": mark} for mark in marks}
+        ways["each is a node"] = {"missing": False}
+    raise file.question(f"{quoted} could be a node, or mean nobody", ways)
 
 
 def _may_have_two_modes(

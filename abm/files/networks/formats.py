@@ -34,10 +34,8 @@ def parse_file(file: InputFile, options: ReadOptions) -> ParsedNetwork:
     """Parse a file of any format into a table of nodes and a table of edges."""
     ends = options.source or options.target
     if parser := None if file.separator else _find_parser(file, options):
-        parsed, unused = (
-            parser(file),
-            options.matrix or {options.header, options.row_names} != {None},
-        )
+        parsed = parser(file)
+        unused = options.matrix or options.header is not None or options.row_names is not None
     else:
         options.header = file.header if options.header is None else options.header
         asked = [options.weight, options.time, *options.source, *options.target]
@@ -46,7 +44,9 @@ def parse_file(file: InputFile, options: ReadOptions) -> ParsedNetwork:
         if is_list or not (matrix := read_adjacency(table, options)):
             return read_edge_list(table, options)
         parsed, unused = matrix, False
-    if unused or ends or options.group_columns or options.missing or options.two_mode:
+    unused = unused or (options.missing and not parsed.may_hold_codes)
+    unused = unused or (options.ignore_case and options.nodes is None)
+    if unused or ends or options.group_columns or options.two_mode:
         raise file.error(f"is read as {parsed.format}, to which keywords for columns do not apply")
     return parsed
 

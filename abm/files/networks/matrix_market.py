@@ -36,5 +36,6 @@ def read_matrix_market(file: InputFile) -> ParsedNetwork:
     edges = pd.DataFrame({} if field == "pattern" else {"weight": matrix.data[tie]})
     source, target = matrix.row[tie], matrix.col[tie]
     parsed = ParsedNetwork(file, "Matrix Market", nodes, source, target, edges, is_matrix=True)
+    parsed.may_hold_codes = True
     parsed.notes = {} if field == "pattern" else {"weights": "the entries"}
     return parsed

@@ -7,8 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from abm.errors import Choices
 from abm.files.networks.column_names import is_node_header, meaning
 from abm.files.networks.labels import refuse_note, to_ids, to_labels
+from abm.files.networks.letter_case import lower_case
 from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.files.reading import InputFile, Table, fold, is_number, to_values
 from abm.files.reading.cells import SHEET_ERROR_CAUSE, SHEET_ERRORS, find_name, is_word, refuse
@@ -36,6 +38,8 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
         ids = frame.pop(node_id := find_name(node_id, table.names, file))
         listed = (to_ids(ids, file) if nodes.str.isdecimal().all() else pd.Index(ids)).astype(str)
         refuse(ids, listed.duplicated() | (listed == ""), "is listed twice")
+        if options.ignore_case:
+            nodes = _spelled_as_listed(nodes, listed, ids)
         if listed[-1] not in nodes:
             refuse_note(ids.to_frame())
     elif table.separator == " " and all(is_word(cell) for row in table.rows for cell in row):
@@ -50,14 +54,36 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
             "misspelling. Add a row for anyone else, such as a person who was named but did not "
             "answer, or delete the ties to them. If the ids are in another column, give node_id="
         )
-        choices = {} if in_order is None else {"its rows are in order": {"node_id": POSITION}}
+        choices: Choices = {}
+        if lower_case(missing).isin(lower_case(listed)).any():
+            choices["names that differ only in letter case are one person"] = {"ignore_case": True}
+        if in_order is not None:
+            choices["its rows are in order"] = {"node_id": POSITION}
         raise file.question(doubt, choices)
     parsed.nodes.index = nodes
     parsed.reindex(listed)
-    added = {name: to_values(cells).array for name, cells in frame.items()}
+    added = {name: _values(cells, options.node_missing).array for name, cells in frame.items()}
     parsed.nodes = pd.DataFrame(dict(parsed.nodes) | added, listed).set_axis(to_labels(listed))
     parsed.nodes.attrs["columns"] = table.names  # for a group given by its column's number
     parsed.notes["node ids"] = f"{node_id}, in {file.path.name}"
+
+
+def _spelled_as_listed(nodes: pd.Index, listed: pd.Index, ids: pd.Series) -> pd.Index:
+    """Return the nodes' names in the letter case that the node table gives them."""
+    refuse(ids, lower_case(listed).duplicated(), "is listed twice, if letter case is ignored")
+    rows = lower_case(listed).get_indexer(lower_case(nodes))
+    if pd.Index(rows[rows >= 0]).has_duplicates:
+        raise ids.attrs["file"].error("has one row for two nodes that differ only in letter case")
+    return nodes.where(rows < 0, listed[rows])
+
+
+def _values(cells: pd.Series, marks: list[str]) -> pd.Series:
+    """Return an attribute's values, with a blank for each mark of a missing answer."""
+    if not marks:
+        return to_values(cells)
+    # pandas writes 99 as 99.0 in a column that has blanks or fractions.
+    plain = cells.str.replace(r"[.,]0+$", "", regex=True)
+    return to_values(cells.mask(cells.isin(marks) | plain.isin(marks), ""))
 
 
 def _with_near_match(name: str, listed: pd.Index) -> str:
@@ -87,6 +113,9 @@ def _find_id_column(frame: pd.DataFrame, nodes: pd.Index, table: Table) -> str:
     names = pa.array(nodes, pa.string())
     spelled = {name: pa.array(cells.str.removesuffix(".0")) for name, cells in frame.items()}
     found = {name: pc.is_in(names, cells).true_count for name, cells in spelled.items()}
+    if max(found.values()) < len(nodes):  # the two files may differ in letter case
+        names = pc.utf8_lower(names)
+        found = {n: pc.is_in(names, pc.utf8_lower(c)).true_count for n, c in spelled.items()}
     ids = [name for name in frame if fold(name).endswith("id") or fold(name) in ("node", "vertex")]
     unique = [name for name in frame if name in ids or frame[name].is_unique]
     if not (fitting := [name for name in unique if 2 * found[name] >= len(nodes)]):

@@ -22,7 +22,9 @@ def read_pajek(file: InputFile) -> ParsedNetwork:
     records, size, first_mode = Records(file), 0, 0
     relations: dict[str, str] = {}  # names by number
     owner, owner_title = "network", ""  # what the next *vertices belongs to
+    has_matrix = False
     for kind, title, start, rows in _sections(file):
+        has_matrix |= kind == "matrix"
         if kind in ("network", "permutation", "cluster", "hierarchy", *_PER_NODE):
             owner, owner_title = kind, title
         elif kind == "vertices" and owner == "network":
@@ -54,7 +56,9 @@ def read_pajek(file: InputFile) -> ParsedNetwork:
                 raise file.error(cause, start)
             for node, value in zip(records.nodes.values(), words, strict=True):
                 node[re.sub(r"\.(clu|vec)$", "", owner_title.strip('"')) or owner] = value
-    return records.finish("Pajek", False, ["label"])
+    parsed = records.finish("Pajek", False, ["label"])
+    parsed.may_hold_codes = has_matrix
+    return parsed
 
 
 def _sections(file: InputFile) -> list[tuple[str, str, int, Rows]]:

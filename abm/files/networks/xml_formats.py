@@ -4,6 +4,7 @@ from collections import defaultdict
 from xml.parsers import expat
 
 from abm.errors import InputError
+from abm.files.networks.gexf_times import TIME_KEYS, NodeHistories, Period, read_period
 from abm.files.networks.parsed import ParsedNetwork
 from abm.files.networks.records import Attributes, Records
 from abm.files.reading import InputFile
@@ -32,7 +33,11 @@ def read_xml(file: InputFile, form: str) -> ParsedNetwork:
     directed = _IS_DIRECTED.get("".join(reader.directions), False if form == "GEXF" else None)
     # igraph numbers the nodes n0, n1 and so on, and keeps their names in an attribute.
     numbered = form == "GraphML" and all(n == f"n{k}" for k, n in enumerate(reader.nodes))
-    return reader.finish(form, directed, ["name"] if numbered else [])
+    moments = reader.histories.keep_last_wave()
+    parsed = reader.finish(form, directed, ["name"] if numbered else [])
+    if moments:
+        parsed.notes["last wave"] = ", ".join(moments)
+    return parsed
 
 
 class _XmlReader(Records):
@@ -47,6 +52,8 @@ class _XmlReader(Records):
         # For each open element: what it describes, such as "node"; the attributes of that; and
         # the attribute, if any, whose value is the element's text.
         self.opened: list[tuple[str, Attributes, str]] = [("", {}, "")]
+        self.histories = NodeHistories()
+        self.edge_periods: dict[str, Period] = {}  # of the timed values that the latest edge keeps
         self.parser = parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
         parser.CharacterDataHandler, parser.buffer_text = self.text.append, True
@@ -55,9 +62,12 @@ class _XmlReader(Records):
     def start(self, tag: str, attributes: Attributes) -> None:
         tag, get, name = tag.rpartition(":")[2], attributes.get, ""
         kind, values, _ = self.opened[-1]
-        if tag in ("data", "attvalue"):  # of a dynamic attribute's values, the last one stays
+        if tag in ("data", "attvalue"):
             key = get("key") or get("for") or get("id", "")
             name = self.titles.get((kind, key)) or self.titles.get(("all", key), key)
+            if tag == "attvalue" and not TIME_KEYS.isdisjoint(attributes):
+                self.add_timed_value(kind, values, name, attributes)
+                name = ""
         elif tag in ("node", "edge"):
             kind, values = tag, self.defaults["all"] | self.defaults[tag]
             for key in _GEXF_ATTRIBUTES[tag]:
@@ -69,6 +79,7 @@ class _XmlReader(Records):
             else:
                 arc = _IS_DIRECTED.get((get("directed") or get("type", "")).lower())
                 self.add_edge(line, get("source", ""), get("target", ""), arc, values)
+                self.edge_periods.clear()
         elif tag in ("position", "Geometry"):  # Gephi's and yEd's
             values |= {axis: get(axis, "") for axis in "xy"}
         elif tag in ("NodeLabel", "EdgeLabel"):  # yEd's, which yield to a declared label
@@ -93,6 +104,17 @@ class _XmlReader(Records):
         if len(self.opened) > _MAX_DEPTH:
             raise self.error(f"elements are nested more than {_MAX_DEPTH} deep")
         self.opened.append((kind, values, name))
+
+    def add_timed_value(self, kind: str, values: Attributes, name: str, tag: Attributes) -> None:
+        """An edge keeps its latest value. A node's must wait until every wave is known."""
+        try:
+            period, value = read_period(tag), tag.get("value", "").strip()
+        except ValueError:
+            raise self.error(f'a time of "{name}" is neither a number nor a date') from None
+        if kind == "node":
+            self.histories.add(values, name, period, value)
+        elif value and period >= self.edge_periods.get(name, period):
+            self.edge_periods[name], values[name] = period, value
 
     def end(self, tag: str) -> None:
         _, values, name = self.opened.pop()

@@ -25,7 +25,8 @@ ENCODINGS = ("utf-8", "utf-16", "cp1252")
 # How some files start that people take for data. A few of them could pass for text.
 _NOT_TEXT = {
     "a PDF": rb"%PDF-\d",
-    "a picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|(?s:RIFF....WEBP)",
+    "a picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|(?s:RIFF....WEBP)"
+    rb"|%!PS|(?:<[?!][^>]*>\s*)*<svg\b",
     "a Stata file": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0",
     "an SPSS file": rb"\$FL[23]@",
     "an R data file": rb"RDX[23]\n|X\n\0\0",

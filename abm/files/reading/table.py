@@ -242,7 +242,7 @@ class Table:
             if len(row) > self._most_cells:
                 cause = (
                     f'expected {self._most_cells} cells; one with "{self.separator}" needs quotes, '
-                    "and a remark needs a column with a name"
+                    "and a remark beside the table must be deleted"
                 )
                 raise self.file.error(cause, number)
             while len(self.names) < len(row):  # an unnamed column that was empty so far

@@ -16,7 +16,9 @@ from abm.files.reading.cells import fold
 from abm.files.reading.input_file import InputFile
 
 MAX_SHEET_CELLS = 100_000_000
-_FORMULA_OR_ERROR = re.compile(rb"f>|t=[\"']e[\"']")
+# The end of a formula, as `</f>` or `<f .../>`, with no value after it; or a formula whose tag has
+# a prefix. Each case starts with the letter f, because a search for that is fast.
+_DOUBTFUL_FORMULA = re.compile(rb"f(?:(?<=/f)>|(?<=<f) [^>]*/>|(?<=:f)[> ])(?!<v>[^<])")
 _NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 
 
@@ -68,11 +70,11 @@ def _check_cells(sheet: ReadOnlyWorksheet, file: InputFile) -> None:
     openpyxl gives such a formula as a blank, so this looks at the sheet's XML.
     """
     with zipfile.ZipFile(file.path) as archive:
-        if not _FORMULA_OR_ERROR.search(archive.read(sheet._worksheet_path)):
-            return
         # XlsxWriter stores 0 for every formula, and asks the spreadsheet to calculate on opening.
         books = [name for name in archive.namelist() if name.endswith("workbook.xml")]
         zero_is_unknown = any(_NEVER_CALCULATED.search(archive.read(name)) for name in books)
+        if not _may_have_faults(archive.read(sheet._worksheet_path), zero_is_unknown):
+            return
         # In a node table, #N/A is how a look-up says that someone gave no answer.
         allowed_error = "#N/A" if file.keyword_prefix else None
         with archive.open(sheet._worksheet_path) as stream:
@@ -84,6 +86,13 @@ def _check_cells(sheet: ReadOnlyWorksheet, file: InputFile) -> None:
                         place = f'sheet "{sheet.title}", cell {cell.get("r", "without a name")}'
                         raise InputError(f"{file.path}, {place}: {fault}")
                 row.clear()
+
+
+def _may_have_faults(xml: bytes, zero_is_unknown: bool) -> bool:
+    """A quick search, which spares most sheets the slow look at each cell."""
+    has_error = b't="e"' in xml or b"t='e'" in xml
+    has_unknown_zero = zero_is_unknown and b"</f><v>0</v>" in xml
+    return has_error or has_unknown_zero or _DOUBTFUL_FORMULA.search(xml) is not None
 
 
 def _fault(cell: Element, zero_is_unknown: bool, allowed_error: str | None) -> str:

@@ -108,3 +108,24 @@ def test_a_column_of_many_groups_is_offered(load):
     with pytest.raises(InputError, match=r'group="column 2" \(30 groups\)'):
         assign_groups(network)
     assert assign_groups(network, "2").sizes.tolist() == [3] * 30
+
+
+@pytest.mark.parametrize("code", ["99", "99.0"])
+def test_people_who_gave_no_answer_can_be_left_out(load, ties, code):
+    nodes = f"id,view,age\n1,2,\n2,,15\n3,{code},14\n99,7,15\n5,4,15\n"
+    network = load("1 2\n2 3\n1 5\n99 5\n", nodes=nodes, node_missing=99, drop_blank="View")
+    assert network.attributes["view"].to_dict() == {1: 2, 99: 7, 5: 4}
+    assert ties(network) == {"1-5": 1, "5-99": 1}
+    assert network.summary["left out"] == "2 nodes with no view"
+
+
+def test_those_who_stay_can_be_grouped_by_a_columns_number(load):
+    network = load("1 2\n2 3\n", nodes="id,party\n1,a\n2,\n3,b\n", drop_blank="party", group=2)
+    assert network.attributes[network.group].to_dict() == {1: "a", 3: "b"}
+
+
+def test_leaving_people_out_needs_an_attribute_that_someone_has(load):
+    with pytest.raises(InputError, match='no node attribute "veiw"; did you mean "view"'):
+        load("1 2\n", nodes="id,view\n1,2\n2,\n", drop_blank="veiw")
+    with pytest.raises(InputError, match="no node has a value for view"):
+        load("1 2\n", nodes="id,view\n1,9\n2,\n", node_missing=9, drop_blank="view")

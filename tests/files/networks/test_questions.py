@@ -47,6 +47,11 @@ CASES = {
         ["even where Mutual. says no"],
         {"a-b": 2, "b-c": 1},
     ),
+    "yes, no or no answer": (
+        "from,to,knows\na,b,1\nb,c,NA\nc,a,0\nc,d,\n",
+        ["holds weights"],
+        {"a-b": 1},
+    ),
     "yes or no beside times": (
         "from,to,at,indoors\na,b,20,1\nb,c,40,0\n",
         ["at holds times", "counts as 1"],
@@ -169,6 +174,11 @@ CASES = {
         "".join(f"{u} {v}\n" for u in range(1, 4) for v in range(1, 9)),
         ["differ"],
         {f"left {u}-right {v}": 1 for u in range(1, 4) for v in range(1, 9)},
+    ),
+    "two marks for nobody": (
+        "ego,alter\nann,bob\nbob,-\ncy,none\n",
+        ["all mean nobody"],
+        {"ann-bob": 1},
     ),
     "Namibia": ("from,to\nZA,NA\n", ["a node"], {"NA-ZA": 1}),
     "nominations": ("7 8 9\n8 7 9\n", ["she named"], {"7>8": 1, "7>9": 1, "8>7": 1, "8>9": 1}),
@@ -324,3 +334,9 @@ def test_real_ratings_keep_only_their_positive_arcs(shared):
     path = shared / "networks" / "soc-sign-bitcoinalpha.csv"
     network = follow(lambda: abm.load_network(path, directed=True), ["."])
     assert (network.n, network.edges) == (3783, 22650)
+
+
+def test_two_columns_do_not_take_turns_at_being_the_times(load):
+    with pytest.raises(InputError) as raised:
+        load("from,to,at,until\na,b,20,25\nb,c,40,45\n", time="until")
+    assert [list(keywords) for keywords in raised.value.choices.values()] == [["weight"]] * 2

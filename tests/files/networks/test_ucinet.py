@@ -27,6 +27,21 @@ LABELS = 'labels:\nAnn,Bob,"Cy Lo"\n'
             ARCS,
         ),
         ("dl n=3 format=nodelist1\ndata:\n1 2 3\n2\n", {"1>2": 1, "1>3": 1}),
+        ("dl n=3 format=nl1\ndata:\n1 2 3\n2\n", {"1>2": 1, "1>3": 1}),
+        ("dl n=3 format=nodelist1b\ndata:\n2 2 3\n0\n1 2\n", {"1>2": 1, "1>3": 1, "3>2": 1}),
+        (f"dl n=3 format=NL1B embedded\n{LABELS}data:\n0\n1 ann\n0\n", {"Bob>Ann": 1}),
+        (f"dl n=3 format=el1\n{LABELS}data:\n1 2 2\n2 3\n", ARCS),
+        (f"dl n=3 format edgelist\n{LABELS}data:\n1 2 2\n2 3\n", ARCS),
+        (f"dl n=3 format=lh\n{LABELS}diagonal = absent\ndata:\n2\n0 1\n", EDGES),
+        (f"dl n=3\ncolumn {LABELS}data:\n0 2 0\n0 0 1\n0 0 0\n", ARCS),
+        (f'dl n=3\nrow {LABELS}col labels:\n"Cy Lo" ANN Bob\ndata:\n0 0 2\n1 0 0\n0 0 0\n', ARCS),
+        (
+            "dl n=3\ncol labels embedded\nrow "
+            + LABELS
+            + 'data:\nBob Ann "Cy Lo"\n2 0 0\n0 0 1\n0 0 0',
+            ARCS,
+        ),
+        ('dl n=3 row labels embedded\ndata:\nAnn 0 2 0\nBob 0 0 1\n"Cy Lo" 0 0 0', ARCS),
     ],
 )
 def test_each_layout(load, ties, text, expected):
@@ -51,6 +66,9 @@ def test_each_relation_has_its_own_direction(load, ties, data):
         ("dl n=2 format=blockmatrix\ndata:\n", "a format among"),
         ("dl n=3\nlabels:\na,b\ndata:\n0 0 0 0 0 0 0 0 0", "2 different labels for 3 nodes"),
         ("dl nr=2 nc=3\ndata:\n0 1 1\n1 0 0\n", "two kinds of node"),
+        ("dl n=2 format=el2\ndata:\n1 2\n", "two kinds of node"),
+        ("dl n=2 format=nodelist1b\ndata:\n2 2\n0\n", 'line 3: starts with the count "2"'),
+        ("dl n=3 format=nodelist1b\ndata:\n1 2\n0\n", "one for each of its 3 nodes"),
         ("dl n=4000000000\ndata:\n1\n", "promises 4,000,000,000 nodes"),
     ],
 )

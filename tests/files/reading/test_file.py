@@ -63,6 +63,7 @@ def saved(kind):
     [
         ("pdf", "a PDF"),
         ("png", "a picture"),
+        ("svg", "a picture"),
         ("jpg", "a picture"),
         (114, "a Stata file"),
         (118, "a Stata file"),

@@ -154,7 +154,9 @@ def test_a_formula_counts_as_its_stored_result(workbook, cell, expected):
     assert read_table(path, expect=["name", "cost"])["cost"].tolist() == [expected]
 
 
-@pytest.mark.parametrize("cell", ["><f>1+1</f><v>0</v>", 't="str"><f>1+1</f>'])
+@pytest.mark.parametrize(
+    "cell", ["><f>1+1</f><v>0</v>", 't="str"><f>1+1</f>', '><f t="shared" si="0"/>']
+)
 def test_what_libraries_store_for_a_formula_is_no_result(workbook, cell):
     path = with_formula(workbook(Data=[["name", "cost"], ["a", "=1"]]), cell, calculated=False)
     with pytest.raises(InputError, match="cell B2: holds a formula that was never calculated"):
