@@ -38,11 +38,16 @@ def load_network(
     relation: Annotated[Several, Param('Which relations to read, or "all".')] = None,
     negative: Annotated[Literal["drop"] | None, Param("What to do with negative ties.")] = None,
     component: Annotated[Literal["largest"] | None, Param("The component to keep.")] = None,
-    missing: Annotated[Column, Param("The mark for nobody, such as NA; or false.")] = None,
+    missing: Annotated[Several, Param("The marks for nobody or no answer; or false.")] = None,
+    ignore_case: Annotated[bool | None, Param("Whether Ann and ann are one node.")] = None,
+    drop_blank: Annotated[Several, Param("Leave out the nodes that lack this attribute.")] = None,
     header: Annotated[bool | None, Param("Whether the first row names the columns.")] = None,
+    row_names: Annotated[bool | None, Param("Whether the header skips the first column.")] = None,
     matrix: Annotated[bool | None, Param("Whether the table is an adjacency matrix.")] = None,
     two_mode: Annotated[bool | None, Param("Whether ties join two kinds of node.")] = None,
     node_id: Annotated[Column, Param('The node table\'s column of ids, or "position".')] = None,
+    node_missing: Annotated[Several, Param("The node table's marks for no answer.")] = None,
+    node_row_names: Annotated[bool | None, Param("As row_names, for the node table.")] = None,
     sheet: Annotated[str | None, Param("The workbook's sheet of edges.")] = None,
     node_sheet: Annotated[str | None, Param("The workbook's sheet of nodes.")] = None,
     encoding: Annotated[str, Param("The files' text encoding.")] = "utf-8",
@@ -83,7 +88,9 @@ def _load(path: TableSource, options: ReadOptions) -> SparseNetwork:
     parsed = parse_file(file, options)
     if options.nodes is not None:
         add_node_table(parsed, node_file := _open_node_file(options), options)
-    elif options.node_id or options.node_sheet or options.node_encoding:
+    elif any(
+        given not in (None, []) for name, given in vars(options).items() if name.startswith("node_")
+    ):
         raise file.error("that keyword needs a node table; give one with nodes=")
     if not len(parsed.nodes):
         raise file.error("holds no nodes")
@@ -105,6 +112,9 @@ def _open_node_file(options: ReadOptions) -> InputFile:
         # UTF-8 read as another encoding gives no error, only garbled names.
         with file.open_bytes() as stream, contextlib.suppress(UnicodeError):
             if not stream.read().decode().isascii():
-                choices = {"it is UTF-8": {"node_encoding": "utf-8"}}
+                choices = {
+                    f"it is {name.upper()} text": {"node_encoding": name}
+                    for name in ("utf-8", encoding)
+                }
                 raise file.question(f"would be garbled if it were read as {encoding}", choices)
     return file

@@ -32,7 +32,7 @@ def read_attributes(parsed: ParsedNetwork, options: ReadOptions) -> dict[str, np
             roles.setdefault(role, name)
     others = {name: cells for name, cells in edges.items() if name not in roles.values()}
     if not (options.weight or options.unweighted):
-        _ask_about_numbers(parsed, others, roles.get("weight"))
+        _ask_about_numbers(parsed, others, roles.get("weight"), options)
     has_type = "type" in map(meaning, edges) and "arc" not in roles
     if has_type and parsed.directed is options.directed is None and not options.reverse:
         choices = {"ties have a direction": {"directed": True}, "they do not": {"directed": False}}
@@ -41,6 +41,9 @@ def read_attributes(parsed: ParsedNetwork, options: ReadOptions) -> dict[str, np
     parsed.notes = notes | parsed.notes
     if ignored := [*parsed.ignored, *others]:
         parsed.notes["ignored"] = ", ".join(ignored)
+    if "weight" in roles and "NA" in options.missing and not parsed.may_hold_codes:
+        weights = edges[roles["weight"]]
+        edges[roles["weight"]] = weights.mask(weights.isin(MISSING), "0")
     return {role: _convert(edges[name], role, parsed) for role, name in roles.items()}
 
 
@@ -64,7 +67,8 @@ def _role(cells: pd.Series, parsed: ParsedNetwork, options: ReadOptions) -> str:
     kind, first, is_table = meaning(cells.name), cells[:1000], not parsed.weight_names
     is_amount = kind == "amount" and is_table and len(numbers_in(first))
     if kind == "weight" or is_amount or fold(cells.name) in parsed.weight_names:
-        return "" if options.unweighted and not options.negative else "weight"
+        is_needed = not options.unweighted or options.negative or parsed.may_hold_codes
+        return "weight" if is_needed else ""
     if kind == "type" and is_table and first.str.lower().isin(_DIRECTIONS).any():
         return "arc"
     if kind in ("type", "relation") or (kind == "tie" and not len(numbers_in(first))):
@@ -74,29 +78,42 @@ def _role(cells: pd.Series, parsed: ParsedNetwork, options: ReadOptions) -> str:
 
 
 def _ask_about_numbers(
-    parsed: ParsedNetwork, others: dict[str, pd.Series], weight: str | None
+    parsed: ParsedNetwork, others: dict[str, pd.Series], weight: str | None, options: ReadOptions
 ) -> None:
     """Ask about attributes that hold numbers under an unknown name, unless all of them are 1."""
     vague = ("", "tie") if weight else ("", "tie", "amount")
     numbers = {name: numbers_in(cells) for name, cells in others.items() if meaning(name) in vague}
     if not (unknown := [name for name, values in numbers.items() if (values != 1).any()]):
         return
-    # No choice may make a tie of a negative number, or of the 0 in a lone column of 0 and 1.
+    # No choice may turn the negative numbers of a possible rating into ties.
     signed = [name for name in unknown if numbers[name].min() < 0]
-    yes_or_no = any(np.isin(numbers[name], (0, 1)).all() for name in unknown)
+    yes_or_no = [name for name in unknown if np.isin(numbers[name], (0, 1)).all()]
     choices: Choices = {}
-    for name in (signed or [*filter(None, [weight]), *unknown])[:5]:
-        when = f"{name} holds weights" + (" and no other number matters" if name == weight else "")
-        choices[when] = {"weight": as_keyword(name)} | ({"negative": "drop"} if signed else {})
-    if not (signed or weight or yes_or_no):
-        choices[f"{unknown[-1]} holds times"] = {"time": as_keyword(unknown[-1])}
-        choices["every row counts as 1"] = {"weight": "none"}
+    if weight:
+        choices[f"{weight} holds weights and no other number matters"] = {"weight": weight}
+    for name in (signed or unknown)[: 5 if parsed.readings else 12]:
+        when = f"{name} holds weights"
+        keywords: dict[str, object] = {"weight": as_keyword(name)}
+        if signed:
+            keywords["negative"] = "drop"
+        if not parsed.weight_names and others[name].isin(MISSING).any():
+            when += ", and a row that has none is no tie"
+            keywords["missing"] = list(dict.fromkeys([*options.missing, "NA"]))
+        choices[when] = keywords
+    if not (signed or weight):
+        times = [name for name in unknown if name not in yes_or_no and (others[name] != "").all()]
+        if times and not options.time:
+            choices[f"{times[-1]} holds times"] = {"time": as_keyword(times[-1])}
+        even = f", even where {yes_or_no[0]} says no or 0" if yes_or_no else ""
+        choices[f"every row counts as 1{even}"] = {"weight": "none"}
     if parsed.readings:  # the ends were assumed, so each choice says so
         (ties, ends), *rest = parsed.readings.items()
         choices = {f"{ties}, and {when}": ends | words for when, words in choices.items()}
         # Signs, or yes and no, are not nodes, though they may be the entries of a matrix.
         choices |= {when: k for when, k in rest if "matrix" in k or not (signed or yes_or_no)}
     doubt = f'nothing says what the numbers in "{(signed or unknown)[0]}" mean'
+    if signed and not weight:
+        doubt += "; delete them if they do not tell friends from enemies"
     raise parsed.file.question(doubt, choices)
 
 
