@@ -73,7 +73,9 @@ def against_cpp() -> Iterator[Row]:
                 model_class, rounds, rounds_per_step=1, **sized(model_class, n)
             )
             case = f"{name}, {n:,} agents, measured every round"
-            yield Row(case, every_round, "ns", "C++, no measures", cpp_nanoseconds(name, n, rounds))
+            target = {("silence", 200): 2.5, ("silence", 10_000): 3.5}.get((name, n))
+            cpp = cpp_nanoseconds(name, n, rounds)
+            yield Row(case, every_round, "ns", "C++, no measures", cpp, target)
     cpp = cpp_nanoseconds("mistrust", 10_000, 50)
     for choice in ({"variant": "fixed"}, {"variant": "evolving"}, {"update": "sequential"}):
         ours = nanoseconds(abm.MistrustModel, 50, n=10_000, **choice)

@@ -92,11 +92,15 @@ class Engine:
         )
         self.stopping = stopping = Stopping(model, model._check_measure)
         self.shortcuts = Shortcuts(model, population, driver, self.evaluator, history, stopping)
-        self.clock = Clock(model, driver, history, stopping, self.shortcuts, changes)
+        self.clock = Clock(model, population, driver, history, stopping, self.shortcuts, changes)
         for name, reporters in keywords.reporters.items():
             history.use_reporters(name, reporters)
         self.own_starts: set[str] = set()
         """The `State`s whose start the agent class gives."""
+
+    def __getstate__(self) -> dict[str, object]:
+        self._flush()  # a copy of the model could no longer measure the waiting rows as they were
+        return self.__dict__
 
     def _flush(self) -> None:
         self.history.flush()

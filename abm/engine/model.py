@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from abc import ABCMeta
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, NoReturn
@@ -36,6 +37,13 @@ _MESAS_COUNTS = ("steps", "time", "running")
 
 class _BeginsWhenBuilt(ABCMeta):
     """Measures round 0 only after a subclass's `__init__`, which may still set things."""
+
+    def __new__(
+        cls, name: str, bases: tuple[type, ...], members: dict[str, Any], **options: Any
+    ) -> Any:
+        # A class that is made by a call of `type` would otherwise count as part of `abc`.
+        module = sys._getframe(1).f_globals.get("__name__")
+        return super().__new__(cls, name, bases, {"__module__": module, **members}, **options)
 
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
         model = super().__call__(*arguments, **keywords)

@@ -2,6 +2,7 @@
 
 import dis
 from collections.abc import Iterable, Set
+from functools import cache
 from types import CodeType
 
 from abm.engine.compiler.source import code_objects_in
@@ -11,7 +12,12 @@ _LIBRARIES = ("abm.", "mesa.", "builtins.", "typing.", "abc.")
 
 def users_classes(cls: type) -> list[type]:
     """List a class and its bases, without those of this package, of Mesa and of Python."""
-    return [base for base in cls.__mro__ if not f"{base.__module__}.".startswith(_LIBRARIES)]
+    return [base for base in cls.__mro__ if not _is_of_library(base.__module__)]
+
+
+@cache
+def _is_of_library(module: str) -> bool:
+    return f"{module}.".startswith(_LIBRARIES)
 
 
 def users_members(cls: type) -> dict[str, object]:

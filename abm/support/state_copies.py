@@ -12,7 +12,7 @@ from numba import njit
 from abm.support.intrinsics import NO_REFERENCE_COUNTS
 from abm.support.pickling import DropsCachesOnCopy
 
-_BUFFER_BYTES = 2**19
+_BUFFER_BYTES = 2**22
 _FEWEST, _MOST = 4, 256
 _NEVER = 2**62
 # What `plan` holds: the turn after which the next copy is due, the turns between copies, and the

@@ -7,8 +7,8 @@ it names is followed. Whatever is not recognised makes the effects unknown.
 
 import builtins
 import collections
-import dataclasses
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import is_dataclass
 from enum import Enum
 from functools import cached_property, partial
 from types import FunctionType, MethodType, ModuleType
@@ -18,7 +18,7 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from abm.engine.compiler import known_calls
-from abm.engine.compiler.lookups import MISSING
+from abm.engine.compiler.lookups import MISSING, read, watch
 from abm.engine.compiler.mentions import Mentions, Path, mentions_in
 from abm.engine.compiler.source import closure_of, definition_of
 from abm.engine.compiler.values import Untranslatable
@@ -65,9 +65,13 @@ class Effects:
         """The names of the attributes that they may use."""
         self._model, self._agents_values = model, agents_values
         self._classes = [type(model), agent_class]
+        self._calls_values = False
+        """Whether they call a variable or an entry of a container."""
         self._seen: dict[int, object] = {}
-        self._reads: list[tuple[Callable[[], object], object, bool]] = []
-        """How to read each value again, what it was, and whether only its type matters."""
+        self._code_reads: list[tuple[object, str]] = []
+        self._data_reads: list[tuple[object, str, type]] = []
+        """Reads of plain data, whose value may change as long as its type stays."""
+        self._is_same_code: Callable[[], bool] | None = None
 
     @property
     def may_read_collector(self) -> bool:
@@ -75,11 +79,11 @@ class Effects:
 
     def is_current(self) -> bool:
         """Whether all the code that was followed is still in its place."""
-        for read, before, is_data in self._reads:
-            now = read()
-            if now is not before and not (is_data and type(now) is type(before)):
-                return False
-        return True
+        if self._is_same_code is None:
+            self._is_same_code = watch(self._code_reads)
+        return self._is_same_code() and all(
+            type(read(owner, name)) is kind for owner, name, kind in self._data_reads
+        )
 
     def add(self, things: Iterable[object]) -> "Effects":
         """Add the effects of calling some functions, or of using attributes by their names."""
@@ -88,12 +92,15 @@ class Effects:
                 self._function(thing)
             else:
                 self._value(thing)
+        # A list or a dict may be given another function at any time, and we would not notice.
+        is_open = any(issubclass(kind, list | dict | set) for _, _, kind in self._data_reads)
+        self.is_unknown |= is_open and self._calls_values
         return self
 
     def add_special_methods(self, cls: type) -> None:
         """Add the methods such as `__eq__`, which Python calls without their being named."""
         for base in cls.__mro__:
-            if not _is_library(base) and not dataclasses.is_dataclass(base):
+            if not _is_library(base) and not is_dataclass(base):
                 for name, member in vars(base).items():
                     is_special = name.startswith("__") and name not in _MADE_BY_PYTHON
                     if is_special and isinstance(member, FunctionType):
@@ -101,10 +108,13 @@ class Effects:
         if callable(call := vars(cls).get("__call__")):
             self._value(call)
 
-    def _read(self, read: Callable[[], object]) -> object:
-        value = read()
-        is_data = isinstance(value, (*known_calls.DATA, *known_calls.CONTAINERS, dict))
-        self._reads.append((read, value, is_data))
+    def _read(self, owner: object, name: str) -> object:
+        """Read an attribute or an entry, and note that the findings rest on it."""
+        value = read(owner, name)
+        if isinstance(value, (*known_calls.DATA, *known_calls.CONTAINERS, dict)):
+            self._data_reads.append((owner, name, type(value)))
+        else:
+            self._code_reads.append((owner, name))
         return value
 
     def _is_new(self, thing: object) -> bool:
@@ -119,13 +129,14 @@ class Effects:
         if not self._is_new(function):
             return
         self.has_users_code = True
-        self._read(partial(getattr, function, "__code__"))
+        self._read(function, "__code__")
         try:
             found = mentions_in(definition_of(function))
         except Untranslatable:
             self.is_unknown = True
             return
         self.is_unknown |= not found.is_understood
+        self._calls_values |= found.calls_results
         own = {name for name in found.makers if self._holds_new_objects(function, found, name)}
         self.changes |= found.changes_others or not found.changed_variables <= own
         for path in found.paths:
@@ -137,6 +148,7 @@ class Effects:
                 self._attribute(name)
         for path, count in found.call_lengths:  # `np.add(a, b, a)` writes to `a`
             called, rest = self._resolve(function, path)
+            self._calls_values |= len(path) == 1 and path[0] in found.makers
             self.changes |= isinstance(called, np.ufunc) and (count > called.nin or "at" in rest)
         for name in found.attributes:
             self._attribute(name)
@@ -153,14 +165,14 @@ class Effects:
         """Follow a dotted name through modules. Return where it leads, and the names left over."""
         (first, *rest), cells = path, closure_of(function)
         if first in cells:
-            value = self._read(partial(_contents, cells[first]))
+            value = self._read(cells[first], "cell_contents")
         elif first in function.__code__.co_varnames or first in function.__code__.co_cellvars:
             return None, rest
         else:  # which may also be a variable of an inner function
-            value = self._read(partial(function.__globals__.get, first, MISSING))
+            value = self._read(function.__globals__, first)
             value = getattr(builtins, first, None) if value is MISSING else value
         while rest and isinstance(value, ModuleType):
-            value = self._read(partial(getattr, value, rest.pop(0), None))
+            value = self._read(value, rest.pop(0))
         return value, rest
 
     # Attributes.
@@ -169,40 +181,47 @@ class Effects:
         if name in known_calls.METHODS and not is_text:
             self.changes |= name not in known_calls.READING_METHODS
         self.is_unknown |= name.startswith("__") and name not in ("__name__", "__class__")
+        self.is_unknown |= name in ("_engine", "_population", "_setters")
         if name in self.names:
             return
         self.names.add(name)
         self.changes |= name in _CHANGING
         is_described = name in STEADY or name in OF_THE_MOMENT or name in _CHANGING
         if not (name in _CHANGING or name in _COLLECTOR or name in ("step", "scenario")):
-            attributes = getattr(self._model, "__dict__", {})
-            self._value(self._read(partial(attributes.get, name, MISSING)))
+            self._value(self._read(getattr(self._model, "__dict__", {}), name))
         self._value(list(self._agents_values(name)))
         for cls in self._classes:
             self._members(cls, name, is_described)
 
     def _members(self, cls: type, name: str, is_described: bool) -> None:
         """Follow every definition of a name in a class and its bases, as `super()` could."""
-        for base in cls.__mro__:
+        self._read(cls, name)
+        for base in (base for base in cls.__mro__ if name in vars(base)):
             if _is_library(base) and (
                 is_described or not issubclass(base, mesa.Model | mesa.Agent)
             ):
                 continue
-            if name == "step" and _is_library(base) and not issubclass(base, mesa.Agent):
+            is_of_model = _is_library(base) and issubclass(base, mesa.Model)
+            if is_of_model and name == "step":
                 self.changes = True  # it takes the turns, whose effects the caller must add
+            elif is_of_model and hasattr(vars(base)[name], "__get__"):
+                self.is_unknown = True
             else:
-                self._value(self._read(partial(vars(base).get, name, MISSING)))
+                self._read(base, name)
+                self._value(vars(base)[name])
 
     # Values.
 
     def _value(self, value: object) -> None:
+        if self.is_unknown:  # which is the worst that could be found
+            return
         if isinstance(value, str):
             if value.isidentifier():
                 self._attribute(value, is_text=True)
         elif type(value) in (float, int, bool) or value is None or value is MISSING:
             pass
         elif isinstance(value, FunctionType):
-            if not (known_calls.only_computes(value) or _is_our_measure(value)):
+            if not (known_calls.only_computes(value) or is_our_measure(value)):
                 self._code(value)
         elif self._is_new(value):
             for part in self._parts_of(value):
@@ -248,7 +267,8 @@ class Effects:
         if any(issubclass(known, cls) for known in self._classes[:2]) and cls is value:
             return ()
         is_made_here = cls is value and not issubclass(cls, Enum)
-        if is_made_here or not hasattr(value, "__dict__") or not _has_source(cls):
+        is_readable = hasattr(value, "__dict__") and (is_dataclass(cls) or not _is_library(cls))
+        if is_made_here or not is_readable:
             self.is_unknown = True
             return ()
         if cls not in self._classes:
@@ -258,14 +278,7 @@ class Effects:
                 self._members(cls, name, is_described=False)
         if issubclass(cls, Enum):
             return [member.value for member in cls]
-        return [self._read(partial(vars(value).get, name, MISSING)) for name in vars(value)]
-
-
-def _contents(cell: object) -> object:
-    try:
-        return cell.cell_contents  # type: ignore[attr-defined]
-    except ValueError:  # it is still empty
-        return MISSING
+        return [self._read(vars(value), name) for name in vars(value)]
 
 
 def _is_library(cls: type) -> bool:
@@ -278,7 +291,7 @@ def _has_source(code: type | FunctionType) -> bool:
     return str(code.__module__).startswith("abm.") or not is_installed(module_of(code))
 
 
-def _is_our_measure(function: FunctionType) -> bool:
+def is_our_measure(function: object) -> bool:
     """Our own measures are marked and tested to read only the states and the parameters."""
-    is_ours = str(function.__module__).startswith("abm.models.")
+    is_ours = str(getattr(function, "__module__", "")).startswith(("abm.models.", "abm.engine."))
     return is_ours and hasattr(function, "from_state_alone")

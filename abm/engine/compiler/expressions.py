@@ -267,10 +267,7 @@ class Expressions:
         function, jitted = self.frames[-1].function, self._in_numba()
         if name in (free := function.__code__.co_freevars) and function.__closure__:
             cell = function.__closure__[free.index(name)]
-            try:
-                value = self.objects.read(cell, "cell_contents", as_constant=jitted)
-            except ValueError:
-                value = MISSING
+            value = self.objects.read(cell, "cell_contents", as_constant=jitted)
         else:
             value = self.objects.read(function.__globals__, name, as_constant=jitted)
             value = getattr(builtins, name, MISSING) if value is MISSING else value

@@ -31,11 +31,11 @@ GENERATORS = (random.Random, np.random.Generator)
 
 METHODS = frozenset(
     name
-    for kind in (*DATA, *CONTAINERS, *GENERATORS, collections.Counter, nx.DiGraph)
+    for kind in (*DATA, *CONTAINERS, collections.Counter, nx.DiGraph)
     for name, member in inspect.getmembers_static(kind)
     if callable(member) and not name.startswith("_")
 )
-"""The methods of all those types."""
+"""The methods of data and containers."""
 
 READING_METHODS = frozenset(
     {

@@ -5,6 +5,7 @@ input of the loop, and may change freely. If anything else has changed, the agen
 again.
 """
 
+import keyword
 from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from types import MethodType
@@ -23,7 +24,7 @@ def bind({names}):
     def is_unchanged():
         try:
             return {tests}
-        except AttributeError:  # something has been deleted
+        except (AttributeError, ValueError):  # something has been deleted
             return False
     return is_unchanged
 """
@@ -52,7 +53,7 @@ class Lookups:
         """Record a read, and return its value, or a symbol if the value may change."""
         key = owner if isinstance(owner, InModel) else id(owner), name
         if key not in self._noted:
-            value = expected = _get(resolve(model, owner), name)
+            value = expected = read(resolve(model, owner), name)
             if _is_input(value) and not as_constant:
                 code = f"input{len(self._noted)}_{name}"
                 expected = Number(code, kind_of(value) or float, from_numpy(value))
@@ -74,7 +75,7 @@ class Lookups:
         """The inputs' present values, or None if the translation does not hold for this model."""
         inputs: list[Any] = []
         for owner, name, expected, kind in self._noted.values():
-            value = _get(resolve(model, owner), name)
+            value = read(resolve(model, owner) if type(owner) is InModel else owner, name)
             if type(value) is not kind:
                 return None
             if isinstance(expected, Number):
@@ -90,28 +91,28 @@ class Lookups:
 
 def watch(reads: Sequence[tuple[Any, str]]) -> Callable[[], bool]:
     """Return a quick test of whether these attributes or entries are still the same objects."""
-    values = [_get(owner, name) for owner, name in reads]
-    kinds = tuple(
-        (name, type(owner) is dict, value is MISSING, isinstance(value, MethodType))
-        for (owner, name), value in zip(reads, values, strict=True)
-    )
-    return _comparison(kinds)(*(owner for owner, _ in reads), *values)
+    owners, names = zip(*reads, strict=True) if reads else ((), ())
+    values = tuple(map(read, owners, names))
+    kinds = names, tuple(map(type, owners)), tuple(map(type, values))
+    return _comparison(*kinds)(*owners, *values)
 
 
 @lru_cache(maxsize=256)
-def _comparison(kinds: tuple[tuple[str, bool, bool, bool], ...]) -> Any:
+def _comparison(names: tuple[str, ...], owners: tuple[type, ...], values: tuple[type, ...]) -> Any:
     """Build the function that `watch` returns, as one expression.
 
     It runs before every step, and takes a fifth of the time that a loop over the reads would.
     """
     tests = []
-    for k, (name, in_dict, is_missing, is_bound) in enumerate(kinds):
-        read = f"getattr(owner{k}, {name!r}, MISSING)" if is_missing else f"owner{k}.{name}"
-        read = f"owner{k}.get({name!r}, MISSING)" if in_dict else read
-        tests.append(f"{read} {'==' if is_bound else 'is'} value{k}")
-    names = ", ".join(f"{word}{k}" for word in ("owner", "value") for k in range(len(kinds)))
+    for k, (name, owner, value) in enumerate(zip(names, owners, values, strict=True)):
+        in_dict, is_bound = owner is dict, value is MethodType
+        is_plain = not (value is type(MISSING) or keyword.iskeyword(name))
+        code = f"owner{k}.{name}" if is_plain else f"getattr(owner{k}, {name!r}, MISSING)"
+        code = f"owner{k}.get({name!r}, MISSING)" if in_dict else code
+        tests.append(f"{code} {'==' if is_bound else 'is'} value{k}")
+    variables = ", ".join(f"{word}{k}" for word in ("owner", "value") for k in range(len(names)))
     namespace: dict[str, Any] = {"MISSING": MISSING}
-    exec(_COMPARISON.format(names=names, tests=" and ".join(tests) or "True"), namespace)
+    exec(_COMPARISON.format(names=variables, tests=" and ".join(tests) or "True"), namespace)
     return namespace["bind"]
 
 
@@ -120,8 +121,12 @@ def resolve(model: Any, owner: Any) -> Any:
     return reduce(getattr, owner.path, model) if isinstance(owner, InModel) else owner
 
 
-def _get(owner: Any, name: str) -> Any:
-    return owner.get(name, MISSING) if type(owner) is dict else getattr(owner, name, MISSING)
+def read(owner: Any, name: str) -> Any:
+    """Return an object's attribute or a dict's entry, or `MISSING`."""
+    try:
+        return owner.get(name, MISSING) if type(owner) is dict else getattr(owner, name, MISSING)
+    except ValueError:  # a closure's cell that is still empty
+        return MISSING
 
 
 def _is_input(value: Any) -> bool:

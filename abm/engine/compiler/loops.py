@@ -19,6 +19,7 @@ LOOKAHEAD = 128
 """How many turns ahead a loop fetches its agents. The lists of meetings are this much longer."""
 _BATCH = 32
 LANES_IN_VECTOR = 8
+TABLE_WIDTH = 256
 
 Spread = Literal["agents", "lanes", "both"]
 """What a number varies with, when several runs go side by side."""
@@ -111,15 +112,23 @@ def run({arguments}, start, stop):
     return -1
 """
 
+# Vector instructions are slow to read one field of many records. So a first loop copies some
+# numbers into a table, and `opaque` keeps the compiler from using them for that.
 _FOR_EACH_AGENT = """
-def run(states, {arguments}, out):
+def run(states, {arguments}, table, out):
     {inputs}
     for k in range(len(states)):
         state, failed = states[k], False
-        for i in range(np.uint64(len(state))):
-            {load}
-            {body}
-            out[k, i] = {result}
+        for first in range(np.uint64(0), np.uint64(len(state)), np.uint64({width})):
+            size = min(np.uint64({width}), np.uint64(len(state)) - first)
+            for slot in range(size):
+                i = first + slot
+                {gather}
+            for slot in range(size):
+                i = first + slot
+                {load}
+                {body}
+                out[k, i] = {result}
         if failed:
             return k
     return -1
@@ -214,9 +223,16 @@ def in_lanes(
 
 def for_each_agent(translation: Translation, arguments: Iterable[str]) -> str:
     """Write a loop that computes a function for each agent in each of several states."""
-    parts = _in_memory(translation, "failed |= {0} & {1}")
+    failure = "failed |= {0} & {1}"
+    parts = _in_memory(translation, failure) | {"gather": []}
+    if translation.touches_only_pair:
+        cells = {slot: f"table[{row}, slot]" for row, slot in enumerate(translation.used)}
+        parts = _in_variables(translation, cells.__getitem__, failure)
+        copying = (f"{cell} = {_location(translation, slot)}" for slot, cell in cells.items())
+        parts["gather"] = ["opaque(True)", *copying]
     return _fill(
         _FOR_EACH_AGENT,
+        width=str(TABLE_WIDTH),
         arguments=", ".join(arguments),
         inputs=_inputs(translation),
         result=translation.result,

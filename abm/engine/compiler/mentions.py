@@ -39,6 +39,8 @@ class Mentions:
     """
     changes_others: bool = False
     """Whether it assigns to an attribute or a global, raises an error, or the like."""
+    calls_results: bool = False
+    """Whether it calls the result of an expression, as in `rules[k]()`."""
     is_understood: bool = True
 
 
@@ -105,6 +107,8 @@ class _Reader(ast.NodeVisitor):
         self.found.changes_others |= any(k.arg in CHANGING_KEYWORDS for k in node.keywords)
         if path := _path_of(node.func):
             self.found.call_lengths.add((path, len(node.args)))
+        elif not isinstance(node.func, ast.Attribute):
+            self.found.calls_results = True
         self.generic_visit(node)
 
     def _assign(self, target: ast.expr, value: ast.expr) -> None:

@@ -6,6 +6,7 @@ This file declares them, refuses values that a model cannot use, and sums them u
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -72,9 +73,13 @@ class MeetingOptions:
         is_kept = name in self.numbers.parameter_names or name == "replay"
         return is_kept and self.settings.parameters[name].overridable
 
+    @cached_property
+    def _present(self) -> list[str]:
+        return [name for name in _DEFAULTS if self.has(name)]
+
     def check(self, given: Mapping[str, object]) -> None:
         """Refuse any of these values that the model could not use. They are as a user gave them."""
-        if names := [name for name in _DEFAULTS if name in given and self.has(name)]:
+        if names := [name for name in self._present if name in given]:
             self._check({name: self.reader.read(name, given[name]) for name in names})
         if given.get("replay") is False and self.has("replay") and not self._network.contacts:
             raise InputError("replay is for a network of timed contacts, as read with time=")
@@ -103,11 +108,11 @@ class MeetingOptions:
 
         `before` is the last arrangement. Its table of activity is reused if that has not changed.
         """
-        values = {n: self.numbers.value(n) if self.has(n) else v for n, v in _DEFAULTS.items()}
+        values = _DEFAULTS | {name: self.numbers.value(name) for name in self._present}
         # Once ties have moved, they stay where they are if `unfollow` goes back to 0.
         ties_move = before.ties_move or self.agent_class.moves_ties
-        are_usual = all(type(values[n]) is type(v) and values[n] == v for n, v in _DEFAULTS.items())
-        if are_usual and not ties_move:
+        are_shared = self.numbers.columns.keys().isdisjoint(_DEFAULTS)
+        if are_shared and values == _DEFAULTS and not ties_move:
             return Arrangement(replays=self._replays, in_order=self.synchronous)
         self._check(values)
         activity, choice = values["activity"], None
@@ -130,7 +135,7 @@ class MeetingOptions:
                 name for name in numbers.parameter_names if name not in numbers.state_names
             )
         free = "unfollow" if arrangement.ties_move else None
-        return tuple(name for name in _DEFAULTS if self.has(name) and name != free)
+        return tuple(name for name in self._present if name != free)
 
     @property
     def has_distance(self) -> bool:

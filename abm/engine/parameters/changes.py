@@ -41,11 +41,13 @@ class Changes(DropsCachesOnCopy):
         self._model, self._options, self._population = model, options, population
         self._settings, self._reader = options.settings, options.reader
         self._numbers, self._before_change = population.numbers, before_change
+        parameters = self._settings.parameters
         self.schedule = Schedule(None, {}, {})
         self.is_in_setup = True
         """During `setup`, a parameter may change even if it is not live."""
         self._scheduled_up_to = -1
-        self._class_values = self._present_class_values()
+        self._live = [name for name in self._numbers.parameter_names if parameters[name].live]
+        self._class_values = class_values(population.agent_class, self._live)
 
     def set(self, given: Mapping[str, object]) -> dict[str, object]:
         """Check the values that a user gives, apply them, and return them as they were read."""
@@ -125,10 +127,10 @@ class Changes(DropsCachesOnCopy):
 
     def follow_agent_class(self) -> None:
         """Apply any class attribute, such as `MyAgent.alpha`, that has changed since last time."""
-        if self._class_is_unchanged():
+        if self._watches and self._watches[0]():
             return
         parameters, before = self._settings.parameters, self._class_values
-        now = self._present_class_values()
+        now = class_values(self._population.agent_class, self._live)
         changes = {name: parameters[name].default for name in before.keys() - now.keys()}
         changes |= {n: value for n, value in now.items() if not _is_same(value, before.get(n))}
         changes = {n: check_live(parameters, n).check(value) for n, value in changes.items()}
@@ -139,19 +141,10 @@ class Changes(DropsCachesOnCopy):
         self._population.setters.clear()
         self._watches[:] = [watch([(self._population.agent_class, name) for name in self._live])]
 
-    def _class_is_unchanged(self) -> bool:
-        return bool(self._watches) and self._watches[0]()
-
     @cached_property
     def _watches(self) -> list[Callable[[], bool]]:
+        """The test of whether the class is unchanged, once there is one. A copy makes its own."""
         return []
-
-    @property
-    def _live(self) -> list[str]:
-        return [n for n in self._numbers.parameter_names if self._settings.parameters[n].live]
-
-    def _present_class_values(self) -> dict[str, object]:
-        return class_values(self._population.agent_class, self._live)
 
 
 def _is_same(a: object, b: object) -> bool:

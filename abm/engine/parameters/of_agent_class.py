@@ -35,7 +35,12 @@ def parameters_of_agents(
 
 def class_values(agent_class: type, names: Iterable[str]) -> dict[str, object]:
     """Return the values that an agent class gives these numbers, such as `{"alpha": 0.9}`."""
-    return {name: value for name in names if (value := class_value(agent_class, name)) is not None}
+    names = users_members(agent_class).keys() & names  # none of our own classes has any
+    return {
+        name: value
+        for name in sorted(names)
+        if (value := class_value(agent_class, name)) is not None
+    }
 
 
 def refuse_replaced(

@@ -30,7 +30,8 @@ class AgentNumbers(DropsCachesOnCopy):
         parameters: Mapping[str, Parameter],
         settings: Mapping[str, Any],
     ) -> None:
-        self.state = aligned_zeros(n, np.dtype([(name, "f8") for name in states], align=True))
+        fields = [(name, "f8") for name in states or ["_unused"]]  # a record cannot be empty
+        self.state = aligned_zeros(n, np.dtype(fields, align=True))
         self.state_names, self.parameter_names = tuple(states), tuple(parameters)
         self.limits = {name: (p.low, p.high) for name, p in parameters.items()}
         self.limits |= {name: (state.low, state.high) for name, state in states.items()}

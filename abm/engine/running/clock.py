@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from abm.engine.parameters.declarations import MAX_ROUNDS
+from abm.engine.population.objects import Population
 from abm.engine.running import mesa_time
 from abm.engine.running.driver import Driver
 from abm.engine.running.history import History
@@ -39,6 +40,7 @@ class Clock:
     def __init__(
         self,
         model: "PairModel",
+        population: Population,
         driver: Driver,
         history: History,
         stopping: Stopping,
@@ -46,6 +48,7 @@ class Clock:
         changes: "Changes",
     ) -> None:
         self._model, self._driver, self._history = model, driver, history
+        self._population = population
         self._stopping, self._shortcuts, self._changes = stopping, shortcuts, changes
         self.end: int | None = model.rounds
         """The round at which the present run stops."""
@@ -162,24 +165,31 @@ class Clock:
 
     def finish_step(self, end: int) -> None:
         """Run up to the round at which the present step ends, or until the model stops."""
-        driver, is_over = self._driver, False
+        shortcuts, is_over = self._shortcuts, False
+        allowed = shortcuts.now()
         while not is_over:
-            allowed = self._shortcuts.now()
-            if allowed.join_rounds:
-                driver.run_until(self._changes.next_pause(end))
+            if allowed.side_by_side:
+                self._driver.run_until(self.next_pause(end, allowed))
                 is_over = self.pause(end, allowed)
             else:
                 is_over = self._run_round(end, allowed)
+            if not is_over:  # only the user's code can have changed anything unnoticed
+                allowed = shortcuts.allowed if allowed.side_by_side else shortcuts.now()
+
+    def next_pause(self, end: int, allowed: Allowed) -> int:
+        """Return the round up to which compiled turns may run before anything else is due."""
+        return self._changes.next_pause(end) if allowed.join_rounds else self._driver.round + 1
 
     def begin_step(self) -> int | None:
         """Return the round at which the next step ends, or None if the run is over."""
         model, now = self._model, self._driver.round
         if not self._history.has_begun:
             model._engine.begin()
-        self._driver.check_population()
+        self._population.check()
         self._changes.follow_schedule()  # in case Ctrl-C came between a round and its changes
         # Mesa's events are due at its own times, which count steps.
-        end = now + (1 if mesa_time.has_events(model) else model.rounds_per_step)
+        length = model.rounds_per_step
+        end = now + (1 if length == 1 or mesa_time.has_events(model) else length)
         if self.end is not None and end > self.end:
             end = self.end
         return None if end <= now or self._stopping.reached else end

@@ -109,10 +109,6 @@ class Driver(DropsCachesOnCopy):
                 self._note_translations(self.compiled_turns)
         return self.runs_compiled
 
-    def check_population(self) -> None:
-        if self._population.agents:
-            self._population.check()
-
     def is_current(self) -> bool:
         """Whether all that the compiled turns read is as it was at the last `is_compiled`."""
         return all(turns.is_current() for turns in self.compiled_turns)
@@ -167,8 +163,7 @@ class Driver(DropsCachesOnCopy):
 
     def show_changes(self) -> None:
         """Let the agent objects see the numbers that compiled turns have set."""
-        if self._population.agents:
-            self._population.show(self._written)
+        self._population.show(self._written)
 
     def python_loop(self) -> Loop:
         """Return the loop that calls each agent's `step`, and warn once that it is not compiled."""
@@ -201,7 +196,8 @@ class Driver(DropsCachesOnCopy):
                         self._all_at_once(round_, loops[layer], self.next_state)
         finally:  # also after Ctrl-C, so that the model can go on
             self.layer, self.meetings, self.round = 0, self.layers[0], self.layers[-1].round
-            self.show_changes()
+            if self._population.agents:
+                self.show_changes()
 
     def _all_at_once(self, round_: int, loop: Loop, next_state: np.ndarray) -> None:
         """Run one round in which all agents update at once.

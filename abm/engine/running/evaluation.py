@@ -19,6 +19,7 @@ from abm.engine.running.python_code import restoring_variables
 from abm.engine.running.turns import shared_arguments
 from abm.engine.seeds import seed_for
 from abm.engine.user_classes import users_classes
+from abm.errors import InputError
 from abm.support.global_chance import GlobalChance
 from abm.support.pickling import DropsCachesOnCopy
 from abm.support.python_random import numpy_twin
@@ -60,6 +61,7 @@ class Evaluator(DropsCachesOnCopy):
     ) -> None:
         self._model, self._population, self._driver = model, population, driver
         self._seed, self._before_change = seed, before_change
+        self._shape = population.numbers.state.shape
         self.findings = Findings()
         self.selection: tuple[np.ndarray, np.ndarray] | None = None
         """While only some agents are measured: everyone's records, and a mask of those agents."""
@@ -78,6 +80,8 @@ class Evaluator(DropsCachesOnCopy):
             # An agent is known by her row, so everyone is asked and the others are dropped after.
             everyone, is_measured = self.selection
             return self.for_each_agent(function, everyone[np.newaxis], arguments)[:, is_measured]
+        if states.dtype != self._population.numbers.state.dtype or states.shape[1:] != self._shape:
+            raise InputError("for_each_agent needs states as `measure` gets them, with all agents")
         known = self._prepared.get((getattr(function, "__code__", function), arguments))
         if not (
             known and known.function is function and (self.keeps_old_code or known.is_current())
@@ -96,8 +100,8 @@ class Evaluator(DropsCachesOnCopy):
 
     def refresh(self) -> None:
         """Prepare again each function whose code or inputs have changed."""
-        for known in tuple(self._prepared.values()):
-            if not known.is_current():
+        for known in self._prepared.values():
+            if not known.is_current():  # which replaces its entry, and adds none
                 self._prepare(known.function, known.arguments)
 
     def _prepare(self, function: AgentFunction, arguments: tuple[float, ...]) -> _Prepared:
@@ -149,11 +153,12 @@ class Evaluator(DropsCachesOnCopy):
             given["python_rng"] = numpy_twin(random.Random(self._seed_of_round()))
         if translation.uses_round:
             given["round_now"] = driver.round
-        states, out = np.ascontiguousarray(states), np.empty(states.shape)
+        table, out = np.empty((len(translation.used), loops.TABLE_WIDTH)), np.empty(states.shape)
+        arguments = np.ascontiguousarray(states), *given.values(), table, out
         if not translation.loops:
             source = loops.for_each_agent(translation, given)
-            translation.loops["each"] = compile_loop(source, [states, *given.values(), out])
-        return out if translation.loops["each"](states, *given.values(), out) < 0 else None
+            translation.loops["each"] = compile_loop(source, arguments)
+        return out if translation.loops["each"](*arguments) < 0 else None
 
     def _in_python(
         self, function: AgentFunction, states: np.ndarray, arguments: tuple[float, ...]

@@ -52,10 +52,10 @@ class History(mesa.DataCollector):
         """All rows, if some are not shown and something may read them."""
         self._last: Columns = {"round": [-1]}
         self._last_shown = -1
-        self._has_begun = False
+        self.has_begun = False
 
     def __getstate__(self) -> dict[str, object]:
-        self.flush()  # a copy of the model could no longer measure them as they were
+        self.flush()  # as the engine does, for a collector that is copied by itself
         return self.__dict__
 
     def use_reporters(self, name: str, given: object) -> None:
@@ -72,14 +72,14 @@ class History(mesa.DataCollector):
         self.agenttype_reporters, self.tables = collector.agenttype_reporters, collector.tables
         of_types = [r for some in self.agenttype_reporters.values() for r in some.values()]
         self.reporters = [*of_model.values(), *of_agents.values(), *of_types]
-        if self._has_begun and self._model.round == 0:
+        if self.has_begun and self._model.round == 0:
             self.clear()
             self._last, self._every_round = {"round": [-1]}, None
             self.begin()
 
     def begin(self) -> None:
         """Record round 0."""
-        self._has_begun = True
+        self.has_begun = True
         self.take_row(keep=False)
         self.show_row()
 
@@ -100,15 +100,15 @@ class History(mesa.DataCollector):
         """Add a row. Within a step that is the step's own row, which is then taken only once."""
         if self.is_in_round:
             self.take_row(keep=True)
-        elif self._has_begun:
+        elif self.has_begun:
             self._last = {"round": [-1]}
             self.take_row(keep=False)
             self.show_row()
-        else:
+        elif not self._model._engine.changes.is_in_setup:  # or else round 0 is still to come
             self._model._engine.begin()
 
     def _rows(self) -> Rows:
-        if not self._has_begun:
+        if not self.has_begun:
             self._model._engine.begin()
         self.flush()
         if not self.is_in_round:
@@ -117,10 +117,6 @@ class History(mesa.DataCollector):
         return self._every_round or self._shown
 
     # One row at a time.
-
-    @property
-    def has_begun(self) -> bool:
-        return self._has_begun
 
     @property
     def width(self) -> int:

@@ -88,10 +88,10 @@ def _plan(model: PairModel, to_round: int | None) -> Generator[int, None, None]:
             assert end is not None
             count_steps(model, 1)
             while True:
-                yield engine.changes.next_pause(end if allowed.join_rounds else model.round + 1)
+                yield clock.next_pause(end, allowed)
                 if clock.pause(end, allowed):
                     break
-                if not (allowed := engine.shortcuts.now()).side_by_side:
+                if not (allowed := engine.shortcuts.allowed).side_by_side:
                     clock.finish_step(end)
                     break
 

@@ -57,7 +57,8 @@ def restoring_variables(namespaces: list[dict[str, Any]], code: Iterable[Any]) -
     names = [(namespace, dict(namespace)) for namespace in namespaces]
     values = [value for namespace in namespaces for value in namespace.values()]
     values += [value for function in functions for value in named_values(function)]
-    contents = [(value, copy.copy(value)) for value in values if isinstance(value, _CONTAINERS)]
+    containers = {id(value): value for value in values if isinstance(value, _CONTAINERS)}
+    contents = [(value, copy.copy(value)) for value in containers.values()]
     module_names = [
         (function.__globals__, name, function.__globals__[name])
         for function in functions

@@ -11,7 +11,7 @@ code that takes part is read by `Effects`. The decision holds while all that cod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from abm.engine.compiler.effects import OF_THE_MOMENT, Effects
+from abm.engine.compiler.effects import OF_THE_MOMENT, Effects, is_our_measure
 from abm.engine.compiler.lookups import watch
 from abm.engine.population.objects import Population
 from abm.engine.running.driver import Driver
@@ -22,6 +22,8 @@ from abm.engine.user_classes import has_own_step, users_classes
 
 if TYPE_CHECKING:
     from abm.engine.model import PairModel
+
+_NO_EFFECTS = Effects(None, object, lambda name: ())
 
 
 class Allowed(NamedTuple):
@@ -57,7 +59,8 @@ class Shortcuts:
     ) -> None:
         self._model, self._population, self._driver = model, population, driver
         self._evaluator, self._history, self._stopping = evaluator, history, stopping
-        self._allowed = Allowed()
+        self.allowed = Allowed()
+        """What `now` returned last."""
         self._tests: list[Callable[[], bool]] = []
         """Together they say whether the decision still holds. There are none before it is made."""
 
@@ -71,7 +74,7 @@ class Shortcuts:
         if not self._still_holds():
             self._history.flush()  # while its copies can still be measured as they would have been
             self._decide()
-        return self._allowed
+        return self.allowed
 
     def may_measure_with_users_code(self) -> bool:
         """A quick answer for round 0, at which nothing has been compiled yet."""
@@ -93,7 +96,10 @@ class Shortcuts:
         evaluator, findings, stopping = self._evaluator, self._evaluator.findings, self._stopping
         is_stepped_by_us = driver.runs_compiled and not has_own_step(type(model))
 
-        measures = self._effects_of(["measure", *findings.python_functions])
+        # Our own measures read no global that could change, and `Evaluator` keeps the agents' code.
+        owners = (model, *users_classes(type(model)))
+        is_ours = is_our_measure(model.measure) and not any("measure" in vars(o) for o in owners)
+        measures = self._effects_of([None if is_ours else "measure", *findings.python_functions])
         reporters = self._effects_of(history.reporters)
         condition = self._effects_of([stopping.function])
         steps = self._effects_of([] if is_stepped_by_us else ["step"], not driver.runs_compiled)
@@ -111,9 +117,7 @@ class Shortcuts:
             and findings.reads_only_states
             and not driver.changes_parameters
         )
-        # Our own measures read no global that could change, and `Evaluator` keeps the agents' code.
-        is_ours = not any("measure" in vars(base) for base in users_classes(type(model)))
-        self._allowed = Allowed(
+        self.allowed = Allowed(
             skip_rows,
             forget_rows,
             not any(effects.is_unknown for effects in everything),
@@ -130,6 +134,8 @@ class Shortcuts:
 
     def _effects_of(self, things: list[object], with_agents: bool = False) -> Effects:
         population = self._population
+        if not any(things):
+            return _NO_EFFECTS
         effects = Effects(self._model, population.agent_class, population.values_of).add(things)
         if with_agents or effects.has_users_code:
             effects.add_special_methods(population.agent_class)

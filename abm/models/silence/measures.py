@@ -88,11 +88,11 @@ def _by_group(states: np.ndarray, groups: int, chances: np.ndarray) -> np.ndarra
 @njit(cache=True, nogil=True)
 def _add_by_group(agents: np.ndarray, p: np.ndarray, sums: np.ndarray) -> None:
     """Members of a group mostly stand together, so each run of them is added up in registers."""
-    k = 0
-    while k < len(agents):
+    k, one, size = np.uint64(0), np.uint64(1), np.uint64(len(agents))  # unsigned is quicker
+    while k < size:
         first, code, q, spoken = k, agents[k].group_code, 0.0, 0.0
-        while k < len(agents) and agents[k].group_code == code:
-            q, spoken, k = q + agents[k].q, spoken + p[k], k + 1
+        while k < size and agents[k].group_code == code:
+            q, spoken, k = q + agents[k].q, spoken + p[k], k + one
         if not 0 <= code < len(sums):
             raise ValueError("an agent's group_code is not one of the model's groups")
         sums[int(code), 0] += q
