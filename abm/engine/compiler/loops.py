@@ -224,7 +224,8 @@ def in_lanes(
 def for_each_agent(translation: Translation, arguments: Iterable[str]) -> str:
     """Write a loop that computes a function for each agent in each of several states."""
     failure = "failed |= {0} & {1}"
-    parts = _in_memory(translation, failure) | {"gather": []}
+    parts = _in_memory(translation, failure)
+    parts["gather"] = []
     if translation.touches_only_pair:
         cells = {slot: f"table[{row}, slot]" for row, slot in enumerate(translation.used)}
         parts = _in_variables(translation, cells.__getitem__, failure)
