@@ -32,34 +32,59 @@ def definition_of(function: FunctionType) -> Definition:
 
 
 def _read_definition(function: FunctionType) -> Definition:
-    code = function.__code__
-    linecache.checkcache(code.co_filename)
-    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    if not text:
-        raise Untranslatable(
-            f"Python kept no source of {function.__qualname__}; define it in a file or a notebook"
-        )
-    # The file may have been edited since it was imported, so it must compile to the same code.
+    """Find a text that compiles to the running code. A file may have been edited since."""
+    code, has_text = function.__code__, False
     flags = code.co_flags & __future__.annotations.compiler_flag
-    with suppress(SyntaxError):
-        if any(code in _codes_in(text, flags, one_by_one) for one_by_one in (False, True)):
-            found = _definitions_in(text).get((code.co_name, code.co_firstlineno), [])
-            if len(found) == 1:
-                return found[0]
+    for text in filter(None, _texts_that_may_define(function)):
+        has_text = True
+        with suppress(SyntaxError):
+            for one_by_one in (False, True):
+                lines = _first_lines_in(text, flags, one_by_one).get(_without_place(code), [])
+                line = (
+                    code.co_firstlineno if code.co_firstlineno in lines else min(lines, default=0)
+                )
+                if len(found := _definitions_in(text).get((code.co_name, line), [])) == 1:
+                    return found[0]
+    name = function.__qualname__
+    if not has_text:
+        raise Untranslatable(f"Python kept no source of {name}; define it in a file or a notebook")
     raise Untranslatable(
-        f"the source of {function.__qualname__} does not match the code that is running; "
+        f"the source of {name} does not match the code that is running; "
         "if you have edited its file, import it again"
     )
 
 
+def _texts_that_may_define(function: FunctionType) -> Iterator[str]:
+    """Yield its file's text, and then those from which IPython's magics may have compiled it."""
+    namespace = function.__globals__
+    for file in dict.fromkeys((function.__code__.co_filename, namespace.get("__file__"))):
+        linecache.checkcache(file or "")
+        yield (text := "".join(linecache.getlines(file or "", namespace)))
+        with suppress(SyntaxError):  # `%autoreload` writes an edited function out again
+            yield ast.unparse(ast.parse(text))
+    shell = namespace["get_ipython"]() if "get_ipython" in namespace else None
+    for cell in reversed(shell.history_manager.input_hist_raw if shell else []):
+        if cell.lstrip().startswith("%%"):  # such as `%%time`, which runs the rest of its cell
+            yield shell.transform_cell(cell.lstrip().partition("\n")[2])  # type: ignore[union-attr]
+
+
 @lru_cache(maxsize=32)
-def _codes_in(text: str, flags: int, one_by_one: bool) -> set[CodeType]:
-    """Return all code objects that a text compiles to. Notebooks compile each statement alone."""
+def _first_lines_in(text: str, flags: int, one_by_one: bool) -> dict[CodeType, list[int]]:
+    """Return all the code in a text, with its lines. Notebooks compile each statement alone."""
     body = ast.parse(text).body
     modules = [ast.Module([statement], []) for statement in body] if one_by_one else [text]
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    compiled = (compile(module, "", "exec", flags, dont_inherit=True) for module in modules)
-    return {inner for code in compiled for inner in _nested(code)}
+    found: dict[CodeType, list[int]] = {}
+    for module in modules:
+        for code in _nested(compile(module, "", "exec", flags, dont_inherit=True)):
+            found.setdefault(_without_place(code), []).append(code.co_firstlineno)
+    return found
+
+
+def _without_place(code: CodeType) -> CodeType:
+    """Return code that compares equal to the same code from any other lines."""
+    constants = (_without_place(c) if isinstance(c, CodeType) else c for c in code.co_consts)
+    return code.replace(co_firstlineno=1, co_linetable=b"", co_consts=tuple(constants))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
