@@ -16,7 +16,7 @@ from abm.engine.agent import PairAgent
 from abm.engine.assembly import Engine
 from abm.engine.display.glossary import Quantity
 from abm.engine.meetings.options import Activity, Feed, Replay
-from abm.engine.overrides import refuse_model_attribute
+from abm.engine.overrides import REPLACED_STEP, refuse_model_attribute
 from abm.engine.parameters.declarations import MAX_ROUNDS, parameters_on
 from abm.engine.parameters.help import signature_with
 from abm.engine.parameters.keywords import REPORTING, gather_keywords
@@ -187,6 +187,8 @@ class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
         kwargs.update(network=network, rng=rng, agent_class=agent_class)
         kwargs.update(model_reporters=model_reporters, agent_reporters=agent_reporters)
         keywords = gather_keywords(self, kwargs)
+        if "step" in vars(self):
+            raise InputError(REPLACED_STEP)
         # Mesa counts a step and then calls this, which calls the class's `step` once a round.
         self.__dict__.update(step=self._take_step, seed=keywords.seed)
         super().__init__(rng=keywords.seed)

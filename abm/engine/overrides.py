@@ -35,6 +35,7 @@ FIXED_IN_AGENT = {
     **dict.fromkeys(("index", "node", "model"), _ANOTHER_NAME),
     **dict.fromkeys(("group", "group_number", "group_code"), _OTHER_GROUPS),
 }
+REPLACED_STEP = "one model's `step` was replaced, so no round is held; define `step` in its class"
 _READ_ONCE = ("network", "default_network", "agent_class", "seed", "rule", "synchronous")
 _OF_GROUPS = ("group", "group_number")
 """In a model without groups, an agent may have attributes of her own by these names."""

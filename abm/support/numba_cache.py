@@ -4,12 +4,15 @@ import math
 import os
 import re
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
 
 
 @cache
@@ -27,6 +30,33 @@ def cache_folder() -> Path:
 @cache
 def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="abm-compiled-")
+
+
+class _TolerantCache(FunctionCache):
+    """numba's cache of one function, except that a damaged file or a full disk only costs time."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()  # so that the code can be saved again
+            return None
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
+def njit(function: Callable[..., Any] | None = None, *, cache: bool = False, **options: Any) -> Any:
+    """Do what `numba.njit` does, with a cache that can never stop a run."""
+    if function is None:
+        return partial(njit, cache=cache, **options)
+    compiled: Any = numba.njit(function, **options)
+    if cache:
+        with suppress(OSError, RuntimeError):  # there is nowhere to keep it
+            compiled._cache = _TolerantCache(function)
+    return compiled
 
 
 def _probe() -> None:

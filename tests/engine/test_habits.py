@@ -272,6 +272,17 @@ def test_a_models_parameter_may_share_its_name_with_a_generators():
     assert Own(network=sparse, p=1).network.edges == 0
 
 
+def test_a_step_that_is_replaced_on_one_model_must_hold_the_round():
+    model, seen = SilenceModel(), []
+    usual = model.step
+    model.step = lambda: (seen.append(model.round), usual())
+    model.advance(5)
+    assert seen == [0, 1, 2, 3, 4]
+    model.step = lambda: None
+    with pytest.raises(InputError, match="define `step` in its class"):
+        model.advance(5)
+
+
 # Two phases, and all at once.
 
 
@@ -311,6 +322,47 @@ def test_agents_of_a_synchronous_model_cannot_be_stepped_one_by_one():
         with pytest.raises(InputError, match=r"model is synchronous; call .*super\(\)\.step"):
             attempt()
     ProtestModel().agents.set("active", 1)
+
+
+class Carrier(abm.PairAgent):
+    def __init__(self, model):
+        super().__init__(model)
+        self.vector, self.items, self.flag = (
+            np.array([self.index == 0]),
+            [self.index],
+            self.index == 0,
+        )
+
+    def step(self):
+        for other in self.neighbours:
+            self.vector |= other.vector
+            self.items.append(min(other.items))
+            self.flag = self.flag or other.flag
+
+
+class Carrying(abm.PairModel):
+    agent_class, synchronous, network = Carrier, True, nx.path_graph(50)
+
+
+def test_ordinary_attributes_wait_for_the_end_of_a_synchronous_round():
+    model = Carrying()
+    model.advance(3)
+    reached = [True] * 4 + [False] * 46
+    assert [bool(agent.vector[0]) for agent in model.agents] == reached
+    assert [0 in agent.items for agent in model.agents] == model.agents.get("flag") == reached
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda a: a.items.clear(), lambda a: a.vector.fill(True), lambda a: setattr(a, "flag", 2)],
+)
+def test_in_a_synchronous_round_nobody_may_change_another(change):
+    class Meddler(Carrier):
+        def step(self):
+            change(self.neighbours[0])
+
+    with pytest.raises(InputError, match="an agent may change only herself"):
+        Carrying(agent_class=Meddler).advance(1)
 
 
 # Every public name.

@@ -1,6 +1,6 @@
 """An agent's neighbours, as Python code sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from abm.networks import ties
@@ -18,7 +18,7 @@ class Neighbours(Sequence[Any]):
     ) -> None:
         self._agents, self._ties, self._index = agents, own, index
         self._with_weights = with_weights
-        self._length = int(own.rows["size"][index])
+        self._start, self._length, *_ = own.rows.item(index)
 
     def __len__(self) -> int:
         return self._length
@@ -26,8 +26,15 @@ class Neighbours(Sequence[Any]):
     def __getitem__(self, position: Any) -> Any:
         if isinstance(positions := range(self._length)[position], range):
             return [self[k] for k in positions]
-        rows = self._ties.rows
-        other = self._agents[ties.neighbour(rows, self._ties.pool, self._index, positions)]
+        own = self._ties
+        start = own.rows.item(self._index)[0] if own.movable else self._start
+        other = self._agents[own.pool.item(start + positions)]
         if not self._with_weights:
             return other
-        return other, ties.weight(rows, self._ties.weights, self._index, positions)
+        return other, ties.weight(own.rows, own.weights, self._index, positions)
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._ties.movable or self._with_weights:
+            return map(self.__getitem__, range(self._length))
+        row = self._ties.pool[self._start : self._start + self._length]
+        return map(self._agents.__getitem__, row.tolist())

@@ -11,7 +11,7 @@ from abm.engine.population.declarations import (
     property_of,
     states_of,
 )
-from abm.engine.user_classes import users_classes, users_members
+from abm.engine.user_classes import users_members
 from abm.errors import InputError
 from abm.parameters import Parameter
 
@@ -35,19 +35,14 @@ def parameters_of_agents(
 
 def class_values(agent_class: type, names: Iterable[str]) -> dict[str, object]:
     """Return the values that an agent class gives these numbers, such as `{"alpha": 0.9}`."""
-    names = users_members(agent_class).keys() & names  # none of our own classes has any
-    return {
-        name: value
-        for name in sorted(names)
-        if (value := class_value(agent_class, name)) is not None
-    }
+    return {name: value for name in names if (value := class_value(agent_class, name)) is not None}
 
 
 def refuse_replaced(
     agent_class: type, parameters: Mapping[str, Parameter], given: Iterable[str]
 ) -> None:
     """Refuse a parameter that is given although the agent class has its own value for it."""
-    for name in given if users_classes(agent_class) else ():
+    for name in given:
         parameter = parameters[name]
         target = parameters[parameter.for_group[0]] if parameter.for_group else parameter
         own = [*[name] * bool(parameter.per_agent), *filter(None, [target.starts])]

@@ -137,11 +137,6 @@ class Population(DropsCachesOnCopy):
 
     def _set_at_once(self, agent: "PairAgent", name: str, value: object) -> None:
         """Set an attribute in a model whose agents all update at once."""
-        if self.is_in_turn and name in self.attribute_names:
-            raise InputError(
-                f"if all update at once, only a State can wait for the end of the round; "
-                f"declare `{name} = abm.State()`"
-            )
         self._refuse_steps_by_hand()
         object.__setattr__(agent, name, value)
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
+from abm.engine.overrides import REPLACED_STEP
 from abm.engine.parameters.declarations import MAX_ROUNDS
 from abm.engine.population.objects import Population
 from abm.engine.running import mesa_time
@@ -83,7 +84,10 @@ class Clock:
             while model.running and driver.round < end and not stopping.reached:
                 if end - driver.round > 2 * model.rounds_per_step:
                     self._take_steps_together(end)
+                before = driver.round
                 model.step()
+                if driver.round == before and model.running and model.step != self._mesas_step:
+                    raise InputError(REPLACED_STEP)
 
     @contextmanager
     def running(self, rounds: int | None) -> Iterator[int]:

@@ -12,9 +12,9 @@ from abm.engine.meetings.options import MeetingOptions
 from abm.engine.meetings.upcoming import Loop, Meetings
 from abm.engine.population.objects import Population
 from abm.engine.running import working_copy
+from abm.engine.running.all_at_once import AllAtOnce
 from abm.engine.running.python_code import jitted_helpers, refresh_jitted
 from abm.engine.running.turns import CompiledTurns, Layer, warn_once
-from abm.errors import InputError
 from abm.networks import Network, ties
 from abm.support.pickling import DropsCachesOnCopy
 from abm.support.state_copies import StateCopies
@@ -51,8 +51,7 @@ class Driver(DropsCachesOnCopy):
         self.meetings = self.layers[0]
         """The meetings of that layer."""
         self.copies = StateCopies(self._numbers.state)
-        self.next_state = self._numbers.state.copy() if options.synchronous else None
-        """If all agents update at once, what each will be when the round is over."""
+        self._at_once = AllAtOnce(population) if options.synchronous else None
         self.runs_compiled = False
         """What `is_compiled` found last."""
         self.changes_parameters = False
@@ -76,9 +75,10 @@ class Driver(DropsCachesOnCopy):
     def compiled_turns(self) -> list[CompiledTurns]:
         """The compiled turns of each layer. The list is empty with `compiled=False`."""
         must_compile = bool(self._options.settings["compiled"])
+        next_state = self._at_once.next_state if self._at_once else None
         parts = self._model, self._population, self._options
         layers = [
-            Layer(*parts, meetings, number, self.copies, self.next_state, must_compile)
+            Layer(*parts, meetings, number, self.copies, next_state, must_compile)
             for number, meetings in enumerate(self.layers)
         ]
         plan = self.layers[0].arrangement
@@ -130,7 +130,7 @@ class Driver(DropsCachesOnCopy):
         """Run compiled steps of `spacing` rounds, and add the state after each to `copies`."""
         copies, first = self.copies, self.round + spacing
         is_short = spacing * len(self._numbers.state) < working_copy.FEWEST_TURNS
-        if is_short and len(self.layers) == 1 and self.next_state is None:
+        if is_short and len(self.layers) == 1 and not self._at_once:
             copies.expect(first, spacing)
             try:
                 self.run_loops(self.round + steps * spacing, self._compiled_loops)
@@ -144,7 +144,7 @@ class Driver(DropsCachesOnCopy):
     def _run_on_copy(self, target: int) -> bool:
         """Run a long step on a working copy. If that would not be faster, only return False."""
         turns = (target - self.round) * len(self._numbers.state)
-        if turns < working_copy.FEWEST_TURNS or self.next_state is not None:
+        if turns < working_copy.FEWEST_TURNS or self._at_once:
             return False
         translations = [layer.translation for layer in self.compiled_turns]
         work = working_copy.WorkingCopy(self._numbers, translations)
@@ -184,37 +184,20 @@ class Driver(DropsCachesOnCopy):
     def run_loops(self, target: int, loops: list[Loop]) -> None:
         """Run up to round `target` with a loop for each layer. Each round visits every layer."""
         try:
-            if len(loops) == 1 and self.next_state is None:
+            if len(loops) == 1 and not self._at_once:
                 self.meetings.run_until(target, loops[0])
                 return
             for round_ in range(self.round + 1, target + 1):
                 for layer, meetings in enumerate(self.layers):
                     self.layer, self.meetings = layer, meetings
-                    if self.next_state is None:
-                        meetings.run_until(round_, loops[layer])
+                    if self._at_once:
+                        self._at_once.run_round(meetings, round_, loops[layer], self.runs_compiled)
                     else:
-                        self._all_at_once(round_, loops[layer], self.next_state)
+                        meetings.run_until(round_, loops[layer])
         finally:  # also after Ctrl-C, so that the model can go on
             self.layer, self.meetings, self.round = 0, self.layers[0], self.layers[-1].round
             if self._population.agents:
                 self.show_changes()
-
-    def _all_at_once(self, round_: int, loop: Loop, next_state: np.ndarray) -> None:
-        """Run one round in which all agents update at once.
-
-        Each turn writes its agent's new numbers to `next_state` and restores her old ones, so that
-        later agents still see those. At the end, `next_state` is copied into the state.
-        """
-        state = self._numbers.state.view(np.uint8)
-        before = state.copy() if loop == self._run_in_python else None
-        try:
-            self.meetings.run_until(round_, loop)
-        finally:
-            if self.meetings.round == round_:  # even if Ctrl-C came just after the last turn
-                is_disturbed = before is not None and not np.array_equal(before, state)
-                state[:] = next_state.view(np.uint8)
-                if is_disturbed:
-                    raise InputError("if all update at once, an agent may change only herself")
 
     @property
     def position(self) -> list[int]:
@@ -237,8 +220,8 @@ class Driver(DropsCachesOnCopy):
 
     def _run_in_python(self, start: int, stop: int) -> None:
         """Take the turns from `start` to `stop` of the present block by calling `step`."""
-        population, meetings, next_state = self._population, self.meetings, self.next_state
-        agents, state, n = population.all(), self._numbers.state, meetings.network.n
+        population, meetings, at_once = self._population, self.meetings, self._at_once
+        agents, n = population.all(), meetings.network.n
         numbers = range(meetings.clock[0] + start, meetings.clock[0] + stop)
         drawn = zip(*meetings.pairs[:, start:stop].tolist(), strict=True)
         turns = zip(numbers, drawn, meetings.noise_rows[start:stop], strict=True)
@@ -248,12 +231,10 @@ class Driver(DropsCachesOnCopy):
             for self._turn, self._drawn, self._turns_noise in turns:
                 self.round, self._offers_taken = self._turn // n, 0
                 self._agent = agent = agents[self._drawn[0]]
-                if next_state is None:
-                    agent.step()
+                if at_once:
+                    at_once.take_turn(agent)
                 else:
-                    before = state[agent.index].copy()
                     agent.step()
-                    next_state[agent.index], state[agent.index] = state[agent.index], before
         except BaseException:
             meetings.done -= sum(1 for _ in turns)  # the remaining turns were not taken
             raise

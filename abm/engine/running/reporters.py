@@ -1,11 +1,11 @@
 """The reporters that a user gives, in any of the forms that Mesa's DataCollector takes."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
 import mesa
 
+from abm.engine.population.snapshots import snapshot
 from abm.errors import InputError
 
 
@@ -44,18 +44,9 @@ class AgentReporter:
             value = reporter[0](agent, *reporter[1])
         else:
             value = reporter(agent)
-        return _snapshot(value)
+        return snapshot(value)
 
 
 def attribute_or_none(owner: object, name: str) -> object:
     """Read an attribute that may be missing, as Mesa does, but let a property's error through."""
     return getattr(owner, name) if hasattr(type(owner), name) else getattr(owner, name, None)
-
-
-def _snapshot(value: Any) -> object:
-    """Copy nested containers. Agents in them are not copied, as that would copy their model."""
-    if type(value) in (list, tuple, set):
-        return type(value)(map(_snapshot, value))
-    if type(value) is dict:
-        return {key: _snapshot(entry) for key, entry in value.items()}
-    return value if isinstance(value, float | int | str | mesa.Agent) else copy.copy(value)
