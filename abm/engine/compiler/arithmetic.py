@@ -18,6 +18,7 @@ from abm.engine.compiler.values import (
     Symbol,
     Untranslatable,
     Unusable,
+    always_from_numpy,
     from_numpy,
     is_constant,
     kind_of,
@@ -119,7 +120,7 @@ class Arithmetic(Program):
         if operation is ast.Pow:
             return self._power(a, b)
         kind = float if operation is ast.Div else widest(kind, int)
-        if sign in ("/", "//", "%") and self.raises_on_zero and not from_numpy(a, b):
+        if sign in ("/", "//", "%") and self.raises_on_zero and not always_from_numpy(a, b):
             self.fail_if(self.compare(ast.Eq, b, 0), ZeroDivisionError, "division by zero")
         if kind is int and sign in "+-*" and bool not in (kind_of(a), kind_of(b)):
             self.check_whole(self.new(f"{self.code(a, float)} {sign} {self.code(b, float)}", float))
@@ -140,7 +141,7 @@ class Arithmetic(Program):
         # whose last bit may differ, so they are hidden behind a 1 that it cannot see.
         x, y = self.code(base, float), self.code(exponent, float)
         result = self.new(self.guarded(f"({x} * one) ** ({y} * one)", "0.0"), float, base, exponent)
-        if self.maths_raises and not from_numpy(base, exponent):
+        if self.maths_raises and not always_from_numpy(base, exponent):
             self.fail_if(self.new(f"({x} == 0) & ({y} < 0)", bool), ZeroDivisionError, "0 ** -y")
             self.check_finite(result, base, exponent, error=OverflowError)
         return result

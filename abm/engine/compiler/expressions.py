@@ -192,6 +192,12 @@ class Expressions:
         if any(function is known for known in REDUCTIONS) and nodes:
             # The function consumes the comprehension at once, so no list has to be built.
             is_listed = isinstance(nodes[0], ast.ListComp) and function not in (any, all)
+            others = [*nodes[1:], *(keyword.value for keyword in node.keywords)]
+            calls = (isinstance(part, ast.Call) for other in others for part in ast.walk(other))
+            if is_listed and (any(calls) or any(k.arg == "key" for k in node.keywords)):
+                raise Untranslatable(  # their effects would come before those of later entries
+                    "a whole list is built before more code runs; put ( ) in place of its [ ]"
+                )
             if is_listed or isinstance(nodes[0], ast.GeneratorExp):
                 first, nodes = [self._comprehension(nodes[0])], nodes[1:]
         arguments = first + self._items(nodes)

@@ -94,7 +94,7 @@ def _numpy_float(code: str, program: Arithmetic, *values: Any) -> Number:
     ):
         raise Untranslatable(f"{code.partition('(')[0]} is called with other than its usual floats")
     result = program.new(code.format(*(program.code(value, float) for value in values)), float)
-    return replace(result, from_numpy=True)
+    return replace(result, from_numpy=True, is_mixed=False)
 
 
 _OVERFLOWING = ("exp", "expm1", "sinh", "cosh")
@@ -160,7 +160,7 @@ def generator(program: Arithmetic) -> Namespace:
         low, high = (0, low) if high is None else (low, high)
         if not kind_of(low) is kind_of(high) is int:
             raise Untranslatable("rng.integers needs whole numbers")
-        return replace(draw("integers", low, high, kind=int), from_numpy=True)
+        return replace(draw("integers", low, high, kind=int), from_numpy=True, is_mixed=False)
 
     methods: dict[str, Callable[..., Any]] = {
         "random": lambda: draw("random"),

@@ -24,6 +24,7 @@ from abm.engine.compiler.values import (
     Place,
     Untranslatable,
     Unusable,
+    always_from_numpy,
     from_numpy,
     is_constant,
     kind_of,
@@ -77,7 +78,8 @@ class Program:
         """
         self._count += 1
         self.add(f"{prefix}{self._count} = {code}")
-        return Number(f"{prefix}{self._count}", kind, from_numpy(*operands))
+        is_mixed = from_numpy(*operands) and not always_from_numpy(*operands)
+        return Number(f"{prefix}{self._count}", kind, from_numpy(*operands), is_mixed)
 
     def draw(self, code: str, kind: type) -> Number:
         """Add a random draw that is made only if Python would make it. It is never dropped."""
@@ -185,6 +187,8 @@ class Program:
             kind = widest(kind_of(a), kind_of(b))
             sides = f"{self.code(a, kind)}, {self.code(b, kind)}"
             chosen = self.new(f"select({condition.code}, {sides})", kind, a, b)
+            if chosen.from_numpy and not (always_from_numpy(a) and always_from_numpy(b)):
+                chosen = replace(chosen, is_mixed=True)
             odds = _log_odds(a), _log_odds(b)
             if None not in odds and not is_constant(odds):
                 return replace(chosen, log_odds=self.select(condition, *odds))

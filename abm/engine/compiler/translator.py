@@ -325,7 +325,7 @@ def _as_agent(value: Any) -> Agent:
 def _type(value: Any) -> Any:
     """Return what must stay the same about a value from one pass of a loop to the next."""
     if isinstance(value, Number):
-        return value.kind, value.from_numpy
+        return value.kind, value.from_numpy, value.is_mixed
     if isinstance(value, Agent):
         return Agent("", _type(value.present))
     if isinstance(value, GroupLabel | Unusable):

@@ -47,6 +47,8 @@ class Number(Symbol):
     """bool, int or float."""
     from_numpy: bool = False
     """Whether Python would hold it as a NumPy scalar, whose booleans do not add like numbers."""
+    is_mixed: bool = False
+    """Whether it is a NumPy scalar on only some of the paths that lead here."""
     implies: frozenset[tuple[str, bool]] = frozenset()
     """For a condition, other conditions and the values that they have whenever this one holds."""
     opposite: "Number | None" = None
@@ -150,6 +152,11 @@ def widest(*kinds: type | None) -> type:
 def from_numpy(*values: Any) -> bool:
     """Whether any of these numbers is a NumPy scalar."""
     return any(v.from_numpy if isinstance(v, Number) else isinstance(v, np.generic) for v in values)
+
+
+def always_from_numpy(*values: Any) -> bool:
+    """Whether one of them is a NumPy scalar on every path, so that Python's errors cannot occur."""
+    return any(from_numpy(value) and not getattr(value, "is_mixed", False) for value in values)
 
 
 def is_constant(value: Any) -> bool:

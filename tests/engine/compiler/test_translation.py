@@ -358,3 +358,25 @@ def test_within_a_round_mesas_count_of_steps_is_that_of_rounds(rounds_per_step):
 
     model = both_ways(abm.DeffuantModel, 6, agent_class=Late, rounds_per_step=rounds_per_step)
     assert (model.state["opinion"].max(), model.steps) == (6, 6 // rounds_per_step)
+
+
+def test_a_list_is_built_before_its_key_draws():
+    class Picky(abm.DeffuantAgent):
+        def interact(self, other):
+            draw = self.rng.random
+            self.opinion = max([draw() for _ in range(3)], key=lambda x: x * draw())
+
+    with pytest.warns(NotCompiledWarning, match="a whole list is built"):
+        history = abm.DeffuantModel(n=9, agent_class=Picky, rng=1).run(3)
+    assert history.equals(abm.DeffuantModel(n=9, agent_class=Picky, compiled=False, rng=1).run(3))
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_numpy_on_one_branch_leaves_the_check_for_zero_on_the_other(compiled):
+    class Dividing(abm.DeffuantAgent):
+        def interact(self, other):
+            size = np.sqrt(self.opinion) if self.index > 99 else 0.0
+            self.opinion = min(1 / (2 * size), 1)
+
+    with pytest.raises(ZeroDivisionError):
+        abm.DeffuantModel(n=9, agent_class=Dividing, compiled=compiled).run(1)
