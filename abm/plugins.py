@@ -14,6 +14,8 @@ from abm.errors import InputError
 
 LOADED: list[Path] = []
 """The files loaded so far, for other processes that must know the same names."""
+DATA_READ: dict[Path, dict[str, str]] = {}
+"""For each plugin of a command, the hashes of the files that it read as it was imported."""
 _FOLDERS: list[str] = []
 """The plugins' folders that were added to `sys.path`."""
 

@@ -69,6 +69,41 @@ os.environ["NUMBA_CPU_NAME"] = "haswell"
 os.environ["NUMBA_CPU_FEATURES"] = features.replace("+avx512", "-avx512").replace("+evex", "-evex")
 """
 
+# The same work on both sides, in turns: a table with each run's last measures.
+_MESAS_EXAMPLE = """
+import inspect, tempfile, time, abm, mesa, pandas
+from mesa.examples import {model} as model
+
+class TakesKeywords(model):  # in Mesa 3.5, batch_run cannot fill a scenario
+    def __init__(self, **values):
+        members = vars(inspect.getmodule(model)).items()
+        scenario = next(v for n, v in members if n.endswith("Scenario") and n != "Scenario")
+        super().__init__(scenario=scenario(**values))
+
+def ours():
+    with tempfile.TemporaryDirectory() as out:
+        design = dict(rounds={rounds}, replicates={replicates}, jobs={jobs}, plot=False)
+        assert abm.sweep(model, {grid!r}, **design, out=out, progress=False)["error"].isna().all()
+
+def theirs():
+    has_scenario = "scenario" in inspect.signature(model).parameters
+    rows = mesa.batch_run(
+        TakesKeywords if has_scenario else model,
+        {{name: values * {replicates} for name, values in {grid!r}.items()}},
+        {jobs},
+        max_steps={rounds} - mesa.__version__.startswith("3.3"),  # which takes one step more
+        display_progress=False,
+    )
+    pandas.DataFrame(rows)
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+print(*map(min, zip(*[(seconds(ours), seconds(theirs)) for _ in range(3)])))
+"""
+
 _MEMORY = """
 import resource
 from abm.cli import main
@@ -90,6 +125,34 @@ def _against_mesa(
     case = f"{model}, {1000 * len(values):,} runs of {rounds:,} rounds, two cores"
     yield Row(case, 1 / two, "runs/s", "batch_run, plain Mesa", 1 / theirs, 100)
     yield Row(case, 1 / two, "runs/s", "one core", 1 / one, 1.8)
+
+
+def mesas_examples() -> Iterator[Row]:
+    """Mesa's own models, in a sweep that saves every run and in `mesa.batch_run`."""
+    for model, grid, replicates, rounds in (
+        ("VirusOnNetwork", {"num_nodes": [50, 100]}, 200, 50),
+        ("Schelling", {"homophily": [0.3, 0.5]}, 40, 20),
+        ("BoltzmannWealth", {"n": [50, 100]}, 60, 50),
+    ):
+        for jobs, cores in ((1, "one core"), (2, "two cores")):
+            design = {"grid": grid, "replicates": replicates, "rounds": rounds, "jobs": jobs}
+            ours, theirs = in_new_process(_MESAS_EXAMPLE.format(model=model, **design))
+            runs = 2 * replicates
+            case = f"Mesa's {model}, {runs} runs of {rounds} rounds, {cores}"
+            yield Row(case, runs / ours, "runs/s", "batch_run", runs / theirs, 1)
+
+
+def memory() -> Iterator[Row]:
+    """The peak of the largest process in a sweep of 100,000 runs, against one of 10,000."""
+    ours = 'model = "silence"\n[grid]\ncost'
+    mesas = 'model = "Schelling"\n[fixed]\nwidth = 4\nheight = 4\n[grid]\nhomophily'
+    for case, start, small, large in (
+        ("100 settings", ours, (100, 100), (100, 1000)),
+        ("a setting each", ours, (10_000, 1), (100_000, 1)),
+        ("Mesa's Schelling", mesas, (100, 100), (100, 1000)),
+    ):
+        base, peak = (_peak_memory(start, *size) for size in (small, large))
+        yield Row(f"peak memory, 100,000 runs, {case}", peak, "MB", "10,000 runs", base, 1 / 1.2)
 
 
 def paired() -> Iterator[Row]:
@@ -130,19 +193,22 @@ def _in_script(code: str) -> float:
         return float(subprocess.check_output([sys.executable, script]))
 
 
-def _peak_memory(folder: Path, settings: int, replicates: int) -> float:
-    file = folder / f"{settings}x{replicates}.toml"
-    file.write_text(
-        f'model = "silence"\nrounds = 1\nreplicates = {replicates}\n'
-        f"[grid]\ncost = {{ start = 0, stop = 1, num = {settings} }}\n"
-    )
-    return in_new_process(_MEMORY.format(file=str(file), out=str(file.with_suffix(""))))[0]
+def _peak_memory(start: str, settings: int, replicates: int) -> float:
+    """`start` is an experiment file up to the name of its one swept parameter."""
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "sweep.toml")).write_text(
+            f"rounds = 1\nreplicates = {replicates}\n"
+            f"{start} = {{ start = 0, stop = 1, num = {settings} }}\n"
+        )
+        return in_new_process(_MEMORY.format(file=str(file), out=str(file.with_suffix(""))))[0]
 
 
 def rows() -> Iterator[Row]:
     yield from paired()
     yield from _against_mesa("silence", "PlainSilence", "cost", [0.05, 0.1, 0.2], 2000)
     yield from _against_mesa("mistrust", "PlainMistrust", "trust", [0.5, 0.7, 0.9], 300)
+    yield from mesas_examples()
+    yield from memory()
 
     # With no rounds, all the time is overhead: checking, building, measuring, saving and export.
     empty = {"rounds": 0, "jobs": 1}
@@ -156,15 +222,6 @@ def rows() -> Iterator[Row]:
         nx.write_edgelist(nx.gnm_random_graph(2000, 100_000, 1), path := folder / "net", data=False)
         seconds = _seconds_a_run("mistrust", fixed={"network": str(path)}, replicates=2000, **empty)
         yield Row("overhead a run, on a file of 100,000 edges", 1000 * seconds, "ms", target=1)
-
-        for case, small, large in (
-            ("100 settings", (100, 100), (100, 1000)),
-            ("a setting each", (10_000, 1), (100_000, 1)),
-        ):
-            base, peak = (_peak_memory(folder, *size) for size in (small, large))
-            yield Row(
-                f"peak memory, 100,000 runs, {case}", peak, "MB", "10,000 runs", base, 1 / 1.2
-            )
 
         file = Path(__file__).parents[1] / "batch_runs" / "minority.toml"
         command = [sys.executable, "-m", "abm", "sweep", file, "--out", folder / "out", "--quiet"]

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from abm.errors import InputError
+from abm.experiments.inputs.files import watching_files
+from abm.plugins import DATA_READ, LOADED, load_plugins
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +50,15 @@ def add_plugin(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.py",
         help="a Python file of your own networks or models",
     )
+
+
+def load_recorded_plugins(paths: Iterable[Path]) -> None:
+    """Load plugins, and note for the record which files they read meanwhile."""
+    for path in paths:
+        if path.resolve() not in LOADED:
+            with watching_files() as files:
+                load_plugins([path])
+            DATA_READ[path.resolve()] = files
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:

@@ -6,11 +6,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abm.cli.common import add_force, add_plugin
+from abm.cli.common import add_force, add_plugin, load_recorded_plugins
 from abm.cli.fit_outputs import fit_and_save, possible_files
 from abm.cli.output_checks import check_outputs
 from abm.errors import InputError
-from abm.plugins import load_plugins
 
 if TYPE_CHECKING:
     from abm.fitting.fit_file import FitFile
@@ -52,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     from abm.fitting.fit_file import read_fit_file
     from abm.fitting.wording import as_columns
 
-    load_plugins(args.plugin)
+    load_recorded_plugins(args.plugin)
     files = [read_fit_file(path) for path in args.files]
     compared = len(files) > 1
     if compared and any(file.has_trials for file in files):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from abm.errors import AmbiguousFileError, InputError, as_code
+from abm.experiments.inputs.files import watching_files
 from abm.files.atomic import atomic_write, atomic_write_together
 
 if TYPE_CHECKING:
@@ -75,10 +76,12 @@ def fit_and_save(
     record = _begin_record(files, compared) if out else None
     try:
         for file in files:
-            done.results.append(result := _fit(file, running))
-            done.forecasts.append(None)
-            if out and file.forecast:
-                done.forecasts[-1] = result.forecast(**file.forecast, **running)
+            with watching_files() as files_read:
+                done.results.append(result := _fit(file, running))
+                done.forecasts.append(None)
+                if out and file.forecast:
+                    done.forecasts[-1] = result.forecast(**file.forecast, **running)
+            record = record and record.with_files_read(files_read)
         if len(files) > 1:
             names = (file.path.stem for file in files)
             done.comparison = compare_fits(dict(zip(names, done.results, strict=True)))

@@ -8,12 +8,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from abm.cli.common import add_plugin
+from abm.cli.common import add_plugin, load_recorded_plugins
 from abm.errors import InputError
 from abm.files.hashes import file_hash, table_hash
 from abm.files.locations import in_folder
 from abm.parameters import check_names
-from abm.plugins import load_plugins
 
 if TYPE_CHECKING:
     from abm.experiments.record import Record
@@ -79,6 +78,8 @@ def run(args: argparse.Namespace) -> int:
             for name, table in made.items()
             if not table.is_file() or table_hash(table) != record.outputs[name]
         ]
+        if different and not changes and _has_other_values(record, out):
+            changes.append("the code as it was loaded, or a value that it names, has changed")
 
     if different:
         print(f"The {record.kind} came out differently: {', '.join(different)}.")
@@ -91,8 +92,8 @@ def run(args: argparse.Namespace) -> int:
         print("Since the record was made:", *changes, sep="\n  ")
     elif different:
         print(
-            "No input, plugin or version has changed. Your own code may read another file or the "
-            "clock, or this kind of processor may round differently."
+            "No input, plugin or version has changed. Your own code may read the clock or "
+            "something else that is no file, or this kind of processor may round differently."
         )
     for name, recorded in record.outputs.items():
         if (beside := path.parent / name).is_file() and table_hash(beside) != recorded:
@@ -100,6 +101,15 @@ def run(args: argparse.Namespace) -> int:
     if args.out:
         print(f"The results are in {args.out}.")
     return int(bool(different))
+
+
+def _has_other_values(record: "Record", out: Path) -> bool:
+    """Whether a sweep that was replayed in `out` had other code or values than the recorded one."""
+    from abm.experiments.record import CODE_AND_VALUES, RECORD, read_record
+
+    if (before := record.versions.get(CODE_AND_VALUES)) is None:
+        return False
+    return read_record(out / RECORD).versions[CODE_AND_VALUES] != before
 
 
 def _check_new_folder(out: Path) -> None:
@@ -133,7 +143,7 @@ def _load_code(record: "Record", folder: Path, args: argparse.Namespace) -> Iter
         raise InputError(
             f"the {record.kind} used Python code of its own; if you trust that code, add {options}"
         )
-    load_plugins(args.plugin)
+    load_recorded_plugins(args.plugin)
     hashes = set(map(file_hash, code_files()))
     for name, recorded in record.code.items():
         if recorded not in hashes:
@@ -155,7 +165,8 @@ def _changed(name: str, anyway: bool) -> str:
 def _replay_run(
     arguments: dict[str, Any], folder: Path, out: Path, args: argparse.Namespace
 ) -> dict[str, str]:
-    from abm.cli.run_outputs import RunOutputs, run_and_save
+    from abm.cli.mesa_run import run_mesa_and_save
+    from abm.cli.run_outputs import RunOutputs, is_ours, run_and_save
 
     kinds = {"model": str, "settings": dict, "out": str, "agents": str | None, "attributes": bool}
     _check_kinds(arguments, kinds, args)
@@ -165,7 +176,8 @@ def _replay_run(
     outputs = RunOutputs(out / history, out / agents if agents else None, arguments["attributes"])
     out.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(folder):  # so that the settings stay as they were typed
-        run_and_save(arguments["model"], arguments["settings"], outputs)
+        make = run_and_save if is_ours(arguments["model"]) else run_mesa_and_save
+        make(arguments["model"], arguments["settings"], outputs)
     return {arguments["out"]: history, arguments["agents"]: agents}
 
 

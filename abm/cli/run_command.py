@@ -6,26 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from abm.cli import common
+from abm.cli.common import load_recorded_plugins
 from abm.cli.output_checks import check_outputs, check_plot_name, check_table_name
-from abm.cli.run_outputs import RunOutputs, run_and_save
+from abm.cli.run_outputs import RunOutputs, is_ours, run_and_save
 from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import own_parameters, parameters_on, usual_network
 from abm.errors import InputError
+from abm.experiments.adapters.lookup import adapter_for
 from abm.files.csv_output import guard_notice
 from abm.files.sources import files_in
 from abm.files.video_output import check_video_name
 from abm.models import MODELS, model_named
 from abm.networks import NETWORKS, SparseNetwork
 from abm.parameters import REQUIRED, Parameter
-from abm.plugins import load_plugins
 
 DEFAULT_ROUNDS = 1000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of `abm run` to its parser."""
-    parser.add_argument("model", nargs="?", help=f"one of {', '.join(MODELS)}, or your own")
+    parser.add_argument("model", nargs="?", help=f"one of {', '.join(MODELS)}, or any Mesa model")
     common.add_settings(parser)
     parser.add_argument("--rounds", help=f"how long to run (default {DEFAULT_ROUNDS})")
     parser.add_argument(
@@ -59,13 +60,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Carry out `abm run` with the parsed options, and return its exit status."""
-    load_plugins(args.plugin)
+    load_recorded_plugins(args.plugin)
     settings = common.parse_settings(
         args.settings, rng=args.seed, rounds=args.rounds, until=args.until
     )
     if args.help:
         print(args.format_help())
-        if args.model:
+        if args.model and not is_ours(args.model):
+            parameters = adapter_for(args.model).own_parameters.values()
+            print(f"{args.model}:", *map(_line, parameters), sep="\n")
+        elif args.model:
             print(_parameter_help(model_named(args.model), settings.get("network")))
         return 0
     if args.model is None or "=" in args.model:
@@ -73,19 +77,39 @@ def run(args: argparse.Namespace) -> int:
     settings.setdefault("rounds", DEFAULT_ROUNDS)
     outputs = RunOutputs(**{name: vars(args)[name] for name in vars(RunOutputs())})
     _check_outputs(outputs, settings, args.force)
-    model, saved, guarded = run_and_save(args.model, settings, outputs)
-
-    print(f"{model.name}: {model.network.n:,} agents, {model.round:,} rounds, seed {model.seed}.")
-    if isinstance(model.network, SparseNetwork) and model.network.notes:
-        print(_how_it_was_read(model.network))
-    if engine_of(model).stopping.is_set:
-        print(f"The condition of until {'holds' if model.reached else 'did not come to hold'}.")
-    print(model.describe())
+    make = _run_ours if is_ours(args.model) else _run_mesa
+    saved, guarded = make(args.model, settings, outputs)
     if saved:
         print(f"Saved {', '.join(map(str, saved))}.")
     if guarded:
         print(guard_notice(guarded))
     return 0
+
+
+def _run_ours(name: str, settings: dict[str, Any], outputs: RunOutputs) -> tuple[list[Path], int]:
+    model, saved, guarded = run_and_save(name, settings, outputs)
+    print(f"{model.name}: {model.network.n:,} agents, {model.round:,} rounds, seed {model.seed}.")
+    if isinstance(model.network, SparseNetwork) and model.network.notes:
+        print(_how_it_was_read(model.network))
+    if engine_of(model).stopping.is_set:
+        print(_how_it_ended(model.reached))
+    print(model.describe())
+    return saved, guarded
+
+
+def _run_mesa(name: str, settings: dict[str, Any], outputs: RunOutputs) -> tuple[list[Path], int]:
+    from abm.cli.mesa_run import run_mesa_and_save  # slow, and our own models do not need it
+
+    seed, measures, saved, guarded = run_mesa_and_save(name, settings, outputs)
+    print(f"{name}: {measures.pop('round'):,} rounds, seed {seed}.")
+    if "reached" in measures:
+        print(_how_it_ended(bool(measures.pop("reached"))))
+    print(", ".join(f"{measure} = {value!s:.60}" for measure, value in measures.items()))
+    return saved, guarded
+
+
+def _how_it_ended(reached: bool) -> str:
+    return f"The condition of until {'holds' if reached else 'did not come to hold'}."
 
 
 def _check_outputs(outputs: RunOutputs, settings: dict[str, Any], force: bool) -> None:

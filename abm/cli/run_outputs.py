@@ -1,5 +1,6 @@
 """Making one run and saving its files, for `abm run` and `abm replay`."""
 
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,8 @@ from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import MAX_ROUNDS, own_parameters
 from abm.engine.population.tables import check_graph_size, node_table
+from abm.experiments.adapters.lookup import class_named
+from abm.experiments.inputs.files import watching_files
 from abm.files.atomic import atomic_write, atomic_write_together
 from abm.files.csv_output import write_csv
 from abm.files.locations import relative_path
@@ -18,6 +21,8 @@ from abm.models import model_named
 from abm.parameters import declared
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from abm.experiments.record import Record
 
 
@@ -43,6 +48,11 @@ class RunOutputs:
     def paths(self) -> list[Path]:
         """The files that were asked for."""
         return [path for path in vars(self).values() if isinstance(path, Path)]
+
+
+def is_ours(name: str) -> bool:
+    """Say whether the model of this name is built on `PairModel`, and not a plain Mesa model."""
+    return issubclass(class_named(name), PairModel)
 
 
 def run_and_save(
@@ -85,9 +95,11 @@ def run_and_save(
         keywords.setdefault("rounds_per_step", MAX_ROUNDS)
 
     with ExitStack() as stack:
-        with quitting_at_once():
+        with quitting_at_once(), watching_files() as files_read:
             model = model_class(**keywords)
-            record = _begin_record(model, name, settings, outputs) if outputs.out else None
+            values = {"network": engine_of(model).settings.source.name, **model.settings}
+            inputs = files_in(settings)
+            record = begin_run_record(name, settings, outputs, model.seed, values, inputs)
             if outputs.graph:
                 check_graph_size(model.network)
             if outputs.movie:
@@ -97,7 +109,10 @@ def run_and_save(
                 movie.run()
             else:
                 model.advance(progress=True)
-        saved, guarded = _save_tables(model, outputs, record)
+        record = record and record.with_files_read(files_read)
+        history = model.history if outputs.out else None
+        agents = model.agent_frame(attributes=outputs.attributes) if outputs.agents else None
+        saved, guarded = save_tables(history, agents, outputs, record)
         try:
             if outputs.graph:
                 _save_graph(model, outputs.graph)
@@ -118,26 +133,34 @@ def run_and_save(
     return model, saved, guarded
 
 
-def _begin_record(
-    model: PairModel, name: str, settings: dict[str, Any], outputs: RunOutputs
-) -> "Record":
+def begin_run_record(
+    name: str,
+    settings: Mapping[str, object],
+    outputs: RunOutputs,
+    seed: int,
+    parameters: Mapping[str, object],
+    inputs: Iterable[str],
+) -> "Record | None":
+    """Note what a run starts from, if its history is to be saved."""
+    if not outputs.out:
+        return None
     from abm.experiments.record import Record
 
-    assert outputs.out
     arguments = {
         "model": name,
-        "settings": settings | {"rng": model.seed},
+        "settings": {**settings, "rng": seed},
         "out": outputs.out.name,
         "agents": outputs.agents and relative_path(outputs.out.parent, outputs.agents),
         "attributes": outputs.attributes,
     }
-    parameters = {"network": engine_of(model).settings.source.name, **model.settings}
-    inputs = files_in(settings)
-    return Record.begin("run", arguments, seed=model.seed, parameters=parameters, inputs=inputs)
+    return Record.begin("run", arguments, seed=seed, parameters=parameters, inputs=inputs)
 
 
-def _save_tables(
-    model: PairModel, outputs: RunOutputs, record: "Record | None"
+def save_tables(
+    history: "pd.DataFrame | None",
+    agents: "pd.DataFrame | None",
+    outputs: RunOutputs,
+    record: "Record | None",
 ) -> tuple[list[Path], int]:
     """Save the tables and their record, all together or not at all."""
     drafts: dict[Path, Path] = {}
@@ -145,12 +168,11 @@ def _save_tables(
     with atomic_write_together() as write:
         if outputs.out:
             with write(outputs.out) as draft:
-                guarded += write_csv(model.history, draft)
+                guarded += write_csv(history, draft)
             drafts[outputs.out] = draft
         if outputs.agents:
-            table = model.agent_frame(attributes=outputs.attributes)
             with write(outputs.agents) as draft:
-                guarded += write_csv(table, draft, index=True)
+                guarded += write_csv(agents, draft, index=True)
             drafts[outputs.agents] = draft
         if not (record and outputs.out):
             return list(drafts), guarded

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 from tqdm.auto import tqdm
 
-from abm.cli.common import add_force, add_plugin
+from abm.cli.common import add_force, add_plugin, load_recorded_plugins
 from abm.cli.output_checks import check_outputs, check_plot_name
 from abm.errors import InputError
 from abm.files.atomic import atomic_write
-from abm.plugins import load_plugins
 
 if TYPE_CHECKING:
     from abm.experiments import Experiment
@@ -65,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
 
     if args.plot and args.out:
         _check_plot(args.plot, args.out, args.force)
-    load_plugins(args.plugin)
+    load_recorded_plugins(args.plugin)
     given = read_experiment(args.file)
     if args.replicates is not None:
         given["replicates"] = args.replicates

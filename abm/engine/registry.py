@@ -1,15 +1,25 @@
 """Models by name, for the command line, experiment files and the page."""
 
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
+
+import mesa
 
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import own_parameters
 from abm.engine.parameters.help import with_parameters
 from abm.errors import InputError, suggest
 
-ModelClass = TypeVar("ModelClass", bound=type[PairModel])
+ModelClass = TypeVar("ModelClass", bound=type[mesa.Model])
 
 MODELS: dict[str, type[PairModel]] = {}
+MESA_MODELS: dict[str, type[mesa.Model]] = {}
+"""Other Mesa models, by the names of their classes. The page cannot show these."""
+
+
+def is_plain_mesa(thing: object) -> TypeGuard[type[mesa.Model]]:
+    """Say whether something is the class of a Mesa model that is not built on `PairModel`."""
+    is_model = isinstance(thing, type) and issubclass(thing, mesa.Model) and thing is not mesa.Model
+    return is_model and PairModel not in getattr(thing, "__mro__", ())
 
 
 def register_model(model_class: ModelClass) -> ModelClass:
@@ -21,6 +31,7 @@ def register_model(model_class: ModelClass) -> ModelClass:
     ----------
     model_class
         A subclass of `PairModel`. It takes the place of any earlier model of the same name.
+        Any other Mesa model gets the name of its class, for sweeps, fits and `abm run`.
 
     Examples
     --------
@@ -31,6 +42,9 @@ def register_model(model_class: ModelClass) -> ModelClass:
     >>> model_named("costly_speech")().cost
     0.5
     """
+    if is_plain_mesa(model_class):
+        MESA_MODELS[model_class.__name__] = model_class
+        return model_class
     model_class.__doc__ = with_parameters(model_class.__doc__, own_parameters(model_class))
     MODELS[model_class.name] = model_class
     return model_class

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from abm.engine.parameters.declarations import own_parameters
-from abm.engine.user_classes import may_assign
 from abm.errors import InputError
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.tasks import Outcome, Task
@@ -22,14 +20,9 @@ def refuse_overwritten(
     run: Callable[[list[Task]], Iterable[Outcome]],
 ) -> None:
     """Refuse a parameter if short runs with different values of it end in the very same model."""
-    model_class = runner.shared[task.model]
     chosen = task.keywords.get("agent_class")
-    agent_class = runner.shared[chosen] if chosen else model_class.agent_class
-    parameters = own_parameters(model_class)
-    if name not in parameters or len(values) < 2:
-        return
-    target = parameters[(parameters[name].for_group or (name,))[0]]
-    if not may_assign({name, target.name, target.starts or name}, [model_class, agent_class]):
+    owners = runner.shared[task.model].may_overwrite(name, chosen and runner.shared[chosen])
+    if not owners or len(values) < 2:
         return
     keywords = task.keywords | {"rounds": min(task.keywords["rounds"], _ROUNDS)}
     for seed in range(_SEEDS):
@@ -41,7 +34,6 @@ def refuse_overwritten(
         if any(o.error for o in outcomes) or len({o.measures for o in outcomes}) > 1:
             return
     raise InputError(
-        f"varying {name} would change nothing, since the code of {model_class.__name__} or of "
-        f"{agent_class.__name__} overwrites it; let that code build on the given value, or leave "
-        f"{name} out"
+        f"varying {name} would change nothing, since the code of {owners} overwrites it; "
+        f"let that code build on the given value, or leave {name} out"
     )

@@ -13,16 +13,18 @@ from typing import Any, Self
 import numpy as np
 
 from abm.errors import InputError
-from abm.experiments.source_code import code_in
+from abm.experiments.inputs.files import MISSING, UNCHECKABLE
+from abm.experiments.inputs.imports import modules_behind
 from abm.experiments.versions import versions
 from abm.files.hashes import file_hash, table_hash
 from abm.files.locations import in_folder, relative_path
-from abm.plugins import LOADED, loaded_modules
-from abm.support.installed import is_installed, module_of
+from abm.plugins import DATA_READ, LOADED, loaded_modules
 
 RECORD = "record.json"
 """Its name in the folder of a sweep or a fit. That of `run.csv` is `run.csv.record.json`."""
 RECORD_FORMAT = 1
+CODE_AND_VALUES = "code_and_values"
+"""Among a sweep's versions, the hash of its loaded code and of the values that it names."""
 KINDS = ("run", "sweep", "fit")
 _LARGEST_RECORD = 500_000_000
 
@@ -83,7 +85,7 @@ class Record:
         """
         objects: list[str] = []
         code = {path: relative_path(folder, path) for path in code_files()}
-        return cls(
+        record = cls(
             kind=kind,
             seed=seed,
             arguments=_as_json(arguments, "", objects),
@@ -95,6 +97,27 @@ class Record:
             python_objects=objects,
             versions=versions(),
         )
+        for plugin in LOADED:
+            record = record.with_files_read(DATA_READ.get(plugin, {}))
+        return record
+
+    def with_files_read(self, files: Mapping[str, str]) -> Self:
+        """Add to the inputs the files that the user's own code has opened.
+
+        Parameters
+        ----------
+        files
+            What `watching_files` has noted.
+        """
+        folder, inputs = Path(self.folder), dict(self.inputs)
+        known = {in_folder(folder, name).resolve() for name in (*inputs, *self.code)}
+        for name, state in sorted(files.items()):
+            path = Path(name).resolve()
+            if state not in (MISSING, UNCHECKABLE) and path.is_file() and path not in known:
+                # A file elsewhere that the code names in full does not move with the study.
+                stays = Path(name).is_absolute() and not path.is_relative_to(folder)
+                inputs[path.as_posix() if stays else relative_path(folder, path)] = state
+        return replace(self, inputs=inputs)
 
     def write(self, draft: Path, path: Path, tables: Mapping[Path, Path]) -> None:
         """Save the record, with the hashes of the tables that the work gave.
@@ -187,15 +210,14 @@ def _is_sound(record: Record) -> bool:
 
 
 def code_files() -> list[Path]:
-    """List the loaded plugins, and the modules of the user's own that their code names.
+    """List the loaded plugins, and the modules of the user's own that they import.
 
     Examples
     --------
     >>> [path.name for path in code_files()]  # doctest: +SKIP
     ['helpers.py', 'my_agents.py']
     """
-    modules = {module_of(thing) for thing in code_in(loaded_modules())}
-    files = [getattr(module, "__file__", None) for module in modules if not is_installed(module)]
+    files = [getattr(module, "__file__", None) for module in modules_behind(loaded_modules())]
     return sorted({*LOADED, *(Path(file).resolve() for file in files if file)})
 
 

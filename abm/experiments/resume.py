@@ -1,16 +1,13 @@
 """Which runs a sweep has yet to make, and whether those that it has saved are still right.
 
-A folder never mixes runs from different code, data or releases. Two checks see to that:
-
-- Each run is saved with a hash of its source code. A run with another hash counts as missing.
-- The hash cannot see data files or global variables, so some saved runs are replayed. If one comes
-  out differently, all of them count as missing.
+A saved run is reused only if all that it read is shown to be unchanged. Its source covers the code,
+the values that the code names and the libraries, so a run with another source counts as missing.
+The files that it opened are checked here.
 """
 
 import math
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -18,15 +15,45 @@ import numpy as np
 
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.design.sweep_setting import SweepSetting
-from abm.experiments.running.dispatch import MOST_LANES, run_tasks
+from abm.experiments.inputs.files import UNCHECKABLE, FilesRead
+from abm.experiments.running.dispatch import MOST_LANES
 from abm.experiments.running.pools import Pool
 from abm.experiments.running.tasks import Task
 from abm.experiments.storage.store import Store
 
 _SORTED_AT_ONCE = 5000
-_MOST_EXTRA_REPLAYS = 200
-_EXTRA_SHARE = 0.1
-_EXTRA_SECONDS = 2.0
+
+
+def distrust_stale_runs(experiment: Experiment, store: Store, pool: Pool) -> str:
+    """Mark saved runs as outdated if a file that they read has changed.
+
+    It returns, in words, why any saved runs that are not current have to be made again.
+    """
+    stale: set[bytes] = set()
+    changed: FilesRead = {}
+    verdicts: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for source in {setting.source for setting in experiment.distinct_settings()}:
+        if not (files := store.files_read(source)):
+            continue
+        if (key := tuple(files.items())) not in verdicts:  # many sources have the same files
+            verdicts[key] = pool.changed_files(files)
+        if verdicts[key]:
+            stale.add(source)
+            changed |= {path: files[path] for path in verdicts[key]}
+    if stale:
+        store.distrust(stale)
+    unchecked = [path for path, state in changed.items() if state == UNCHECKABLE]
+    if unchecked := [*experiment.unchecked, *unchecked]:
+        return f"The runs depend on {unchecked[0]}, which cannot be checked for changes"
+    if changed:
+        return f"The runs read {min(changed)}, which has changed"
+    return "The code, a value that it names or a library has changed"
+
+
+def files_behind(experiment: Experiment, store: Store) -> FilesRead:
+    """Return the files that were read for an experiment's current runs."""
+    sources = {setting.source for setting in experiment.distinct_settings()}
+    return dict(sorted(item for source in sources for item in store.files_read(source).items()))
 
 
 def count_saved(experiment: Experiment, store: Store) -> tuple[int, int]:
@@ -106,72 +133,3 @@ def side_by_side(experiment: Experiment) -> Iterator[list[SweepSetting]]:
             # 70 settings go as 35 and 35, since a narrow group is slow.
             width = math.ceil(len(family) / math.ceil(len(family) / MOST_LANES))
             yield from (family[start : start + width] for start in range(0, len(family), width))
-
-
-def replays_agree(
-    experiment: Experiment, store: Store, pool: Pool, saved: int, stop: Callable[[], bool]
-) -> bool:
-    """Make a sample of the saved runs again, and return whether all give their saved results.
-
-    Parameters
-    ----------
-    experiment, store
-        The experiment, and the database of its folder.
-    pool
-        Where to make the runs.
-    saved
-        How many runs are saved, which limits the size of the sample.
-    stop
-        A function that returns True once the user has cancelled the sweep.
-
-    Examples
-    --------
-    >>> if not replays_agree(experiment, store, pool, 100, lambda: False):  # doctest: +SKIP
-    ...     store.distrust_all()
-    """
-    agree = True
-
-    def tasks() -> Iterator[Task]:
-        for task in _replays(experiment, store, saved):
-            if not agree:
-                return
-            yield task
-
-    for outcomes in run_tasks(pool, tasks(), min(saved, experiment.size)):
-        agree = agree and all(map(store.has_same, outcomes))
-        if stop():
-            break
-    return agree
-
-
-def _replays(experiment: Experiment, store: Store, saved: int) -> Iterator[Task]:
-    """Yield the tasks of the saved runs that are to be made again as a check.
-
-    Every setting that is about to gain runs has its last one replayed, which at most doubles the
-    new work. Then come enough other settings to try each value of each swept parameter, and then
-    first replicates, for as long as these take a moment or are a small share of the saved runs.
-    """
-    values_tried: set[tuple[str, Any]] = set()
-    lasts: list[Task] = []
-    firsts: list[Task] = []
-    replayed = 0
-    for settings in side_by_side(experiment):
-        for setting in settings:
-            if not (finished := store.finished(setting, experiment.replicates)):
-                continue
-            values = {("source", setting.source), *setting.cells.items()}
-            if len(finished) < experiment.replicates:
-                replayed += 1
-                yield setting.task(finished[-1])
-            elif len(lasts) < _MOST_EXTRA_REPLAYS and not values <= values_tried:
-                lasts.append(setting.task(finished[-1]))
-            else:
-                continue
-            if len(firsts) < _MOST_EXTRA_REPLAYS and not values <= values_tried:
-                values_tried |= values
-                firsts += [setting.task(finished[0])] if len(finished) > 1 else []
-    deadline = time.monotonic() + _EXTRA_SECONDS
-    for number, task in enumerate([*lasts, *firsts][:_MOST_EXTRA_REPLAYS], replayed):
-        if number >= _EXTRA_SHARE * saved and time.monotonic() > deadline:
-            return
-        yield task

@@ -14,8 +14,9 @@ import pandas as pd
 
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment, ModelOrName
+from abm.experiments.inputs.files import UNSTEADY
 from abm.experiments.record import RECORD
-from abm.experiments.resume import count_saved, missing_tasks, replays_agree
+from abm.experiments.resume import count_saved, distrust_stale_runs, files_behind, missing_tasks
 from abm.experiments.running.cluster import Cluster
 from abm.experiments.running.dispatch import run_tasks
 from abm.experiments.running.pools import Pool, ThisProcess, can_fork, cores, local_pool
@@ -50,7 +51,8 @@ def sweep(
     Parameters
     ----------
     model
-        A model's class or its name. To compare models, give a list here or in the grid.
+        A model's class or its name. Any `mesa.Model` will do, and a round is then one `step()`.
+        To compare models, give a list here or in the grid.
     grid
         For each parameter a list of values, or a range such as `{"start": 1, "stop": 100,
         "num": 9, "log": True}`. Every combination is run.
@@ -180,15 +182,18 @@ def run_sweep(
             try_settings(experiment, pool if cluster is None else ThisProcess(experiment.runner))
             store = stack.enter_context(folder.open() if folder else open_store(None))
             stop = cancel.is_set if cancel is not None else lambda: False
-            saved = _check_saved_runs(experiment, store, pool, stop, progress) if folder else 0
+            saved = _check_saved_runs(experiment, store, pool, progress) if folder else 0
             done = _make_missing_runs(experiment, store, pool, stop, progress, saved)
         report.reused, report.replaced = saved + store.confirmed, store.replaced
         report.made = done - report.reused
+        files_read = files_behind(experiment, store) if folder else experiment.runner.files_read
+        report.unsteady = [path for path, state in files_read.items() if state == UNSTEADY]
 
         tables, written = Tables(experiment, store), None
         report.failed, report.errors, report.groups = tables.failed, tables.errors, tables.groups
         cancelled = done < experiment.distinct_runs
         if folder and not (cancelled and folder.has_whole_tables):
+            folder.record = folder.record.with_files_read(files_read)
             status = "failures" if tables.failed else "complete"
             status = "cancelled" if cancelled else status
             written = _write_folder(folder, store, tables, status, report)
@@ -228,18 +233,13 @@ def _open_pool(experiment: Experiment, jobs: int | None, cluster: Any) -> Pool:
     return local_pool(experiment.runner, jobs)
 
 
-def _check_saved_runs(
-    experiment: Experiment, store: Store, pool: Pool, stop: Callable[[], bool], progress: Progress
-) -> int:
-    """Return how many saved runs can be reused. If a replayed one differs, none can."""
+def _check_saved_runs(experiment: Experiment, store: Store, pool: Pool, progress: Progress) -> int:
+    """Return how many saved runs can be reused, and say why any others cannot."""
+    reason = distrust_stale_runs(experiment, store, pool)
     current, outdated = count_saved(experiment, store)
-    if current and not replays_agree(experiment, store, pool, current, stop):
-        store.distrust_all()
-        current, outdated = 0, current + outdated
     if outdated and progress is True:
         print(
-            "The code, its data or the release has changed, so the saved runs "
-            f"({outdated:,}) are being made again and compared.",
+            f"{reason}, so the saved runs ({outdated:,}) are being made again and compared.",
             file=sys.stderr,
         )
     return current
@@ -258,7 +258,7 @@ def _make_missing_runs(
     with showing_progress(progress, done, total) as show:
         if done < total and not stop():
             for outcomes in run_tasks(pool, missing_tasks(experiment, store), total - done):
-                store.save(outcomes)
+                store.save(outcomes, experiment.runner.files_read)
                 show(done := done + len(outcomes))
                 if stop():
                     break

@@ -22,7 +22,7 @@ class Report:
     made: int = 0
     """Runs that are new, or that came out differently from the saved ones."""
     reused: int = 0
-    """Saved runs whose results stand, whether or not they had to be replayed to show it."""
+    """Saved runs whose results stand, whether or not they had to be made again to show it."""
     replaced: int = 0
     """Saved runs that came out differently."""
     left_behind: int = 0
@@ -37,6 +37,8 @@ class Report:
     """Cells that got an apostrophe, so that a spreadsheet does not run them as formulas."""
     kept_earlier: Path | None = None
     """Where the folder's earlier tables were kept, if they were."""
+    unsteady: list[str] = field(default_factory=list)
+    """Files that the runs read, and that changed while the sweep went on."""
     plot_error: str | None = None
     runs: pd.DataFrame | None = None
 
@@ -55,6 +57,11 @@ class Report:
                 f"{self.left_behind:,} runs of an earlier release were not reused, since they come "
                 "out differently now or are no part of this design; the earlier results are kept "
                 f"in {self.kept_earlier or 'runs.sqlite'}"
+            )
+        if self.unsteady:
+            found.append(
+                f"{self.unsteady[0]} changed while the runs were reading it, so they may not agree "
+                "with one another; run the sweep again"
             )
         if self.plot_error:
             found.append(f"the runs are saved, but {PLOT} could not be drawn: {self.plot_error}")

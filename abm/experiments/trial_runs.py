@@ -5,6 +5,7 @@ import math
 import random
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from abm.experiments.resume import side_by_side
 from abm.experiments.running.dispatch import run_tasks
 from abm.experiments.running.pools import Pool, Processes
 from abm.experiments.running.tasks import Answer, Bundle, Outcome, Task, unpack_table
+from abm.experiments.unseeded import refuse_unseeded
 from abm.stats.run_summary import check_plotted
 
 _MOST_BUILT = 2000
@@ -57,6 +59,9 @@ def try_settings(experiment: Experiment, pool: Pool) -> None:
     if isinstance(pool, Processes):
         _compile_once(experiment, pool)
     settings = _spread(experiment, _MOST_BUILT)
+    # A plain Mesa model checks no values as it is built, so one setting of it shows enough.
+    one_of_each = {setting.model: setting for setting in reversed(settings)}
+    settings = [s for s in settings if _is_on_engine(experiment, s) or s is one_of_each[s.model]]
     refusals: dict[int, str | None] = {}
     measures: dict[str, Any] = {}
     deadline = math.inf
@@ -77,6 +82,8 @@ def try_settings(experiment: Experiment, pool: Pool) -> None:
     if refusals:
         where, error = experiment.describe(settings[min(refusals)]), refusals[min(refusals)]
         raise InputError(f"with {where}: {error}" if where else str(error))
+    for setting in one_of_each.values():
+        refuse_unseeded(experiment.runner, setting.task(0), partial(_run_on, pool))
     _refuse_overwritten(experiment, pool, settings)
     if experiment.plot and measures:
         numbers = [name for name, value in measures.items() if isinstance(value, int | float)]
@@ -85,12 +92,17 @@ def try_settings(experiment: Experiment, pool: Pool) -> None:
         check_plotted(experiment.plot, known, experiment.paired)
 
 
+def _is_on_engine(experiment: Experiment, setting: SweepSetting) -> bool:
+    return experiment.runner.shared[setting.model].is_on_engine
+
+
+def _run_on(pool: Pool, tasks: list[Task]) -> Iterator[Outcome]:
+    return chain.from_iterable(run_tasks(pool, iter(tasks), len(tasks)))
+
+
 def _refuse_overwritten(experiment: Experiment, pool: Pool, settings: list[SweepSetting]) -> None:
     """Try each swept parameter's lowest and highest value, or some if they are not numbers."""
-
-    def run(tasks: list[Task]) -> Iterator[Outcome]:
-        return chain.from_iterable(run_tasks(pool, iter(tasks), len(tasks)))
-
+    run = partial(_run_on, pool)
     # A sweep that compares classes may well include one that fixes a value, as its baseline.
     if {"model", "agent_class"} & {*experiment.design.swept}:
         return
@@ -110,7 +122,8 @@ def _compile_once(experiment: Experiment, pool: Processes) -> None:
     """
     groups: dict[Any, list[SweepSetting]] = {}
     for settings in islice(side_by_side(experiment), _MOST_BUILT):
-        groups.setdefault((settings[0].family.rule, len(settings)), settings)
+        if _is_on_engine(experiment, settings[0]):
+            groups.setdefault((settings[0].family.rule, len(settings)), settings)
     for settings in islice(groups.values(), _MOST_COMPILED):
         bundle = _warm_up(settings)
         pool.submit([bundle])
@@ -118,7 +131,7 @@ def _compile_once(experiment: Experiment, pool: Processes) -> None:
             pass
         _, answer = replies[0]
         if answer:  # otherwise it killed the worker, and would kill this process too
-            pool.runner.show_warnings(answer)
+            pool.runner.take_note(answer)
             if pool.forks:
                 _run_here(experiment, bundle)
 
@@ -186,7 +199,7 @@ def _cost(experiment: Experiment, settings: list[SweepSetting]) -> RunCost | Non
 
 def _run_here(experiment: Experiment, bundle: Bundle) -> Answer:
     answer = experiment.runner.run([bundle], _TIMED_SECONDS)
-    experiment.runner.show_warnings(answer)
+    experiment.runner.take_note(answer)
     return answer
 
 

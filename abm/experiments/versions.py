@@ -7,9 +7,11 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from abm.experiments.source_code import PACKAGE, release_hash
+from abm.experiments.inputs.code import release_hash
+from abm.experiments.inputs.libraries import OWN_LIBRARIES
+from abm.support.installed import PACKAGE
 
-_PACKAGES = ("opinion-abm", "mesa", "numpy", "numba", "networkx", "scipy", "pandas", "pyarrow")
+_PACKAGES = ("opinion-abm", *OWN_LIBRARIES)
 
 
 @cache

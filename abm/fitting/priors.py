@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from abm.errors import InputError
+from abm.experiments.adapters.keywords import for_range
 from abm.experiments.design.samples import check_range, from_unit
 from abm.parameters import Parameter, check_names
 
@@ -58,6 +59,7 @@ def read_ranges(given: Any, parameters: Mapping[str, Parameter], owner: str) -> 
             f"ranges has {len(given)} parameters, and a fit takes {MAX_UNKNOWNS}; fix some of them"
         )
     check_names(given, parameters, owner)
+    parameters = {name: for_range(parameters[name], ends) for name, ends in given.items()}
     for name in given:
         if parameters[name].kind not in (int, float) or parameters[name].choices:
             raise InputError(

@@ -11,6 +11,7 @@ from scipy import stats
 import abm
 from abm.engine.running import lanes
 from abm.experiments import summarise
+from abm.experiments.adapters import pair_model
 from abm.experiments.running import runner
 from abm.experiments.storage import tables
 
@@ -20,13 +21,13 @@ COSTS = [0.1, 0.2, 0.4]
 @pytest.fixture
 def widths(monkeypatch):
     """The number of models in each call that runs some side by side."""
-    found, advance_together = [], runner.advance_together
+    found, advance_together = [], pair_model.advance_together
 
     def counting(models, to_round):
         found.append(len(models))
         return advance_together(models, to_round)
 
-    monkeypatch.setattr(runner, "advance_together", counting)
+    monkeypatch.setattr(pair_model, "advance_together", counting)
     return found
 
 

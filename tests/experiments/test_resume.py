@@ -1,13 +1,17 @@
 """A folder never mixes runs from different code, data or releases."""
 
+import json
 import sys
 import threading
+from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import abm
-from abm.experiments import Experiment, resume
+from abm.cli import main
+from abm.experiments import Experiment
 from abm.experiments.design import setting_maker
 from abm.experiments.sweep import run_sweep
 from abm.plugins import LOADED, load_plugins
@@ -43,13 +47,6 @@ def test_one_corrected_data_file_is_noticed(tmp_path, schools, replicates, paire
     assert not run(tmp_path / "out", replicates=replicates, paired=paired, **schools).kept_earlier
 
 
-def test_a_setting_that_gains_runs_is_checked_however_slow_the_runs(tmp_path, schools, monkeypatch):
-    monkeypatch.setattr(resume, "_EXTRA_SECONDS", -1)
-    run(tmp_path / "out", **schools)
-    (tmp_path / "11.txt").write_text("0 1\n1 2\n1 3\n")
-    assert run(tmp_path / "out", replicates=2, **schools).replaced == 1
-
-
 def test_a_remake_that_is_cut_short_mixes_nothing(tmp_path, schools):
     before = run(tmp_path / "out", replicates=3, **schools).runs
     for path in tmp_path.glob("*.txt"):
@@ -63,19 +60,6 @@ def test_a_remake_that_is_cut_short_mixes_nothing(tmp_path, schools):
     assert abm.load_results(tmp_path / "out").runs.equals(before)
     assert run(tmp_path / "out", replicates=3, **schools).runs.equals(fresh)
     assert abm.load_results(tmp_path / "out" / "earlier" / "1").runs.equals(before)
-
-
-def test_an_unchanged_sweep_replays_only_a_few_runs(tmp_path):
-    seeds = set()
-
-    def counted(seed):
-        seeds.add(seed)
-        return nx.path_graph(5)
-
-    run(tmp_path, replicates=50, fixed={"network": counted})
-    seeds.clear()
-    assert run(tmp_path, replicates=51, fixed={"network": counted}).reused == 50
-    assert len(seeds) == 3  # the first, the last and the new one
 
 
 def test_an_edit_to_an_imported_module_that_changes_one_run_in_many(tmp_path, monkeypatch):
@@ -98,7 +82,7 @@ def test_an_edit_to_an_imported_module_that_changes_one_run_in_many(tmp_path, mo
     assert report.runs.equals(run_with("5 + (seed % 20 == 0)", None).runs)
 
 
-def test_code_with_no_source_is_checked_by_its_results(tmp_path):
+def test_code_with_no_source_is_hashed_too(tmp_path):
     def made_with(text):
         scope = {"nx": nx, "__name__": "notebook"}
         exec(text, scope)
@@ -117,3 +101,157 @@ def test_another_release_checks_every_run_once(tmp_path, monkeypatch):
         seen = []
         report = run(tmp_path, progress=lambda done, _, seen=seen: seen.append(done), replicates=9)
         assert (seen[0], report.reused, report.problems()) == (trusted_at_first, 9, [])
+
+
+PLUGIN = """
+import abm, mesa
+from pathlib import Path
+from beside_plugin import SHIFTS
+
+START = float(Path("start.txt").read_text())
+OPTIONS = {"scale": 1}
+
+class Shifted(mesa.Model):
+    weights = [1, 2]
+
+    def __init__(self, rng=None):
+        super().__init__(rng=rng)
+        import inside_method
+        self.value = START + self.weights[1] + SHIFTS[1] + OPTIONS["scale"] + inside_method.MORE[0]
+        self.value += float(Path("data.txt").read_text())
+        self.datacollector = mesa.DataCollector({"value": "value"})
+        self.datacollector.collect(self)
+"""
+STUDY = {
+    "plugin.py": PLUGIN,
+    "beside_plugin.py": "SHIFTS = (0, 2)",
+    "inside_method.py": "MORE = [2]",
+    "start.txt": "2",
+    "data.txt": "2",
+    "sweep.toml": 'model = "Shifted"\nrounds = 1\nreplicates = 4\nplot = false',
+}
+SWEEP = "sweep sweep.toml --out out --jobs 1"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run a command with the study's plugin, as a new process would, and return what it said."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for name, text in STUDY.items():
+        Path(name).write_text(text)
+
+    def command(words, status=0):
+        for name in ("beside_plugin", "inside_method"):
+            sys.modules.pop(name, None)
+        LOADED.clear()
+        assert main([*words.split(), "--plugin", "plugin.py"]) == status
+        return "".join(capsys.readouterr())
+
+    return command
+
+
+@pytest.mark.parametrize("edited", list(STUDY)[:-1])
+def test_an_edit_anywhere_in_a_study_is_noticed_by_sweeps_and_records(command, edited):
+    command(SWEEP)
+    command("run Shifted --rounds 1 --out run.csv")
+    said = command(SWEEP)
+    assert "reused 4" in said and "made again" not in said
+    for record in ("out --jobs 1", "run.csv"):
+        assert "exactly as recorded" in command(f"replay {record}")
+    Path(edited).write_text(STUDY[edited].replace("2", "3"))
+    for record in ("out --jobs 1", "run.csv"):
+        assert f"{edited} has changed" in command(f"replay {record}", 2)
+    assert "Made 5 runs and reused 0" in command(f"{SWEEP} --replicates 5")
+    assert abm.load_results("out").runs["value"].tolist() == [12] * 5
+
+
+def test_a_value_changed_in_memory_is_noticed_and_a_replay_says_so(command, sweep):
+    command(SWEEP)
+    sys.modules["abm_plugin_plugin"].OPTIONS["scale"] = 5
+    with pytest.warns(UserWarning, match="4 of the saved runs came out differently"):
+        assert sweep("Shifted", rounds=1, replicates=4, out="out")["value"].tolist() == [15] * 4
+    assert "a value that it names, has changed" in command("replay out --jobs 1", 1)
+
+
+@pytest.mark.slow
+def test_the_record_of_a_fit_lists_what_its_workers_read(command):
+    Path("waves.csv").write_text("round,total,total_se\n1,2,0.5\n")
+    Path("plugin.py").write_text(
+        PLUGIN.replace("rng=None", "x=1.0, rng=None").replace(
+            '{"value": "value"}', '{"total": lambda model: x}'
+        )
+    )
+    Path("fit.toml").write_text('model = "Shifted"\ndata = "waves.csv"\n[ranges]\nx = [0, 4]')
+    command("fit fit.toml --out fit --jobs 2")
+    inputs = json.loads(Path("fit/record.json").read_text())["inputs"]
+    assert inputs.keys() == {"waves.csv", "start.txt", "data.txt"}
+    assert "exactly as recorded" in command("replay fit --jobs 1")
+
+
+def reused_at_once(out, **design):
+    seen = []
+    run(out, progress=lambda done, _: seen.append(done), **design)
+    return seen[0]
+
+
+def test_a_file_that_setup_opens_counts_also_in_workers(tmp_path, forking):
+    (path := tmp_path / "opinions.txt").write_text("0.5\n" * 20)
+
+    class FromFile(abm.DeffuantModel):
+        def setup(self):
+            self.state["opinion"] = np.loadtxt(path)
+
+    def again():
+        seen = []
+        experiment = Experiment(FromFile, fixed={"n": 20}, rounds=2, replicates=6, plot=False)
+        report = run_sweep(
+            experiment, tmp_path / "out", jobs=2, progress=lambda done, _: seen.append(done)
+        )
+        return seen[0], report.runs["opinion_mean"].round(9).unique().tolist()
+
+    assert [again(), again()] == [(0, [0.5]), (6, [0.5])]
+    path.write_text("0.5\n" * 19 + "0.7\n")
+    assert [again(), again()] == [(0, [0.51]), (6, [0.51])]
+
+
+def test_a_file_that_appears_counts_and_one_that_is_only_written_does_not(tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+
+    def parts(seed):
+        with (tmp_path / "log.txt").open("a") as log:
+            print(seed, file=log)
+        return nx.path_graph(5 + len(list(folder.glob("*.txt"))))
+
+    design = {"fixed": {"network": parts}, "replicates": 2}
+    assert [reused_at_once(tmp_path / "out", **design) for _ in range(2)] == [0, 2]
+    (folder / "new.txt").touch()
+    assert reused_at_once(tmp_path / "out", **design) == 0
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("G = (k for k in [])\ndef size(): return G and 5", "the generator in size"),
+        ("N = 5\ndef size(): return globals()['N']", "what size reads through globals"),
+        ("import pyarrow as pa\ndef size(): return pa and 5", "what size reads through pyarrow"),
+        ("import sqlite3\ndef size(): return sqlite3.connect('').close() or 5", "a database"),
+        ("import functools\n@functools.cache\ndef size(): return 5", "what size already has"),
+    ],
+)
+def test_runs_that_cannot_be_checked_are_made_again(tmp_path, capsys, code, reason):
+    scope = {"nx": nx, "__name__": "notebook"}
+    exec(f"{code}\ndef net(): return nx.path_graph(size())", scope)
+    for _ in range(2):
+        report = run(tmp_path, progress=True, fixed={"network": scope["net"]})
+    assert f"The runs depend on {reason}" in capsys.readouterr().err
+    assert (report.reused, report.problems()) == (1, [])
+
+
+def test_a_file_that_changes_during_the_sweep_is_reported(tmp_path, schools):
+    def edit(done, _):
+        (tmp_path / "0.txt").write_text("0 1\n1 2\n1 3\n")
+
+    report = run(tmp_path / "out", progress=edit, **schools)
+    assert "0.txt changed while the runs were reading it" in report.problems()[0]
+    assert reused_at_once(tmp_path / "out", **schools) == 0

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from abm.engine.model import PairModel
-from abm.engine.parameters.declarations import own_parameters, parameters_on, usual_network
 from abm.errors import InputError
+from abm.experiments.adapters.interface import ModelAdapter
+from abm.experiments.adapters.keywords import for_range
+from abm.experiments.adapters.lookup import adapter_for
 from abm.experiments.design.grid_axes import axis
 from abm.experiments.design.named_values import NamedValue, Values
 from abm.experiments.design.rows import Rows
@@ -17,9 +18,9 @@ from abm.models import MODELS
 from abm.networks.registry import NETWORKS
 from abm.parameters import Parameter, check_names
 
-KEYWORDS = frozenset({"model", "network", "agent_class", "model_reporters"})
+KEYWORDS = frozenset({"model", "network", "agent_class", "model_reporters", "agent_reporters"})
 """What a design may give besides declared parameters."""
-NEVER_SWEPT = ("model_reporters", "rounds_per_step", "compiled")
+NEVER_SWEPT = ("model_reporters", "agent_reporters", "rounds_per_step", "compiled")
 """These say how runs are made or measured, and not what happens in them."""
 
 _NOT_PARAMETERS = {
@@ -27,7 +28,6 @@ _NOT_PARAMETERS = {
     "rng": "each run gets its own seed; give the experiment's seed, and replicates",
     "rounds": "rounds is the length of every run; give it beside the model, and use series to "
     "see earlier rounds",
-    "agent_reporters": "a sweep keeps agents' final states with agents=True, not agent_reporters",
     **{
         name: f'"{name}" is a column of the results, so it cannot be a parameter of the design'
         for name in ("run", "replicate", "error", "runs", "failed")
@@ -40,8 +40,9 @@ class Combination(NamedTuple):
 
     row: int
     """The number of its row in the table or the sample, or 0 if there is neither."""
-    model: type[PairModel]
-    network: NamedValue
+    model: ModelAdapter
+    network: NamedValue | None
+    """It is None for a model that makes its own space."""
     values: dict[str, Any]
     """The other values, without those that this model and network do not take."""
     is_whole_row: bool
@@ -72,7 +73,7 @@ class Design:
             raise InputError("model cannot be among the fixed values; give it by itself")
         self._values, self.fixed = values, fixed
         self._model = None if model is None else values.model(model)
-        self._parameters: dict[tuple[type[PairModel], str], dict[str, Parameter]] = {}
+        self._parameters: dict[tuple[ModelAdapter, str | None], dict[str, Parameter]] = {}
         self.rows = None if rows is None else Rows(rows, values.folder, self._any_parameter())
 
         # The models and the networks come first, since they decide which parameters there are.
@@ -92,7 +93,7 @@ class Design:
         self.swept = [*(self._table.names if self._table else ()), *grid]
         self._check_names([*fixed, *self.swept])
         self.grid = {
-            name: self.grid.get(name) or axis(name, given, self._is_whole_number(name))
+            name: self.grid.get(name) or axis(name, given, self._is_whole_number(name, given))
             for name, given in grid.items()
         }
         self.size = math.prod(map(len, [self._table or [{}], *self.grid.values()]))
@@ -105,17 +106,19 @@ class Design:
             for chosen in product(*self.grid.values()):
                 given = self._all_values(row, chosen)
                 model, network, parameters = self._model_and_network(given)
-                unused = given.keys() - parameters.keys() - KEYWORDS
+                unused = given.keys() - parameters.keys() - model.keywords - {"model"}
                 # Every value of an unused axis would give the same runs, so only its first counts.
                 if all(given[name] is self.grid[name][0] for name in unused if name in self.grid):
-                    left_out = {*unused, "model", "network"}
+                    left_out = {*unused, "model", *(["network"] if network else [])}
                     values = {name: v for name, v in given.items() if name not in left_out}
                     yield Combination(number, model, network, values, unused.isdisjoint(row))
 
-    def parameters_of(self, model: type[PairModel], network: NamedValue) -> dict[str, Parameter]:
+    def parameters_of(
+        self, model: ModelAdapter, network: NamedValue | None
+    ) -> dict[str, Parameter]:
         """The parameters that a model takes on a network."""
-        if (key := (model, network.label)) not in self._parameters:
-            self._parameters[key] = parameters_on(model, network.value)
+        if (key := (model, network.label if network else None)) not in self._parameters:
+            self._parameters[key] = model.parameters(network and network.value)
         return self._parameters[key]
 
     def unused(self) -> dict[str, list[str]]:
@@ -158,22 +161,23 @@ class Design:
             for chosen in product(*self.grid.values()):
                 self._model_and_network(self._all_values(row, chosen))
 
-    def _describe(self, model: type[PairModel], network: str) -> str:
+    def _describe(self, model: ModelAdapter, network: str | None) -> str:
+        if network is None:
+            return model.name
         return network if len(self.models) == 1 else f"{model.name} on {network}"
 
     def _model_and_network(
         self, given: Mapping[str, Any]
-    ) -> tuple[type[PairModel], NamedValue, dict[str, Parameter]]:
+    ) -> tuple[ModelAdapter, NamedValue | None, dict[str, Parameter]]:
         """Return the model and the network of a combination, and the parameters that they take."""
         model = self._values.model(given["model"]) if "model" in given else self._model
         if model is None:
             raise InputError('name a model, such as model = "silence", or list some in the grid')
-        network = given.get("network")
-        network = self._values.network(usual_network(model) if network is None else network)
+        network = self._values.network_of(model, given)
         return model, network, self.parameters_of(model, network)
 
-    def _is_whole_number(self, name: str) -> bool:
-        return name in self.parameters and self.parameters[name].kind is int
+    def _is_whole_number(self, name: str, given: object) -> bool:
+        return name in self.parameters and for_range(self.parameters[name], given).kind is int
 
     def _any_parameter(self) -> dict[str, Parameter]:
         """Collect the parameters of all known models and networks.
@@ -181,10 +185,12 @@ class Design:
         A table's header must be read before it is known which models and networks its rows name.
         """
         found = {"model": Parameter(), "network": Parameter()}
+        if self._model and not self._model.is_on_engine:
+            return found | self._model.own_parameters
         for network in NETWORKS.values():
             found |= network.parameters
-        for model in (*MODELS.values(), *filter(None, [self._model])):
-            found |= own_parameters(model)
+        for model in (*map(adapter_for, MODELS.values()), *filter(None, [self._model])):
+            found |= model.own_parameters
         return found
 
     def _check_names(self, names: list[str]) -> None:
@@ -196,7 +202,13 @@ class Design:
             if count > 1:
                 raise InputError(f"{name} is in two parts of the design; give it in only one")
         owners = " or ".join(model.name for model in self.models)
-        check_names(names, [*self.parameters, *sorted(KEYWORDS)], owners, self.models)
+        keywords = {"model"}.union(*(model.keywords for model in self.models))
+        if "agent_reporters" in names and "agent_reporters" not in keywords:
+            raise InputError(
+                "a sweep keeps agents' final states with agents=True, not agent_reporters"
+            )
+        ours = [model.model_class for model in self.models if model.is_on_engine]
+        check_names(names, [*self.parameters, *sorted(keywords)], owners, ours)
         for name in NEVER_SWEPT:
             if name in self.swept:
                 raise InputError(f"{name} cannot be swept; give it as fixed")

@@ -8,15 +8,15 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import mesa
 import numpy as np
 
-from abm.engine.model import PairModel
 from abm.engine.running.clock import ROUNDS
 from abm.errors import InputError
 from abm.experiments.column_kinds import ColumnKinds
 from abm.experiments.design.combinations import Combination, Design
 from abm.experiments.design.measured_rounds import check_series, rounds_per_step
-from abm.experiments.design.named_values import Values
+from abm.experiments.design.named_values import Values, digest
 from abm.experiments.design.setting_maker import SettingMaker
 from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.running.runner import Runner
@@ -27,7 +27,7 @@ _MOST_KEPT = 5000
 """The settings of a larger design are made afresh on each pass, so that memory stays flat."""
 _REPLICATES = Parameter(name="replicates", kind=int, low=1, high=MAX_RUNS)
 
-ModelOrName = type[PairModel] | str
+ModelOrName = type[mesa.Model] | str
 
 
 class Experiment:
@@ -82,6 +82,8 @@ class Experiment:
         )
         if (runs := self.design.size * self.replicates) > MAX_RUNS:
             raise InputError(f"the design has {runs:,} runs, and the limit is {MAX_RUNS:,}")
+        if fixed.get("agent_reporters") and not self.runner.agents:
+            raise InputError("agent_reporters fill the table of agents; add agents=True to keep it")
         self.steps = {
             model: rounds_per_step(model, fixed, self.rounds, self.runner.series)
             for model in self.design.models
@@ -110,6 +112,16 @@ class Experiment:
             "baseline": baseline,
         }
         """The arguments that the other attributes do not keep in the form that they were given."""
+
+    @property
+    def unchecked(self) -> list[str]:
+        """Descriptions of anything that the code names and that cannot be shown to be unchanged."""
+        return self._maker.unchecked
+
+    @property
+    def code_hash(self) -> str:
+        """A hash of the models, the other code of the design, and the values that they name."""
+        return digest(sorted(self._maker.code_hashes.values())).hex()
 
     def settings(self) -> Iterator[SweepSetting]:
         """Yield the settings in the order of the tables."""

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from abm.engine.model import PairModel
-from abm.engine.parameters.declarations import MAX_ROUNDS, own_parameters
+from abm.engine.parameters.declarations import MAX_ROUNDS
 from abm.engine.running.clock import MAX_HISTORY_CELLS
 from abm.errors import InputError
+from abm.experiments.adapters.interface import ModelAdapter
 from abm.parameters import Parameter
 
 _MOST_STEPS = MAX_HISTORY_CELLS // 10
 _SPACING = Parameter(name="series (the rounds between its rows)", kind=int, low=0, high=MAX_ROUNDS)
+_EVERY_ROUND = Parameter(name="rounds_per_step", kind=int, default=1, low=1)
 
 Series = int | tuple[int, ...]
 """0 for no series, the number of rounds between its rows, or the rounds of its rows in order."""
@@ -42,7 +43,7 @@ def check_series(given: Any, rounds: int) -> Series:
 
 
 def rounds_per_step(
-    model: type[PairModel], fixed: Mapping[str, Any], rounds: int, series: Series
+    model: ModelAdapter, fixed: Mapping[str, Any], rounds: int, series: Series
 ) -> int:
     """Choose the length of a step: the longest that still records the series, as that is fastest.
 
@@ -52,7 +53,7 @@ def rounds_per_step(
     Parameters
     ----------
     model
-        The model's class.
+        The model's adapter.
     fixed
         The sweep's fixed values. A `rounds_per_step` among them is checked and used.
     rounds, series
@@ -60,10 +61,11 @@ def rounds_per_step(
 
     Examples
     --------
-    >>> rounds_per_step(abm.VoterModel, {}, 1000, series=50)
+    >>> from abm.experiments.adapters.lookup import adapter_for
+    >>> rounds_per_step(adapter_for("voter"), {}, 1000, series=50)
     50
     """
-    parameter = own_parameters(model)["rounds_per_step"]
+    parameter = model.own_parameters.get("rounds_per_step", _EVERY_ROUND)
     if "rounds_per_step" in fixed:
         step = parameter.check(fixed["rounds_per_step"])
     elif fixed.get("model_reporters"):

@@ -17,13 +17,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from abm.engine.model import PairModel
 from abm.errors import InputError
+from abm.experiments.adapters.interface import REPORTERS, ModelAdapter
+from abm.experiments.adapters.lookup import adapter_for
 from abm.experiments.design.agent_classes import agent_class_named
 from abm.files.hashes import file_hash
 from abm.files.locations import in_folder
 from abm.files.sources import network_source
-from abm.models import model_named
 from abm.networks import Network
 from abm.networks.blocks import BlockNetwork
 from abm.networks.registry import NETWORKS
@@ -57,6 +57,9 @@ class Values:
         self._seen: dict[Any, tuple[NamedValue, Any]] = {}
         self._read: dict[str, NamedValue] = {}
         self._code_by_name: dict[str, Any] = {}
+        self._adapters: dict[str, ModelAdapter] = {}
+        self.has_our_models = False
+        """If not, names such as `network` and `agent_class` are parameters like any other."""
         self.hashes: dict[str, str] = {}
         """The SHA-256 of each network file and graph, by label."""
         self.files: list[str] = []
@@ -66,26 +69,34 @@ class Values:
         self.long: dict[str, Any] = {}
         """Lists too long for a cell, by label."""
 
-    def model(self, given: Any) -> type[PairModel]:
-        """Return a model's class, given the class or its name."""
+    def model(self, given: Any) -> ModelAdapter:
+        """Return a model's adapter, given its class or its name."""
         return self._once(given, self._model).value
 
     def network(self, given: Any) -> NamedValue:
         """Label a network, given as a name, a function, a graph, a file or a table."""
         return self._once(given, self._network)
 
+    def network_of(self, model: ModelAdapter, given: Mapping[str, object]) -> NamedValue | None:
+        """Label the network on which a model runs with these keywords, if it runs on one."""
+        if model.default_network is None:
+            return None
+        network = given.get("network")
+        return self.network(model.default_network if network is None else network)
+
     def named(self, name: str, given: Any) -> NamedValue | None:
         """Label the value of any other parameter. Return None if it fits in a cell as it is."""
-        if given is not None and name == "agent_class":
-            return self._once(given, self._agent_class)
-        if given is not None and name == "model_reporters":
+        if given is not None and name in REPORTERS:
             return self._once(given, self._reporters)
-        if given is not None and name.endswith("_network"):
-            return self._once(given, self._layer)
-        if name == "nodes" and isinstance(given, str | os.PathLike):
-            return self._once(given, self._file)
-        if name == "nodes" and isinstance(given, pd.DataFrame):
-            return self._once(given, self._table)
+        if given is not None and self.has_our_models:
+            if name == "agent_class":
+                return self._once(given, self._agent_class)
+            if name.endswith("_network"):
+                return self._once(given, self._layer)
+            if name == "nodes" and isinstance(given, str | os.PathLike):
+                return self._once(given, self._file)
+            if name == "nodes" and isinstance(given, pd.DataFrame):
+                return self._once(given, self._table)
         if isinstance(given, str | int | float | np.generic | None):
             return None
         return self._once(given, self._other)
@@ -94,7 +105,7 @@ class Values:
         """Return any parameter's value as the tables show it."""
         if name == "model":
             return self.model(given).name
-        is_network = name == "network" and given is not None
+        is_network = name == "network" and given is not None and self.has_our_models
         named = self.network(given) if is_network else self.named(name, given)
         return named.label if named else scalar(given)
 
@@ -126,16 +137,13 @@ class Values:
         return self._seen[key][0]
 
     def _model(self, given: Any) -> NamedValue:
-        model = model_named(given) if isinstance(given, str) else given
-        if not (isinstance(model, type) and issubclass(model, PairModel)):
-            raise InputError(
-                'model must be a name such as "silence" or a class such as abm.SilenceModel, '
-                f"not {given!r:.60}"
-            )
-        if self._code_by_name.setdefault(f"model {model.name}", model) is not model:
+        found = adapter_for(given)
+        model = self._adapters.setdefault(found.name, found)
+        if model.model_class is not found.model_class:
             raise InputError(
                 f'two models are both called "{model.name}"; rename one of the classes'
             )
+        self.has_our_models |= model.is_on_engine
         return NamedValue(model.name, model.name, model)
 
     def _network(self, given: Any) -> NamedValue:
@@ -176,8 +184,8 @@ class Values:
         """Reporters shape no seed, so they need no identity."""
         if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):
             raise InputError(
-                'model_reporters must give each measure a name, such as {"ratio": "gamma"}, '
-                f"not {given!r:.60}"
+                "model_reporters and agent_reporters must give each measure a name, "
+                f'such as {{"ratio": "gamma"}}, not {given!r:.60}'
             )
         return NamedValue(", ".join(given), "", dict(given))
 

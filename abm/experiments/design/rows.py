@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
+from abm.experiments.adapters.keywords import Keyword, as_typed
 from abm.files.locations import in_folder
 from abm.files.reading import fold, read_table, to_numbers
 from abm.parameters import Parameter
@@ -73,7 +74,10 @@ def _read(path: Path, known: Mapping[str, Parameter]) -> pd.DataFrame:
                 raise cells.attrs["file"].error(
                     f"{name} is not a list: {error.msg}", line
                 ) from None
-        if name in known and known[name].kind in (int, float):
+        if isinstance(known.get(name), Keyword):
+            typed = [as_typed(known[name], value) for value in values]
+            values = pd.Series(typed, values.index, dtype=object)
+        elif name in known and known[name].kind in (int, float):
             numbers = (cells != "").astype(bool) & ~lists
             if known[name].per_agent:  # a word is the name of a node attribute
                 numbers &= np.array([not cell[:1].isidentifier() for cell in cells])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
+from abm.experiments.adapters.keywords import for_range
 from abm.experiments.design.grid_axes import MAX_VALUES, bounds, tidy
 from abm.experiments.extras import import_extra
 from abm.parameters import Parameter, check_names
@@ -39,20 +40,23 @@ class Sample:
             )
         check_names(given["ranges"], parameters, "the sample")
         self.names = list(given["ranges"])
+        parameters = {n: for_range(parameters[n], ends) for n, ends in given["ranges"].items()}
+        self._whole = {name for name in self.names if parameters[name].kind is int}
         self.ranges = {
             name: check_range(parameters[name], given["ranges"][name]) for name in self.names
         }
         self.seed = seed
         self._values = self._draw()
         for column, name in zip(self._values.T, self.names, strict=True):
-            column[:] = from_unit(column, parameters[name].kind is int, **self.ranges[name])
+            column[:] = from_unit(column, name in self._whole, **self.ranges[name])
 
     def __len__(self) -> int:
         return len(self._values)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for row in self._values:
-            yield dict(zip(self.names, map(tidy, row.tolist()), strict=True))
+            values = zip(self.names, map(tidy, row.tolist()), strict=True)
+            yield {name: int(value) if name in self._whole else value for name, value in values}
 
     def indices(self, means: pd.DataFrame) -> pd.DataFrame:
         """First-order and total Sobol indices of each column, which has a row for each point."""

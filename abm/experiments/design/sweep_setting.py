@@ -4,12 +4,11 @@ import hashlib
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from abm.engine.seeds import SEED_LIMIT
 from abm.experiments.running.tasks import Shared, Task
 
 
 class RunId(NamedTuple):
-    """A run's place in the database, and the hash of the source code that makes it."""
+    """A run's place in the database, and the hash of the code that makes it."""
 
     key: bytes
     replicate: int
@@ -40,13 +39,14 @@ class SweepSetting(NamedTuple):
     key: bytes
     """The database key for this setting: a hash of its parameters and output options."""
     source: bytes
-    """A hash of the source code that makes its runs."""
+    """A hash of the code that makes its runs, and of the values and the libraries that it uses."""
     family: Family
+    seed_limit: int
 
     def seed(self, replicate: int) -> int:
         """Return the seed of one replicate."""
         bits = hashlib.sha256(self.seed_base + replicate.to_bytes(8)).digest()
-        return int.from_bytes(bits[:16]) % SEED_LIMIT
+        return int.from_bytes(bits[:16]) % self.seed_limit
 
     def task(self, replicate: int) -> Task:
         """Return the task that tells a worker to make one replicate."""

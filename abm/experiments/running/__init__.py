@@ -7,13 +7,13 @@ message. A *pool* is the set of workers, and each of them has a copy of the *run
 Examples
 --------
 >>> from contextlib import closing
->>> from abm import SilenceModel
+>>> from abm.experiments.adapters.lookup import adapter_for
 >>> from abm.experiments.running.dispatch import run_tasks
 >>> from abm.experiments.running.pools import local_pool
 >>> from abm.experiments.running.runner import Runner
 >>> from abm.experiments.running.tasks import Task, unpack_table
 >>> runner = Runner(series=(10, 30))
->>> model = runner.share("model", "silence", SilenceModel)
+>>> model = runner.share("model", "silence", adapter_for("silence"))
 >>> tasks = [
 ...     Task(number, model, {"cost": cost, "rounds": 30, "rounds_per_step": 30}, seed=7)
 ...     for number, cost in enumerate([0.1, 0.2, 0.3])

@@ -3,6 +3,7 @@
 import functools
 import pickle
 import queue
+import secrets
 import sys
 import threading
 import warnings
@@ -10,6 +11,7 @@ from typing import Any
 
 from abm.errors import InputError
 from abm.experiments.extras import import_extra
+from abm.experiments.inputs.files import FilesRead, changed_files
 from abm.experiments.running.pools import Pool, Reply
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.shipping import pack_runner
@@ -28,7 +30,9 @@ class Cluster(Pool):
     def __init__(self, runner: Runner, cluster: Any) -> None:
         super().__init__(runner)
         self._dask = dask = import_extra("distributed", "dask")
-        packed = pack_runner(runner)
+        # Pickle ignores the ending. It keeps a worker from reusing an earlier sweep's runner, whose
+        # code may hold data that it read then.
+        packed = pack_runner(runner) + secrets.token_bytes()
         self._owns_client = not isinstance(cluster, dask.Client)
         try:
             self._client = (
@@ -67,6 +71,11 @@ class Cluster(Pool):
                 f"the cluster failed with {type(error).__name__}: {error}"
             ) from error
         return [(self._busy.pop(future), answer)]
+
+    def changed_files(self, files: FilesRead) -> list[str]:
+        self._client.wait_for_workers(1)
+        on_each = self._client.run(changed_files, files)
+        return sorted({path for paths in on_each.values() for path in paths})
 
     def close(self) -> None:
         if self._owns_client:

@@ -60,7 +60,7 @@ def run_tasks(pool: Pool, tasks: Iterable[Task], count: int) -> Iterator[list[Ou
                 continue
             outcomes += answer.outcomes
             queue.put_back(batch, answer)
-            pool.runner.show_warnings(answer)
+            pool.runner.take_note(answer)
             done = len(answer.outcomes)
             fitting = round(done * pool.batch_seconds / max(answer.seconds, 1e-6))
             batch_size = min(fitting, 8 * done, _MOST_IN_A_BATCH)

@@ -21,6 +21,7 @@ from typing import Any
 from tqdm import TMonitor
 
 from abm.errors import InputError
+from abm.experiments.inputs.files import FilesRead, changed_files
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.shipping import pack_runner
 from abm.experiments.running.tasks import Answer, Bundle
@@ -55,6 +56,10 @@ class Pool(ABC):
     @abstractmethod
     def close(self) -> None:
         """Stop all work now."""
+
+    def changed_files(self, files: FilesRead) -> list[str]:
+        """List those of some files that are no longer as noted, on the workers' disks."""
+        return changed_files(files)
 
     @property
     def time_limit(self) -> float:

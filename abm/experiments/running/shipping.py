@@ -7,8 +7,9 @@ import cloudpickle
 
 from abm.engine.compiler.source import capture
 from abm.errors import InputError
+from abm.experiments.inputs.code import CodeHash
 from abm.experiments.running.runner import Runner
-from abm.experiments.source_code import code_in
+from abm.networks import Network
 from abm.support.installed import is_installed, module_of
 
 
@@ -25,7 +26,8 @@ def pack_runner(runner: Runner) -> bytes:
     >>> cloudpickle.loads(pack_runner(Runner(series=10))).series
     10
     """
-    code = [thing for thing in code_in(runner.shared) if not is_installed(module_of(thing))]
+    values = [value for value in runner.shared.values() if not isinstance(value, Network)]
+    code = [thing for thing in CodeHash(values).users_code if not is_installed(module_of(thing))]
     capture(code)  # so that a worker can compile it without its file
     for thing in code:  # a worker could not look up the names in postponed annotations
         with suppress(NameError):  # imported only for type checkers, so it declares no parameter

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from abm.experiments.column_kinds import to_column
+from abm.experiments.inputs.files import FilesRead
 
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
 _FEWEST_COMPRESSED = 50
@@ -30,15 +31,15 @@ class Task(NamedTuple):
     """Any hashable value that tells this task from the others. Its outcome carries it back."""
     model: Shared
     keywords: dict[str, Any]
-    """The model's arguments, with `rounds` and without `rng`. Any of them may be `Shared`."""
+    """The model's arguments, with `rounds` and `rounds_per_step`. Any may be `Shared`."""
     seed: int
     family: Hashable = None
     """Consecutive tasks with one seed and one family go to a worker together, which runs them side
     by side if it can. A family is a hint about who shares a network: it changes no result."""
     trial_turns: int | None = None
-    """If given, the run is a trial: it stops after about so many turns, and keeps only measures."""
+    """If given, the run is a trial: it stops after about so many turns, and keeps no series."""
     traces: str | None = None
-    """If a parameter is named, the outcome holds the model's `fingerprint` in place of measures."""
+    """If given, the outcome's measures are the run's `fingerprint` without this parameter."""
 
 
 class Outcome(NamedTuple):
@@ -66,6 +67,7 @@ class Answer(NamedTuple):
     seconds: float
     warnings: list[tuple[str, type[Warning]]]
     """The text and the category of each different warning that the runs gave."""
+    files_read: FilesRead
 
 
 def pack_table(columns: Mapping[str, Any]) -> bytes:

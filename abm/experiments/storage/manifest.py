@@ -155,7 +155,8 @@ def labels_to_store(experiment: Experiment) -> dict[str, dict[str, str]]:
     """
     design = experiment.design
     swept = [design.parameters[name] for name in design.swept if name in design.parameters]
-    return Labels.of_classes(design.models, swept).as_stored()
+    classes = [model.model_class for model in design.models if model.is_on_engine]
+    return Labels.of_classes(classes, swept).as_stored()
 
 
 def differences(old: Manifest, new: Manifest) -> Iterator[str]:

@@ -1,25 +1,32 @@
 """The finished runs, in SQLite.
 
 Its transactions survive a crash. Its lock keeps a folder to one sweep, and ends with the process.
-Each run is saved with a hash of the source code that made it. A run is *current* if that hash is
-still right, and only current runs reach the tables.
+Each run is saved with its *source*, a hash of the code that made it, and each source with the files
+that its runs have read. A run is *current* if its source is still right, and only current runs
+reach the tables.
 """
 
 import json
+import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from abm.errors import InputError
 from abm.experiments.design.sweep_setting import SweepSetting
+from abm.experiments.inputs.files import UNSTEADY, FilesRead
 from abm.experiments.running.tasks import Outcome, unpack_table
 
 _FORMAT_1_COLUMNS = ["key", "replicate", "error", "measures", "series", "agents"]
 _COLUMNS = "key BLOB, replicate INTEGER, error TEXT, measures TEXT, series BLOB, agents BLOB"
 _CURRENT = "FROM runs WHERE key = ? AND source = ? AND replicate < ?"
 _SAME_RUN = "FROM runs WHERE key = ? AND replicate = ? AND error IS NULL"
+_FILES_TABLE = """
+    CREATE TABLE IF NOT EXISTS files_read
+    (source BLOB, path BLOB, state TEXT, PRIMARY KEY (source, path));
+"""
 _UNCHECKED = b""
 """The source of a run that has to be made again. In a store of format 1 the source is NULL."""
 
@@ -30,13 +37,16 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._was_empty = not self._first("SELECT 1 FROM runs LIMIT 1")
+        self._files_saved: dict[bytes, FilesRead] = {}
         self.confirmed = 0
         """How many saved runs have been made again since it was opened, with the same results."""
         self.replaced = 0
         """How many have been made again with other results."""
 
-    def save(self, outcomes: list[Outcome]) -> None:
-        """Save runs in one transaction.
+    def save(self, outcomes: list[Outcome], files_read: FilesRead) -> None:
+        """Save runs in one transaction, with all the files that the sweep has read so far.
+
+        Any run may depend on a file that an earlier one has read and kept in memory.
 
         If one differs from a saved run of the same setting and replicate, the saved one is moved to
         the table `replaced_runs`.
@@ -45,6 +55,8 @@ class Store:
             if not self._was_empty:
                 for outcome in outcomes:
                     self._compare_with_saved(outcome)
+            for source in {outcome.id.source for outcome in outcomes} if files_read else ():
+                self._save_files(source, files_read)
             connection.executemany(
                 "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [
@@ -71,15 +83,24 @@ class Store:
         query = f"SELECT replicate, {fields} {_CURRENT} ORDER BY replicate"
         return self._connection.execute(query, (setting.key, setting.source, replicates))
 
-    def has_same(self, outcome: Outcome) -> bool:
+    def _has_same(self, outcome: Outcome) -> bool:
         """Say whether this run is already saved with exactly these results."""
         saved = self._first(f"SELECT measures, series, agents {_SAME_RUN}", *outcome.id[:2])
         return bool(saved) and _same_results(outcome, *saved)
 
-    def distrust_all(self) -> None:
-        """Mark every saved run as outdated, so that each is made again before it is used."""
+    def files_read(self, source: bytes) -> FilesRead:
+        """Return the files that were read for the runs of a source."""
+        found = self._connection.execute(
+            "SELECT path, state FROM files_read WHERE source = ? ORDER BY path", [source]
+        )
+        return {os.fsdecode(path): state for path, state in found}
+
+    def distrust(self, sources: Collection[bytes]) -> None:
+        """Mark the runs of some sources as outdated, so that each is made again before its use."""
         with self._connection as connection:
-            connection.execute("UPDATE runs SET source = ? WHERE source NOT NULL", [_UNCHECKED])
+            connection.create_function("is_stale", 1, sources.__contains__)
+            connection.execute("UPDATE runs SET source = ? WHERE is_stale(source)", [_UNCHECKED])
+            connection.execute("DELETE FROM files_read WHERE is_stale(source)")
 
     def count_set_aside(self) -> int:
         """How many runs have ever been replaced by ones with other results."""
@@ -89,9 +110,18 @@ class Store:
         """How many runs of format 1 no later run has confirmed or replaced."""
         return self._first("SELECT count(*) FROM runs WHERE source IS NULL AND error IS NULL")[0]
 
+    def _save_files(self, source: bytes, files: FilesRead) -> None:
+        new = files.items() - self._files_saved.setdefault(source, {}).items()
+        self._files_saved[source].update(new)
+        self._connection.executemany(
+            "INSERT INTO files_read VALUES (?, ?, ?) "
+            "ON CONFLICT (source, path) DO UPDATE SET state = ? WHERE state != excluded.state",
+            [(source, os.fsencode(path), state, UNSTEADY) for path, state in new],
+        )
+
     def _compare_with_saved(self, outcome: Outcome) -> None:
         run = outcome.id[:2]
-        if self.has_same(outcome):
+        if self._has_same(outcome):
             self.confirmed += 1
         elif self._first(f"SELECT 1 {_SAME_RUN}", *run):
             self._connection.execute(f"INSERT INTO replaced_runs SELECT * {_SAME_RUN}", run)
@@ -160,7 +190,7 @@ def open_store(path: Path | None) -> Iterator[Store]:
                 raise InputError(f"{path} is not a sweep's database; choose another folder")
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = NORMAL")
-            connection.executescript(f"BEGIN EXCLUSIVE; {_upgrade(columns)} COMMIT")
+            connection.executescript(f"BEGIN EXCLUSIVE; {_upgrade(columns)} {_FILES_TABLE} COMMIT")
             yield Store(connection)
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorname", "")

@@ -2,12 +2,16 @@
 
 import inspect
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from abm.engine.agent import PairAgent
 from abm.engine.model import PairModel
+from abm.engine.registry import is_plain_mesa
+from abm.errors import InputError
+from abm.experiments.adapters.lookup import class_named
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.record import Record
+from abm.experiments.record import CODE_AND_VALUES, Record
 from abm.models import MODELS
 from abm.networks import NETWORKS
 
@@ -46,7 +50,7 @@ def begin_sweep_record(experiment: Experiment) -> Record:
         "plot": experiment.plot or experiment.plot is not None,
     }
     table_of_rows = [given["rows"]] if design.rows and design.rows.path else []
-    return Record.begin(
+    record = Record.begin(
         "sweep",
         {name: value for name, value in arguments.items() if value is not None},
         seed=experiment.seed,
@@ -54,12 +58,18 @@ def begin_sweep_record(experiment: Experiment) -> Record:
         inputs=[*experiment.values.files, *table_of_rows],
         folder=experiment.values.folder,
     )
+    return replace(record, versions=record.versions | {CODE_AND_VALUES: experiment.code_hash})
 
 
 def _by_name(value: Any) -> Any:
     """A class or a network generator as its name, if `abm replay` could find it by that name."""
     if inspect.isclass(value) and issubclass(value, PairModel):
         return value.name if MODELS.get(value.name) is value else value
+    if is_plain_mesa(value):
+        try:
+            return value.__name__ if class_named(value.__name__) is value else value
+        except InputError:  # a replay will find it in the file that it is given as a plugin
+            return value.__name__
     if inspect.isclass(value) and issubclass(value, PairAgent):
         return value.__name__
     if inspect.isfunction(value) and (found := NETWORKS.get(value.__name__)):

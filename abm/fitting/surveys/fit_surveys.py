@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from abm.engine.model import PairModel
-from abm.engine.population.declarations import states_of
+import mesa
+
+from abm.experiments.adapters.lookup import adapter_for
 from abm.files.locations import in_folder
 from abm.fitting.data_columns import check_scale
 from abm.fitting.surveys.extra_measures import with_measures
@@ -33,7 +34,7 @@ class DoubtfulFitWarning(UserWarning):
 
 
 def fit(
-    model: type[PairModel] | str,
+    model: type[mesa.Model] | str,
     data: Any,
     ranges: Mapping[str, Any],
     *,
@@ -55,7 +56,7 @@ def fit(
     Parameters
     ----------
     model
-        A model's class or its name.
+        A model's class or its name. Any `mesa.Model` will do, and a round is then one `step()`.
     data
         A DataFrame, a dict of columns, a CSV file or a workbook, or a list of these. It has a
         column `round`, and any of the model's measures, each with a standard error such as
@@ -106,14 +107,15 @@ def fit(
     survey = read_survey(
         [in_folder(problem.folder, source) for source in sources],
         measures,
-        "opinion" in states_of(problem.model.agent_class),
+        problem.model.has_opinions,
         check_scale(scale),
         _ANSWER_SD.check(answer_sd),
         encoding=encoding,
         sheet=sheet,
     )
-    problem.refuse_overwritten(max(survey.rounds))
-    problem = replace(problem, model=with_measures(problem.model, tuple(survey.extra_measures)))
+    problem.try_runs(max(survey.rounds))
+    measured = with_measures(problem.model.model_class, tuple(survey.extra_measures))
+    problem = replace(problem, model=adapter_for(measured))
 
     with (
         open_simulator(problem, survey.rounds, jobs, cluster) as simulator,

@@ -1,7 +1,6 @@
 """What is to be fitted: a model, its fixed values, and the ranges of the others."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,15 +10,13 @@ import numpy as np
 import pandas as pd
 
 from abm.engine.display.glossary import Kind
-from abm.engine.model import PairModel
-from abm.engine.parameters.declarations import own_parameters, parameters_on, usual_network
-from abm.engine.user_classes import has_own_step
 from abm.errors import InputError
+from abm.experiments.adapters.interface import ModelAdapter
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.design.named_values import Values
 from abm.experiments.overwritten import refuse_overwritten
-from abm.experiments.running.tasks import Outcome, Task
 from abm.experiments.storage.manifest import labels_to_store
+from abm.experiments.unseeded import refuse_unseeded
 from abm.fitting.priors import Range, read_ranges, settings_at
 from abm.plots.axis_labels import Labels
 
@@ -35,7 +32,7 @@ _NEVER_FIXED = {
 class Problem:
     """A model with some parameters fixed and the others unknown."""
 
-    model: type[PairModel]
+    model: ModelAdapter
     ranges: dict[str, Range]
     fixed: dict[str, Any]
     folder: Path
@@ -50,7 +47,7 @@ class Problem:
         """A sweep of one setting, which checks the values and reads any network just once."""
         (middle,) = settings_at(self.ranges, np.full((1, len(self.ranges)), 0.5))
         return Experiment(
-            self.model,
+            self.model.model_class,
             grid={name: [value] for name, value in middle.items()},
             fixed=self.fixed,
             rounds=max(rounds),
@@ -60,45 +57,45 @@ class Problem:
 
     def numeric_measures(self) -> dict[str, Kind | None]:
         """Build the model once, as a trial of the fixed values, and give each measure's kind."""
-        measures, labels = _first_row(self.experiment([0])), Labels.of_classes([self.model])
+        experiment = self.experiment([0])
+        measures = _first_row(experiment)
+        labels = Labels.of_table(_with_labels(measures, experiment))
         return {
             name: labels.kind(name)
             for name, value in measures.items()
             if isinstance(value, int | float) and name != "round"
         }
 
-    def refuse_overwritten(self, rounds: int) -> None:
-        """Refuse an unknown parameter whose value the model's own code overwrites."""
+    def try_runs(self, rounds: int) -> None:
+        """Refuse a model that ignores its seed, or overwrites the value of an unknown parameter."""
         experiment = self.experiment([rounds])
         runner, task = experiment.runner, next(experiment.settings()).task(0)
         low, high = settings_at(self.ranges, np.array([[0.1], [0.9]]).repeat(len(self.ranges), 1))
-
-        def run(tasks: list[Task]) -> list[Outcome]:
-            return runner.run([[each] for each in tasks], math.inf).outcomes
-
+        refuse_unseeded(runner, task, runner.run_here)
         for name in (name for name in self.ranges if low[name] != high[name]):
-            refuse_overwritten(runner, task, name, [low[name], high[name]], run)
+            refuse_overwritten(runner, task, name, [low[name], high[name]], runner.run_here)
 
     def labels(self) -> Labels:
         """The words for plots of the fit, with the groups' own names."""
         experiment = self.experiment([0])
-        table = pd.DataFrame([_first_row(experiment)])
-        table.attrs["labels"] = labels_to_store(experiment)
-        return Labels.of_table(table)
+        return Labels.of_table(_with_labels(_first_row(experiment), experiment))
 
     @property
     def can_use_lanes(self) -> bool:
         """Whether settings with one seed have the same meetings, and so can run side by side."""
-        model, given = self.model, self.ranges.keys() | self.fixed.keys()
-        shapes_meetings = self.ranges.keys() - (own_parameters(model).keys() - {"feed"})
-        runs_alone = model.synchronous or given & {"unfollow", "model_reporters"}
-        return not (shapes_meetings or runs_alone or has_own_step(model))
+        return self.model.can_use_lanes(self.ranges, self.fixed)
+
+
+def _with_labels(measures: Mapping[str, object], experiment: Experiment) -> pd.DataFrame:
+    table = pd.DataFrame([measures])
+    table.attrs["labels"] = labels_to_store(experiment)
+    return table
 
 
 def _first_row(experiment: Experiment) -> dict[str, Any]:
-    """Build the model of an experiment's first run, and return its measures at round 0."""
+    """Build the model of an experiment's first run, and return its first measures."""
     task = next(experiment.settings()).task(0)._replace(trial_turns=0)
-    (outcome,) = experiment.runner.run([[task]], math.inf).outcomes
+    (outcome,) = experiment.runner.run_here([task])
     if outcome.error:
         raise InputError(outcome.error)
     return json.loads(outcome.measures)
@@ -128,9 +125,9 @@ def check_problem(model: Any, ranges: Any, fixed: Any, folder: Path) -> Problem:
     if not isinstance(fixed, Mapping | None):
         raise InputError("fixed must be a table of parameters' names and values")
     values, fixed = Values(folder), dict(fixed or {})
-    model, network = values.model(model), fixed.get("network")
-    network = values.network(usual_network(model) if network is None else network)
-    ranges = read_ranges(ranges, parameters_on(model, network.value), model.name)
+    model = values.model(model)
+    network = values.network_of(model, fixed)
+    ranges = read_ranges(ranges, model.parameters(network and network.value), model.name)
     for name in (*ranges, *fixed):
         if name in _NEVER_FIXED:
             raise InputError(f"leave out {name}: {_NEVER_FIXED[name]}")

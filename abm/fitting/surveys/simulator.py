@@ -44,7 +44,7 @@ class Simulator:
         model, keywords = self._setting.model, self._setting.keywords
         tasks = (
             Task(number, model, keywords | settings[number], seed, None if lanes else number)
-            for number, seed in enumerate(seeds.tolist())
+            for number, seed in enumerate((seeds % self._setting.seed_limit).tolist())
         )
         values = np.full((len(self._rounds), len(measures), len(settings)), np.nan)
         refusals = []

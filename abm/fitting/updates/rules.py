@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,8 +13,8 @@ from abm.engine.parameters.declarations import own_parameters
 from abm.engine.population.declarations import states_of
 from abm.engine.user_classes import has_own_step
 from abm.errors import InputError, suggest
+from abm.experiments.adapters.lookup import adapter_for
 from abm.experiments.design.agent_classes import agent_class_named
-from abm.experiments.design.named_values import Values
 from abm.fitting.priors import Range, read_ranges
 from abm.fitting.updates.trials import UNCERTAINTIES
 from abm.models import DeffuantModel, MistrustModel
@@ -102,7 +101,9 @@ def _users_rule(name: str, entry: Any, trials: pd.DataFrame) -> Candidate:
             '{"model": MyModel, "ranges": {"mu": [0, 1]}}'
         )
     check_names(entry, ("model", "ranges", "fixed"), f'the rule "{name}"')
-    model, fixed = Values(Path()).model(entry["model"]), entry.get("fixed", {})
+    model, fixed = adapter_for(entry["model"]).model_class, entry.get("fixed", {})
+    if not issubclass(model, PairModel):
+        raise InputError(f'the rule "{name}" needs a model that is built on abm.PairModel')
     if not isinstance(fixed, Mapping):
         raise InputError(f'fixed must be a table of names and values in the rule "{name}"')
     fixed = dict(fixed)

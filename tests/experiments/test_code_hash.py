@@ -7,9 +7,14 @@ import sys
 import pytest
 
 import abm
-from abm.experiments.source_code import source_hash
+from abm.experiments.inputs import libraries
+from abm.experiments.inputs.code import CodeHash
+from abm.models import MODELS
 
-IMPORTS = "import abm, functools, numba, threading\n"
+IMPORTS = (
+    "import abm, collections, dataclasses, enum, functools, networkx, numba, numpy, pandas\n"
+    "import pathlib, re, threading\n"
+)
 USE = "\nvalue = lambda model: C"
 EDITS = [
     ("class value(abm.QLearner):\n def @(self, *_): return 1.0", "rewrad", "reward"),
@@ -25,6 +30,20 @@ EDITS = [
     ("C = {}\nC['k'] = [@]" + USE, "0", "1"),
     ("C = numba.njit(lambda: @)" + USE, "0", "1"),
     ("C = [threading.Lock(), functools.cache(lambda: @)]" + USE, "0", "1"),
+    ("class value(abm.QLearner):\n sizes = [1, (2, {3: @})]", "0", "1"),
+    ("class value:\n class Inner:\n  _hidden = {'a', 'b', '@'}", "c", "d"),
+    ("class value:\n x = property(None, lambda self, x: @)", "0", "1"),
+    ("C = numpy.zeros(5000)\nC[2500] = @" + USE, "0", "1"),
+    ("C = pandas.DataFrame({'a': ['x', '@'], 'b': 1.5})" + USE, "y", "z"),
+    ("C = networkx.path_graph(3)\nC.edges[0, 1]['kind'] = @" + USE, "0", "1"),
+    ("C = abm.VoterModel(network='watts_strogatz', n=@, rng=1).network" + USE, "20", "21"),
+    ("C = collections.defaultdict(list, a=collections.deque([@]))" + USE, "0", "1"),
+    ("C = collections.namedtuple('P', 'x')(@)" + USE, "0", "1"),
+    ("class C(enum.Enum):\n A = @" + USE, "0", "1"),
+    ("C = dataclasses.make_dataclass('D', ['x'], frozen=True)([@])" + USE, "0", "1"),
+    ("C = re.compile('@'), pathlib.Path('a')" + USE, "0", "1"),
+    ("C = numpy.random.default_rng(@)" + USE, "0", "1"),
+    ("C = {'k': @}.get" + USE, "0", "1"),
 ]
 
 
@@ -32,9 +51,11 @@ def hash_of(folder, text, word=""):
     head, _, tail = text.rpartition("@")
     (script := folder / f"script{len(list(folder.iterdir()))}.py").write_text(
         f"{IMPORTS}{head}{word}{tail}\n"
-        "from abm.experiments.source_code import source_hash\nfound = source_hash(value)"
+        "from abm.experiments.inputs.code import CodeHash\nfound = CodeHash(value)"
     )
-    return runpy.run_path(str(script))["found"]
+    found = runpy.run_path(str(script))["found"]
+    assert not found.unchecked
+    return found.digest
 
 
 @pytest.mark.parametrize(("text", "before", "after"), EDITS)
@@ -49,8 +70,17 @@ def test_the_rest_of_a_script_does_not_count(tmp_path):
     assert hash_of(tmp_path, text, "0") == hash_of(tmp_path, text, "1")
 
 
-def test_plain_data_has_no_source():
-    assert source_hash([{"at": 1, "cost": 0.2}]) == ""
+@pytest.mark.parametrize("model", MODELS.values())
+def test_our_models_can_be_checked_and_keep_their_hash_when_run(model):
+    before = CodeHash(model)
+    model(rng=1).run(2)
+    assert (CodeHash(model).digest, before.unchecked) == (before.digest, [])
+
+
+def test_a_change_to_one_of_our_classes_counts(monkeypatch):
+    before = CodeHash(abm.SilenceModel).digest
+    monkeypatch.setattr(abm.QLearner, "reward", lambda self, other, answered: 1.0)
+    assert CodeHash(abm.SilenceModel).digest != before
 
 
 @pytest.mark.slow
@@ -71,6 +101,8 @@ def test_an_imported_module_counts_unless_it_is_an_installed_library(
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.syspath_prepend(folder := tmp_path / "modules")
     (folder / "some_shapes-1.0.dist-info" if installed else folder).mkdir(parents=True)
+    if installed:
+        (folder / "some_shapes-1.0.dist-info/METADATA").write_text("Name: some_shapes\nVersion: 1")
     hashes = set()
     for size in (5, 66):
         (folder / "some_shapes.py").write_text(f"SIZES = [{size}]")
@@ -80,10 +112,27 @@ def test_an_imported_module_counts_unless_it_is_an_installed_library(
     assert len(hashes) == (1 if installed else 2)
 
 
+def test_a_new_version_of_a_library_or_of_one_that_it_needs_counts(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(folder := tmp_path / "site-packages")
+    hashes = set()
+    for outer, inner in ((1, 1), (2, 1), (2, 2)):
+        for name, version, more in (
+            ("outer", outer, "Requires-Dist: inner>=1"),
+            ("inner", inner, ""),
+        ):
+            (info := folder / f"{name}-0.dist-info").mkdir(parents=True, exist_ok=True)
+            (info / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n{more}")
+            (folder / f"{name}.py").touch()
+        importlib.invalidate_caches()
+        libraries._version_and_needs.cache_clear()  # as in a new process
+        hashes.add(hash_of(tmp_path, "def value(): import outer@"))
+    assert len(hashes) == 3
+
+
 def test_running_a_model_does_not_change_the_hash_of_its_agents():
     class Fast(abm.QLearner):
         alpha = 0.9
 
-    before = source_hash(Fast)
+    before = CodeHash(Fast).digest
     abm.SilenceModel(agent_class=Fast, rng=1)
-    assert source_hash(Fast) == before
+    assert CodeHash(Fast).digest == before

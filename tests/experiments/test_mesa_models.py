@@ -1,0 +1,261 @@
+"""Plain Mesa models in sweeps. The truth is the loop that a user of Mesa would write."""
+
+import gc
+import inspect
+import random
+import sys
+import weakref
+
+import mesa
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from mesa import examples
+
+import abm
+from abm.experiments import Experiment
+
+HAS_SCENARIOS = hasattr(mesa.Model, "scenario")
+SMALL = {"width": 8, "height": 8}
+EXAMPLES = {
+    "BoidFlockers": {"population_size": 10},
+    "BoltzmannWealth": {"n": 20},
+    "ConwaysGameOfLife": SMALL,
+    "EpsteinCivilViolence": SMALL,
+    "MultiLevelAllianceModel": {"n": 10},
+    "PdGrid": SMALL,
+    "Schelling": SMALL | {"homophily": 0.6},
+    "SugarscapeG1mt": {"initial_population": 30},
+    "VirusOnNetwork": {"num_nodes": 30},
+    "WolfSheep": SMALL | {"initial_sheep": 10, "initial_wolves": 5},
+}
+WITHOUT_COLLECTOR = {
+    "BoidFlockers": {"x": lambda model: float(sum(a.position[0] for a in model.agents))},
+    "ConwaysGameOfLife": {"alive": lambda model: sum(a.state for a in model.agents)},
+}
+
+pytestmark = pytest.mark.filterwarnings("ignore:Random number generator not specified")
+
+
+class Walker(mesa.Agent):
+    place = 0.0
+
+
+class Walk(mesa.Model):
+    def __init__(self, n=3, speed=1, stop_at=None, rng=None):
+        super().__init__(rng=rng)
+        self.speed, self.stop_at, self.total = speed, stop_at, 0.0
+        Walker.create_agents(self, n)
+        self.datacollector = mesa.DataCollector({"total": "total"}, {"place": "place"})
+        self.datacollector.collect(self)
+
+    def step(self):
+        for agent in self.agents:
+            agent.place += self.speed * self.random.random()
+        self.total = sum(agent.place for agent in self.agents)
+        self.running = self.steps != self.stop_at
+        self.datacollector.collect(self)
+
+
+def plain_loop(model, rounds):
+    for _ in range(rounds):
+        if model.running:
+            model.step()
+    return model
+
+
+def example(name, seed):
+    model_class, values = getattr(examples, name), EXAMPLES[name]
+    random.seed(seed + 10**15)  # as the manual says
+    keywords = inspect.signature(model_class).parameters
+    if "scenario" in keywords:
+        members = vars(sys.modules[model_class.__module__]).items()
+        (scenario,) = (v for n, v in members if n.endswith("Scenario") and n != "Scenario")
+        own = {name: value for name, value in values.items() if name in keywords}
+        return model_class(**own, scenario=scenario(**values, rng=seed))
+    return model_class(**values, **{"rng" if "rng" in keywords else "seed": seed})
+
+
+def test_every_example_is_covered():
+    assert set(examples.__all__) == set(EXAMPLES)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_of_mesas_examples_equals_its_plain_loop_or_is_refused(sweep, name):
+    model_class, fixed = getattr(examples, name), EXAMPLES[name]
+    if name == "WolfSheep" and not HAS_SCENARIOS:
+        with pytest.raises(abm.InputError, match="run by a simulator"):
+            sweep(model_class)
+        return
+    if name == "MultiLevelAllianceModel":
+        with pytest.raises(abm.InputError, match="collects nothing in its steps"):
+            sweep(model_class, fixed=fixed)
+        return
+    if reporters := WITHOUT_COLLECTOR.get(name):
+        with pytest.raises(abm.InputError, match=r"no DataCollector.*model_reporters"):
+            sweep(model_class, fixed=fixed)
+        fixed = fixed | {"model_reporters": reporters}
+    runs = sweep(model_class, fixed=fixed, replicates=2, rounds=4)
+    assert runs["error"].isna().all()
+    for row in runs.to_dict("records"):
+        model = plain_loop(example(name, row["seed"]), 4)
+        if reporters:
+            expected = {measure: report(model) for measure, report in reporters.items()}
+        else:
+            expected = model.datacollector.get_model_vars_dataframe().iloc[-1].to_dict()
+        found = {measure: row.get(f"final_{measure}", row[measure]) for measure in expected}
+        np.testing.assert_equal(found, expected)
+        assert row["round"] == model.steps
+
+
+@pytest.mark.parametrize(("series", "rounds"), [(True, range(6)), (2, [0, 2, 4, 5]), ([3], [3])])
+def test_series_and_agents_are_the_collectors(sweep, series, rounds):
+    runs = sweep(Walk, {"speed": [0.5]}, series=series, agents=True)
+    collector = plain_loop(Walk(speed=0.5, rng=int(runs["seed"][0])), 5).datacollector
+    assert runs.series["round"].tolist() == list(rounds)
+    assert runs.series["total"].tolist() == [collector.model_vars["total"][r] for r in rounds]
+    expected = collector.get_agent_vars_dataframe().loc[5, "place"].to_dict()
+    assert runs.agents.set_index("AgentID")["place"].to_dict() == expected
+
+
+def test_added_reporters_join_the_models_own(sweep):
+    fixed = {"model_reporters": {"double": lambda m: 2 * m.total}}
+    fixed |= {"agent_reporters": {"id": "unique_id"}}
+    runs = sweep(Walk, fixed=fixed, agents=True)
+    assert runs["double"].equals(2 * runs["total"].rename("double"))
+    assert runs.agents["id"].tolist() == [1, 2, 3]
+
+
+def test_running_and_until_stop_it(sweep):
+    assert sweep(Walk, {"stop_at": [2, 9]})["round"].tolist() == [2, 5]
+    for until in ({"total": {"above": 4}}, "total>4", lambda model: model.total > 4):
+        row = sweep(Walk, until=until, rounds=50).iloc[0]
+        totals = plain_loop(Walk(rng=int(row["seed"])), 50).datacollector.model_vars["total"]
+        assert (row["round"], row["reached"]) == (np.argmax(np.array(totals) > 4), True)
+
+
+def test_a_model_that_collects_before_it_moves_gives_its_last_row(sweep):
+    class Early(mesa.Model):
+        def __init__(self, rng=None):
+            super().__init__(rng=rng)
+            self.count, self.collector = 0, mesa.DataCollector({"count": "count"})
+
+        def step(self):
+            self.collector.collect(self)
+            self.count += 1
+
+    np.testing.assert_equal(
+        sweep(Early, rounds=2, series=True).series["count"].values, [np.nan, 0, 1]
+    )
+
+
+def test_keywords_reach_a_base_class_and_the_seed_suits_numpy(sweep):
+    class Faster(Walk):
+        def __init__(self, seed=None, **keywords):
+            np.random.seed(seed)  # noqa: NPY002
+            boost = keywords.pop("boost", 1)
+            super().__init__(rng=seed, **keywords)
+            self.speed *= boost
+
+    row = sweep(Faster, fixed={"n": 2, "boost": 3}).iloc[0]
+    assert row["total"] == plain_loop(Walk(n=2, speed=3, rng=int(row["seed"])), 5).total
+
+
+def test_our_own_keywords_mean_nothing_special_and_each_run_has_its_own_graph(sweep):
+    class OnGraph(mesa.Model):
+        def __init__(self, network, nodes="all", rng=None):
+            super().__init__(rng=rng)
+            network.add_node(len(network))
+            self.size, self.datacollector = len(network), mesa.DataCollector({"size": "size"})
+            self.datacollector.collect(self)
+
+    runs = sweep(OnGraph, {"network": [nx.path_graph(4)], "nodes": ["some"]}, replicates=2)
+    assert runs["size"].tolist() == [5, 5]
+
+
+def test_ranges_are_whole_only_if_written_so(sweep):
+    ranges = {"n": [2, 9], "speed": [0, 1]}
+    runs = sweep(Walk, sample={"method": "lhs", "points": 4, "ranges": ranges})
+    assert runs["error"].isna().all() and runs["n"].dtype == int
+    assert sorted((4 * runs["speed"]).astype(int)) == [0, 1, 2, 3]
+    assert sweep(Walk, {"speed": {"start": 1.0, "stop": 4, "num": 3}})["speed"][1] == 2.5
+
+
+def test_a_file_of_rows_is_read_as_typed_and_text_from_python_stays_text(sweep, tmp_path):
+    (tmp_path / "rows.csv").write_text("speed,stop_at\n1.5,2\n2,\n")
+    runs = sweep(Walk, rows=tmp_path / "rows.csv")
+    assert (runs["speed"].tolist(), runs["round"].tolist()) == ([1.5, 2], [2, 5])
+    assert sweep(Walk, {"stop_at": ["2"]})["round"][0] == 5
+
+
+def test_it_can_be_paired_with_one_of_ours(sweep):
+    runs = sweep([Walk, "voter"], {"n": [12]}, paired=True)
+    assert runs["seed"].nunique() == 1 and runs["error"].isna().all()
+    assert runs["total"][0] == plain_loop(Walk(12, rng=int(runs["seed"][0])), 5).total
+
+
+class NoSeed(Walk):
+    def __init__(self, n=3):
+        super().__init__(n)
+
+
+class DropsSeed(Walk):
+    def __init__(self, seed=None):
+        super().__init__()
+
+
+@pytest.mark.parametrize(
+    ("model", "design", "message"),
+    [
+        (NoSeed, {}, "takes no seed"),
+        (DropsSeed, {}, 'one seed differ in the measure "total"'),
+        (Walk, {"grid": {"sped": [1]}}, 'did you mean "speed"'),
+        (Walk, {"fixed": {"network": "ring"}}, 'unknown parameter "network"'),
+        (Walk, {"fixed": {"speed": "fast"}}, "speed must be a number"),
+        (Walk, {"fixed": {"rng": 1}}, "its own seed"),
+        (Walk, {"until": "totl>1"}, 'did you mean "total"'),
+        (Walk, {"fixed": {"agent_reporters": {"a": "place"}}}, "add agents=True"),
+        (Walk, {"fixed": {"model_reporters": {"total": "speed"}}}, "two measures"),
+        (examples.VirusOnNetwork, {"agents": True}, "nothing about its agents"),
+        (examples.Schelling, {"grid": {"homophilly": [0.1]}}, 'did you mean "homophily"'),
+    ],
+)
+def test_bad_input_is_refused_before_the_folder_is_made(sweep, tmp_path, model, design, message):
+    with pytest.raises(abm.InputError, match=message):
+        sweep(model, **design, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_workers_and_an_extension_give_the_same_bytes(sweep, tmp_path, forking):
+    design = {"model": examples.Schelling, "grid": {"homophily": [0.3, 0.5]}, "fixed": SMALL}
+    sweep(**design, replicates=3, out=tmp_path / "one")
+    sweep(**design, replicates=2, out=tmp_path / "two", jobs=2)
+    seen = []
+    sweep(**design, replicates=3, out=tmp_path / "two", progress=lambda done, _: seen.append(done))
+    assert seen[0] == 4
+    assert (tmp_path / "one/runs.csv").read_bytes() == (tmp_path / "two/runs.csv").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["Schelling", "BoltzmannWealth", "VirusOnNetwork"])
+def test_a_finished_model_is_freed(name):
+    models = []
+    reporters = {"noted": lambda model: models.append(weakref.ref(model))}
+    experiment = Experiment(name, fixed={"model_reporters": reporters}, rounds=2)
+    experiment.runner.run_here([next(experiment.settings()).task(0)])
+    gc.collect()
+    gc.collect()
+    assert models and models[0]() is None
+
+
+def test_a_fit_finds_the_exact_posterior():
+    """One step of 30 walkers is nearly normal, with mean 15 and variance 2.5 for a speed of 1."""
+    data = pd.DataFrame({"round": [1], "total": [30.0], "total_se": [3.0]})
+    fit = abm.fit(Walk, data, {"speed": (1.0, 4.0)}, fixed={"n": 30}, jobs=1, progress=False)
+    speeds = np.linspace(1, 4, 1000)
+    variance = 9 + 2.5 * speeds**2
+    density = np.exp(-((30 - 15 * speeds) ** 2) / (2 * variance)) / np.sqrt(variance)
+    mean = np.average(speeds, weights=density)
+    sd = np.sqrt(np.average((speeds - mean) ** 2, weights=density))
+    assert fit.summary.loc["speed", ["mean", "sd"]].tolist() == pytest.approx([mean, sd], abs=0.05)
+    assert fit.forecast([2], progress=False)["mean"][0] == pytest.approx(30 * mean, rel=0.05)
