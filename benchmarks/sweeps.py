@@ -69,9 +69,10 @@ os.environ["NUMBA_CPU_NAME"] = "haswell"
 os.environ["NUMBA_CPU_FEATURES"] = features.replace("+avx512", "-avx512").replace("+evex", "-evex")
 """
 
-# The same work on both sides, in turns: a table with each run's last measures.
+# The same work on both sides: a table with each run's last measures. Our whole time counts. The
+# time of a tiny batch_run is taken off its own, so that starting workers does not count against it.
 _MESAS_EXAMPLE = """
-import inspect, tempfile, time, abm, mesa, pandas
+import inspect, tempfile, time, mesa, pandas
 from mesa.examples import {model} as model
 
 class TakesKeywords(model):  # in Mesa 3.5, batch_run cannot fill a scenario
@@ -80,28 +81,31 @@ class TakesKeywords(model):  # in Mesa 3.5, batch_run cannot fill a scenario
         scenario = next(v for n, v in members if n.endswith("Scenario") and n != "Scenario")
         super().__init__(scenario=scenario(**values))
 
-def ours():
+def sweep(replicates):
+    import abm
     with tempfile.TemporaryDirectory() as out:
-        design = dict(rounds={rounds}, replicates={replicates}, jobs={jobs}, plot=False)
+        design = dict(rounds={rounds}, replicates=replicates, jobs={jobs}, plot=False)
         assert abm.sweep(model, {grid!r}, **design, out=out, progress=False)["error"].isna().all()
 
-def theirs():
+def batch_run(replicates):
     has_scenario = "scenario" in inspect.signature(model).parameters
     rows = mesa.batch_run(
         TakesKeywords if has_scenario else model,
-        {{name: values * {replicates} for name, values in {grid!r}.items()}},
+        {{name: values * replicates for name, values in {grid!r}.items()}},
         {jobs},
         max_steps={rounds} - mesa.__version__.startswith("3.3"),  # which takes one step more
         display_progress=False,
     )
     pandas.DataFrame(rows)
 
-def seconds(work):
+def seconds(replicates):
     start = time.perf_counter()
-    work()
+    {way}(replicates)
     return time.perf_counter() - start
 
-print(*map(min, zip(*[(seconds(ours), seconds(theirs)) for _ in range(3)])))
+if __name__ == "__main__":
+    seconds(1)  # imports
+    print(seconds({replicates}) if {way} is sweep else -seconds(1) + seconds({replicates} + 1))
 """
 
 _MEMORY = """
@@ -130,13 +134,16 @@ def _against_mesa(
 def mesas_examples() -> Iterator[Row]:
     """Mesa's own models, in a sweep that saves every run and in `mesa.batch_run`."""
     for model, grid, replicates, rounds in (
-        ("VirusOnNetwork", {"num_nodes": [50, 100]}, 200, 50),
-        ("Schelling", {"homophily": [0.3, 0.5]}, 40, 20),
-        ("BoltzmannWealth", {"n": [50, 100]}, 60, 50),
+        ("VirusOnNetwork", {"num_nodes": [50, 100]}, 400, 50),
+        ("Schelling", {"homophily": [0.3, 0.5]}, 120, 20),
+        ("BoltzmannWealth", {"n": [50, 100]}, 150, 50),
     ):
         for jobs, cores in ((1, "one core"), (2, "two cores")):
             design = {"grid": grid, "replicates": replicates, "rounds": rounds, "jobs": jobs}
-            ours, theirs = in_new_process(_MESAS_EXAMPLE.format(model=model, **design))
+            ours, theirs = (
+                _in_script(_MESAS_EXAMPLE.format(model=model, way=way, **design))
+                for way in ("sweep", "batch_run")
+            )
             runs = 2 * replicates
             case = f"Mesa's {model}, {runs} runs of {rounds} rounds, {cores}"
             yield Row(case, runs / ours, "runs/s", "batch_run", runs / theirs, 1)
@@ -189,7 +196,7 @@ def paired() -> Iterator[Row]:
 def _in_script(code: str) -> float:
     """The number that some code prints. It runs from a file, so that its classes can compile."""
     with tempfile.TemporaryDirectory() as folder:
-        (script := Path(folder, "paired.py")).write_text(code)
+        (script := Path(folder, "benchmark.py")).write_text(code)
         return float(subprocess.check_output([sys.executable, script]))
 
 

@@ -9,18 +9,20 @@ import pandas as pd
 
 from abm.cli.run_outputs import RunOutputs, begin_run_record, save_tables
 from abm.errors import InputError
+from abm.experiments.adapters.interface import Run
 from abm.experiments.adapters.keywords import as_typed
 from abm.experiments.adapters.lookup import adapter_for
 from abm.experiments.column_kinds import to_nullable_frame
 from abm.experiments.design.experiment import Experiment
 from abm.experiments.inputs.files import watching_files
-from abm.experiments.running.tasks import pack_table, unpack_table
+from abm.experiments.running.tasks import Task, pack_table, unpack_table
 from abm.experiments.unseeded import refuse_unseeded
 from abm.parameters import SEED
+from abm.plugins import blame
 from abm.support.progress import progress_bar
 
 _PAUSES = 100
-"""How often a run pauses to move its progress bar, if every round gets a row in any case."""
+"""How often a run pauses to move its progress bar."""
 
 
 class FinishedRun(NamedTuple):
@@ -53,16 +55,30 @@ def run_mesa_and_save(
 
     (defaults,) = experiment.design.defaults().values()
     record = begin_run_record(name, settings, outputs, seed, defaults | setting.cells, inputs=[])
-    with watching_files() as files, progress_bar(experiment.rounds, "rounds") as bar:
+    with watching_files() as files:
+        (trial,) = runner.run_here([task._replace(trial_turns=0)])
+        if trial.bad_input:
+            raise InputError(str(trial.error))
         refuse_unseeded(runner, task, runner.run_here)
-        run = runner.start(task)
-        for part in range(1, _PAUSES + 1):
-            run.advance_to(round_ := experiment.rounds * part // _PAUSES)
-            bar.update(round_ - bar.n)
-        agents = _as_frame(run.agents()).set_index("AgentID") if outputs.agents else None
+        try:
+            run = _run_to_end(experiment, task)
+            agents = _as_frame(run.agents()).set_index("AgentID") if outputs.agents else None
+        except Exception as error:
+            if isinstance(error, InputError) or blame(error):  # which names the line of a plugin
+                raise
+            raise InputError(f"{name} failed: {type(error).__name__}: {error}") from error
     record = record and record.with_files_read(files)
     saved, guarded = save_tables(_as_frame(run.history()), agents, outputs, record)
     return FinishedRun(seed, run.final_measures(), saved, guarded)
+
+
+def _run_to_end(experiment: Experiment, task: Task) -> Run:
+    with progress_bar(experiment.rounds, "rounds") as bar:
+        run = experiment.runner.start(task)
+        for part in range(1, _PAUSES + 1):
+            run.advance_to(round_ := experiment.rounds * part // _PAUSES)
+            bar.update(round_ - bar.n)
+    return run
 
 
 def _as_frame(columns: Mapping[str, object]) -> pd.DataFrame:

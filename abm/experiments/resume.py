@@ -32,7 +32,7 @@ def distrust_stale_runs(experiment: Experiment, store: Store, pool: Pool) -> str
     stale: set[bytes] = set()
     changed: FilesRead = {}
     verdicts: dict[tuple[tuple[str, str], ...], list[str]] = {}
-    for source in {setting.source for setting in experiment.distinct_settings()}:
+    for source in experiment.sources:
         if not (files := store.files_read(source)):
             continue
         if (key := tuple(files.items())) not in verdicts:  # many sources have the same files
@@ -52,8 +52,8 @@ def distrust_stale_runs(experiment: Experiment, store: Store, pool: Pool) -> str
 
 def files_behind(experiment: Experiment, store: Store) -> FilesRead:
     """Return the files that were read for an experiment's current runs."""
-    sources = {setting.source for setting in experiment.distinct_settings()}
-    return dict(sorted(item for source in sources for item in store.files_read(source).items()))
+    found = (store.files_read(source) for source in experiment.sources)
+    return dict(sorted(item for files in found for item in files.items()))
 
 
 def count_saved(experiment: Experiment, store: Store) -> tuple[int, int]:

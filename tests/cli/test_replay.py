@@ -7,7 +7,9 @@ from importlib import metadata
 from pathlib import Path
 
 import networkx as nx
+import pandas as pd
 import pytest
+from mesa.examples import Schelling
 
 import abm
 from abm.cli import main
@@ -157,3 +159,18 @@ def test_a_damaged_compressed_table_is_pointed_out(command):
     table = Path("agents.csv.gz")
     table.write_bytes(table.read_bytes()[:10] + b"\xff" * 20)  # a sound header, and then nonsense
     assert "agents.csv.gz has been changed" in command("replay run.csv")
+
+
+def test_a_row_of_a_mesa_models_sweep_is_run_and_replayed_by_its_name(command):
+    design = {"grid": {"homophily": [0.7]}, "fixed": {"width": 6}, "rounds": 3, "plot": False}
+    runs = abm.sweep(Schelling, **design, series=True, jobs=1, out="out")
+    assert "exactly as recorded" in command("replay out --jobs 1")
+    words = f"run Schelling homophily=0.7 width=6 --rounds 3 --seed {runs['seed'][0]}"
+    assert f"happy = {runs['happy'][0]}," in command(f"{words} --out run.csv --agents agents.csv")
+    assert pd.read_csv("run.csv")["happy"].tolist() == runs.series["happy"].tolist()
+    assert len(pd.read_csv("agents.csv")) == runs["population"][0]
+    assert "exactly as recorded" in command("replay run.csv")
+    assert "homophily=0.4" in command("run Schelling --help")
+    assert "--movie is for models built on" in command("run Schelling --movie film.gif", 2)
+    assert 'did you mean "Schelling"' in command("run Scheling", 2)
+    assert "Schelling failed: ValueError" in command("run Schelling width=0", 2)

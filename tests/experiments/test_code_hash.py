@@ -43,6 +43,7 @@ EDITS = [
     ("C = dataclasses.make_dataclass('D', ['x'], frozen=True)([@])" + USE, "0", "1"),
     ("C = re.compile('@'), pathlib.Path('a')" + USE, "0", "1"),
     ("C = numpy.random.default_rng(@)" + USE, "0", "1"),
+    ("def f(n=@): pass\nabm.register_network(f)\nvalue = [{'at': 5, 'network': 'f'}]", "0", "1"),
     ("C = {'k': @}.get" + USE, "0", "1"),
 ]
 

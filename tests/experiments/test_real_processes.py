@@ -36,6 +36,15 @@ plot = false
 [grid]
 cost = { start = 0, stop = 0.3, num = 12 }
 """
+MESAS = """
+model = "VirusOnNetwork"
+rounds = 50
+replicates = 1500
+series = 25
+plot = false
+[grid]
+num_nodes = [20, 30]
+"""
 TABLES = ("runs.csv", "summary.csv", "series.csv")
 
 OWN_CODE = """
@@ -72,7 +81,9 @@ class DriftModel(abm.OpinionModel):
 """
 
 
-@pytest.fixture(scope="module", params=[EXPERIMENT, PAIRED], ids=["default", "paired"])
+@pytest.fixture(
+    scope="module", params=[EXPERIMENT, PAIRED, MESAS], ids=["default", "paired", "mesa"]
+)
 def truth(tmp_path_factory, request):
     """The experiment's file, and its tables from one undisturbed process."""
     folder = tmp_path_factory.mktemp("truth")
@@ -205,6 +216,50 @@ print(forked["error"].count(), forked.equals(sweep(2)), forked.equals(sweep(1)))
     with process(script) as run:
         output, errors = run.communicate()
     assert output.split() == ["started", "0", "True", "True"], errors
+
+
+OWN_MESA_MODEL = """
+import sys, threading, abm, distributed, mesa
+from pathlib import Path
+
+class Reader(mesa.Model):
+    def __init__(self, factor=1, rng=None):
+        super().__init__(rng=rng)
+        self.value = factor * int(Path("data.txt").read_text())
+        self.datacollector = mesa.DataCollector({"value": "value"})
+
+    def step(self):
+        self.datacollector.collect(self)
+
+def sweep(**where):
+    seen = []
+    follow = lambda done, _: seen.append(done)
+    runs = abm.sweep(Reader, {"factor": FACTORS}, rounds=1, out="out", progress=follow, **where)
+    print(seen[0], runs["value"].sum())
+
+if __name__ == "__main__":
+    FACTORS = [1, 2]
+    threading.Thread(target=threading.Event().wait, daemon=True).start()  # so that nothing forks
+    sweep(jobs=2)
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "n_workers": 1}
+    with distributed.LocalCluster(**local, threads_per_worker=1) as cluster:
+        sweep(cluster=cluster)
+        Path("data.txt").write_text("20")
+        sweep(cluster=cluster)
+        sweep(cluster=cluster)
+"""
+
+
+def test_a_scripts_mesa_model_in_new_processes_and_on_dask_and_after_an_edit(tmp_path):
+    (tmp_path / "data.txt").write_text("10")
+    for text, expected in (
+        (OWN_MESA_MODEL, "0 30 2 30 0 60 2 60"),
+        (OWN_MESA_MODEL.replace("[1, 2]", "[1, 2, 3]"), "2 120 3 120 3 120 3 120"),
+    ):
+        (tmp_path / "script.py").write_text(text)
+        with process("script.py", cwd=tmp_path) as run:
+            output, errors = run.communicate()
+        assert output.split() == expected.split(), errors
 
 
 def test_a_dask_cluster_that_cannot_see_the_files(truth, tmp_path, club):

@@ -216,7 +216,7 @@ def test_a_file_that_setup_opens_counts_also_in_workers(tmp_path, forking):
 
 
 def test_a_file_that_appears_counts_and_one_that_is_only_written_does_not(tmp_path):
-    (folder := tmp_path / "parts").mkdir()
+    (folder := tmp_path / "study").mkdir()
 
     def parts(seed):
         with (tmp_path / "log.txt").open("a") as log:
@@ -224,9 +224,9 @@ def test_a_file_that_appears_counts_and_one_that_is_only_written_does_not(tmp_pa
         return nx.path_graph(5 + len(list(folder.glob("*.txt"))))
 
     design = {"fixed": {"network": parts}, "replicates": 2}
-    assert [reused_at_once(tmp_path / "out", **design) for _ in range(2)] == [0, 2]
+    assert [reused_at_once(folder / "out", **design) for _ in range(2)] == [0, 2]
     (folder / "new.txt").touch()
-    assert reused_at_once(tmp_path / "out", **design) == 0
+    assert reused_at_once(folder / "out", **design) == 0
 
 
 @pytest.mark.parametrize(
@@ -235,6 +235,7 @@ def test_a_file_that_appears_counts_and_one_that_is_only_written_does_not(tmp_pa
         ("G = (k for k in [])\ndef size(): return G and 5", "the generator in size"),
         ("N = 5\ndef size(): return globals()['N']", "what size reads through globals"),
         ("import pyarrow as pa\ndef size(): return pa and 5", "what size reads through pyarrow"),
+        ("def size():\n import pyarrow\n return 5", "what size reads through pyarrow"),
         ("import sqlite3\ndef size(): return sqlite3.connect('').close() or 5", "a database"),
         ("import functools\n@functools.cache\ndef size(): return 5", "what size already has"),
     ],
@@ -255,3 +256,14 @@ def test_a_file_that_changes_during_the_sweep_is_reported(tmp_path, schools):
     report = run(tmp_path / "out", progress=edit, **schools)
     assert "0.txt changed while the runs were reading it" in report.problems()[0]
     assert reused_at_once(tmp_path / "out", **schools) == 0
+
+
+def test_a_copy_of_a_study_reads_its_own_files(tmp_path, monkeypatch):
+    def sized():
+        return nx.path_graph(int((Path.cwd() / "size.txt").read_text()))
+
+    for size in (5, 6):
+        (folder := tmp_path / str(size)).mkdir()
+        (folder / "size.txt").write_text(str(size))
+        monkeypatch.chdir(folder)
+        assert [reused_at_once(tmp_path / "out", fixed={"network": sized}) for _ in "12"] == [0, 1]

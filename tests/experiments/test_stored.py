@@ -1,4 +1,4 @@
-"""What a released version stored opens whole in this one. Never regenerate format_1*/."""
+"""What a released version stored opens whole in this one. Never regenerate format_*/."""
 
 import shutil
 import sqlite3
@@ -73,3 +73,16 @@ def test_a_plugins_runs_are_reused_only_where_the_results_are_the_same(tmp_path,
     assert main([*command, "--out", str(tmp_path / "fresh"), "--jobs", "1"]) == 0
     for now, expected in ((folder, tmp_path / "fresh"), (folder / "earlier/1", stored / "folder")):
         assert (now / "runs.csv").read_bytes() == (expected / "runs.csv").read_bytes()
+
+
+def test_a_folder_of_format_2_opens_and_extends_with_its_seeds_and_keys(tmp_path, capsys):
+    study = shutil.copytree(STORED.with_name("format_2"), tmp_path / "study")
+    old = abm.load_results(STORED.with_name("format_2") / "folder")
+    assert [len(t) for t in (old.runs, old.summary, old.series, old.agents)] == [8, 4, 16, 48]
+    options = ["--plugin", str(study / "plugin.py"), "--jobs", "1"]
+    assert main(["replay", str(study / "folder"), *options]) == 0
+    command = ["sweep", str(study / "experiment.toml"), "--out", str(study / "folder")]
+    assert main([*command, "--replicates", "3", *options]) == 0
+    assert "Made 4 runs and reused 8" in capsys.readouterr().out
+    new = abm.load_results(study / "folder").runs.query("replicate < 2").reset_index(drop=True)
+    assert new.drop(columns="run").equals(old.runs.drop(columns="run"))

@@ -97,6 +97,8 @@ class Experiment:
         self._taken = {"run", "replicate", "seed", "error", *self.columns}
         self.fixed_identity: dict[str, Any] = {}
         """The identities of the values that the design does not vary."""
+        self.sources: set[bytes] = set()
+        """The different sources of its settings, of which there are usually few."""
         self._is_listed, self._is_first = self._check_settings()
         self.size = int(self._is_listed.sum())
         """The number of settings, counting each repeat of a row."""
@@ -162,6 +164,7 @@ class Experiment:
         for combination, setting in self._kept or self._make_all():
             self.columns.add(setting.cells)
             self.fixed_identity |= setting.identity
+            self.sources.add(setting.source)
             keys += setting.key[:8]
             rows.append(combination.row)
             whole_rows.append(combination.is_whole_row)

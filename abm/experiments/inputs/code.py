@@ -28,6 +28,7 @@ import numpy as np
 
 from abm.experiments.inputs.imports import global_names, imported_by, nested_code
 from abm.experiments.inputs.libraries import UNSEEN_READERS, library_versions
+from abm.networks.registry import NETWORKS
 from abm.support.installed import PACKAGE, is_installed, module_of
 
 _COMPUTING_PARTS = (
@@ -38,6 +39,9 @@ _ATOMS = frozenset({type(None), bool, int, float, complex, str, range, type(...)
 _HOLD_NO_VALUE = (type(threading.Lock()), type(threading.RLock()), GetSetDescriptorType)
 _LOOK_UP_BY_TEXT = frozenset({"eval", "exec", "globals", "__import__"})
 _IMPORT_BY_TEXT = frozenset({"import_module", "run_path", "spec_from_file_location"})
+_FROM_THE_PRESENT_FOLDER = frozenset(
+    {"cwd", "getcwd", "resolve", "absolute", "abspath", "realpath"}
+)
 _BOOKKEEPING = frozenset({"_abc_impl", "_abm_definition", "_ids"})
 """What Python, our compiler and Mesa keep on a class or a function as it is used."""
 
@@ -72,6 +76,11 @@ class CodeHash:
         self.unchecked: list[str] = []
         """A description of anything that was met and cannot be hashed."""
         self._libraries: set[str] = set()
+        users_networks = {
+            name: source
+            for name, source in NETWORKS.items()
+            if not is_installed(module_of(source.function))
+        }
         found = hashlib.sha256()
         # Each object is kept, so that no other gets its id.
         seen: dict[int, tuple[int, object]] = {}
@@ -80,6 +89,8 @@ class CodeHash:
             thing, place = waiting.pop()
             if type(thing) in _ATOMS:
                 found.update(f"{hex(thing) if type(thing) is int else ascii(thing)},".encode())
+                if isinstance(thing, str) and thing in users_networks:  # as a schedule may name
+                    waiting.append((users_networks[thing], place))
             elif isinstance(thing, bytes | bytearray):
                 found.update(hashlib.sha256(thing).digest())
             elif id(thing) in seen:
@@ -152,10 +163,11 @@ class CodeHash:
         names = global_names(code)
         named = {name: scope[name] for name in names if name in scope}
         imported = list(imported_by(code, scope.get("__package__")))
-        self._libraries.update(name.partition(".")[0] for name in imported if isinstance(name, str))
+        libraries = {name.partition(".")[0] for name in imported if isinstance(name, str)}
+        self._libraries |= libraries
 
         words = {word for part in nested_code(code) for word in part.co_names}
-        origins = {_top_module(thing) for thing in (*named.values(), *imported)}
+        origins = libraries | set(map(_top_module, named.values()))
         unseen = (origins | words & {"read_hdf", "HDFStore"}) & UNSEEN_READERS
         unseen |= (set(names) - named.keys()) & _LOOK_UP_BY_TEXT | words & _IMPORT_BY_TEXT
         self.unchecked += [
@@ -166,6 +178,10 @@ class CodeHash:
             *(function.__defaults__, function.__kwdefaults__),
             sorted(os.environ.items()) if words & {"environ", "getenv"} else None,
             sys.argv if "argv" in words else None,
+            # In a copy of the study, such code opens other files than those that were noted.
+            str(Path.cwd())
+            if words & _FROM_THE_PRESENT_FOLDER and "__file__" not in names
+            else None,
         ]
 
     def _parts_of_object(self, thing: object, place: str) -> list[object]:
@@ -198,8 +214,8 @@ def _place_of(thing: object) -> str | None:
 
 
 def _top_module(thing: object) -> str:
-    if isinstance(thing, ModuleType | str):
-        return getattr(thing, "__name__", "").partition(".")[0]
+    if isinstance(thing, ModuleType):
+        return thing.__name__.partition(".")[0]
     owner = thing if isinstance(thing, type) or inspect.isroutine(thing) else type(thing)
     return str(getattr(owner, "__module__", "")).partition(".")[0]
 

@@ -81,12 +81,19 @@ def changed_files(files: Mapping[str, str]) -> list[str]:
 def _state_of(path: str) -> str:
     """Hash a file's bytes, or the names in a folder."""
     try:
-        if os.path.isdir(path):  # noqa: PTH112
-            names = sorted(os.listdir(os.fsencode(path)))  # noqa: PTH208
-            return f"folder {hashlib.sha256(b'/'.join(names)).hexdigest()}"
+        if Path(path).is_dir():
+            names = sorted(entry.name for entry in Path(path).iterdir() if not _is_clutter(entry))
+            return f"folder {hashlib.sha256(ascii(names).encode()).hexdigest()}"
         return file_hash(Path(path)) if Path(path).is_file() else MISSING
     except (OSError, ValueError):
         return MISSING
+
+
+def _is_clutter(entry: Path) -> bool:
+    """Whether something appears in a folder of data just because a sweep is made there."""
+    if entry.name in ("__pycache__", ".ipynb_checkpoints", ".DS_Store"):
+        return True
+    return (entry / "runs.sqlite").exists()
 
 
 @lru_cache(maxsize=1024)
