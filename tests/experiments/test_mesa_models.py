@@ -1,6 +1,5 @@
 """Plain Mesa models in sweeps. The truth is the loop that a user of Mesa would write."""
 
-import gc
 import inspect
 import random
 import sys
@@ -14,7 +13,6 @@ import pytest
 from mesa import examples
 
 import abm
-from abm.experiments import Experiment
 
 HAS_SCENARIOS = hasattr(mesa.Model, "scenario")
 SMALL = {"width": 8, "height": 8}
@@ -238,14 +236,11 @@ def test_workers_and_an_extension_give_the_same_bytes(sweep, tmp_path, forking):
 
 
 @pytest.mark.parametrize("name", ["Schelling", "BoltzmannWealth", "VirusOnNetwork"])
-def test_a_finished_model_is_freed(name):
+def test_a_finished_model_is_freed(sweep, name):
     models = []
     reporters = {"noted": lambda model: models.append(weakref.ref(model))}
-    experiment = Experiment(name, fixed={"model_reporters": reporters}, rounds=2)
-    experiment.runner.run_here([next(experiment.settings()).task(0)])
-    gc.collect()
-    gc.collect()
-    assert models and models[0]() is None
+    sweep(name, fixed={"model_reporters": reporters}, replicates=3)
+    assert models and not any(model() for model in models[-3:])
 
 
 def test_a_fit_finds_the_exact_posterior():

@@ -25,11 +25,13 @@ from abm.experiments.inputs.files import FilesRead, changed_files
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.shipping import pack_runner
 from abm.experiments.running.tasks import Answer, Bundle
-from abm.experiments.running.worker import serve
+from abm.experiments.running.worker import collecting_at_the_end, serve
 
 Reply = tuple[list[Bundle], Answer | None]
 """A batch of tasks and the answer to it, which is None if the worker died."""
 
+_FROZEN_BY_PYTHON = 2000
+"""Python 3.12 freezes a few hundred objects by itself. A call of `gc.freeze` takes many more."""
 _MOST_WAITED_FOR = 60
 """Windows cannot wait for many more pipes than this in one call."""
 
@@ -106,12 +108,13 @@ def _old_objects_frozen() -> Iterator[None]:
     The models of a bundle live long enough to set it off, which adds a third to their cost.
     A worker process freezes them once and for all.
     """
-    if gc.get_freeze_count():  # the user's own freeze must stay
+    if gc.get_freeze_count() > _FROZEN_BY_PYTHON:  # the user's own freeze must stay
         yield
         return
     gc.freeze()
     try:
-        yield
+        with collecting_at_the_end():  # or the next batch would freeze this one's garbage
+            yield
     finally:
         gc.unfreeze()
 

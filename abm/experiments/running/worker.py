@@ -6,8 +6,11 @@ import os
 import pickle
 import signal
 import threading
+from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from typing import Any
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def serve(runner: Any, pipe: Connection, lifeline: Connection, parents_end: Connection) -> None:
@@ -39,7 +42,24 @@ def serve(runner: Any, pipe: Connection, lifeline: Connection, parents_end: Conn
             return
         gc.freeze()  # or each collection would walk through all the libraries, and copy their pages
         while True:
-            pipe.send(runner.run(*pipe.recv()))
+            with collecting_at_the_end():
+                pipe.send(runner.run(*pipe.recv()))
+
+
+@contextlib.contextmanager
+def collecting_at_the_end() -> Iterator[None]:
+    """Collect garbage seldom during a batch, and all of it afterwards. Freeze old objects first.
+
+    A Mesa model is thousands of objects in cycles. At Python's usual pace, looking through them
+    takes a fifth of a short run.
+    """
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))  # 0 means never
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+        gc.collect()
 
 
 def _end_with_parent(lifeline: Connection) -> None:
