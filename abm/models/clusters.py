@@ -1,7 +1,8 @@
 """Opinion clusters: the peaks of the smoothed histogram of opinions.
 
-A peak counts if its prominence is at least a tenth of the tallest peak's height. Counting by gaps
-between opinions does not work, because a few stragglers chain clusters into a false consensus.
+A peak counts if its prominence is at least a tenth of the tallest peak's height, and if it stands
+out from sampling noise. Counting by gaps between opinions does not work, because a few stragglers
+chain clusters into a false consensus.
 """
 
 import math
@@ -11,6 +12,7 @@ import pandas as pd
 from numba import njit
 
 from abm.errors import InputError
+from abm.models.peak_evidence import peaks_beyond_noise
 
 _LEAST_PROMINENCE = 0.1
 _BINS_PER_BANDWIDTH = 4
@@ -23,7 +25,8 @@ _GAUSSIAN = np.exp(-0.5 * _OFFSETS**2)
 def find_clusters(opinions: np.ndarray, bandwidth: float = 0.02) -> pd.DataFrame:
     """A row for each cluster: the `opinion` at its peak, and its `share` of the agents.
 
-    Neighbouring clusters are divided at the lowest point between their peaks.
+    Neighbouring clusters are divided at the lowest point between their peaks. Opinions that are
+    spread evenly have no clusters, and give no rows.
 
     Parameters
     ----------
@@ -68,7 +71,7 @@ def clusters(opinions: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.nda
             for offset in range(len(_GAUSSIAN)):
                 density[np.uint64(k - _REACH + offset)] += counts[k] * _GAUSSIAN[offset]
 
-    peaks = _prominent_peaks(density)
+    peaks = peaks_beyond_noise(_prominent_peaks(density), counts, density, width)
     places, shares = np.empty(len(peaks)), np.empty(len(peaks))
     start = 0
     for k, peak in enumerate(peaks):

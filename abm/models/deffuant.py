@@ -10,7 +10,7 @@ from abm.engine.meetings.options import Follow, Unfollow
 from abm.engine.population.declarations import FromModel
 from abm.engine.registry import register_model
 from abm.models.committed import CommittableAgent, CommittableModel
-from abm.models.opinion import OpinionAgent, OpinionModel
+from abm.models.opinion import ROUNDING, OpinionAgent, OpinionModel
 from abm.parameters import Param
 
 
@@ -25,11 +25,15 @@ class DeffuantAgent(CommittableAgent, OpinionAgent):
         self.compromise(gap)
         if not self.model.directed:  # along an arc, only she who picks learns
             other.compromise(-gap)
-        self.unfollows(other, abs(gap) >= self.epsilon)
+        self.unfollows(other, not self.bridges(gap))
+
+    def bridges(self, gap: float) -> bool:
+        """Whether a gap is less than her epsilon. One of exactly epsilon is not."""
+        return abs(gap) < self.epsilon * (1 - ROUNDING)
 
     def compromise(self, gap: float) -> None:
         """Move towards an opinion that lies this far from her own."""
-        if abs(gap) < self.epsilon and not self.committed:
+        if self.bridges(gap) and not self.committed:
             self.opinion += self.mu * gap
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from abm.engine.population.declarations import FromModel
 from abm.engine.registry import register_model
-from abm.models.opinion import OpinionAgent, OpinionModel
+from abm.models.opinion import ROUNDING, OpinionAgent, OpinionModel
 from abm.parameters import Param
 
 
@@ -19,8 +19,9 @@ class HegselmannKrauseAgent(OpinionAgent):
 
     def step(self) -> None:
         total, count = self.opinion, 1.0
+        reach = self.epsilon * (1 + ROUNDING)  # a gap of exactly epsilon is within it
         for other in self.neighbours:
-            is_close = self.distance(other) <= self.epsilon
+            is_close = self.distance(other) <= reach
             total += is_close * other.opinion
             count += is_close
         self.opinion = total / count

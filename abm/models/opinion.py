@@ -22,12 +22,19 @@ from abm.engine.model import PairModel
 from abm.engine.population.declarations import State
 from abm.engine.running.measuring import from_state_alone, only_measured
 from abm.errors import InputError
+from abm.files.no_answer import refuse_missing_answers
 from abm.models.clusters import clusters, find_clusters
 from abm.models.grouping import EQUAL, Group, Share, optional_groups
 from abm.networks import Groups, Network
 from abm.parameters import Param, Parameter
 
 MAX_OPINION = 100.0
+ROUNDING = 1e-9
+"""Opinions are compared with this much slack, relative to the bound that they are compared with.
+
+Survey answers often lie exactly on a bound, and in floats 0.3 - 0.2 < 0.1 < 0.4 - 0.3.
+"""
+_SPREAD_OUT = "Opinions are spread out, with no cluster."
 
 
 class OpinionAgent(PairAgent):
@@ -86,6 +93,9 @@ class OpinionModel(PairModel):
             self._start_state("opinion", self.rng.random(self.network.n))
         else:
             scale = engine_of(self).settings.option("scale")
+            attributes = self.network.attributes
+            if scale is not None and isinstance(self.opinion, str) and self.opinion in attributes:
+                refuse_missing_answers(attributes[self.opinion], *scale_ends(scale))
             self._start_state("opinion", _rescaled(self.per_agent("opinion"), scale))
 
     @from_state_alone
@@ -123,7 +133,7 @@ class OpinionModel(PairModel):
         what = "one cluster" if len(found) == 1 else f"{len(found)} clusters"
         where = "the largest at" if len(found) > len(largest) else "at"
         lines = [
-            f"Opinions form {what}, {where} {places}.",
+            f"Opinions form {what}, {where} {places}." if len(found) else _SPREAD_OUT,
             f"Their mean is {now['opinion_mean']:.3f} and their s.d. {now['opinion_sd']:.3f}.",
         ]
         if self.groups:
@@ -155,7 +165,9 @@ class OpinionModel(PairModel):
         spread = f"Their s.d. is {now['opinion_sd']:.2f}."
         if self.round == 0:
             return f"Opinions start with a mean of {now['opinion_mean']:.2f}. {spread}"
-        if now["clusters"] == 1:
+        if now["clusters"] == 0:
+            camps = f"{_SPREAD_OUT} {spread}"
+        elif now["clusters"] == 1:
             camps = f"Opinions form one camp, with a mean of {now['opinion_mean']:.2f}. {spread}"
         else:
             largest = f"the largest holds {now['largest_cluster']:.0%} of the agents"
@@ -222,5 +234,5 @@ def _summarise(opinions: np.ndarray, bandwidth: float) -> np.ndarray:
         mean = total / len(row)
         _, shares = clusters(row, bandwidth)
         result[0, r], result[1, r] = origin + mean, math.sqrt(max(0, squares / len(row) - mean**2))
-        result[2, r], result[3, r] = len(shares), shares.max()
+        result[2, r], result[3, r] = len(shares), shares.max() if len(shares) else 0.0
     return result

@@ -3,14 +3,15 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from abm import InputError, MistrustModel, find_clusters
+from abm import FriedkinJohnsenModel, InputError, MistrustModel, find_clusters
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_peaks_are_those_that_scipy_finds(seed):
     rng = np.random.default_rng(seed)
     centres = rng.uniform(-0.5 * (seed % 2), 1, rng.integers(1, 9))
-    opinions = rng.normal(rng.choice(centres, 3000), rng.uniform(0.003, 0.08))
+    # So many that every prominent peak is beyond noise, which SciPy does not ask.
+    opinions = rng.normal(rng.choice(centres, 50_000), rng.uniform(0.003, 0.08))
     places = np.arange(-300, 500) * 0.005
     counts, _ = np.histogram(opinions, places - 0.0025)
     density = gaussian_filter1d(counts.astype(float), 4, mode="constant")
@@ -43,3 +44,48 @@ def test_opinions_that_cannot_be_binned_are_refused(bad):
 def test_opinions_that_have_no_histogram_are_refused(opinions):
     with pytest.raises(ValueError, match="opinions"):
         find_clusters(np.array(opinions))
+
+
+@pytest.mark.parametrize("n", [10, 34, 100, 1000, 10_000])
+@pytest.mark.parametrize("ends", [(0, 1), (-1, 1), (0.2, 0.8)])
+def test_an_even_spread_has_no_clusters(n, ends):
+    rng = np.random.default_rng(n)
+    with_clusters = sum(len(find_clusters(rng.uniform(*ends, n))) > 0 for _ in range(100))
+    is_often_narrow_by_chance = n == 10 and ends == (0.2, 0.8)
+    assert with_clusters <= (10 if is_often_narrow_by_chance else 3)
+
+
+@pytest.mark.parametrize(
+    ("centres", "sd", "n"),
+    [
+        ([0.5], 0, 1),
+        ([0.5], 0.05, 10),
+        ([0.5], 0.15, 1000),
+        ([0.1, 0.9], 0, 4),
+        ([0.3, 0.7], 0.07, 300),
+        ([0.2, 0.5, 0.8], 0.01, 34),
+        ([0.1, 0.3, 0.5, 0.7, 0.9], 0.001, 25),
+    ],
+)
+def test_real_clusters_are_found_among_few_agents_and_in_broad_hills(centres, sd, n):
+    rng = np.random.default_rng(1)
+    for _ in range(20):
+        found = find_clusters(rng.normal(np.resize(centres, n), sd))
+        assert found["opinion"].tolist() == pytest.approx(centres, abs=sd + 0.005)
+
+
+def test_the_noise_beside_a_cluster_is_not_counted():
+    opinions = np.r_[np.zeros(30), np.random.default_rng(1).random(70)]
+    assert find_clusters(opinions)["opinion"].tolist() == pytest.approx([0], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("model_class", "settings"),
+    [(MistrustModel, {"trust": 0}), (FriedkinJohnsenModel, {"stubbornness": 1, "n": 200})],
+)
+def test_where_nobody_moves_opinions_are_said_to_be_spread_out(model_class, settings):
+    model = model_class(rng=1, **settings)
+    last = model.run(3).iloc[-1]
+    assert (last["clusters"], last["largest_cluster"]) == (0, 0)
+    assert model.describe().startswith("Opinions are spread out")
+    assert model.live_sentence(model.measures()).startswith("Opinions are spread out")

@@ -14,7 +14,7 @@ from abm.engine.meetings.second_network import second_layer
 from abm.engine.registry import register_model
 from abm.engine.running.measuring import from_state_alone
 from abm.engine.seeds import seed_for
-from abm.models.coupled.rule import MIDDLE, CoupledAgent
+from abm.models.coupled.rule import MIDDLE, CoupledAgent, side_of
 from abm.models.mistrust.model import BayesianModel
 from abm.models.opinion import group_means, numbered
 from abm.models.sides import percent
@@ -149,7 +149,7 @@ def _voiced(states: np.ndarray, chances: np.ndarray) -> np.ndarray:
         agents, p = states[row], chances[row]
         q = voice = total = high = voiced_high = squares = 0.0
         for k in range(n):
-            is_high = agents[k].opinion > MIDDLE
+            is_high = side_of(agents[k].opinion) > 0
             q, voice, total = q + agents[k].q, voice + p[k], total + p[k] * agents[k].opinion
             high, voiced_high = high + is_high, voiced_high + p[k] * is_high
         mean = total / voice

@@ -7,11 +7,21 @@ anything about opinions, and rewards her by how far the two agreed before they m
 
 from typing import Self
 
+from numba import njit
+
 from abm.models.mistrust.rule import BayesianAgent
+from abm.models.opinion import ROUNDING
 from abm.models.silence.rule import Speaker
 
 MIDDLE = 0.5
-"""Opinions above this are on one side, and the rest on the other."""
+"""Opinions above this are on one side, and those below it on the other."""
+
+
+@njit(cache=True, forceinline=True)
+def side_of(opinion: float) -> float:
+    """1 above the middle and −1 below it. A survey's middle answer is on neither side, and is 0."""
+    is_above, is_below = opinion > MIDDLE * (1 + ROUNDING), opinion < MIDDLE * (1 - ROUNDING)
+    return 1.0 * is_above - 1.0 * is_below
 
 
 class CoupledAgent(Speaker, BayesianAgent):
@@ -41,5 +51,5 @@ class CoupledAgent(Speaker, BayesianAgent):
 
     def agreement(self, other: Self) -> float:
         if self.model.agreement == "side":
-            return 1.0 if (self.opinion > MIDDLE) == (other.opinion > MIDDLE) else -1.0
+            return 1 - abs(side_of(self.opinion) - side_of(other.opinion))
         return 2 * self.compatibility(other) - 1

@@ -17,7 +17,8 @@ export function histogram(lab, spec, data) {
       const { length } = clusters[0];
       const label =
         length === 1 ? "1 cluster, with its share" : `${length} clusters, with their shares`;
-      legend(chart, [{ ...PEAK, label }, ...(voiced ? [heard] : [])]);
+      const key = length ? { ...PEAK, label } : { label: "Spread out, with no cluster" };
+      legend(chart, [key, ...(voiced ? [heard] : [])]);
       chart.box.top += 1.3 * chart.em;
     } else if (voiced) legend(chart, [heard]);
     // What is voiced hangs below what is held, like its reflection.
