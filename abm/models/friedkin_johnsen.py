@@ -2,10 +2,11 @@
 
 In each round, every agent takes the weighted mean of her neighbours' opinions, and mixes it with
 the opinion that she started with: x ← S x₀ + (I − S) W x. Opinions settle at
-(I − (I − S) W)⁻¹ S x₀. With no stubbornness it is DeGroot's (1974) model.
+(I − (I − S) W)⁻¹ S x₀. With no stubbornness it is DeGroot's (1974) model. The diagonal of W is the
+weight that each gives to her own present opinion, and comes from the network's self-loops.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -19,10 +20,12 @@ class FriedkinJohnsenAgent(OpinionAgent):
     """She never quite lets go of her first opinion."""
 
     anchor = State(-MAX_OPINION, MAX_OPINION)
+    own_weight = State(0)
+    """The weight of her own opinion, beside those of her ties."""
     stubbornness = FromModel()
 
     def step(self) -> None:
-        pull, weights = 0.0, 0.0
+        pull, weights = self.own_weight * (self.opinion - self.anchor), self.own_weight
         for other, weight in self.ties:
             pull, weights = pull + weight * (other.opinion - self.anchor), weights + weight
         if weights:
@@ -50,6 +53,8 @@ class FriedkinJohnsenModel(OpinionModel):
     def setup(self) -> None:
         super().setup()
         self._start_state("anchor", self.state["opinion"])
+        if self.network.own_weights is not None:
+            self._start_state("own_weight", self.network.own_weights)
         self._opinions_at_setup = self.state["opinion"].copy()
 
     def _finish_start(self) -> None:
@@ -57,3 +62,10 @@ class FriedkinJohnsenModel(OpinionModel):
         anchors, opinions = self.state["anchor"], self.state["opinion"]
         is_unset = anchors == self.__dict__.pop("_opinions_at_setup", 0.0)
         self._start_state("anchor", np.where(is_unset, opinions, anchors))
+
+    def _arrange_columns(self, columns: dict[str, Any]) -> dict[str, Any]:
+        """With `own_weight` only where somebody has one."""
+        columns = super()._arrange_columns(columns)
+        if not columns["own_weight"].any():
+            del columns["own_weight"]
+        return columns

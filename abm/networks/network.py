@@ -92,6 +92,8 @@ class Network(DropsCachesOnCopy, ABC):
     """Values that its generator worked out for parameters that others took the place of."""
     contacts: Contacts | None = None
     """The single contacts that the edges add up, if the network was read with `time=`."""
+    own_weights: np.ndarray | None = None
+    """The weight of each node's self-loop, if any has one. It is no tie: nobody meets herself."""
     attributes: pd.DataFrame
     """A row of attributes for each node, indexed by label, in the agents' order."""
 

@@ -63,9 +63,9 @@ class SparseNetwork(Network):
     ) -> Self:
         """Build from edges given as positions in `labels`.
 
-        Repeated edges add their weights. Loops and edges of weight zero are dropped. In a directed
-        network, `both_ways` marks the edges that are an arc each way. With a `time` for each edge,
-        the network also keeps them as `contacts`.
+        Repeated edges add their weights. Edges of weight zero are dropped, and loops are kept apart
+        as `own_weights`. In a directed network, `both_ways` marks the edges that are an arc each
+        way. With a `time` for each edge, the network also keeps them as `contacts`.
         """
         n, records = len(labels), len(source)
         check_size(n, MAX_NODES, "nodes")
@@ -90,6 +90,10 @@ class SparseNetwork(Network):
         network = cls(matrix, attributes.set_axis(labels), directed, group)
         network.records = records
         network.loops_dropped = loops
+        if loops:
+            is_loop = source == target
+            of_loops = None if weight is None else weight[is_loop]
+            network.own_weights = np.bincount(source[is_loop], of_loops, n).astype(float)
         network.zeros_dropped = records - loops - int(kept.sum())
         network.repeats_merged = count - network.edges
         if time is not None:
@@ -137,6 +141,8 @@ class SparseNetwork(Network):
         part._matrix, part.attributes = self._matrix[kept][:, kept], self.attributes[kept]
         part.n = int(kept.sum())
         part.notes = self.notes | {"kept": f"the largest component, of {self.n:,} nodes in all"}
+        if self.own_weights is not None:
+            part.own_weights = self.own_weights[kept]
         if self.contacts is not None:
             position, inside = np.cumsum(kept, dtype=np.int32) - 1, kept[self.contacts.source]
             source, target, time = (values[inside] for values in self.contacts)
@@ -188,6 +194,10 @@ class SparseNetwork(Network):
             "merged": counted(self.repeats_merged, "repeated edge"),
             "dropped": dropped,
         }
+        if self.own_weights is not None:
+            counts["self-loops"] = (
+                "no ties, but in friedkin_johnsen the weight of one's own opinion"
+            )
         if self.contacts is not None and len(time := self.contacts.time):
             counts["contacts"] = f"{len(time):,}, from time {time[0]:.15g} to {time[-1]:.15g}"
         ties = tie_facts(self._matrix, self.directed, self.notes)
