@@ -272,8 +272,20 @@ def test_the_hospital_contacts(shared):
     with gzip.open(path, "rt") as lines:
         contacts = [tuple(map(int, line.split()[:3])) for line in lines]
     columns = {"network": path, "source": 2, "target": 3, "time": 1, "group": [4, 5], "rng": 1}
+    met = []
+
+    class Recording(DeffuantModel.agent_class):
+        def interact(self, other):
+            met.append(sorted([labels[self.index], labels[other.index]]))
+
     model = DeffuantModel(**columns)
-    opinions, time = plain_loop(model, contacts, 500)
-    assert model.run(500)["time"].iloc[-1] == time
+    labels = model.network.labels.tolist()
+    DeffuantModel(**columns, agent_class=Recording, compiled=False).advance(432)
+    # Within a moment the order is drawn, but each moment has the file's contacts.
+    replayed = [(time, *pair) for (time, *_), pair in zip(contacts, met, strict=False)]
+    whole_moments = [(time, *sorted(pair)) for time, *pair in contacts if time < replayed[-1][0]]
+    assert sorted(replayed[: len(whole_moments)]) == sorted(whole_moments)
+    opinions, time = plain_loop(model, replayed, 432)
+    assert model.run(432)["time"].iloc[-1] == time
     assert model.state["opinion"].tolist() == opinions
     assert SilenceModel(**columns).groups.labels == ("ADM", "MED", "NUR", "PAT")

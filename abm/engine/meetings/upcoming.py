@@ -18,6 +18,7 @@ from abm.engine.meetings.noise import Noise
 from abm.engine.population.numbers import as_structures
 from abm.networks import BlockNetwork, Network
 from abm.networks.blocks import draw_partner
+from abm.networks.contact_order import ContactOrder
 from abm.networks.network import uniform
 from abm.networks.sparse import WeightedChoice
 from abm.networks.ties import Ties, draw_neighbour, pick_ahead
@@ -125,6 +126,8 @@ class Meetings(DropsCachesOnCopy):
             self.words = np.zeros((arrangement.offers, BLOCK), self._word)
         if arrangement != self.arrangement:  # an equal one would make the compiled turns look stale
             self.arrangement = arrangement
+        if network is not self.network:
+            self.__dict__.pop("_contact_order", None)
         self.network = network
         if self.done < self.drawn:
             self._make_pairs(self.drawn - BLOCK)
@@ -195,8 +198,9 @@ class Meetings(DropsCachesOnCopy):
         """Fill `pairs` from the block's random bits. `first_turn` is the block's first turn."""
         plan, who, (who_bits, partner_bits, *_) = self.arrangement, self.pairs[0], self._parts
         if plan.replays and (contacts := self.network.contacts):
-            ends, first_turn = (contacts.source, contacts.target), first_turn % len(contacts.time)
-            _replay(*ends, first_turn, self.network.directed, who_bits, self.pairs)
+            self._contact_order.fill(first_turn, rows := np.empty(BLOCK, np.int32))
+            ends = contacts.source, contacts.target
+            _replay(*ends, rows, self.network.directed, who_bits, self.pairs)
             return
         if plan.in_order:
             who[:] = np.arange(first_turn, first_turn + len(who)) % self._n
@@ -220,6 +224,12 @@ class Meetings(DropsCachesOnCopy):
     def _keys(self) -> np.ndarray:
         """Keys of more random streams: for moving ties, activity, later offers and other draws."""
         return self._seed.generate_state(4 + MAX_FEED, np.uint64)[2:]
+
+    @cached_property
+    def _contact_order(self) -> ContactOrder:
+        """It takes the key of activity's stream, since contacts leave no room for activity."""
+        assert self.network.contacts is not None
+        return ContactOrder(self.network.contacts.time, self._keys[1])
 
     @cached_property
     def noise_rows(self) -> Any:
@@ -272,13 +282,17 @@ def _pick_anyone(n: int, bits: np.ndarray, first: np.ndarray) -> None:
 
 @njit(cache=True, nogil=True)
 def _replay(
-    source: np.ndarray, target: np.ndarray, row: int, directed: bool, bits: Any, pairs: np.ndarray
+    source: np.ndarray,
+    target: np.ndarray,
+    rows: np.ndarray,
+    directed: bool,
+    bits: np.ndarray,
+    pairs: np.ndarray,
 ) -> None:
-    """Fill `pairs` with the contacts from `row` on, and start again after the last.
+    """Fill `pairs` with the contacts in these rows.
 
     An undirected contact does not say who addressed whom, so a coin decides whose turn it is.
     """
-    for k in range(len(bits)):
+    for k, row in enumerate(rows):
         swapped = int(not directed and uniform(bits, k) < 0.5)
         pairs[swapped, k], pairs[1 - swapped, k] = source[row], target[row]
-        row = row + 1 if row + 1 < len(source) else 0
