@@ -11,6 +11,7 @@ import pandas as pd
 from abm.engine.parameters.distributions import draw, is_distribution
 from abm.engine.seeds import seed_for
 from abm.errors import InputError, suggest
+from abm.files.no_answer import refuse_missing_answers
 from abm.networks import Groups, Network
 from abm.parameters import Parameter
 
@@ -93,6 +94,7 @@ class ValueReader:
     def _from_text(self, parameter: Parameter, text: str) -> np.ndarray:
         name, network = parameter.name, self.network
         if text in network.attributes:
+            refuse_missing_answers(network.attributes[text])
             return network.attributes[text].to_numpy()
         if text.lower() == "degree" and name == "activity":
             return network.degree
