@@ -14,10 +14,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
+from matplotlib.transforms import ScaledTranslation
 
 from abm.plots.axis_labels import Labels, plain, wrapped
 from abm.plots.legends import legend_above
-from abm.plots.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS
+from abm.plots.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS, dashes_of
 from abm.plots.style import axes_or_new
 
 _Z = 1.959964
@@ -27,6 +28,8 @@ _MOST_DOTS = 5000
 _MOST_NAMED = 40
 _MARKERS = "os^Dv<>p"
 """Each line has its own, so that a figure can be read in grey print too."""
+_APART, _MOST_APART = 1.6, 6
+"""How many points lie between the bars of two lines, and at most between the first and the last."""
 
 
 def plot_lines(
@@ -55,12 +58,8 @@ def plot_lines(
     parts = list(summary.groupby(list(by), sort=False, dropna=False)) if by else [((), summary)]
     styles = cycle(zip(PALETTE, _MARKERS, strict=True))
     for k, ((values, part), (colour, marker)) in enumerate(zip(parts, styles, strict=False)):
-        shift = 0 if is_scale(summary[x]) else 0.5 * (k - (len(parts) - 1) / 2) / len(parts)
         style = {"color": colour, "marker": marker, "label": ", ".join(map(plain, values))}
-        _trace(ax, part, measure, is_scale(summary[x]), shift, **style)
-    if _is_share_of_runs(summary, measure) and len(parts) > 1 and is_scale(summary[x]):
-        for band in ax.collections[-len(parts) :]:  # shares' bands all overlap at 0 and 1
-            band.set_alpha(0.2 / len(parts))
+        _trace(ax, part, measure, is_scale(summary[x]), k, len(parts), **style)
     ax.set(xlabel=_parameter_label(summary, x), ylabel=_measure_label(summary, measure))
     if _is_share_of_runs(summary, measure) or _is_share_of_agents(summary, measure):
         ax.set_ylim(-0.03, 1.03)
@@ -89,11 +88,11 @@ def plot_regime_shares(summary: pd.DataFrame, x: str, ax: Axes | None = None) ->
     """
     ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
-    below = np.zeros(len(summary))
-    for (name, colour), marker in zip(_regime_colours(summary).items(), _MARKERS, strict=False):
+    below, colours = np.zeros(len(summary)), _regime_colours(summary)
+    for k, (name, colour) in enumerate(colours.items()):
         style: dict[str, Any] = {"color": colour, "label": _regime_label(summary, name)}
         if is_scale(summary[x]):
-            _trace(ax, summary, name, True, 0, marker=marker, **style)
+            _trace(ax, summary, name, True, k, len(colours), marker=_MARKERS[k], **style)
         else:
             ax.bar(summary["_place"], summary[name], 0.7, bottom=below, **style)
             below = below + summary[name].to_numpy()
@@ -211,8 +210,8 @@ def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None
         ax.barh(places + shift, rows[index], 0.38, xerr=error, color=colour, label=label)
     names = [_parameter_label(indices, name) for name in rows["parameter"]]
     ax.set_yticks(places, names, size="small")
-    ax.set_xlabel(f"Share of the variance in\n{wrapped(Labels.of_table(indices).measure(measure))}")
-    legend_above(ax)
+    ax.set_xlabel("Part of the variance that the parameter explains")
+    legend_above(ax, title=wrapped(Labels.of_table(indices).measure(measure), 60))
     return ax
 
 
@@ -298,16 +297,29 @@ def _interval(summary: pd.DataFrame, measure: str) -> list[pd.Series]:
 
 
 def _trace(
-    ax: Axes, part: pd.DataFrame, measure: str, joined: bool, shift: float, **style: Any
+    ax: Axes, part: pd.DataFrame, measure: str, joined: bool, k: int, count: int, **style: Any
 ) -> None:
+    """Draw the k-th of `count` traces, so that it hides none of the others."""
     part = part.sort_values("_place")
-    places, (mean, low, high) = part["_place"] + shift, _interval(part, measure)
-    if joined:
-        ax.plot(places, mean, markevery=-(-len(part) // _MOST_MARKED), ms=3.5, **style)
-        ax.fill_between(places, low, high, color=style["color"], alpha=0.12, linewidth=0)
-    else:
+    places, (mean, low, high) = part["_place"], _interval(part, measure)
+    from_middle, colour = k - (count - 1) / 2, style["color"]
+    if not joined:
+        places = places + 0.5 * from_middle / count
         ax.plot(places, mean, linestyle="", **style)
-        ax.vlines(places, low, high, color=style["color"])
+        ax.vlines(places, low, high, color=colour)
+        return
+    every = -(-len(part) // _MOST_MARKED)
+    if count == 1:
+        ax.plot(places, mean, markevery=every, ms=3.5, **style)
+        ax.fill_between(places, low, high, color=colour, alpha=0.15, linewidth=0)
+        return
+    # Bands that overlap would merge into grey, so each trace gets bars, a hair beside the others'.
+    (line,) = ax.plot(places, mean, markevery=every, ms=3.5, lw=1.3, ls=dashes_of(k + 1), **style)
+    marked = (column.iloc[::every] for column in (places, low, high))
+    bars = ax.vlines(*marked, color=colour, linewidth=0.7, alpha=0.7)
+    inches = from_middle * min(_APART, _MOST_APART / (count - 1)) / 72
+    for artist in (line, bars):
+        artist.set_transform(ax.transData + ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans))
 
 
 def _places(ax: Axes, values: pd.Series) -> np.ndarray:

@@ -328,7 +328,8 @@ def _lines(
             handles,
             title="\n".join(wrapped(name, int(room)) for name in names),
             loc="outside upper center",
-            ncols=max(1, int(room // (max(map(len, handles)) + 8))),
+            ncols=max(1, int(room // (max(map(len, handles)) + 10))),
+            handlelength=3,
             frameon=False,
         )
     return figure

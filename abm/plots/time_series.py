@@ -148,9 +148,11 @@ def _panels(history: pd.DataFrame, labels: Labels) -> dict[str, list[_Line]]:
 
 
 def _draw(history: pd.DataFrame, name: str, lines: list[_Line], labels: Labels, ax: Axes) -> Axes:
-    for column, label, colour, dashes in lines:
-        marker = "o" if len(history) == 1 else ""
-        ax.plot(history["round"], history[column], dashes + marker, color=colour, label=label)
+    # Each line is thinner than the one before, which therefore shows where the two coincide.
+    widths = np.linspace(2.8, 1.1, len(lines)) if len(lines) > 1 else [1.5]
+    for (column, label, colour, dashes), width in zip(lines, widths, strict=True):
+        form = dashes + ("o" if len(history) == 1 else "")
+        ax.plot(history["round"], history[column], form, color=colour, label=label, lw=width)
     ax.set(xlabel="Round", ylabel=wrapped(labels.measure(name)))
     ax.locator_params("x", nbins=5, integer=True)
     values, stem = history[[line.column for line in lines]], labels.split(name)[0]
