@@ -9,6 +9,7 @@ from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.running.measuring import only_measured
 from abm.errors import InputError, suggest
+from abm.models.silence.voice import voices
 
 BINS = 100
 _TOP_LEVEL = 65535
@@ -62,13 +63,14 @@ class AgentValues:
         """These values without the committed agents', if the measures leave those out."""
         return only_measured(self._model, values)
 
-    def histogram(self, name: str, weights: str | None = None) -> np.ndarray:
-        """The share of the counted agents, or of their weight, in each of `BINS` bins."""
-        if (name, weights) not in self._histograms:
+    def histogram(self, name: str, speaking: str | None = None) -> np.ndarray:
+        """The share of the counted agents, or of their voice, in each of `BINS` bins."""
+        if (name, speaking) not in self._histograms:
             bins = self.counted(self.scaled(name)["levels"]).astype(np.intp) * BINS >> 16
-            totals = np.bincount(bins, self.counted(self.read(weights)) if weights else None, BINS)
-            self._histograms[name, weights] = totals / (totals.sum() or 1)
-        return self._histograms[name, weights]
+            heard = self.counted(voices(self._model, self.read(speaking))) if speaking else None
+            totals = np.bincount(bins, heard, BINS)
+            self._histograms[name, speaking] = totals / (totals.sum() or 1)
+        return self._histograms[name, speaking]
 
     def _find(self, name: str) -> Any:
         model, attributes = self._model, self._model.network.attributes

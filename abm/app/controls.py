@@ -27,7 +27,8 @@ def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
     """The parameters that a link or a field may set.
 
     Free text could name a file, so they are numbers, switches and choices. The exceptions are
-    `group`, which is only looked up among the node attributes, and `scale`, which is two numbers.
+    `group`, which is only looked up among the node attributes, `group_names`, which is only shown,
+    and `scale`, which is two numbers.
     """
     own = own_parameters(model)
     declared = own if network == UPLOAD else parameters_on(model, network)
@@ -39,7 +40,7 @@ def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
         elif parameter.kind is int and name not in own:
             parameter = replace(parameter, high=min(parameter.high, MAX_AGENTS))
         is_safe_text = name in own and (
-            name == "group" or (name == "scale" and parameter.overridable)
+            name == "group" or (name in ("group_names", "scale") and parameter.overridable)
         )
         if is_safe_text:
             parameter = replace(parameter, kind=str)

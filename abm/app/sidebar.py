@@ -10,6 +10,7 @@ from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import own_parameters
 from abm.errors import InputError
+from abm.networks.group_names import with_group_names
 from abm.networks.groups import named_group
 
 _TRIAL_CHANGES: dict[str, dict[str, Any]] = {
@@ -44,10 +45,12 @@ def controls_of(run: LiveRun) -> list[dict[str, Any]]:
         positive = [[name, name] for name, low, _ in columns if low >= 0]
         choices = [["1", "all alike"], ["degree", "by degree"], *positive]
         mine["activity"] |= {"choices": choices, "range": None}
-    if model.groups and not groups_are_the_networks(model):
+    if model.groups:
         for control in controls.values():
-            if control["ofNetwork"]:
+            if control["ofNetwork"] and not groups_are_the_networks(model):
                 control["help"] = _about_blocks(control["help"])
+            else:
+                control["help"] = with_group_names(control["help"], model.groups.names)
     return list(controls.values())
 
 

@@ -53,12 +53,13 @@ class View:
         return {p.chart: p.parameter for p in self.panels if isinstance(p, PaperPanel)}
 
     def groups(self) -> dict[str, Any] | None:
-        """Each agent's group, and each group's label."""
+        """Each agent's group, each group's label, and what to call it."""
         if (groups := self._model.groups) is None:
             return None
         return {
             "codes": groups.codes.astype(np.uint16),
             "labels": [str(label) for label in groups.labels],
+            "names": groups.names,
         }
 
     def forget_values(self) -> None:

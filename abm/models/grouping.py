@@ -1,5 +1,6 @@
 """The parameters that divide a model's agents into groups."""
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated
 
 from abm.engine.assembly import engine_of
@@ -7,6 +8,7 @@ from abm.engine.model import PairModel
 from abm.engine.seeds import seed_for
 from abm.errors import InputError
 from abm.networks import Groups, assign_groups, likely_groups
+from abm.networks.group_names import name_groups
 from abm.networks.groups import named_group
 from abm.parameters import Param
 
@@ -29,6 +31,14 @@ Share = Annotated[
         before_setup=True,
     ),
 ]
+GroupNames = Annotated[
+    object,
+    Param(
+        "Names for the groups in their order, such as Liberal,Conservative.",
+        overridable=True,
+        before_setup=True,
+    ),
+]
 EQUAL = 0.5
 
 
@@ -37,6 +47,8 @@ def optional_groups(model: PairModel) -> Groups | None:
     if (group := engine_of(model).settings.option("group")) is not None:
         return _groups_by(model, group)
     _check_share(model, None)
+    if engine_of(model).settings.option("group_names") is not None:
+        raise InputError("group_names needs groups; give group= too")
     return None
 
 
@@ -57,7 +69,28 @@ def _groups_by(model: PairModel, group: str | None) -> Groups:
     seed = seed_for(model.seed, "groups") if group in ("random", "communities") else 0
     groups = assign_groups(model.network, group, share, seed)
     _check_share(model, groups)
-    return groups
+    names = settings.option("group_names")
+    return groups if names is None else groups._replace(labels=_new_labels(groups, names))
+
+
+def _new_labels(groups: Groups, given: object) -> tuple[str, ...]:
+    """Read names in the groups' order, as a list or as text, or a mapping from the old labels."""
+    if isinstance(given, Mapping):
+        by_label = {str(label): name for label, name in given.items()}
+        is_complete = by_label.keys() == set(map(str, groups.labels))
+        given = [by_label[str(label)] for label in groups.labels] if is_complete else []
+    elif isinstance(given, str):
+        given = given.removeprefix("[").removesuffix("]").split(",")
+    parts = list(given) if isinstance(given, Iterable) and not isinstance(given, set) else []
+    names = tuple(part.strip() if isinstance(part, str) else "" for part in parts)
+    if not (all(names) and len(set(names)) == len(names) == len(groups.labels)):
+        raise InputError(
+            f"group_names must give each of the {len(groups.labels):,} groups a name of its own, "
+            f'as in "Liberal,Conservative" or by label; the groups are {groups!s:.300}'
+        )
+    if tuple(name_groups(names)) != names:
+        raise InputError("group_names must be words, as numbers would be taken for the groups' own")
+    return names
 
 
 def _check_share(model: PairModel, groups: Groups | None) -> None:

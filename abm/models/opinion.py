@@ -24,8 +24,9 @@ from abm.engine.running.measuring import from_state_alone, only_measured
 from abm.errors import InputError
 from abm.files.no_answer import refuse_missing_answers
 from abm.models.clusters import clusters, find_clusters
-from abm.models.grouping import EQUAL, Group, Share, optional_groups
+from abm.models.grouping import EQUAL, Group, GroupNames, Share, optional_groups
 from abm.networks import Groups, Network
+from abm.networks.group_names import as_heading
 from abm.parameters import Param, Parameter
 
 MAX_OPINION = 100.0
@@ -82,6 +83,7 @@ class OpinionModel(PairModel):
         ),
     ] = 0.02
     group: Group = None
+    group_names: GroupNames = None
     share: Share = EQUAL
 
     def _find_groups(self) -> Groups | None:
@@ -138,9 +140,9 @@ class OpinionModel(PairModel):
         ]
         if self.groups:
             lines.append(f"Groups {self.groups}.")
-            for g in range(1, len(self.groups.labels) + 1):
+            for g, name in enumerate(self.groups.names, 1):
                 mean, sd = now[f"opinion_mean{g}"], now[f"opinion_sd{g}"]
-                lines.append(f"Group {g} has mean {mean:.3f} and s.d. {sd:.3f}.")
+                lines.append(f"{as_heading(name)} has mean {mean:.3f} and s.d. {sd:.3f}.")
         network = self._opinions_network
         deaf = network.is_alone & (network.strength == 0 if self._partners_learn else True)
         if deaf.any():

@@ -2,34 +2,58 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
-def name_groups(labels: Iterable[Any], attribute: str | None = None) -> list[str]:
-    """Return what to call each group in a sentence: its own name, if it has one.
+def name_groups(labels: Iterable[object]) -> list[str]:
+    """Return what to call each group: its label if that is a name, or else "group 1" and so on.
+
+    A label that is a number is never shown, as the label 1 may belong to group 2.
 
     Parameters
     ----------
     labels
         The groups' labels, in order.
-    attribute
-        The node attribute that holds them, which explains a label that is only a number.
 
     Examples
     --------
-    >>> name_groups(["left", "right"]), name_groups([1, 2]), name_groups([0, 1], "party")
-    (['left', 'right'], ['group 1', 'group 2'], ['party 0', 'party 1'])
+    >>> name_groups(["left", "right"]), name_groups([0, 1])
+    (['left', 'right'], ['group 1', 'group 2'])
     """
     names = [str(label) for label in labels]
-    if names == [str(number) for number in range(1, len(names) + 1)]:
-        return [f"group {name}" for name in names]
-    if not all(_NUMBER.fullmatch(name) or name in ("True", "False") for name in names):
-        return names
-    # Plain "group 1" means the first group everywhere else, so it cannot stand for the label 1.
-    is_telling = attribute and attribute.lower() != "group"
-    return [f"{attribute} {name}" if is_telling else f'group "{name}"' for name in names]
+    if all(_NUMBER.fullmatch(name) or name in ("True", "False") for name in names):
+        return [f"group {number}" for number in range(1, len(names) + 1)]
+    return names
+
+
+def as_heading(name: str) -> str:
+    """Write a group's name for a legend or the start of a sentence. A user's own keeps its case."""
+    return re.sub(r"^group ", "Group ", name)
+
+
+def with_group_names(text: str, names: Sequence[str]) -> str:
+    """Put the groups' names in the place of "group 1", "Group 2" and so on.
+
+    Parameters
+    ----------
+    text
+        Words that number the groups.
+    names
+        The groups' names, from `name_groups`.
+
+    Examples
+    --------
+    >>> with_group_names("Group 1's ties to group 2", ["Labour", "Tory"])
+    "Labour's ties to Tory"
+    """
+
+    def named(found: re.Match[str]) -> str:
+        if not 0 < (number := int(found[1])) <= len(names):
+            return found[0]
+        return as_heading(names[number - 1]) if found[0][0] == "G" else names[number - 1]
+
+    return re.sub(r"\b[Gg]roup (\d+)\b", named, text)
 
 
 def regime_in_words(regime: str, names: Sequence[str] = ()) -> str:

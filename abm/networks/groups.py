@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from abm.errors import InputError, suggest
+from abm.networks.group_names import name_groups
 from abm.networks.limits import MAX_GRAPH_EDGES, check_size
 
 MAX_GROUPS = 1000
@@ -41,6 +42,11 @@ class Groups(NamedTuple):
     @property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.labels))
+
+    @property
+    def names(self) -> list[str]:
+        """What sentences and figures call the groups."""
+        return name_groups(self.labels)
 
     def __str__(self) -> str:
         parts = [

@@ -133,6 +133,14 @@ class Network(DropsCachesOnCopy, ABC):
     def some_are_alone(self) -> bool:
         return bool(self.is_alone.any())
 
+    @cached_property
+    def turns_in_contacts(self) -> np.ndarray:
+        """Each node's mean number of turns in a round, over a whole pass through the contacts."""
+        assert self.contacts is not None
+        source, target, _ = self.contacts
+        takers = source if self.directed else np.concatenate([source, target])
+        return np.bincount(takers, minlength=self.n) * (self.n / len(takers))
+
     @property
     @abstractmethod
     def identity(self) -> bytes:

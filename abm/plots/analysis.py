@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from abm import theory
 from abm.models import MistrustModel, SilenceModel
-from abm.networks.group_names import name_groups
-from abm.plots.axis_labels import Labels
+from abm.networks.group_names import with_group_names
+from abm.plots.axis_labels import Labels, plain
 from abm.plots.bifurcation import plot_bifurcations
 from abm.plots.game import plot_regime_map
 from abm.plots.influence import QUANTITIES, plot_influence
@@ -18,6 +19,7 @@ from abm.plots.legends import legend_below
 from abm.plots.palette import MOST_IN_LEGEND
 from abm.plots.phase import plot_phase_plane
 from abm.plots.style import axes_or_new, new_figure
+from abm.theory.agents import rows_by_group
 from abm.theory.setting import typical
 
 
@@ -62,6 +64,9 @@ def plot_silence_theory(model: SilenceModel) -> Figure:
     span = min(-0.6, cost1), max(1, cost1)
     plot_bifurcations(theory.bifurcations(cost, span, **setting), by_cost, mark=cost1)
     by_cost.set_title("States as the cost changes")
+    names = [plain(name) for name in model.groups.names]
+    for text in figure.findobj(Text):  # the panels know only the groups' numbers
+        text.set_text(with_group_names(text.get_text(), names))
     return figure
 
 
@@ -107,8 +112,8 @@ def plot_agent_prediction(
     ax = axes_or_new(ax)
     width = max(np.ptp(predicted.q), 0.1) / 40  # with an edge at 0, where silence ends
     edges = width * np.arange(predicted.q.min() // width, predicted.q.max() // width + 2)
-    by_group = dict(list(predicted.groupby("group", sort=True)))
-    labels = Labels(groups=name_groups(by_group))
+    by_group = rows_by_group(predicted)
+    labels = Labels(groups=list(by_group))
     for number, rows in enumerate(by_group.values(), 1):
         name = labels.group(number)
         if simulated is None:

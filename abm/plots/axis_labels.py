@@ -13,7 +13,7 @@ from abm.engine.assembly import engine_of
 from abm.engine.display.glossary import Kind, Quantity, glossary_of
 from abm.engine.model import PairModel
 from abm.errors import printable
-from abm.networks.group_names import name_groups, regime_in_words
+from abm.networks.group_names import as_heading, name_groups, regime_in_words, with_group_names
 from abm.parameters import Parameter
 
 _NUMBERED = re.compile(r"(.*\D)(\d+)")
@@ -79,7 +79,7 @@ class Labels:
         """
         parameters = engine_of(model).settings.parameters.values()
         labels, groups = cls.of_classes([type(model)], parameters), model.groups
-        return replace(labels, groups=name_groups(groups.labels, groups.source) if groups else ())
+        return replace(labels, groups=groups.names if groups else ())
 
     @classmethod
     def of_table(cls, table: pd.DataFrame) -> Self:
@@ -148,10 +148,7 @@ class Labels:
         name
             Its keyword.
         """
-        words = self.parameters.get(name) or _spelt_out(name)
-        for number, group in enumerate(self.groups, 1):
-            words = re.sub(rf"\b[Gg]roup {number}\b", group.replace("\\", r"\\"), words)
-        return words
+        return with_group_names(self.parameters.get(name) or _spelt_out(name), self.groups)
 
     def group(self, number: int) -> str:
         """Return a group's name for a legend.
@@ -161,7 +158,7 @@ class Labels:
         number
             The group's number, from 1.
         """
-        return plain(re.sub(r"^group ", "Group ", self._group(number)))
+        return plain(as_heading(self._group(number)))
 
     def regime(self, regime: str) -> str:
         """Say who speaks, for a legend. A user's own kind of regime keeps its name.

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from abm.engine.model import PairModel
 from abm.models import CoupledModel, SilenceModel
+from abm.models.silence.voice import voices
 from abm.plots.axis_labels import Labels, wrapped
 from abm.plots.colouring import Categories, agent_values, colouring_for
 from abm.plots.legends import legend_above
@@ -61,7 +62,8 @@ def plot_opinions(model: PairModel, ax: Axes | None = None, column: str | None =
         below = below + heights
     tallest = below.max()
     if has_voiced := isinstance(model, CoupledModel) and values.name == "opinion":
-        voiced = shares((chances := model.p_express) / (chances.sum() or 1))
+        heard = voices(model, model.p_express)
+        voiced = shares(heard / (heard.sum() or 1))
         ax.stairs(voiced, edges, color="black", label="Voiced")
         tallest = max(tallest, voiced.max())
     ax.set(ylabel="Share of agents, or of the voice" if has_voiced else "Share of agents")

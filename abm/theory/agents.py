@@ -18,6 +18,7 @@ from scipy.special import expit
 from abm.errors import InputError
 from abm.models.silence.model import SilenceModel
 from abm.networks.blocks import BlockNetwork
+from abm.networks.group_names import name_groups
 from abm.parameters import Parameter
 
 MAX_TIME = 100_000
@@ -31,7 +32,8 @@ def agent_mean_field(model: SilenceModel, rounds: float) -> pd.DataFrame:
     """Predict each agent's state this many rounds from now, without running the model.
 
     The table is indexed like `model.agent_frame()`, with the columns group, q, p_express and
-    silent, which is true where she is more likely to keep silent than to speak.
+    silent, which is true where she is more likely to keep silent than to speak. If some agents
+    have nobody to pick, the column alone says who.
 
     Parameters
     ----------
@@ -76,7 +78,18 @@ def agent_mean_field(model: SilenceModel, rounds: float) -> pd.DataFrame:
     while solver.status == "running":
         solver.step()
     p = speaking(solver.y)
-    return model.agent_frame()[["group"]].assign(q=solver.y, p_express=p, silent=p < 0.5)
+    predicted = model.agent_frame()[["group"]].assign(q=solver.y, p_express=p, silent=p < 0.5)
+    if network.some_are_alone:
+        predicted["alone"] = network.is_alone
+    predicted.attrs["groups"] = list(model.groups.labels)
+    return predicted
+
+
+def rows_by_group(predicted: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Split the table of `agent_mean_field` by the groups' names, in the model's order."""
+    labels = predicted.attrs.get("groups") or sorted(predicted["group"].unique())
+    parts = (predicted[predicted["group"] == label] for label in labels)
+    return dict(zip(name_groups(labels), parts, strict=True))
 
 
 def check_fixed_ties(model: SilenceModel) -> None:

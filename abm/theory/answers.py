@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from abm.models import MistrustModel, SilenceModel
-from abm.networks.group_names import name_groups, regime_in_words
+from abm.models.silence.lone_agents import lone_agents_sentences
+from abm.networks.group_names import regime_in_words
 from abm.theory.attraction import basins, destination
 from abm.theory.mistrust import critical_gaps, influence
 from abm.theory.setting import position_of, setting_of, typical
@@ -30,7 +31,7 @@ def answer_silence(model: SilenceModel) -> str:
     'From this start, only group 2 speaks in the end'
     """
     setting: dict[str, Any] = setting_of(model)
-    names, points = _names(model), basins(**setting).points
+    names, points = model.groups.names, basins(**setting).points
     stable = points[points.stable]
     end = int(destination(*position_of(model), **setting))
     is_learning = typical(model, "alpha") > 0
@@ -79,7 +80,7 @@ def answer_agents(model: SilenceModel, predicted: pd.DataFrame, rounds: int) -> 
     >>> answer_agents(model, agent_mean_field(model, 2000), 2000).partition(":")[0]
     'After 2,000 rounds, both groups speak'
     """
-    names, chances = _names(model), predicted.p_express.groupby(model.groups.codes).mean()
+    names, chances = model.groups.names, predicted.p_express.groupby(model.groups.codes).mean()
     regime = "".join(np.where(chances > 0.5, "e", "s"))
     if len(names) <= _MOST_NAMED:
         outcome = f"{regime_in_words(regime, names)}: {_chances(chances.tolist(), names)}"
@@ -87,6 +88,9 @@ def answer_agents(model: SilenceModel, predicted: pd.DataFrame, rounds: int) -> 
         outcome = f"{regime.count('e'):,} of the {len(names):,} groups speak"
     return paragraph(
         f"After {rounds:,} rounds, {outcome}.",
+        *lone_agents_sentences(
+            predicted.p_express.to_numpy(), model.network.is_alone, model.groups
+        ),
         f"Of the {len(predicted):,} agents, {predicted.silent.sum():,} are then mostly silent.",
         "This follows each agent's expected path, from which chance can turn a single run.",
     )
@@ -127,10 +131,6 @@ def answer_mistrust(model: MistrustModel) -> str:
         else "A partner nearer than that makes her surer, and one further away less sure.",
         scope,
     )
-
-
-def _names(model: SilenceModel) -> list[str]:
-    return name_groups(model.groups.labels, model.groups.source)
 
 
 def _chances(chances: Sequence[float], names: Sequence[str]) -> str:

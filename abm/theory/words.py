@@ -1,6 +1,7 @@
 """The theory of one model in plain words, as `abm analyze --details` prints it."""
 
 import math
+import re
 import textwrap
 from typing import Any
 
@@ -9,7 +10,8 @@ import pandas as pd
 
 from abm.models import MistrustModel, SilenceModel
 from abm.networks.blocks import BlockNetwork
-from abm.networks.group_names import regime_in_words
+from abm.networks.group_names import regime_in_words, with_group_names
+from abm.theory.agents import rows_by_group
 from abm.theory.attraction import basins, destination
 from abm.theory.maps import pair
 from abm.theory.mistrust import critical_gaps, influence
@@ -18,6 +20,7 @@ from abm.theory.setting import NAMES, perceived_fractions, position_of, setting_
 from abm.theory.tipping import block_tipping_points, tipping_points
 
 NO_LEARNING = "At alpha = 0 nobody learns, so the agents stay where they start."
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 def explain_silence(model: SilenceModel) -> str:
@@ -46,7 +49,7 @@ def explain_silence(model: SilenceModel) -> str:
         else NO_LEARNING,
         _tipping(model, points, end),
     ]
-    return "\n\n".join(sections)
+    return with_group_names("\n\n".join(sections), model.groups.names)
 
 
 def paragraph(*sentences: str) -> str:
@@ -62,7 +65,9 @@ def paragraph(*sentences: str) -> str:
     >>> paragraph("One.", "Two.")
     'One. Two.'
     """
-    return textwrap.fill(" ".join(sentences), 100)
+    # A group stays on one line with its number, where `with_group_names` can find it.
+    text = re.sub(r"(?<=roup) (?=\d)", _NO_BREAK, " ".join(sentences))
+    return textwrap.fill(text, 100).replace(_NO_BREAK, " ")
 
 
 def _named(regime: str) -> str:
@@ -193,11 +198,14 @@ def explain_agents(predicted: pd.DataFrame, rounds: int) -> str:
     'Agent by agent, on the network itself, after 500 rounds'
     """
     lines = [f"Agent by agent, on the network itself, after {rounds:,} rounds"]
-    for label, rows in predicted.groupby("group"):
+    for name, rows in rows_by_group(predicted).items():
         lines.append(
-            f'  group "{label}": {rows.silent.sum():,} of {len(rows):,} agents are silent, '
+            f"  {name}: {rows.silent.sum():,} of {len(rows):,} agents are silent, "
             f"and it speaks {rows.p_express.mean():.0%} of the time"
         )
+        if "alone" in rows and 0 < (alone := rows.alone.sum()) < len(rows):
+            rest = rows.p_express[~rows.alone].mean()
+            lines[-1] += f", or {rest:.0%} without the {alone:,} with nobody to pick"
     return "\n".join(lines)
 
 

@@ -53,7 +53,7 @@ def test_other_networks_are_predicted_agent_by_agent(analyze):
     assert "after 300 rounds" in text
     text = analyze("silence network=k_block blocks=3 --details")
     assert "two groups, and this network has 3" in text
-    assert 'group "3": 0 of 100 agents are silent' in text
+    assert "group 3: 0 of 100 agents are silent" in text
 
 
 def test_mistrust_leaves_an_earlier_picture_alone(analyze, tmp_path):

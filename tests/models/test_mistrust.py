@@ -163,7 +163,7 @@ def test_opinions_are_reported_by_group(model_class):
     last, by_club = model.run(5).iloc[-1], model.agent_frame().groupby("group")["opinion"]
     assert [last["opinion_mean1"], last["opinion_mean2"]] == pytest.approx(by_club.mean().tolist())
     assert [last["opinion_sd1"], last["opinion_sd2"]] == pytest.approx(by_club.std(ddof=0).tolist())
-    assert f"Group 2 has mean {by_club.mean()['Officer']:.3f}" in model.describe()
+    assert f"Officer has mean {by_club.mean()['Officer']:.3f}" in model.describe()
     assert "opinion_mean1" not in model_class(network="karate").history
 
 

@@ -1,5 +1,7 @@
 // Colours beyond the palette of abm/plots/palette.py, which arrives in the catalogue.
 
+import { withGroupNames } from "./groups.js";
+
 export const INK = "#1c2733";
 export const MUTED = "#5b6774";
 export const RULE = "#c5ccd4";
@@ -41,12 +43,12 @@ export function groupColour(lab, code) {
   return palette[code % palette.length];
 }
 
-const REGIME_NAMES = { es: "Only 1 speaks", se: "Only 2 speaks", ee: "Both", ss: "Neither" };
+const REGIME_NAMES = { es: "Only group 1", se: "Only group 2", ee: "Both", ss: "Neither" };
 
 export function regimeLegend(lab) {
   const { regimeColours } = lab.catalogue;
   return Object.entries(REGIME_NAMES).map(([regime, label]) => ({
-    label,
+    label: withGroupNames(lab, label),
     colour: regimeColours[regime],
     shape: regime,
   }));

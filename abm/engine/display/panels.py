@@ -91,7 +91,8 @@ class HistogramPanel(Panel):
     over_time
         Whether to show the histogram of every round so far, as a heat map.
     speaking
-        An agents' value from 0 to 1. A second histogram, weighted by it, shows what is voiced.
+        An agents' value from 0 to 1. A second histogram, weighted by it and by how often each
+        agent has a turn, shows what is voiced.
     bandwidth
         If it is given, the peaks that `find_clusters` finds with this bandwidth are marked.
 

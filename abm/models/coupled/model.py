@@ -19,8 +19,10 @@ from abm.models.mistrust.model import BayesianModel
 from abm.models.opinion import group_means, numbered
 from abm.models.sides import percent
 from abm.models.silence.display import NEARLY_MUTE
+from abm.models.silence.lone_agents import lone_agents_now
 from abm.models.silence.measures import chances_of_speaking
 from abm.models.silence.model import SpeakingModel
+from abm.models.silence.voice import voices
 from abm.networks import Network
 from abm.parameters import Param
 
@@ -95,7 +97,7 @@ class CoupledModel(SpeakingModel, BayesianModel):
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
         private, chances = super().measure(states), chances_of_speaking(self, states)
-        q, expressing, mean, sd, high, voiced_high = _voiced(states, chances)
+        q, expressing, mean, sd, high, voiced_high = _voiced(states, chances, voices(self, chances))
         groups = self.groups
         by_group = numbered("expressing", group_means(groups, states, chances)) if groups else {}
         return {
@@ -113,8 +115,9 @@ class CoupledModel(SpeakingModel, BayesianModel):
 
     def describe(self) -> str:
         now = self.measures()
+        speaking = f"On average, agents take {now['expressing']:.0%} of their chances to speak."
         return (
-            f"{super().describe()}\nAgents take {now['expressing']:.0%} of their chances to speak. "
+            f"{super().describe()}\n{' '.join([speaking, *lone_agents_now(self)])}\n"
             f"What is said has mean {now['voiced_mean']:.3f} and s.d. {now['voiced_sd']:.3f}.\n"
             f"Opinions above {MIDDLE} are held by {now['share_high']:.0%} of the agents, and have "
             f"{now['voice_share_high']:.0%} of the public voice."
@@ -132,7 +135,8 @@ class CoupledModel(SpeakingModel, BayesianModel):
         camps = super().live_sentence(now)
         speaking, high, voice = now["expressing"], now["share_high"], now["voice_share_high"]
         if speaking < NEARLY_MUTE:
-            return f"{camps} Almost nobody speaks, and silent agents learn very slowly."
+            mute = "Almost nobody speaks, and silent agents learn very slowly."
+            return " ".join([camps, mute, *lone_agents_now(self)])
         sentence = f"{camps} Those above {MIDDLE} have {percent(voice)} of the public voice."
         sides = ((high, voice), (1 - high, 1 - voice))
         if any(speaking * heard < NEARLY_MUTE * size for size, heard in sides):
@@ -141,21 +145,22 @@ class CoupledModel(SpeakingModel, BayesianModel):
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _voiced(states: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """Public opinion weighs each agent's opinion by her probability of speaking."""
+def _voiced(states: np.ndarray, chances: np.ndarray, heard: np.ndarray) -> np.ndarray:
+    """Public opinion weighs each agent's opinion by how much she is `heard`."""
     n = states.shape[1]
     result = np.empty((6, len(states)))
     for row in range(len(states)):
-        agents, p = states[row], chances[row]
-        q = voice = total = high = voiced_high = squares = 0.0
+        agents, p = states[row], heard[row]
+        q = speaking = voice = total = high = voiced_high = squares = 0.0
         for k in range(n):
             is_high = side_of(agents[k].opinion) > 0
             q, voice, total = q + agents[k].q, voice + p[k], total + p[k] * agents[k].opinion
             high, voiced_high = high + is_high, voiced_high + p[k] * is_high
+            speaking += chances[row, k]
         mean = total / voice
         for k in range(n):
             squares += p[k] * (agents[k].opinion - mean) ** 2
         sd = math.sqrt(squares / voice)
-        for k, value in enumerate((q / n, voice / n, mean, sd, high / n, voiced_high / voice)):
+        for k, value in enumerate((q / n, speaking / n, mean, sd, high / n, voiced_high / voice)):
             result[k, row] = value
     return result

@@ -13,8 +13,12 @@ from abm.engine.display.panels import (
     Rows,
     SeriesPanel,
 )
+from abm.engine.running.measuring import only_measured
 from abm.models.sides import crossing_ties_panels, crossing_ties_sentence, percent
+from abm.models.silence.lone_agents import lone_agents_now
 from abm.models.silence.measures import voice_share
+from abm.models.silence.voice import turn_rates
+from abm.networks.group_names import as_heading
 
 if TYPE_CHECKING:
     from abm.models.silence.model import SilenceModel
@@ -46,13 +50,14 @@ def silence_panels(model: "SilenceModel") -> Rows:
     return [top, below]
 
 
-def silence_sentence(now: Mapping[str, Any]) -> str:
+def silence_sentence(model: "SilenceModel", now: Mapping[str, Any]) -> str:
     """Say who speaks, given the model's measures."""
     numbers = range(1, len(now["regime"]) + 1)
     speaking = [g for g in numbers if now["regime"][g - 1] == "e"]
     if len(speaking) == 1:
         voice = percent(voice_share(now, speaking[0]))
-        sentence = f"Only group {speaking[0]} mostly speaks, with {voice} of the public voice."
+        name = model.groups.names[speaking[0] - 1]
+        sentence = f"Only {name} mostly speaks, with {voice} of the public voice."
     elif len(numbers) == 2:
         sentence = "Both groups mostly speak." if speaking else "Neither group mostly speaks."
     else:
@@ -61,22 +66,29 @@ def silence_sentence(now: Mapping[str, Any]) -> str:
     sentence += crossing_ties_sentence(now)
     if any(now[f"expressing{g}"] < NEARLY_MUTE for g in numbers):
         sentence += " A silent group learns very slowly, so a flat line may yet turn."
-    return sentence
+    return " ".join([sentence, *lone_agents_now(model)])
 
 
 def silence_description(model: "SilenceModel") -> str:
     """Describe the groups, and say how much each speaks."""
-    now, shares = model.measures(), model.groups.sizes / model.network.n
+    now, codes = model.measures(), only_measured(model, model.groups.codes)
+    shares = np.bincount(codes, minlength=len(model.groups.labels)) / len(codes)
+    # With unequal turns, the mean over its members is not the share of the group's own chances.
+    takes = "it takes {:.0%} of its chances"
+    if turn_rates(model) is not None:
+        takes = "its members take {:.0%} of their chances on average"
     lines = [f"Groups {model.groups}.", f"gamma = {model.gamma:.3g}, delta = {model.delta:.3g}."]
     for g, (letter, share) in enumerate(zip(now["regime"], shares, strict=True), 1):
+        name = as_heading(model.groups.names[g - 1])
         if np.isnan(now[f"expressing{g}"]):
-            lines.append(f"Group {g} speaks: all of it is committed, and so it is not measured.")
+            lines.append(f"{name} speaks: all of it is committed, and so it is not measured.")
             continue
         lines.append(
-            f"Group {g} {'speaks' if letter == 'e' else 'is silent'}: it takes "
-            f"{now[f'expressing{g}']:.0%} of its chances, and with {share:.0%} of the agents "
-            f"has {voice_share(now, g):.0%} of the public voice."
+            f"{name} {'speaks' if letter == 'e' else 'is silent'}: "
+            f"{takes.format(now[f'expressing{g}'])}, and with {share:.0%} of the agents "
+            f"it has {voice_share(now, g):.0%} of the public voice."
         )
+    lines += lone_agents_now(model)
     if idle := np.count_nonzero(model.per_agent("activity") == 0):
         lines.append(f"{idle:,} agents have activity 0, and so keep their first Q.")
     return "\n".join([*lines, f"Regime: {now['regime']}."])

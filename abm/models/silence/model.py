@@ -12,11 +12,12 @@ from abm.engine.registry import register_model
 from abm.engine.running.measuring import from_state_alone
 from abm.errors import InputError
 from abm.models.committed import CommittableModel
-from abm.models.grouping import EQUAL, Group, Share, needed_groups
+from abm.models.grouping import EQUAL, Group, GroupNames, Share, needed_groups
 from abm.models.sides import CROSSING_TIES
 from abm.models.silence.display import silence_description, silence_panels, silence_sentence
 from abm.models.silence.measures import chances_of_speaking, group_measures
 from abm.models.silence.rule import MAX_Q, QLearner
+from abm.models.silence.voice import voices
 from abm.networks import Groups
 from abm.networks.cohesion import cohesion
 from abm.parameters import Param
@@ -106,6 +107,7 @@ class SilenceModel(SpeakingModel):
     unfollow: Unfollow = 0.0
     follow: Follow = "random"
     group: Group = None
+    group_names: GroupNames = None
     share: Share = EQUAL
 
     def _find_groups(self) -> Groups:
@@ -113,7 +115,12 @@ class SilenceModel(SpeakingModel):
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
-        return group_measures(states, len(self.groups.labels), chances_of_speaking(self, states))
+        groups, chances = len(self.groups.labels), chances_of_speaking(self, states)
+        measures = group_measures(states, groups, chances)
+        if (heard := voices(self, chances)) is not chances:
+            by_turns = group_measures(states, groups, heard)
+            measures |= {name: by_turns[name] for name in by_turns if name.startswith("voice")}
+        return measures
 
     def _check_measure(self, name: str, value: Any) -> None:
         count = len(self.groups.labels)
@@ -130,7 +137,7 @@ class SilenceModel(SpeakingModel):
 
     def live_sentence(self, now: Mapping[str, Any]) -> str:
         """What the page says of the present state, given its measures."""
-        return silence_sentence(now)
+        return silence_sentence(self, now)
 
     @property
     def regime(self) -> str:

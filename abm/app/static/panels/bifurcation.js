@@ -1,6 +1,7 @@
 // Group 1's resting states as one parameter varies, with the way that the run has taken.
 
 import { INK, MUTED, groupColour } from "../colours.js";
+import { withGroupNames } from "../groups.js";
 import { legend } from "../legend.js";
 import { DASHED, NOW, hasTheory, rangeOf } from "./common.js";
 
@@ -51,7 +52,7 @@ function drawBranches(chart, lab, { parameter, span, branches, events, start }) 
   const event = { label: "Bifurcation", colour: lab.catalogue.palette[4], size: 0.28 };
   legend(chart, [solid, dashed, event, { ...NOW, label: "Run" }]);
   chart.axes(
-    { label: LABELS[parameter], range: span },
+    { label: withGroupNames(lab, LABELS[parameter]), range: span },
     { label: "Q₁ at rest", range: rangeOf([0, start], ...branches.map(({ y }) => y)) },
   );
   chart.clipped(() => {

@@ -3,25 +3,19 @@
 import { INK, MUTED, OPINION, PAPER, groupColour } from "../colours.js";
 import { SILENT_SIZE, shade } from "../dots.js";
 import { brief, compact } from "../format.js";
+import { withGroupNames } from "../groups.js";
 import { changesOf } from "../schedule.js";
 
 export const DASHED = [5, 4];
 export const MOST_GROUPS = 8; // that have a colour of their own
 export const NOW = { label: "Now", colour: INK };
 
-const shortened = (text) => (text.length > 14 ? `${text.slice(0, 13)}…` : text);
-
-/** "Group 1" or, where the data has its own names for groups, "Group 1 (liberal)". */
-function groupName(lab, code) {
-  const label = lab.scene.groups.labels[code];
-  return label === String(code + 1) ? `Group ${label}` : `Group ${code + 1} (${shortened(label)})`;
-}
-
 export function groupKeys(lab) {
   const { labels } = lab.scene.groups;
-  const keys = labels
-    .slice(0, MOST_GROUPS)
-    .map((_, code) => ({ label: groupName(lab, code), colour: groupColour(lab, code) }));
+  const keys = labels.slice(0, MOST_GROUPS).map((_, code) => ({
+    label: withGroupNames(lab, `Group ${code + 1}`),
+    colour: groupColour(lab, code),
+  }));
   const more = labels.length - MOST_GROUPS;
   return more > 0 ? [...keys, { label: `and ${more} more` }] : keys;
 }

@@ -2,6 +2,7 @@
 
 import { INK, MUTED, PAPER, groupColour, pale, pixel, regimeLegend } from "../colours.js";
 import { rounded } from "../format.js";
+import { withGroupNames } from "../groups.js";
 import { legend } from "../legend.js";
 import { DASHED, hasTheory } from "./common.js";
 
@@ -50,8 +51,8 @@ function drawTheory(chart, lab) {
     { label: "Run", colour: INK, line: [] },
   ]);
   chart.axes(
-    { label: "Q₁, group 1’s value of speaking", range: bounds },
-    { label: "Q₂, group 2’s value", range: bounds },
+    { label: withGroupNames(lab, "Q₁, group 1’s value of speaking"), range: bounds },
+    { label: withGroupNames(lab, "Q₂, group 2’s value"), range: bounds },
   );
   const side = Math.sqrt(basins.length);
   const tints = points.map(({ regime }) => pixel(pale(regimeColours[regime], 0.16)));

@@ -2,6 +2,7 @@
 
 import { INK, MUTED, pale, regimeLegend } from "../colours.js";
 import { brief, rounded } from "../format.js";
+import { withGroupNames } from "../groups.js";
 import { legend } from "../legend.js";
 import { NOW, hasTheory } from "./common.js";
 
@@ -25,7 +26,7 @@ function drawMap(chart, lab) {
     { ...NOW, label: `Now: γ = ${shown(gamma)}, δ = ${shown(delta)}` },
   ]);
   const axis = (label) => ({
-    label,
+    label: withGroupNames(lab, label),
     range: [gammas[0], gammas.at(-1)],
     log: true,
     ticks: [0.1, 1, 10],
