@@ -66,18 +66,22 @@ def clusters(opinions: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.nda
     for k in range(len(opinions)):
         counts[np.uint32(opinions[k] * scale - origin)] += 1
     density = np.zeros(len(counts))
-    for k in range(_REACH, len(counts) - _REACH):
+    before, so_far = np.empty(len(counts) + 1, np.int64), 0  # the number of agents before each bin
+    before[-1] = len(opinions)
+    for k in range(len(counts)):
+        before[k] = so_far
         if counts[k]:
+            so_far += counts[k]
             for offset in range(len(_GAUSSIAN)):
                 density[np.uint64(k - _REACH + offset)] += counts[k] * _GAUSSIAN[offset]
 
-    peaks = peaks_beyond_noise(_prominent_peaks(density), counts, density, width)
+    peaks = peaks_beyond_noise(_prominent_peaks(density), before, density, width)
     places, shares = np.empty(len(peaks)), np.empty(len(peaks))
     start = 0
     for k, peak in enumerate(peaks):
         stop = peak + density[peak : peaks[k + 1]].argmin() if k + 1 < len(peaks) else len(counts)
         places[k] = (peak + origin + 0.5) * width
-        shares[k] = counts[start:stop].sum() / len(opinions)
+        shares[k] = (before[stop] - before[start]) / len(opinions)
         start = stop
     return places, shares
 

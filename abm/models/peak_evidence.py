@@ -23,16 +23,13 @@ _FOOT = 4
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def peaks_beyond_noise(
-    peaks: np.ndarray, counts: np.ndarray, density: np.ndarray, bin_width: float
+    peaks: np.ndarray, before: np.ndarray, density: np.ndarray, bin_width: float
 ) -> np.ndarray:
     """Keep the peaks that real valleys divide. If one is left, it must rise above an even spread.
 
-    `peaks` are positions in the histogram `counts`, and `density` is that histogram smoothed.
+    `peaks` are bins of the smoothed histogram `density`. `before` has the number of agents before
+    each bin, and then that of all agents.
     """
-    before = np.zeros(len(counts) + 1, np.int64)  # the number of agents before each bin
-    for k in range(len(counts)):
-        before[k + 1] = before[k] + counts[k]
-
     found, valleys = len(peaks), np.empty(len(peaks))
     for k in range(found - 1):
         valleys[k] = _valley_evidence(peaks[k], peaks[k + 1], before, density, bin_width)

@@ -99,7 +99,7 @@ def test_words_give_the_share_who_speak_without_those_with_nobody_to_pick():
         model.live_sentence(model.measures()),
         answers.answer_agents(model, predicted, 10),
     ):
-        assert f"{lone} 80% in a and 70% in b." in " ".join(text.split())
+        assert f"{lone} 80% for a and 70% for b." in " ".join(text.split())
     assert f"{lone} 75%." in coupled.describe()
     assert "54% of the time, or 80% without the 1 with" in words.explain_agents(predicted, 10)
     assert "nobody to pick" not in abm.SilenceModel().describe()

@@ -34,5 +34,5 @@ def lone_agents_sentences(
     if groups and len(groups.labels) <= _MOST_NAMED:
         others = [chances[~is_alone & (groups.codes == g)] for g in range(len(groups.labels))]
         named = zip(groups.names, others, strict=True)
-        shares = " and ".join(f"{part.mean():.0%} in {name}" for name, part in named if len(part))
+        shares = " and ".join(f"{part.mean():.0%} for {name}" for name, part in named if len(part))
     return [how_many, f"Without them, the share who speak is {shares}."]
