@@ -55,9 +55,15 @@ def _valley_evidence(
     left: int, right: int, before: np.ndarray, density: np.ndarray, bin_width: float
 ) -> float:
     """The evidence that the valley between two peaks is emptier than both of them."""
-    floor = density[left]
-    for k in range(left, right):
-        floor = min(floor, density[k])
+    if right - left > 2 * _FOOT and before[right - _FOOT] == before[left + _FOOT + 1]:
+        # Nobody is between them. Beside a cluster of one mind, even one agent then stands apart.
+        of_one_mind = max(before[left + 1] - before[left], before[right + 1] - before[right])
+        evidence = _evidence(of_one_mind, before[-1], bin_width)
+        if evidence >= _LEAST_EVIDENCE:
+            return evidence
+    floor, k = density[left], left
+    while k < right and floor > 0:
+        floor, k = min(floor, density[k]), k + 1
     halfway = (floor + min(density[left], density[right])) / 2
     start, stop = left, right + 1
     while density[start] > halfway:
@@ -67,12 +73,7 @@ def _valley_evidence(
     agents, bins = before[stop] - before[start], stop - start
     of_left = _peak_evidence(left, start - left, before, agents, bins)
     of_right = _peak_evidence(right, right + 1 - stop, before, agents, bins)
-    evidence = min(of_left, of_right)
-    if right - left > 2 * _FOOT and before[right - _FOOT] == before[left + _FOOT + 1]:
-        # Nobody is between them. Beside a cluster of one mind, even one agent then stands apart.
-        of_one_mind = max(before[left + 1] - before[left], before[right + 1] - before[right])
-        return max(evidence, _evidence(of_one_mind, before[-1], bin_width))
-    return evidence
+    return min(of_left, of_right)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
