@@ -1,7 +1,8 @@
 """Opinion clusters: the peaks of the smoothed histogram of opinions.
 
-A peak counts if its prominence is at least a tenth of the tallest peak's height. Counting by gaps
-between opinions does not work, because a few stragglers chain clusters into a false consensus.
+A peak counts if its prominence is at least a tenth of the tallest peak's height, and if it stands
+out from sampling noise. Counting by gaps between opinions does not work, because a few stragglers
+chain clusters into a false consensus.
 """
 
 import math
@@ -11,6 +12,7 @@ import pandas as pd
 from numba import njit
 
 from abm.errors import InputError
+from abm.models.peak_evidence import peaks_beyond_noise
 
 _LEAST_PROMINENCE = 0.1
 _BINS_PER_BANDWIDTH = 4
@@ -23,7 +25,8 @@ _GAUSSIAN = np.exp(-0.5 * _OFFSETS**2)
 def find_clusters(opinions: np.ndarray, bandwidth: float = 0.02) -> pd.DataFrame:
     """A row for each cluster: the `opinion` at its peak, and its `share` of the agents.
 
-    Neighbouring clusters are divided at the lowest point between their peaks.
+    Neighbouring clusters are divided at the lowest point between their peaks. Opinions that are
+    spread evenly have no clusters, and give no rows.
 
     Parameters
     ----------
@@ -63,18 +66,22 @@ def clusters(opinions: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.nda
     for k in range(len(opinions)):
         counts[np.uint32(opinions[k] * scale - origin)] += 1
     density = np.zeros(len(counts))
-    for k in range(_REACH, len(counts) - _REACH):
+    before, so_far = np.empty(len(counts) + 1, np.int64), 0  # the number of agents before each bin
+    before[-1] = len(opinions)
+    for k in range(len(counts)):
+        before[k] = so_far
         if counts[k]:
+            so_far += counts[k]
             for offset in range(len(_GAUSSIAN)):
                 density[np.uint64(k - _REACH + offset)] += counts[k] * _GAUSSIAN[offset]
 
-    peaks = _prominent_peaks(density)
+    peaks = peaks_beyond_noise(_prominent_peaks(density), before, density, width)
     places, shares = np.empty(len(peaks)), np.empty(len(peaks))
     start = 0
     for k, peak in enumerate(peaks):
         stop = peak + density[peak : peaks[k + 1]].argmin() if k + 1 < len(peaks) else len(counts)
         places[k] = (peak + origin + 0.5) * width
-        shares[k] = counts[start:stop].sum() / len(opinions)
+        shares[k] = (before[stop] - before[start]) / len(opinions)
         start = stop
     return places, shares
 
@@ -86,10 +93,11 @@ def _prominent_peaks(density: np.ndarray) -> np.ndarray:
     These are `scipy.signal.find_peaks`'s, found in one pass and with no call into Python, except
     that two equal tops with a shallow dip between them are one peak.
     """
-    tallest = 0.0
-    for height in density:
-        tallest = max(tallest, height)
-    drop = _LEAST_PROMINENCE * tallest
+    # Floats from 0 up have the same order as their bits, whose maximum is several times quicker.
+    tallest, bits = 0, density.view(np.int64)
+    for k in range(len(bits)):
+        tallest = max(tallest, bits[k])
+    drop = _LEAST_PROMINENCE * np.int64(tallest).view(np.float64)
     peaks, found = np.empty(len(density), np.int64), 0
     extreme, rising = 0, False
     for k in range(len(density)):

@@ -92,6 +92,8 @@ class Network(DropsCachesOnCopy, ABC):
     """Values that its generator worked out for parameters that others took the place of."""
     contacts: Contacts | None = None
     """The single contacts that the edges add up, if the network was read with `time=`."""
+    own_weights: np.ndarray | None = None
+    """The weight of each node's self-loop, if any has one. It is no tie: nobody meets herself."""
     attributes: pd.DataFrame
     """A row of attributes for each node, indexed by label, in the agents' order."""
 
@@ -130,6 +132,14 @@ class Network(DropsCachesOnCopy, ABC):
     @cached_property
     def some_are_alone(self) -> bool:
         return bool(self.is_alone.any())
+
+    @cached_property
+    def turns_in_contacts(self) -> np.ndarray:
+        """Each node's mean number of turns in a round, over a whole pass through the contacts."""
+        assert self.contacts is not None
+        source, target, _ = self.contacts
+        takers = source if self.directed else np.concatenate([source, target])
+        return np.bincount(takers, minlength=self.n) * (self.n / len(takers))
 
     @property
     @abstractmethod
