@@ -93,11 +93,10 @@ def _prominent_peaks(density: np.ndarray) -> np.ndarray:
     These are `scipy.signal.find_peaks`'s, found in one pass and with no call into Python, except
     that two equal tops with a shallow dip between them are one peak.
     """
-    # Floats from 0 up have the same order as their bits, whose maximum is several times quicker.
-    tallest, bits = 0, density.view(np.int64)
-    for k in range(len(bits)):
-        tallest = max(tallest, bits[k])
-    drop = _LEAST_PROMINENCE * np.int64(tallest).view(np.float64)
+    tallest = 0.0
+    for height in density:
+        tallest = max(tallest, height)
+    drop = _LEAST_PROMINENCE * tallest
     peaks, found = np.empty(len(density), np.int64), 0
     extreme, rising = 0, False
     for k in range(len(density)):
