@@ -34,22 +34,7 @@ class Range(NamedTuple):
 
 
 def read_ranges(given: Any, parameters: Mapping[str, Parameter], owner: str) -> dict[str, Range]:
-    """Check a user's ranges, which are written as for a sweep's sample.
-
-    Parameters
-    ----------
-    given
-        For each unknown parameter, `[low, high]` or a dict with `start`, `stop` and `log`.
-    parameters
-        The declarations of the model's parameters.
-    owner
-        The model's name, for error messages.
-
-    Examples
-    --------
-    >>> print(read_ranges({"cost": [0, 0.5]}, parameters_on(abm.SilenceModel), "silence")["cost"])
-    0 to 0.5
-    """
+    """Check a user's ranges, which are written as for a sweep's sample."""
     if not (isinstance(given, Mapping) and given and all(isinstance(n, str) for n in given)):
         raise InputError(
             'ranges must give each unknown parameter its ends, such as {"cost": [0, 0.5]}'
@@ -70,21 +55,7 @@ def read_ranges(given: Any, parameters: Mapping[str, Parameter], owner: str) -> 
 
 
 def settings_at(ranges: Mapping[str, Range], positions: np.ndarray) -> list[dict[str, Any]]:
-    """Turn positions from 0 to 1 into the parameters' values.
-
-    Parameters
-    ----------
-    ranges
-        The result of `read_ranges`.
-    positions
-        A row for each setting, and a column for each range.
-
-    Examples
-    --------
-    >>> ranges = read_ranges({"cost": [0, 0.5]}, parameters_on(abm.SilenceModel), "silence")
-    >>> settings_at(ranges, np.array([[0.5]]))
-    [{'cost': 0.25}]
-    """
+    """Turn positions from 0 to 1 into the parameters' values."""
     columns = [
         span.values(column).astype(span.parameter.kind).tolist()
         for span, column in zip(ranges.values(), positions.T, strict=True)

@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from abm.errors import InputError
 from abm.models.peak_evidence import peaks_beyond_noise
+from abm.support.numba_cache import njit
 
 _LEAST_PROMINENCE = 0.1
 _BINS_PER_BANDWIDTH = 4

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
-from numba import njit
 
 from abm.engine.agent import PairAgent
 from abm.engine.assembly import engine_of
@@ -28,6 +27,7 @@ from abm.models.grouping import EQUAL, Group, GroupNames, Share, optional_groups
 from abm.networks import Groups, Network
 from abm.networks.group_names import as_heading
 from abm.parameters import Param, Parameter
+from abm.support.numba_cache import njit
 
 MAX_OPINION = 100.0
 ROUNDING = 1e-9

@@ -8,7 +8,8 @@ several widths are tried, so that a few agents of one mind count, and so does a 
 import math
 
 import numpy as np
-from numba import njit
+
+from abm.support.numba_cache import njit
 
 _LEAST_EVIDENCE = 9.0
 """With this, fewer than 1 in 100 even spreads of ten or more agents show a cluster."""

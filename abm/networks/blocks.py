@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse
 
 from abm.errors import InputError
 from abm.networks.limits import MAX_NODES, check_size
 from abm.networks.network import Network, uniform
 from abm.support.intrinsics import NO_REFERENCE_COUNTS
+from abm.support.numba_cache import njit
 from abm.support.splitmix import chance
 
 MAX_BLOCKS = 100

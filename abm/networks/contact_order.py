@@ -5,9 +5,9 @@ each pass through the contacts.
 """
 
 import numpy as np
-from numba import njit
 
 from abm.networks.network import below
+from abm.support.numba_cache import njit
 from abm.support.splitmix import word_at
 
 

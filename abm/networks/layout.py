@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse
 
 from abm.networks.blocks import BlockNetwork
 from abm.networks.groups import Groups, likely_groups, named_group
 from abm.networks.network import Network
+from abm.support.numba_cache import njit
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _PIVOTS = 16

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 import networkx as nx
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse
 
 from abm.errors import InputError
 from abm.networks.limits import MAX_GRAPH_EDGES, check_size
 from abm.networks.summary import summarize
+from abm.support.numba_cache import njit
 from abm.support.pickling import DropsCachesOnCopy
 
 

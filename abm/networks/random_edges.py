@@ -9,9 +9,9 @@ import math
 import random
 
 import numpy as np
-from numba import njit
 from scipy.spatial import KDTree
 
+from abm.support.numba_cache import njit
 from abm.support.python_random import numpy_twin
 
 Edges = tuple[np.ndarray, np.ndarray]

@@ -9,7 +9,6 @@ from typing import Any, Self
 import networkx as nx
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse
 
 from abm.errors import InputError
@@ -17,6 +16,7 @@ from abm.networks.limits import MAX_NODES, check_size
 from abm.networks.network import Contacts, Network, below, uniform
 from abm.networks.summary import component_numbers, counted, reach_facts, tie_facts
 from abm.support.intrinsics import prefetch, select
+from abm.support.numba_cache import njit
 
 # Walker's alias method: a slot of a node's row gives its own neighbour with chance `keep`, and
 # otherwise another, so a weighted pick reads one record whatever the degree.

@@ -10,7 +10,6 @@ The functions here are the only statement of these operations: Python and compil
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from abm.errors import InputError
@@ -18,6 +17,7 @@ from abm.networks.blocks import BlockNetwork
 from abm.networks.network import Network, below
 from abm.networks.sparse import SparseNetwork
 from abm.support.intrinsics import NO_REFERENCE_COUNTS, opaque, prefetch
+from abm.support.numba_cache import njit
 from abm.support.splitmix import chance
 
 MAX_BLOCK_NODES = 5000

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from abm.support.numba_cache import njit
 
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # n * high is exact

@@ -5,9 +5,9 @@ NumPy Generator instead would cost as much as a whole round of a small model.
 """
 
 import numpy as np
-from numba import njit
 
 from abm.support.intrinsics import NO_REFERENCE_COUNTS
+from abm.support.numba_cache import njit
 
 
 @njit(cache=True, forceinline=True)

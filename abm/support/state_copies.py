@@ -7,9 +7,9 @@ through many rounds and make the copies itself.
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from abm.support.intrinsics import NO_REFERENCE_COUNTS
+from abm.support.numba_cache import njit
 from abm.support.pickling import DropsCachesOnCopy
 
 _BUFFER_BYTES = 2**22

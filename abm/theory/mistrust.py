@@ -15,7 +15,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import logit, wrightomega
 
@@ -23,6 +22,7 @@ from abm.engine.parameters.declarations import own_parameters
 from abm.models.mistrust.model import MistrustModel
 from abm.models.mistrust.rule import EXTENDED, FIXED, VARIANTS, weigh
 from abm.models.mistrust.rule import influence as hearing
+from abm.support.numba_cache import njit
 from abm.theory.inputs import broadcast, numbers
 
 _VARIANT = own_parameters(MistrustModel)["variant"]

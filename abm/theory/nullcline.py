@@ -10,9 +10,8 @@ which keeps them accurate where the arc is level or upright, as it is when gamma
 import math
 from typing import NamedTuple
 
-from numba import njit
-
 from abm.models.silence.rule import p_express
+from abm.support.numba_cache import njit
 from abm.theory.setting import System
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")

@@ -21,16 +21,16 @@ def test_a_registered_network_is_known_by_name_with_its_keywords():
         abm.MistrustModel(network="rewired_ring", chance="high")
 
 
-def test_a_keyword_may_share_a_name_with_a_part_of_the_model_but_not_with_a_parameter():
+def test_a_keyword_may_share_a_name_with_a_part_of_the_model_or_with_a_parameter():
     def walk(steps: int = 7):
         return nx.path_graph(steps)
 
-    def decaying(beta: float = 2.0):
-        return nx.path_graph(3)
+    def decaying(mu: float = 2.0):
+        return nx.path_graph(int(mu))
 
     assert len(abm.MistrustModel(network=walk, steps=4).run(2)) == 3
-    with pytest.raises(abm.InputError, match='"beta" is a parameter of both'):
-        abm.SilenceModel(network=decaying)
+    model = abm.DeffuantModel(network=decaying, mu=0.25, network_mu=3)
+    assert (model.mu, len(model.agents)) == (0.25, 3)
 
 
 def test_a_generator_must_return_a_graph():

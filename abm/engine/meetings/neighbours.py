@@ -18,7 +18,8 @@ class Neighbours(Sequence[Any]):
     ) -> None:
         self._agents, self._ties, self._index = agents, own, index
         self._with_weights = with_weights
-        self._start, self._length, *_ = own.rows.item(index)
+        row: tuple[int, ...] = own.rows.item(index)
+        self._start, self._length, *_ = row
 
     def __len__(self) -> int:
         return self._length

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from numba import njit
 
 from abm.engine.compiler.loops import LOOKAHEAD
 from abm.engine.meetings.noise import Noise
@@ -22,6 +21,7 @@ from abm.networks.contact_order import ContactOrder
 from abm.networks.network import uniform
 from abm.networks.sparse import WeightedChoice
 from abm.networks.ties import Ties, draw_neighbour, pick_ahead
+from abm.support.numba_cache import njit
 from abm.support.pickling import DropsCachesOnCopy
 from abm.support.splitmix import fill_words
 

@@ -96,20 +96,7 @@ _INDICES = ("S1", "S1_conf", "ST", "ST_conf")
 
 
 def check_range(parameter: Parameter, given: Any) -> dict[str, Any]:
-    """Check the range from which a parameter is sampled, and return `start`, `stop` and `log`.
-
-    Parameters
-    ----------
-    parameter
-        The parameter's declaration.
-    given
-        `[low, high]`, or a dict with `start`, `stop` and perhaps `log`.
-
-    Examples
-    --------
-    >>> check_range(own_parameters(abm.SilenceModel)["cost"], [0, 0.5])
-    {'start': 0.0, 'stop': 0.5, 'log': False}
-    """
+    """Check the range from which a parameter is sampled, and return `start`, `stop` and `log`."""
     name = parameter.name
     if parameter.kind not in (int, float):
         raise InputError(f"{name} is not a number, so it cannot be sampled; put it in the grid")

@@ -35,21 +35,7 @@ class Finding(NamedTuple):
 
 
 def findings_about(ranges: Mapping[str, Range], positions: np.ndarray) -> list[Finding]:
-    """List the reasons why parameters are not identified, judging by the posterior's shape.
-
-    Parameters
-    ----------
-    ranges
-        The range of each unknown parameter.
-    positions
-        A row for each posterior draw, and a column for each range, from 0 to 1.
-
-    Examples
-    --------
-    >>> ranges = {"cost": Range(own_parameters(abm.SilenceModel)["cost"], 0, 1)}
-    >>> findings_about(ranges, np.random.default_rng(1).normal(0.5, 0.02, (2000, 1)))
-    []
-    """
+    """List the reasons why parameters are not identified, judging by the posterior's shape."""
     columns = dict(zip(ranges, positions.T, strict=True))
     found = [f for name in ranges for f in _modes(name, ranges[name], columns[name])]
     # Separate modes would pass for a ridge.

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from numba import njit
 
 from abm.engine.display.glossary import Quantity
 from abm.engine.display.panels import PanelChoice, Rows, SeriesPanel
@@ -25,6 +24,7 @@ from abm.models.silence.model import SpeakingModel
 from abm.models.silence.voice import voices
 from abm.networks import Network
 from abm.parameters import Param
+from abm.support.numba_cache import njit
 
 _PRIVATE_AND_VOICED = PanelChoice(
     "Compare by",

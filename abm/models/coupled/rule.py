@@ -7,11 +7,10 @@ anything about opinions, and rewards her by how far the two agreed before they m
 
 from typing import Self
 
-from numba import njit
-
 from abm.models.mistrust.rule import BayesianAgent
 from abm.models.opinion import ROUNDING
 from abm.models.silence.rule import Speaker
+from abm.support.numba_cache import njit
 
 MIDDLE = 0.5
 """Opinions above this are on one side, and those below it on the other."""

@@ -17,12 +17,11 @@ their digits as σ shrinks and end in NaN.
 import math
 from typing import Self
 
-from numba import njit
-
 from abm.engine.population.declarations import FromModel, State
 from abm.models.committed import CommittableAgent
 from abm.models.opinion import OpinionAgent
 from abm.support.exponential import exp_of_negative
+from abm.support.numba_cache import njit
 
 VARIANTS = ("fixed", "evolving", "extended")
 FIXED, EVOLVING, EXTENDED = range(3)

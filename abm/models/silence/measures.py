@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from abm.engine.model import PairModel
 from abm.models.silence.rule import Speaker
+from abm.support.numba_cache import njit
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _TINY = 1e-12

@@ -7,12 +7,11 @@ is +1 for agreement, −1 for disagreement and 0 for no answer, less the cost of
 
 from typing import Self
 
-from numba import njit
-
 from abm.engine.meetings.noise import Noise
 from abm.engine.population.declarations import FromModel, State
 from abm.models.committed import CommittableAgent
 from abm.support.exponential import expit, happens
+from abm.support.numba_cache import njit
 
 MAX_Q = 1000.0
 
