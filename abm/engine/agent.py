@@ -1,7 +1,7 @@
 """The base class of all agents."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -43,7 +43,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
     meeting_noise = Noise()
     """The random numbers that `draw_noise` gives."""
     moves_ties = False
-    """Set it to True in a class that calls `move_tie` itself."""
+    """Set it to True in a class whose agents make, cut, reweigh or move ties."""
     feed: int
     group_code: float
     unfollow: float
@@ -155,20 +155,47 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         """
         return self.model._engine.driver.random_neighbour(self)
 
-    @property
-    def neighbours(self) -> Sequence[Self]:
+    @cached_property
+    def neighbours(self) -> list[Self]:
         """The agents whom she can pick."""
-        return Neighbours(self._population.agents, self._ties, self.index, with_weights=False)
+        return self._list_row(self.index)
 
-    @property
-    def neighbors(self) -> Sequence[Self]:
+    @cached_property
+    def neighbors(self) -> list[Self]:
         """The same as `neighbours`, in Mesa's spelling."""
         return self.neighbours
 
-    @property
-    def ties(self) -> Sequence[tuple[Self, float]]:
+    @cached_property
+    def followers(self) -> list[Self]:
+        """The agents who can pick her. Unless the network is directed, they are her neighbours."""
+        self._ties.keep_followers()
+        return self._list_row(self._ties.followers_row + self.index)
+
+    @cached_property
+    def ties(self) -> list[tuple[Self, float]]:
         """Each of her neighbours, with the weight of their tie."""
-        return Neighbours(self._population.agents, self._ties, self.index, with_weights=True)
+        return Neighbours(zip(self.neighbours, self._ties.weights_of(self.index), strict=True))
+
+    def _list_row(self, row: int) -> list[Any]:
+        self._population.has_lists_of_neighbours = True
+        return Neighbours(map(self._population.agents.__getitem__, self._ties.row(row)))
+
+    def tie_weight(self, other: Self) -> float:
+        """Return the weight of her tie to another agent, which is 0 if she has none.
+
+        Parameters
+        ----------
+        other
+            Any agent of the model.
+
+        Examples
+        --------
+        >>> import abm
+        >>> first, second, *_ = abm.VoterModel(network="karate").agents
+        >>> first.tie_weight(second)
+        4.0
+        """
+        return self._ties.weight_between(self.index, other.index)
 
     def random_stranger(self) -> Self | None:
         """A random agent to whom she has no tie, or None if there is none."""
@@ -198,14 +225,90 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         ...     def interact(self, other):
         ...         self.move_tie(other, self.random_stranger())
         """
-        own = self._ties
-        if not own.movable:
-            raise InputError(f"to move ties, {type(self).__name__} must say `moves_ties = True`")
-        if new is not None and not network_ties.move(
-            *own.arrays.values(), self.index, old.index, new.index
-        ):
+        own = self._changing_ties
+        if new is None:
+            return False
+        if not network_ties.move(*own.arrays.values(), self.index, old.index, new.index):
             raise InputError(network_ties.CANNOT_MOVE)
-        return new is not None
+        self._population.forget_neighbours((self, old, new))
+        return True
+
+    def add_tie(self, other: Self, weight: float = 1.0) -> None:
+        """Make a tie to another agent. If she has one already, it gets the new weight.
+
+        Her class must say `moves_ties = True`, as for any change of ties. Unless the network is
+        directed, the other gets the same tie to her.
+
+        Parameters
+        ----------
+        other
+            Any other agent of the model.
+        weight
+            A number above 0. She picks her neighbours in proportion to it.
+
+        Examples
+        --------
+        >>> import abm
+        >>> class Sociable(abm.DeffuantAgent):
+        ...     moves_ties = True
+        ...     def interact(self, other):
+        ...         if (stranger := self.friend_of_friend()) is not None:
+        ...             self.add_tie(stranger)
+        """
+        if not weight > 0:
+            raise InputError("a new tie needs a weight above 0")
+        self._set_tie(other, weight)
+
+    def cut_tie(self, other: Self) -> None:
+        """Cut her tie to a neighbour.
+
+        Parameters
+        ----------
+        other
+            One of her neighbours.
+
+        Examples
+        --------
+        >>> import abm
+        >>> class Touchy(abm.DeffuantAgent):
+        ...     moves_ties = True
+        ...     def interact(self, other):
+        ...         if self.distance(other) > 0.5:
+        ...             self.cut_tie(other)
+        """
+        if not self.tie_weight(other):
+            raise InputError("a tie can only be cut to a neighbour")
+        self._set_tie(other, 0.0)
+
+    def set_tie_weight(self, other: Self, weight: float) -> None:
+        """Give her tie to another agent a new weight.
+
+        Parameters
+        ----------
+        other
+            Any other agent of the model. If she has no tie to that agent, it is made.
+        weight
+            A number from 0 up. A weight of 0 cuts the tie.
+
+        Examples
+        --------
+        >>> import abm
+        >>> class Loyal(abm.DeffuantAgent):
+        ...     moves_ties = True
+        ...     def interact(self, other):
+        ...         self.set_tie_weight(other, self.tie_weight(other) + 1)
+        """
+        self._set_tie(other, weight)
+
+    def _set_tie(self, other: Self, weight: float) -> None:
+        self._changing_ties.set_weight(self.index, other.index, weight)
+        self._population.forget_neighbours((self, other))
+
+    @property
+    def _changing_ties(self) -> network_ties.Ties:
+        if not (own := self._ties).movable:
+            raise InputError(f"to change ties, {type(self).__name__} must say `moves_ties = True`")
+        return own
 
     def _tie_chance(self) -> float:
         """A uniform random number for a decision about a tie. It is faster than `self.rng`."""

@@ -14,6 +14,7 @@ import pandas as pd
 
 from abm.engine.agent import PairAgent
 from abm.engine.assembly import Engine
+from abm.engine.compiler.plain.python_random import ModelRandom
 from abm.engine.display.glossary import Quantity
 from abm.engine.meetings.options import Activity, Feed, Replay
 from abm.engine.overrides import REPLACED_STEP, refuse_model_attribute
@@ -192,6 +193,7 @@ class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
         # Mesa counts a step and then calls this, which calls the class's `step` once a round.
         self.__dict__.update(step=self._take_step, seed=keywords.seed)
         super().__init__(rng=keywords.seed)
+        self.random.__class__ = ModelRandom  # in place, since Mesa has handed it on already
         if keywords.scenario is not None:
             object.__setattr__(keywords.scenario, "model", None)  # it may have served another
             self.scenario = keywords.scenario

@@ -86,3 +86,14 @@ def refuse_agent_attribute(name: str, *, has_groups: bool) -> None:
         raise InputError(f"an agent's {name} cannot be set; {FIXED_IN_AGENT[name]}")
     if name in _OF_AGENT_CLASS:
         raise InputError(f"{name} is the same for all agents; set it in the body of their class")
+
+
+def is_fixed_in_agent(name: str) -> bool:
+    """Whether an assignment to an agent's attribute of this name may be refused."""
+    return name in FIXED_IN_AGENT or name in _OF_AGENT_CLASS
+
+
+def is_fixed_in_model(name: str) -> bool:
+    """Whether the engine must see an assignment to a model's attribute of this name at once."""
+    others = ("glossary", "datacollector", "model_reporters", "agent_reporters", "measure")
+    return name != "running" and name in (*FIXED_IN_MODEL, *_READ_ONCE, *_SET_BY_MESA, *others)

@@ -1,8 +1,9 @@
-"""One model's own ties, in a form that its agents can read and move.
+"""One model's own ties, in a form that its agents can read and change.
 
 Each agent's neighbours stand in a row of one large pool, with spare room at the end. A row that is
-full moves to the pool's free end, and when that runs out all rows are packed again. Ties are only
-ever moved, so the pool never has to grow.
+full moves to the pool's free end, and when that runs out all rows are packed again. If ties are
+added, Python enlarges the pool between two turns. In a directed network, agent i's followers may
+stand in row n + i, in the order of their indexes.
 
 The functions here are the only statement of these operations: Python and compiled agents call them.
 """
@@ -16,21 +17,33 @@ from abm.errors import InputError
 from abm.networks.blocks import BlockNetwork
 from abm.networks.network import Network, below
 from abm.networks.sparse import SparseNetwork
-from abm.support.intrinsics import NO_REFERENCE_COUNTS, opaque, prefetch
+from abm.support.intrinsics import NO_REFERENCE_COUNTS, opaque, prefetch, prefetch_bytes
 from abm.support.numba_cache import njit
+from abm.support.raw_memory import load_index
 from abm.support.splitmix import chance
 
 MAX_BLOCK_NODES = 5000
 """A network of blocks ties everyone to everyone, so its rows take memory and time as N²."""
 CANNOT_MOVE = "a tie can only be moved from a neighbour, and to somebody else who is not one"
+_WITH_HERSELF, _BAD_WEIGHT, _NO_ROOM = 1, 2, 3
+REFUSALS = {
+    _WITH_HERSELF: "an agent cannot have a tie to herself",
+    _BAD_WEIGHT: "a tie's weight must be a finite number from 0 up, not {}",
+    _NO_ROOM: "one turn added more ties than compiled code has room for; give compiled=False",
+}
+"""The message for each outcome of `set_weight` other than 0."""
 
 _ROW = np.dtype([("start", "u4"), ("size", "u4"), ("room", "u4"), ("changed_after", "u4")])
 # What `counts` holds: the key and the position of the random stream, the start of the pool's free
-# end, the number of moves so far, whether ties are arcs, and how often partners were picked ahead.
-_KEY, _DRAWS, _FREE, _MOVES, _DIRECTED, _PICKS = range(6)
+# end, the number of changes so far, whether ties are arcs, how often partners were picked ahead, the
+# number of agents, the first row of followers, and how many more entries the pool is sure to hold.
+_KEY, _DRAWS, _FREE, _CHANGES, _DIRECTED, _PICKS, _AGENTS, _FOLLOWERS, _ROOM = range(9)
+_MORE_FOR_A_TURN = 10_000
+"""In one compiled turn, agents may add half as many ties as this beyond one for each agent."""
 _SPARE = 4
 _TRIES = 20
 _FEW_ROWS = 20_000
+_MOST_ENTRIES = 2**31
 _PAST_THE_END = 64  # entries that a loop may read ahead
 
 _inlined = njit(cache=True, forceinline=True, **NO_REFERENCE_COUNTS)
@@ -54,34 +67,109 @@ class Ties:
         is_even = not matrix.nnz or matrix.data.min() == matrix.data.max()
         self.weights = np.full(1 if is_even else len(self.pool), matrix.data.max(initial=0), float)
         self.weights[: matrix.nnz * (not is_even)] = matrix.data[: matrix.nnz * (not is_even)]
-        self.counts = np.array([key, 0, matrix.nnz, 0, network.directed, 1], np.uint64)
+        self.counts = np.array(
+            [key, 0, matrix.nnz, 0, network.directed, 1, network.n, 0, 0], np.uint64
+        )
         if movable:
             _pack(self.rows, self.pool, self.weights, self.counts)
         self._present = 0, network
+        self._list_arrays()
 
-    @property
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {
+    def _list_arrays(self) -> None:
+        self.arrays = {
             "rows": self.rows,
             "pool": self.pool,
             "weights": self.weights,
             "counts": self.counts,
         }
+        """The arguments of the functions below. The dict is replaced whenever one of them is."""
+
+    @property
+    def changes(self) -> int:
+        return self.counts.item(_CHANGES)
+
+    @property
+    def arcs(self) -> int:
+        """The number of neighbours that all agents have together."""
+        return int(self.rows["size"][: self.network.n].sum())
 
     @property
     def present(self) -> Network:
         """The ties as they are now."""
-        if (moves := int(self.counts[_MOVES])) != self._present[0]:
-            old, sizes = self.network, self.rows["size"].astype(np.int64)
+        if self.changes != self._present[0]:
+            old, rows = self.network, self.rows[: self.network.n]
+            sizes = rows["size"].astype(np.int64)
             ends = np.append(0, sizes.cumsum())
-            places = np.arange(ends[-1]) + np.repeat(self.rows["start"] - ends[:-1], sizes)
+            places = np.arange(ends[-1]) + np.repeat(rows["start"] - ends[:-1], sizes)
             weights = np.broadcast_to(self.weights, self.pool.shape)[places]
             matrix = sparse.csr_array(
                 (weights, self.pool[places].view(np.int32), ends), (old.n,) * 2
             )
             matrix.sort_indices()
-            self._present = moves, SparseNetwork(matrix, old.attributes, old.directed, old.group)
+            self._present = (
+                self.changes,
+                SparseNetwork(matrix, old.attributes, old.directed, old.group),
+            )
         return self._present[1]
+
+    @property
+    def followers_row(self) -> int:
+        """The row of the first agent's followers, once they are kept."""
+        return self.counts.item(_FOLLOWERS)
+
+    def row(self, row: int) -> list[int]:
+        start, size, _, _ = self.rows.item(row)
+        return self.pool[start : start + size].tolist()
+
+    def weights_of(self, i: int) -> list[float]:
+        start, size, _, _ = self.rows.item(i)
+        return (
+            self.weights[start : start + size].tolist()
+            if len(self.weights) > 1
+            else self.weights.tolist() * size
+        )
+
+    def weight_between(self, i: int, j: int) -> float:
+        return weight_between(self.rows, self.pool, self.weights, i, j)
+
+    def set_weight(self, i: int, j: int, value: float) -> None:
+        if value:
+            self.make_room()
+        if refusal := set_weight(*self.arrays.values(), i, j, float(value)):
+            raise InputError(REFUSALS[refusal].format(value))
+
+    def keep_followers(self) -> None:
+        """Add the rows of followers to a directed network, unless it has them."""
+        if not self.network.directed or self.counts[_FOLLOWERS]:
+            return
+        matrix, end = self.present.matrix.T.tocsr().sorted_indices(), len(self.pool)
+        rows = np.zeros(self.network.n, _ROW)
+        rows["start"], rows["size"] = end + matrix.indptr[:-1], np.diff(matrix.indptr)
+        self.rows, self.counts[_FOLLOWERS] = np.concatenate([self.rows, rows]), len(rows)
+        self._enlarge(end + 2 * _packed_length(matrix.nnz, len(rows)) + _PAST_THE_END)
+        self.pool[end : end + matrix.nnz] = matrix.indices
+        if self.movable:
+            _pack(self.rows, self.pool, self.weights, self.counts)
+
+    def make_room(self) -> None:
+        """See to it that a turn can add ties and give them weights of their own."""
+        if self.counts.item(_ROOM) >= (for_a_turn := 2 * self.network.n + _MORE_FOR_A_TURN):
+            return
+        entries = int(self.rows["size"].sum())
+        room = entries // 2 + 2 * for_a_turn
+        length = _packed_length(entries + room, len(self.rows)) + entries + _PAST_THE_END
+        if length > _MOST_ENTRIES:
+            raise InputError(f"the agents have made too many ties: {entries:,}")
+        if len(self.weights) == 1:
+            self.weights = np.full(len(self.pool), self.weights[0])
+        self._enlarge(max(length, len(self.pool)))
+        self.counts[_ROOM] = room
+
+    def _enlarge(self, length: int) -> None:
+        self.pool = np.pad(self.pool, (0, length - len(self.pool)))
+        if len(self.weights) > 1:
+            self.weights = np.pad(self.weights, (0, length - len(self.weights)))
+        self._list_arrays()
 
 
 def check_blocks(network: BlockNetwork, movable: bool) -> None:
@@ -113,6 +201,32 @@ def neighbour(rows: Any, pool: Any, i: Any, position: Any) -> Any:
 @_inlined
 def weight(rows: Any, weights: Any, i: Any, position: Any) -> float:
     return weights[(np.uint64(rows[i].start) + np.uint64(position)) * np.uint64(len(weights) > 1)]
+
+
+@_inlined
+def weight_between(rows: Any, pool: Any, weights: Any, i: Any, j: Any) -> float:
+    position = _position_of(rows, pool, i, j)
+    return weight(rows, weights, i, position) if position >= 0 else 0.0
+
+
+@_inlined
+def row_of_followers(counts: Any, i: Any) -> int:
+    return np.int64(counts[_FOLLOWERS]) + np.int64(i)
+
+
+@_inlined
+def read_in_order(state: Any, few_agents: int, address: int) -> int:
+    """Read a neighbour. Where rows are read one after another, also prefetch a later one."""
+    if len(state) > few_agents:
+        prefetch(state, load_index(address + 4 * 48))
+    return load_index(address)
+
+
+@_inlined
+def prefetch_neighbours(rows: Any, pool: Any, i: Any, table: int, size: int) -> None:
+    """Prefetch the records of i's first few neighbours, from the table at an address."""
+    for position in range(min(np.int64(rows[i].size), 16)):
+        prefetch_bytes(table + np.int64(neighbour(rows, pool, i, position)) * size, size)
 
 
 @_inlined
@@ -177,8 +291,9 @@ def draw_neighbour(rows: Any, pool: Any, weights: Any, stream: Any, i: Any) -> A
 @_inlined
 def random_stranger(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) -> Any:
     """Anyone to whom i has no tie, or i herself if there is nobody."""
-    while rows[i].size < len(rows) - 1:
-        j = np.uint32(chance(counts, True) * len(rows))
+    n = np.int64(counts[_AGENTS])
+    while rows[i].size < n - 1:
+        j = np.uint32(chance(counts, True) * n)
         if j != i and _position_of(rows, pool, i, j) < 0:
             return j
     return np.uint32(i)
@@ -196,7 +311,7 @@ def friend_of_friend(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) ->
     return np.uint32(i)
 
 
-# Moving.
+# Changing.
 
 
 @_inlined
@@ -206,21 +321,99 @@ def move(rows: Any, pool: Any, weights: Any, counts: Any, i: Any, old: Any, new:
     if position < 0 or new == i or _position_of(rows, pool, i, new) >= 0:
         return False
     pool[np.int64(rows[i].start) + position] = new
-    counts[_MOVES] += np.uint64(1)
+    counts[_CHANGES] += np.uint64(1)
     for changed in (np.uint32(i), np.uint32(old), np.uint32(new)):
         rows[changed].changed_after = counts[_PICKS]
-    if counts[_DIRECTED]:
-        return True
-    tie_weight = weight(rows, weights, i, position)
-    last = np.int64(rows[old].size) - 1
-    gap, filler = _position_of(rows, pool, old, i), neighbour(rows, pool, old, last)
-    _put(rows, pool, weights, old, gap, filler, weight(rows, weights, old, last))
-    rows[old].size = last
-    if rows[new].size == rows[new].room:
-        _make_room(rows, pool, weights, counts, new)
-    _put(rows, pool, weights, new, rows[new].size, i, tie_weight)
-    rows[new].size += 1
+    if not counts[_DIRECTED]:
+        _remove(rows, pool, weights, old, _position_of(rows, pool, old, i))
+        _append(rows, pool, weights, counts, new, i, weight(rows, weights, i, position))
+    elif counts[_FOLLOWERS]:
+        _set_follower(rows, pool, weights, counts, np.int64(old), np.int64(i), False)
+        _set_follower(rows, pool, weights, counts, np.int64(new), np.int64(i), True)
     return True
+
+
+@_inlined
+def needs_room(counts: Any) -> bool:
+    return np.int64(counts[_ROOM]) < 2 * np.int64(counts[_AGENTS]) + _MORE_FOR_A_TURN
+
+
+@_inlined
+def set_weight(
+    rows: Any, pool: Any, weights: Any, counts: Any, i: Any, j: Any, value: float
+) -> int:
+    """Make, reweigh or, with a weight of 0, cut i's tie to j. Return 0 or a key of `REFUSALS`."""
+    return _set_weight(rows, pool, weights, counts, np.int64(i), np.int64(j), value)
+
+
+@njit(cache=True, **NO_REFERENCE_COUNTS)
+def _set_weight(
+    rows: Any, pool: Any, weights: Any, counts: Any, i: int, j: int, value: float
+) -> int:
+    if i == j:
+        return _WITH_HERSELF
+    if not 0 <= value < np.inf:
+        return _BAD_WEIGHT
+    added = np.int64(value > 0) - np.int64(_position_of(rows, pool, i, j) >= 0)
+    if added > 0 and counts[_ROOM] < 2:
+        return _NO_ROOM
+    counts[_ROOM] = np.int64(counts[_ROOM]) - 2 * added * np.int64(counts[_ROOM] > 0)
+    counts[_CHANGES] += np.uint64(1)
+    if added and counts[_FOLLOWERS]:
+        _set_follower(rows, pool, weights, counts, j, i, added > 0)
+    for _ in range(1 if counts[_DIRECTED] else 2):
+        rows[i].changed_after, position = counts[_PICKS], _position_of(rows, pool, i, j)
+        if added > 0:
+            _append(rows, pool, weights, counts, i, j, value)
+        elif added < 0:
+            _remove(rows, pool, weights, i, position)
+        elif value:
+            _put(rows, pool, weights, i, position, j, value)
+        i, j = j, i
+    return 0
+
+
+@njit(cache=True, **NO_REFERENCE_COUNTS)
+def _set_follower(
+    rows: Any, pool: Any, weights: Any, counts: Any, i: int, follower: int, follows: bool
+) -> None:
+    """Add one of i's followers or remove her, and keep the others in order."""
+    row = row_of_followers(counts, i)
+    if follows:
+        _append(rows, pool, weights, counts, row, follower, 0.0)
+    start, size = np.int64(rows[row].start), np.int64(rows[row].size)
+    if follows:
+        for place in range(start + size - 1, start, -1):
+            if pool[place - 1] > follower:
+                pool[place], pool[place - 1] = pool[place - 1], follower
+    else:
+        for place in range(start + _position_of(rows, pool, row, follower), start + size - 1):
+            pool[place] = pool[place + 1]
+        rows[row].size -= 1
+
+
+@_inlined
+def _append(rows: Any, pool: Any, weights: Any, counts: Any, i: Any, j: Any, value: float) -> None:
+    if rows[i].size == rows[i].room:
+        _make_room(rows, pool, weights, counts, np.int64(i))
+    _put(rows, pool, weights, i, rows[i].size, j, value)
+    rows[i].size += 1
+
+
+@_inlined
+def _remove(rows: Any, pool: Any, weights: Any, i: Any, position: Any) -> None:
+    """Fill a place in i's row with its last entry."""
+    last = np.int64(rows[i].size) - 1
+    _put(
+        rows,
+        pool,
+        weights,
+        i,
+        position,
+        neighbour(rows, pool, i, last),
+        weight(rows, weights, i, last),
+    )
+    rows[i].size = last
 
 
 @_inlined

@@ -21,6 +21,16 @@ def aligned_zeros(n: int, kind: np.dtype) -> np.ndarray:
     return memory[start : start + n * kind.itemsize].view(kind)
 
 
+def _ask_for(builder: ir.IRBuilder, address: ir.Value, size: int) -> None:
+    """Prefetch an object of some bytes, which may straddle two lines of the cache."""
+    int32 = cgutils.int32_t
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for byte in (0, size - 1) if CACHE_LINE % size else (0,):
+        target = builder.gep(address, [int32(byte)])
+        builder.call(function, [target, int32(0), int32(3), int32(1)])  # read, keep, data
+
+
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """Start to fetch `array[index]` from memory, without waiting for it."""
 
@@ -28,15 +38,19 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         offset = context.cast(builder, arguments[1], index, types.intp)
         address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
-        int32 = cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        size = context.get_abi_sizeof(context.get_data_type(array.dtype))
-        for byte in (0, size - 1) if CACHE_LINE % size else (0,):  # it may straddle two lines
-            target = builder.gep(address, [int32(byte)])
-            builder.call(function, [target, int32(0), int32(3), int32(1)])  # read, keep, data
+        _ask_for(builder, address, context.get_abi_sizeof(context.get_data_type(array.dtype)))
 
     return types.void(array, index), generate
+
+
+def _prefetch_bytes(typing_context: Any, address: Any, size: Any) -> Any:
+    """Do the same for the bytes at an address. A size that is not written out counts as 1."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
+        _ask_for(builder, pointer, getattr(size, "literal_value", 0) or 1)
+
+    return types.void(types.int64, size), generate
 
 
 def _select(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
@@ -69,4 +83,5 @@ def _opaque(typing_context: Any, condition: Any) -> Any:
 
 opaque: Any = intrinsic(_opaque)
 prefetch: Any = intrinsic(_prefetch)
+prefetch_bytes: Any = intrinsic(prefer_literal=True)(_prefetch_bytes)
 select: Any = intrinsic(_select)

@@ -5,8 +5,6 @@ and make a float of it in the same way, so only the state has to be copied.
 """
 
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
@@ -21,13 +19,7 @@ def numpy_twin(
     return twin
 
 
-@contextmanager
-def drawing_for(source: random.Random, twin: np.random.Generator) -> Iterator[None]:
-    """Let draws from `twin` in a `with` block count as draws from `source`."""
-    numpy_twin(source, twin)
-    try:
-        yield
-    finally:
-        version, _, next_gaussian = source.getstate()
-        state = twin.bit_generator.state["state"]
-        source.setstate((version, (*state["key"].tolist(), state["pos"]), next_gaussian))
+def follow_twin(source: random.Random, twin: np.random.Generator) -> None:
+    """Let the draws from a twin count as draws from its source."""
+    state = twin.bit_generator.state["state"]
+    source.setstate((source.VERSION, (*state["key"].tolist(), state["pos"]), source.gauss_next))  # type: ignore[attr-defined]

@@ -35,12 +35,12 @@ STEADY = frozenset(
 OF_THE_MOMENT = frozenset(
     {"state", "round", "steps", "time", "running", "reached", "agents", "agents_by_type", "grid"}
     | {"graph", "present_network", "per_agent", "agent_frame", "neighbours", "neighbors", "ties"}
-    | {"_meeting_layer"}
+    | {"followers", "tie_weight", "_meeting_layer"}
 )
 """Those that only read, but whose answer changes as the run goes on."""
 _CHANGING = frozenset(
     {"set", "rng", "random", "random_neighbour", "random_stranger", "friend_of_friend"}
-    | {"move_tie", "draw_noise", "_tie_chance"}
+    | {"move_tie", "add_tie", "cut_tie", "set_tie_weight", "draw_noise", "_tie_chance"}
 )
 _COLLECTOR = frozenset({"datacollector", "history"})
 _MADE_BY_PYTHON = ("__init__", "__new__", "__post_init__", "__setstate__", "__getstate__")

@@ -1,250 +1,181 @@
-"""Translates expressions, and enters the functions that they call."""
+"""Translates expressions."""
 
 import ast
 import builtins
-import inspect
-import math
-import random
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+import operator
+from collections.abc import Callable
+from enum import EnumType
 from functools import partial
-from types import FunctionType, MethodType
-from typing import Any, NamedTuple
 
-import mesa
-import numpy as np
-from numba.extending import is_jitted
-
-from abm.engine.compiler.library import FUNCTIONS, call_library
+from abm.engine.compiler.arithmetic import fold
+from abm.engine.compiler.arrays import is_array
+from abm.engine.compiler.calls import Calls, Frame, is_trusted
 from abm.engine.compiler.lookups import MISSING
-from abm.engine.compiler.objects import Objects, Situation
-from abm.engine.compiler.primitives import Primitives
-from abm.engine.compiler.reductions import REDUCTIONS, contains
-from abm.engine.compiler.source import Definition, definition_of
+from abm.engine.compiler.plain.builtins import fill_new
+from abm.engine.compiler.sequences import is_list
+from abm.engine.compiler.source import closure_of
 from abm.engine.compiler.values import (
-    ANYTHING,
-    Agent,
+    FAILED,
+    UNSET,
     Comprehension,
     Condition,
+    Formula,
+    List,
+    Maybe,
     Method,
-    Namespace,
     Number,
     Primitive,
-    Series,
-    Symbol,
     Untranslatable,
     Unusable,
-    from_numpy,
+    Value,
     is_constant,
-    kind_of,
     refuse,
 )
-from abm.support.attributes import ComputedAttributes
-from abm.support.exponential import expit, happens
 
-_DEEPEST = 30
-_HARMLESS_OPTIONS = {"nopython", "nogil", "boundscheck", "forceinline", "inline", "error_model"}
+_REDUCING = (sum, min, max, len)
+"""These use each value once and have no effects, so a list that they are given need not be built."""
 
 
-class Branch(NamedTuple):
-    """One way through a function: the condition for taking it, and the variables' values on it."""
+class Expressions(Calls):
+    """The part of the translator that handles expressions. `Translator` adds the statements."""
 
-    guard: Condition
-    names: dict[str, Any]
-
-
-@dataclass
-class Frame:
-    """A function that is being translated."""
-
-    function: FunctionType
-    names: dict[str, Any]
-    jitted: bool
-    """Whether it is marked @njit. numba computes `**` in another way, and freezes globals."""
-    returns: list[Branch] = field(default_factory=list)
-    breaks: list[Branch] = field(default_factory=list)
-    continues: list[Branch] = field(default_factory=list)
-
-
-class Expressions:
-    """The half of the translator that handles expressions. `Translator` adds the statements."""
-
-    def __init__(self, model: mesa.Model, situation: Situation, in_a_turn: bool) -> None:
-        self.objects = Objects(model, situation, self.call)
-        self.program = self.objects.program
-        self.primitives = Primitives(self.objects, self.call, in_a_turn)
-        self.frames: list[Frame] = []
-        self._takes_lambda = False
-
-    def run_body(self, definition: Definition) -> Any:
-        """Translate the body of the function that has just been entered, and give its result."""
+    def store(self, target: ast.expr, value: Value) -> None:
+        """Assign to a name, an attribute, an item or a tuple of those."""
         raise NotImplementedError
 
-    def store(self, target: ast.expr, value: Any) -> None:
-        """Assign to a name, an attribute or a tuple of those."""
+    def loop_over(self, values: Value, each: Callable[[Value], None]) -> None:
+        """Translate a loop in the present function, whose body is what `each` translates."""
         raise NotImplementedError
 
-    def evaluate(self, node: ast.expr) -> Any:
-        """Translate an expression, and return its value as a constant or a `Symbol`."""
-        if not (translate := getattr(self, f"_{type(node).__name__.lower()}", None)):
-            raise Untranslatable(f"`{ast.unparse(node):.60}` is not plain arithmetic")
-        return translate(node)
+    def go_on_only_if(self, condition: Condition, rest: Callable[[], None]) -> None:
+        """Translate `if not condition: continue`, and then the rest of the loop's body."""
+        raise NotImplementedError
 
-    # Calls.
+    def evaluate(self, node: ast.expr, *, lazily: bool = False) -> Value:
+        """Translate an expression, and return its value as a constant or a `Symbol`.
 
-    def call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        """Translate a call, from the function's source or from a table of known functions."""
-        if isinstance(function, Method):
-            return self.call(function.function, function.owner, *arguments, **keywords)
-        if isinstance(function, MethodType) and inspect.isclass(function.__self__):
-            return self.call(function.__func__, function.__self__, *arguments, **keywords)
-        if isinstance(function, Symbol | None) and not isinstance(function, Primitive):
-            raise refuse(function, "is called")
-        special = function.translate if isinstance(function, Primitive) else None
-        if special := special or self.primitives.find(function):
-            _bind(special, arguments, keywords)
-            return special(*arguments, **keywords)
-        if function is type and len(arguments) == 1 and isinstance(arguments[0], Agent):
-            return self.objects.situation.agent_class
-        if function is super:
-            return self._super(*arguments)
-        if function is getattr and len(arguments) == 2 and isinstance(arguments[1], str):
-            return self.objects.get(*arguments)
-        if function is ComputedAttributes:
-            return Namespace(partial(self.call, *arguments))
-        if function is happens and len(arguments) == 2:
-            chance, noise = arguments
-            if isinstance(chance, Number) and chance.log_odds:
-                return self.program.compare(ast.Gt, chance.log_odds, noise)
-        if any(function is known for known in REDUCTIONS) and _needs_loop(
-            function, arguments, keywords
-        ):
-            return self._reduce(function, arguments, keywords)
-        if any(function is known for known in FUNCTIONS) and not keywords:
-            return call_library(self.program, function, list(arguments))
-        if is_jitted(function):
-            result = self._enter_jitted(function, arguments, keywords)
-            if function is expit and all(isinstance(x, Number) for x in (result, *arguments)):
-                return replace(result, log_odds=next(iter(arguments), None))
-            return result
-        if isinstance(function, FunctionType):
-            return self._enter(function, arguments, keywords, self._in_numba())
-        raise _why_not(function)
+        With `lazily` an array may come as a `Formula`, which the caller must use at once.
+        """
+        self.path.append(position_of(node))
+        try:
+            if not (translate := getattr(self, f"_{type(node).__name__.lower()}", None)):
+                raise Untranslatable(f"`{ast.unparse(node):.60}` cannot be compiled")
+            value = translate(node)
+            must_store = isinstance(value, Formula) and not (lazily or self.program.is_trusted)
+            return self.arrays.stored(value) if must_store else value
+        except Untranslatable as problem:
+            self.note(problem)
+            return FAILED
+        finally:
+            self.path.pop()
 
-    def _reduce(self, function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
-        if function in (min, max):
-            values = arguments[0] if len(arguments) == 1 else tuple(arguments)
-            key, default = keywords.pop("key", None), keywords.pop("default", ANYTHING)
-            sign = 1 if function is min else -1
-            arguments = values, key, sign, default, default is not ANYTHING, ANYTHING
-        result = self.call(REDUCTIONS[function], *arguments, **keywords)
-        if function is sum and from_numpy(result) and sys.version_info >= (3, 12):
-            raise Untranslatable("Python adds NumPy's floats in another way; use a loop")
-        return result
-
-    def _enter(self, function: Any, arguments: Any, keywords: Any, jitted: bool) -> Any:
-        """Translate the body of a Python function in place of its call."""
-        if len(self.frames) > _DEEPEST:
-            raise Untranslatable(f"{function.__name__} calls itself")
-        self.objects.read(function, "__code__")  # which a notebook's autoreload replaces
-        definition, names = definition_of(function), _bind(function, arguments, keywords)
-        for name, default in inspect.signature(function, follow_wrapped=False).parameters.items():
-            if name not in names:
-                value = () if default.kind is default.VAR_POSITIONAL else default.default
-                names[name] = self.objects.usable(value, f"the default of {name}")
-        program, place = self.program, self.program.place
-        program.add(f"# {function.__qualname__.rpartition('<locals>.')[2]}")
-        self.frames.append(Frame(function, names, jitted))
-        program.guards.append(True)
-        result = self.run_body(definition)
-        program.guards.pop()
-        self.frames.pop()
-        program.place = place
-        return result
-
-    def _enter_jitted(self, dispatcher: Any, arguments: Any, keywords: Any) -> Any:
-        """A function marked @njit is translated from its source, like any other."""
-        options = {name for name, value in dispatcher.targetoptions.items() if value}
-        has_signature = not getattr(dispatcher, "_can_compile", False)
-        if options - _HARMLESS_OPTIONS or has_signature or dispatcher.locals:
-            raise Untranslatable(f"{dispatcher.__name__} has options or types; use a plain @njit")
-        with self.program.errors(dispatcher.targetoptions.get("error_model") != "numpy", False):
-            return self._enter(dispatcher.py_func, arguments, keywords, jitted=True)
-
-    def _in_numba(self) -> bool:
-        return bool(self.frames) and self.frames[-1].jitted
-
-    def _super(self, after: Any = None, agent: Any = None) -> Namespace:
-        if after is None:
-            frame = self.frames[-1]
-            after = self._outer_name("__class__")
-            agent = frame.names[frame.function.__code__.co_varnames[0]]
-        if not isinstance(agent, Agent):
-            raise Untranslatable("super() is used outside an agent's method")
-        return Namespace(lambda name: self.objects.of_agent(agent, name, after))
+    def _operand(self, node: ast.expr) -> Value:
+        return self.evaluate(node, lazily=True)
 
     # One method for each kind of node.
 
-    def _call(self, node: ast.Call) -> Any:
-        function, nodes, first = self.evaluate(node.func), node.args, []
-        if any(function is known for known in REDUCTIONS) and nodes:
-            # The function consumes the comprehension at once, so no list has to be built.
-            is_listed = isinstance(nodes[0], ast.ListComp) and function not in (any, all)
-            others = [*nodes[1:], *(keyword.value for keyword in node.keywords)]
-            calls = (isinstance(part, ast.Call) for other in others for part in ast.walk(other))
-            if is_listed and (any(calls) or any(k.arg == "key" for k in node.keywords)):
-                raise Untranslatable(  # their effects would come before those of later entries
-                    "a whole list is built before more code runs; put ( ) in place of its [ ]"
-                )
-            if is_listed or isinstance(nodes[0], ast.GeneratorExp):
-                first, nodes = [self._comprehension(nodes[0])], nodes[1:]
-        arguments = first + self._items(nodes)
+    def _call(self, node: ast.Call) -> Value:
+        function = self._operand(node.func)
         if any(keyword.arg is None for keyword in node.keywords):
             raise Untranslatable("a call has **keywords")
-        self._takes_lambda = function is min or function is max
-        keywords = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}
-        self._takes_lambda = False
+        first, *others = node.args or [None]
+        is_reduced = any(function is known for known in _REDUCING) and not (others or node.keywords)
+        if isinstance(first, ast.ListComp) and is_reduced:
+            return self.call(function, self._generatorexp(first))
+        callee = function.function if isinstance(function, Method) else function
+        is_of_numpy = any(callee is known for known in self.arrays.functions)
+        arguments = self._items(node.args, lazily=is_of_numpy or callee is abs)
+        keywords = {
+            str(keyword.arg): self._key(keyword.value)
+            if isinstance(keyword.value, ast.Lambda)
+            and (is_trusted(callee) or callee in (min, max, sorted))
+            else self.evaluate(keyword.value)
+            for keyword in node.keywords
+        }
         return self.call(function, *arguments, **keywords)
 
-    def _comprehension(self, node: Any) -> Comprehension:
-        (loop, *more), frame = node.generators, self.frames[-1]
-        if more:
-            raise Untranslatable("a comprehension has several `for`s; write them as loops")
-
-        def item(value: Any) -> tuple[Condition, Any]:
-            with self._inside(frame, {}):
-                self.store(loop.target, value)
-                kept = self.test(ast.BoolOp(ast.And(), [ast.Constant(True), *loop.ifs]))
-                return kept, self._under(kept, lambda: self.evaluate(node.elt))
-
-        return Comprehension(self.iterable(loop.iter), item)
-
-    def _lambda(self, node: ast.Lambda) -> Primitive:
-        """Translate a lambda. It may only be the key of `min` or `max`, which call it at once."""
+    def _key(self, node: ast.Lambda) -> Primitive:
+        """Translate a lambda that is the `key` of a function which calls it at once."""
         frame, names = self.frames[-1], [argument.arg for argument in node.args.args]
-        if not self._takes_lambda or len(names) != 1:
-            raise Untranslatable("a lambda is not the key of min or max")
+        if len(names) != 1:
+            raise Untranslatable("a key takes one argument")
 
-        def call(value: Any, /) -> Any:
-            with self._inside(frame, {names[0]: value}):
+        def call(value: Value, /) -> Value:
+            with self.inside(_scope(frame, {names[0]: value})):
                 return self.evaluate(node.body)
 
         return Primitive(call)
 
-    @contextmanager
-    def _inside(self, frame: Frame, names: dict[str, Any]) -> Iterator[None]:
-        """Enter the scope of a lambda or comprehension, which can read the function's variables."""
-        self.frames.append(Frame(frame.function, frame.names | names, frame.jitted))
-        try:
-            yield
-        finally:
-            self.frames.pop()
+    def _generatorexp(self, node: ast.GeneratorExp | ast.ListComp) -> Comprehension:
+        frame, outermost = self.frames[-1], self.iterable(node.generators[0].iter)
+        for part in ast.walk(node):  # `:=` sets a variable of the function, and not of the scope
+            if isinstance(part, ast.NamedExpr):
+                frame.names[part.target.id] = Unusable(
+                    "a variable is set in a comprehension, and used after it"
+                )
 
-    def iterable(self, node: ast.expr) -> Any:
+        def run(
+            each: Callable[[Value], None], level: int = 0, names: dict[str, Value] | None = None
+        ) -> None:
+            scope = _scope(frame, names or {})
+            with self.inside(scope):
+                is_last = level == len(node.generators)
+                clause = node.elt if is_last else node.generators[level].iter
+                values = (
+                    self.evaluate(clause)
+                    if is_last
+                    else self.iterable(clause)
+                    if level
+                    else outermost
+                )
+            if is_last:
+                each(values)
+                return
+
+            def one(value: Value) -> None:
+                inner, loop = _scope(frame, names or {}), node.generators[level]
+                with self.inside(inner):
+                    self.store(loop.target, value)
+                    kept = self.test(ast.BoolOp(ast.And(), [ast.Constant(True), *loop.ifs]))
+                own = {n: v for n, v in inner.names.items() if v is not frame.names.get(n, MISSING)}
+                self.go_on_only_if(kept, partial(run, each, level + 1, (names or {}) | own))
+
+            self.loop_over(values, one)
+
+        has_length = not isinstance(outermost, Comprehension | Unusable)
+        length = self.program.series(outermost).length if has_length else 0
+        return Comprehension(run, length, len(node.generators) > 1)
+
+    def _listcomp(self, node: ast.ListComp) -> List:
+        return self.sequences.collect(self._generatorexp(node))
+
+    def _list(self, node: ast.List) -> List:
+        is_starred = [isinstance(part, ast.Starred) for part in node.elts]
+        if not any(is_starred):
+            return self.sequences.literal(self._items(node.elts))
+        items = self.sequences.literal([])
+        for part in node.elts:
+            values = (
+                self.evaluate(part.value)
+                if isinstance(part, ast.Starred)
+                else (self.evaluate(part),)
+            )
+            self.call(fill_new, items, values)
+        return items
+
+    def iterable(self, node: ast.expr) -> Value:
         """Evaluate what is looped over or searched. A list that is written out becomes a tuple."""
-        return tuple(self._items(node.elts)) if isinstance(node, ast.List) else self.evaluate(node)
+        if isinstance(node, ast.List) and not any(isinstance(e, ast.Starred) for e in node.elts):
+            return tuple(self._items(node.elts))
+        values = self.evaluate(node)
+        is_ready = isinstance(values, tuple | Comprehension | Unusable | str)
+        return (
+            tuple(values)
+            if isinstance(values, EnumType)
+            else values
+            if is_ready
+            else self.program.series(values)
+        )
 
     def test(self, node: ast.expr) -> Condition:
         """Evaluate a condition. Only its truth matters, so its parts may differ in type."""
@@ -252,7 +183,11 @@ class Expressions:
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             return program.negate(self.test(node.operand))
         if not isinstance(node, ast.BoolOp):
-            return program.truth(self.evaluate(node))
+            try:
+                return program.truth(self.evaluate(node))
+            except Untranslatable as problem:
+                self.note(problem)
+                return program.variable(bool)
         is_and, holds = isinstance(node.op, ast.And), self.test(node.values[0])
         for part in node.values[1:]:
             if (goes_on := holds if is_and else program.negate(holds)) is not False:
@@ -260,151 +195,161 @@ class Expressions:
                 holds = program.both(holds, second) if is_and else program.either(holds, second)
         return holds
 
-    def _constant(self, node: ast.Constant) -> Any:
+    def _constant(self, node: ast.Constant) -> Value:
         return self.objects.usable(node.value, repr(node.value))
 
-    def _name(self, node: ast.Name) -> Any:
+    def _name(self, node: ast.Name) -> Value:
         frame, code = self.frames[-1], self.frames[-1].function.__code__
-        if node.id in frame.names or node.id in (*code.co_varnames, *code.co_cellvars):
-            return frame.names.get(node.id, Unusable(f"{node.id} is used before it is set"))
-        return self._outer_name(node.id)
+        if not (node.id in frame.names or node.id in (*code.co_varnames, *code.co_cellvars)):
+            return self._outer_name(node.id)
+        value, unset = frame.names.get(node.id, UNSET), f"{node.id} is used before it is set"
+        if isinstance(value, Maybe) and value.empty is UNSET:
+            self.program.fail_if(self.program.negate(value.present), UnboundLocalError, unset)
+            return value.value
+        return Unusable(unset) if value is UNSET else value
 
-    def _outer_name(self, name: str) -> Any:
-        function, jitted = self.frames[-1].function, self._in_numba()
-        if name in (free := function.__code__.co_freevars) and function.__closure__:
-            cell = function.__closure__[free.index(name)]
-            value = self.objects.read(cell, "cell_contents", as_constant=jitted)
-        else:
-            value = self.objects.read(function.__globals__, name, as_constant=jitted)
-            value = getattr(builtins, name, MISSING) if value is MISSING else value
-        return self.objects.usable(value, name)
+    def _outer_name(self, name: str) -> Value:
+        function, objects = self.frames[-1].function, self.objects
+        if cell := closure_of(function).get(name):
+            return objects.outside(cell, "cell_contents", name, as_constant=self.in_numba)
+        if (
+            hasattr(builtins, name)
+            and objects.read(function.__globals__, name, as_constant=self.in_numba) is MISSING
+        ):
+            return getattr(builtins, name)
+        return objects.outside(function.__globals__, name, name, as_constant=self.in_numba)
 
-    def _attribute(self, node: ast.Attribute) -> Any:
-        return self.objects.get(self.evaluate(node.value), node.attr)
+    def _namedexpr(self, node: ast.NamedExpr) -> Value:
+        self.store(node.target, value := self.evaluate(node.value))
+        return value
 
-    def _tuple(self, node: ast.Tuple) -> tuple[Any, ...]:
+    def _attribute(self, node: ast.Attribute) -> Value:
+        return self.objects.get(self._operand(node.value), node.attr)
+
+    def _tuple(self, node: ast.Tuple) -> tuple[Value, ...]:
         return tuple(self._items(node.elts))
 
-    def _items(self, nodes: list[ast.expr]) -> list[Any]:
-        items: list[Any] = []
+    def _items(self, nodes: list[ast.expr], *, lazily: bool = False) -> list[Value]:
+        items: list[Value] = []
         for node in nodes:
             if not isinstance(node, ast.Starred):
-                items.append(self.evaluate(node))
+                items.append(self.evaluate(node, lazily=lazily))
             elif isinstance(values := self.evaluate(node.value), tuple):
                 items += values
             else:
-                raise refuse(values, "is unpacked")
+                raise refuse(values, "is unpacked with *, where only a tuple may be")
         return items
 
-    def _subscript(self, node: ast.Subscript) -> Any:
-        program, values = self.program, self.evaluate(node.value)
-        if not isinstance(values, tuple | Series):
-            raise refuse(values, "is indexed, and only a tuple or her neighbours may be")
-        position = self.evaluate(node.slice)
-        if kind_of(position) not in (int, bool):
-            raise refuse(position, "is used as an index")
-        size = self.call(len, values)
-        if is_constant((position, size)) and isinstance(values, tuple) and -size <= position < size:
-            return values[position]
-        code, length = program.code(position, int), program.code(size)
-        outside = program.new(f"({code} < -{length}) | ({code} >= {length})", bool)
-        program.fail_if(outside, IndexError, "index out of range")
-        position = program.new(f"{code} % max({length}, 1)", int)
-        if isinstance(values, tuple):
-            return program.pick(values, position)
-        return values.item(program.binary(ast.Add, values.start, position))
-
-    def _binop(self, node: ast.BinOp) -> Any:
-        a, b = self.evaluate(node.left), self.evaluate(node.right)
-        if isinstance(node.op, ast.Pow) and self._in_numba() and isinstance(a, Number):
-            if not (isinstance(node.right, ast.Constant) and a.kind is float):
-                raise Untranslatable("in a function marked @njit, a power must be written out")
-            return self.program.new(f"{a.code} ** {self.program.code(b)}", float)
-        return self.program.binary(type(node.op), a, b)
-
-    def _unaryop(self, node: ast.UnaryOp) -> Any:
-        if isinstance(node.op, ast.Not):
-            return self.test(node)
-        return self.program.unary(type(node.op), self.evaluate(node.operand))
-
-    def _ifexp(self, node: ast.IfExp) -> Any:
-        test = self.test(node.test)
-        return self._choose(
-            test, lambda: self.evaluate(node.body), lambda: self.evaluate(node.orelse)
+    def _slice(self, node: ast.Slice) -> slice:
+        return slice(
+            *(part and self.evaluate(part) for part in (node.lower, node.upper, node.step))
         )
 
-    def _boolop(self, node: ast.BoolOp) -> Any:
+    def _subscript(self, node: ast.Subscript) -> Value:
+        return self.get_item(self.evaluate(node.value), self._operand(node.slice))
+
+    def get_item(self, values: Value, index: Value) -> Value:
+        values = self.program.present(values)
+        if (
+            is_constant((values, index))
+            and (item := fold(operator.getitem, values, index)) is not None
+        ):
+            return item
+        return (self.arrays if is_array(values) else self.sequences).get(values, index)
+
+    def _binop(self, node: ast.BinOp) -> Value:
+        a, b = self._operand(node.left), self._operand(node.right)
+        if isinstance(node.op, ast.Pow) and self.in_numba and isinstance(a, Number):
+            if not (isinstance(node.right, ast.Constant) and a.kind is float):
+                raise Untranslatable("in a function marked @njit, a power must be written out")
+            return self.program.compute("{} ** {}", float, a, self.program.number(b))
+        return self.operate(type(node.op), a, b)
+
+    def operate(self, operation: type, a: Value, b: Value) -> Value:
+        """Translate an operator with two operands of any type."""
+        a, b = self.program.present(a), self.program.present(b)
+        if is_array(a) or is_array(b):
+            return self.arrays.operate(operation, a, b)
+        if any(is_list(value) or isinstance(value, tuple) for value in (a, b)):
+            return self.sequences.operate(operation, a, b)
+        return self.program.binary(operation, a, b)
+
+    def _unaryop(self, node: ast.UnaryOp) -> Value:
+        if isinstance(node.op, ast.Not):
+            return self.test(node)
+        if is_array(value := self._operand(node.operand)):
+            return self.arrays.map(lambda program, x: program.unary(type(node.op), x), value)
+        return self.program.unary(type(node.op), value)
+
+    def _ifexp(self, node: ast.IfExp) -> Value:
+        test, program = self.test(node.test), self.program
+        if isinstance(test, bool):
+            return self.evaluate(node.body if test else node.orelse)
+        if_true = self._under(test, lambda: self.evaluate(node.body))
+        if_false = self._under(program.negate(test), lambda: self.evaluate(node.orelse))
+        return program.select(test, if_true, if_false)
+
+    def _boolop(self, node: ast.BoolOp) -> Value:
         first, rest = self.evaluate(node.values[0]), node.values[1:]
         others = rest[0] if len(rest) == 1 else ast.BoolOp(node.op, rest)
         return self._short_circuit(
             first, isinstance(node.op, ast.And), lambda: self.evaluate(others)
         )
 
-    def _compare(self, node: ast.Compare) -> Any:
-        def chain(left: Any, position: int) -> Any:
+    def _compare(self, node: ast.Compare) -> Value:
+        def chain(left: Value, position: int) -> Value:
             operation, operand = type(node.ops[position]), node.comparators[position]
-            searches = operation in (ast.In, ast.NotIn)
-            operand = (
-                ast.List(operand.elts) if searches and isinstance(operand, ast.Set) else operand
-            )
-            right = self.iterable(operand) if searches else self.evaluate(operand)
-            if searches and isinstance(right, Series):
-                found = self.call(contains, right, left)
-                result = found if operation is ast.In else self.program.negate(found)
+            if operation in (ast.In, ast.NotIn):
+                right = self.iterable(
+                    ast.List(operand.elts) if isinstance(operand, ast.Set) else operand
+                )
+                found = self.sequences.contains(right, self.kept(left))
+                result = (
+                    found if operation is ast.In or found is FAILED else self.program.negate(found)
+                )
             else:
-                result = self.program.compare(operation, left, right)
+                result = self._compare_two(operation, left, right := self._operand(operand))
             if position + 1 == len(node.ops):
                 return result
             return self._short_circuit(result, True, lambda: chain(right, position + 1))
 
-        return chain(self.evaluate(node.left), 0)
+        return chain(self._operand(node.left), 0)
 
-    def _short_circuit(self, first: Any, is_and: bool, second: Callable[[], Any]) -> Any:
+    def _compare_two(self, operation: type, a: Value, b: Value) -> Value:
+        if operation not in (ast.Is, ast.IsNot):
+            if is_array(a) or is_array(b):
+                return self.arrays.operate(operation, a, b)
+            if is_list(a) and is_list(b):
+                return self.sequences.operate(operation, a, b)
+        return self.program.compare(operation, a, b)
+
+    def _short_circuit(self, first: Value, is_and: bool, second: Callable[[], Value]) -> Value:
         """`first and second()`, or `first or second()`."""
         program, holds = self.program, self.program.truth(first)
         goes_on = holds if is_and else program.negate(holds)
         if goes_on is False:
             return first
-        value = self._under(goes_on, second)
-        return program.select(goes_on, value, first)
+        if not is_and and isinstance(first, Maybe):  # it is not None where it is the result
+            first = first.value
+        return program.select(goes_on, self._under(goes_on, second), first)
 
-    def _choose(self, test: Condition, if_true: Callable[[], Any], other: Callable[[], Any]) -> Any:
-        if isinstance(test, bool):
-            return if_true() if test else other()
-        sides = self._under(test, if_true), self._under(self.program.negate(test), other)
-        return self.program.select(test, *sides)
-
-    def _under(self, condition: Condition, translate: Callable[[], Any]) -> Any:
+    def _under(self, condition: Condition, translate: Callable[[], Value]) -> Value:
         """Translate something that Python reaches only if a condition holds."""
-        self.program.guards.append(condition)
-        value = translate()
-        self.program.guards.pop()
+        frame = self.frames[-1]
+        before = dict(frame.names)
+        with self.program.only_if(condition):
+            value = translate()
+        for name, new in frame.names.items():  # which `:=` may have set
+            frame.names[name] = self.program.select(condition, new, before.get(name, UNSET))
         return value
 
 
-def _needs_loop(function: Any, arguments: Any, keywords: Any) -> bool:
-    """False for the calls that `library` knows, such as `min(a, b)` and `len(self.neighbours)`."""
-    first = arguments[0] if arguments else None
-    if function is len:
-        return isinstance(first, Comprehension)
-    return function not in (min, max) or bool(keywords) or isinstance(first, Comprehension | Series)
+def position_of(node: ast.AST) -> tuple[object, ...]:
+    return type(node), *(
+        getattr(node, name, 0) for name in ("lineno", "col_offset", "end_col_offset")
+    )
 
 
-def _bind(function: Any, arguments: Any, keywords: Any) -> dict[str, Any]:
-    try:
-        signature = inspect.signature(function, follow_wrapped=False)
-        return dict(signature.bind(*arguments, **keywords).arguments)
-    except TypeError as error:
-        raise Untranslatable(f"a call does not fit its function: {error}") from None
-
-
-def _why_not(function: Any) -> Untranslatable:
-    """Explain why a function cannot be compiled, and what to use instead."""
-    name = getattr(function, "__name__", type(function).__name__)
-    if isinstance(getattr(function, "__self__", None), np.random.RandomState | random.Random):
-        problem = Untranslatable(f"{name} draws from a global generator; use self.rng")
-        problem.draws_globally = True
-        return problem
-    if isinstance(function, np.ufunc) and getattr(math, name, None) in FUNCTIONS:
-        return Untranslatable(f"np.{name} may round otherwise than compiled code; use math.{name}")
-    return Untranslatable(f"{name} cannot be compiled")
+def _scope(frame: Frame, names: dict[str, Value]) -> Frame:
+    """The scope of a lambda or comprehension, which can read the function's variables."""
+    return Frame(frame.function, frame.names | names, frame.place, frame.jitted)

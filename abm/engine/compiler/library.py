@@ -1,199 +1,167 @@
-"""The functions of Python, `math` and NumPy that a compiled agent may call.
-
-Only those are here whose compiled form gives the very bits that Python gives. `np.exp` and `np.log`
-do not, since NumPy has its own routines for them, but `math.exp` and `math.log` do.
-"""
+"""The functions of Python, `math` and NumPy on single numbers that a compiled agent may call."""
 
 import ast
 import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from abm.engine.compiler.arithmetic import Arithmetic, fold
-from abm.engine.compiler.values import (
-    Namespace,
-    Number,
-    Primitive,
-    Series,
-    Untranslatable,
-    is_constant,
-    kind_of,
-    refuse,
-    widest,
-)
+from abm.engine.compiler.choices import Choices
+from abm.engine.compiler.operations import ABSOLUTE, COPY, Cost, Instruction
+from abm.engine.compiler.program import like
+from abm.engine.compiler.values import Number, Operand, Value, kind_of, widest
 from abm.support.exponential import exp_of_negative
 
+Translate = Callable[..., Value]
+"""It takes the program, and then the arguments of the call."""
 
-def _math_call(name: str, error: type[Exception], program: Arithmetic, x: Any, /) -> Any:
+
+def _math_call(name: str, error: type[Exception], program: Choices, x: Value, /) -> Number:
     """Translate a function of `math` that raises `error` when its result is infinite."""
-    x = program.number(x)
-    call = f"math.{name}({program.code(x, float)})"
+    x = program.cast(program.number(x), float)
     # A square root is one instruction. The others are calls, worth skipping where they are unused.
-    result = program.new(call if name == "sqrt" else program.guarded(call, "0.0"), float)
+    cost = Cost.SLOW if name == "sqrt" else Cost.GUARDED
+    result = program.compute(Instruction(f"math.{name}({{}})", cost), float, x)
     if program.maths_raises:
         program.check_finite(result, x, error=error)
     return result
 
 
-def _plain_call(name: str, kind: type, program: Arithmetic, x: Any, /) -> Number:
-    """A function of one float that never raises."""
-    return program.new(f"{name}({program.code(program.number(x), float)})", kind)
+def _of_floats(instruction: Instruction, kind: type, program: Choices, *values: Value) -> Number:
+    """Translate a function of floats that never raises."""
+    if len(values) != instruction.template.count("{}"):
+        raise TypeError
+    return program.compute(
+        instruction, kind, *(program.cast(program.number(x), float) for x in values)
+    )
 
 
-def _to_whole(rounding: str, program: Arithmetic, x: Any, /) -> Any:
-    """Translate `int`, `round`, `floor` or `ceil`, given NumPy's name for the rounding."""
+def _rounded(rounding: str, program: Choices, x: Value, /) -> Operand:
+    """Round a float to a whole float, given NumPy's name for the rounding."""
     x = program.number(x)
-    if kind_of(x) is not float:
-        return program.new(program.code(x, int), int)
-    rounded = program.new(f"np.{rounding}({program.code(x)})", float)
-    fitting = program.select(program.check_whole(rounded), rounded, 0.0)
-    return program.new(program.code(fitting, int), int)
+    return program.compute(f"np.{rounding}({{}})", float, x) if kind_of(x) is float else x
 
 
-def _absolute(program: Arithmetic, x: Any, /) -> Number:
+def _to_whole(rounding: str, program: Choices, x: Value, /) -> Number:
+    """Translate `int`, `round`, `floor` or `ceil`."""
+    if program.is_trusted and rounding == "trunc":
+        return program.compute("np.int64({})", int, program.number(x))
+    if kind_of(x := _rounded(rounding, program, x)) is float:
+        x = program.select(program.check_whole(x), x, 0.0)
+    return program.compute("np.int64({})", int, x)
+
+
+def _absolute(program: Choices, x: Value, /) -> Number:
     kind = widest(kind_of(x := program.number(x)), int)
-    return program.new(f"abs({program.code(x, kind)})", kind, x)
+    return like(program.compute(ABSOLUTE, kind, program.cast(x, kind)), x)
 
 
-def _extreme(beats: type, program: Arithmetic, *values: Any) -> Any:
-    """`min` or `max`, which keep the first among equals."""
-    best, *others = _items(values[0]) if len(values) == 1 else values
-    for value in others:
-        best = program.select(program.truth(program.compare(beats, value, best)), value, best)
-    return best
+def _to_bool(program: Choices, x: Value, /) -> Value:
+    holds = program.truth(x)
+    return holds if isinstance(holds, bool) else replace(holds, from_numpy=False, is_mixed=False)
 
 
-def _items(values: Any) -> tuple[Any, ...]:
-    if not (isinstance(values, tuple) and values):
-        raise refuse(values, "is used as a sequence; use a tuple or a loop")
-    return values
-
-
-def _length(program: Arithmetic, values: Any, /) -> Any:
-    if isinstance(values, Series) and values.step == 1:
-        return _extreme(ast.Gt, program, program.binary(ast.Sub, values.stop, values.start), 0)
-    return len(_items(values))
-
-
-def _range(program: Arithmetic, *bounds: Any) -> Series:
-    start, stop, step = (0, *bounds, 1) if len(bounds) == 1 else (*bounds, 1)[:3]
-    if not (kind_of(start) is kind_of(stop) is type(step) is int and step):
-        raise Untranslatable("a range needs whole numbers, and a step that is written out")
-    return Series(start, stop, step)
-
-
-def _numpy_float(code: str, program: Arithmetic, *values: Any) -> Number:
-    """One of NumPy's functions of scalars. `code` has `{}` for each argument."""
-    values = tuple(map(program.number, values))
-    if len(values) != code.count("{}") or (
-        float not in map(kind_of, values) and "sqrt" not in code
-    ):
-        raise Untranslatable(f"{code.partition('(')[0]} is called with other than its usual floats")
-    result = program.new(code.format(*(program.code(value, float) for value in values)), float)
-    return replace(result, from_numpy=True, is_mixed=False)
+def _logarithm(program: Choices, x: Value, base: Value = None, /) -> Value:
+    natural = partial(_math_call, "log", ValueError, program)
+    return natural(x) if base is None else program.binary(ast.Div, natural(x), natural(base))
 
 
 _OVERFLOWING = ("exp", "expm1", "sinh", "cosh")
-_OTHER_MATH = ("sqrt", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "atan", "tanh", "erf")
+_OTHER_MATH = (
+    *("sqrt", "log", "log2", "log10", "log1p", "sin", "cos", "tan"),
+    *("asin", "acos", "atan", "tanh", "atanh", "erf", "erfc"),
+)
+_TESTS = ("isnan", "isinf", "isfinite")
 
-FUNCTIONS: dict[Any, Callable[..., Any]] = {
+FUNCTIONS: dict[object, Translate] = {
     **{getattr(math, name): partial(_math_call, name, OverflowError) for name in _OVERFLOWING},
     **{getattr(math, name): partial(_math_call, name, ValueError) for name in _OTHER_MATH},
-    **{
-        test: partial(_plain_call, f"math.{test.__name__}", bool)
-        for test in (math.isnan, math.isinf, math.isfinite)
-    },
-    math.fabs: partial(_plain_call, "abs", float),
+    **{getattr(math, n): partial(_of_floats, Instruction(f"math.{n}({{}})"), bool) for n in _TESTS},
+    math.log: _logarithm,
+    math.fabs: partial(_of_floats, ABSOLUTE, float),
+    math.copysign: partial(_of_floats, Instruction("math.copysign({}, {})"), float),
+    math.atan2: partial(_of_floats, Instruction("math.atan2({}, {})", Cost.GUARDED), float),
     math.floor: partial(_to_whole, "floor"),
     math.ceil: partial(_to_whole, "ceil"),
+    math.trunc: partial(_to_whole, "trunc"),
     math.pow: lambda program, x, y, /: program.binary(ast.Pow, FUNCTIONS[float](program, x), y),
     pow: lambda program, x, y, /: program.binary(ast.Pow, x, y),
     int: partial(_to_whole, "trunc"),
     round: partial(_to_whole, "rint"),
-    float: partial(_plain_call, "", float),
-    bool: lambda program, x, /: program.select(program.truth(x), True, False),
+    float: partial(_of_floats, COPY, float),
+    bool: _to_bool,
     abs: _absolute,
-    min: partial(_extreme, ast.Lt),
-    max: partial(_extreme, ast.Gt),
-    len: _length,
-    range: _range,
-    np.abs: partial(_numpy_float, "np.abs({})"),
-    np.sqrt: partial(_numpy_float, "np.sqrt({})"),
-    np.sign: partial(_numpy_float, "np.sign({})"),
-    np.minimum: partial(_numpy_float, "np.minimum({}, {})"),
-    np.maximum: partial(_numpy_float, "np.maximum({}, {})"),
-    np.clip: partial(_numpy_float, "np.minimum(np.maximum({}, {}), {})"),
-    exp_of_negative: partial(_plain_call, "exp_of_negative", float),
+    exp_of_negative: partial(_of_floats, Instruction("exp_of_negative({})", Cost.SLOW), float),
 }
-"""How to translate a call of each function. Each takes the program and then the arguments."""
+"""How to translate a call of each function."""
 
 
-def call_library(program: Arithmetic, function: Any, arguments: list[Any]) -> Any:
-    """Translate a call of one of `FUNCTIONS`. With constant arguments, just make the call."""
-    if is_constant(tuple(arguments)) and (result := fold(function, *arguments)) is not None:
-        return result
-    try:
-        return FUNCTIONS[function](program, *arguments)
-    except TypeError:
-        raise Untranslatable(f"{function.__name__} is called with other arguments") from None
+def _extreme(keeps_first: type, program: Choices, a: Value, b: Value, /) -> Value:
+    """NumPy's `minimum` or `maximum`, in which NaN wins."""
+    is_first = program.either(program.order(keeps_first, a, b), program.order(ast.NotEq, a, a))
+    return program.select(is_first, a, b)
 
 
-def generator(program: Arithmetic) -> Namespace:
-    """Return the stand-in for `model.rng`. numba draws the same numbers from it as NumPy does."""
-
-    def draw(method: str, *arguments: Any, kind: type = float) -> Number:
-        codes = [program.code(program.number(value), kind) for value in arguments]
-        return program.draw(f"rng.{method}({', '.join(codes)})", kind)
-
-    def scaled(method: str, loc: Any = 0.0, scale: Any = 1.0) -> Any:
-        """NumPy's own formula, so that the draw itself has no arguments."""
-        program.fail_if(program.truth(program.compare(ast.Lt, scale, 0)), ValueError, "scale < 0")
-        standard = draw(method, 0.0, 1.0) if method == "logistic" else draw(method)
-        value = program.binary(ast.Add, loc, program.binary(ast.Mult, scale, standard))
-        return replace(value, from_numpy=False)
-
-    def integers(low: Any, high: Any = None) -> Number:
-        low, high = (0, low) if high is None else (low, high)
-        if not kind_of(low) is kind_of(high) is int:
-            raise Untranslatable("rng.integers needs whole numbers")
-        return replace(draw("integers", low, high, kind=int), from_numpy=True, is_mixed=False)
-
-    methods: dict[str, Callable[..., Any]] = {
-        "random": lambda: draw("random"),
-        "uniform": lambda low=0.0, high=1.0: scaled(
-            "random", low, program.binary(ast.Sub, high, low)
-        ),
-        "integers": integers,
-        "standard_normal": lambda: draw("standard_normal"),
-        "normal": partial(scaled, "standard_normal"),
-        "logistic": partial(scaled, "logistic"),
-        "exponential": lambda scale=1.0: scaled("standard_exponential", 0.0, scale),
-    }
-
-    return _methods_of("rng", methods)
+def _clip(program: Choices, x: Value, low: Value = None, high: Value = None, /) -> Value:
+    x = x if low is None else _extreme(ast.GtE, program, x, low)
+    return x if high is None else _extreme(ast.LtE, program, x, high)
 
 
-def python_generator(program: Arithmetic) -> Namespace:
-    """Return the stand-in for `model.random`. The loop draws from its NumPy twin."""
-
-    def draw() -> Number:
-        return program.draw("python_rng.random()", float)
-
-    def uniform(a: Any, b: Any) -> Any:
-        width = program.binary(ast.Sub, b, a)
-        return program.binary(ast.Add, a, program.binary(ast.Mult, width, draw()))
-
-    return _methods_of("random", {"random": draw, "uniform": uniform}, "; self.rng has more")
+def _sign(program: Choices, x: Value, /) -> Value:
+    of_the_rest = program.select(program.order(ast.Lt, x, 0), -1, _absolute(program, x))
+    return program.select(program.order(ast.Gt, x, 0), 1, of_the_rest)
 
 
-def _methods_of(owner: str, methods: dict[str, Callable[..., Any]], hint: str = "") -> Namespace:
-    def attribute(name: str) -> Primitive:
-        if name not in methods:
-            raise Untranslatable(f"{owner}.{name} is not among {', '.join(methods)}{hint}")
-        return Primitive(methods[name])
+def _round_as_numpy(program: Choices, x: Value, decimals: Value = 0, /) -> Value:
+    scale = program.binary(ast.Pow, 10.0, program.whole(decimals, "is a number of decimals"))
+    whole = _rounded("rint", program, program.binary(ast.Mult, x, scale))
+    return program.cast(program.binary(ast.Div, whole, scale), kind_of(x) or float)
 
-    return Namespace(attribute)
+
+def _power_of_items(program: Choices, x: Value, exponent: Value, /) -> Value:
+    """NumPy squares an array by a product."""
+    is_square = type(exponent) in (int, np.int64) and exponent == 2
+    return program.binary(ast.Mult, x, x) if is_square else program.binary(ast.Pow, x, exponent)
+
+
+def _operator(operation: type, program: Choices, a: Value, b: Value, /) -> Value:
+    return program.binary(operation, a, b)
+
+
+def _logical(operation: type, program: Choices, a: Value, b: Value, /) -> Value:
+    return program.binary(operation, program.truth(a), program.truth(b))
+
+
+_NUMPYS_NAMES = {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tanh")}
+
+ELEMENTWISE: dict[object, Translate] = {
+    **{
+        getattr(np, _NUMPYS_NAMES.get(name, name)): FUNCTIONS[getattr(math, name)]
+        for name in (*_OVERFLOWING, *_OTHER_MATH, *_TESTS)
+        if not name.startswith("erf")
+    },
+    **{getattr(np, name): partial(_rounded, name) for name in ("floor", "ceil", "rint", "trunc")},
+    np.log: partial(_math_call, "log", ValueError),
+    np.abs: _absolute,
+    np.fabs: FUNCTIONS[math.fabs],
+    np.sign: _sign,
+    np.minimum: partial(_extreme, ast.LtE),
+    np.maximum: partial(_extreme, ast.GtE),
+    np.clip: _clip,
+    np.round: _round_as_numpy,
+    np.add: partial(_operator, ast.Add),
+    np.subtract: partial(_operator, ast.Sub),
+    np.multiply: partial(_operator, ast.Mult),
+    np.divide: partial(_operator, ast.Div),
+    np.power: _power_of_items,
+    np.square: lambda program, x, /: program.binary(ast.Mult, x, x),
+    np.logical_and: partial(_logical, ast.BitAnd),
+    np.logical_or: partial(_logical, ast.BitOr),
+    np.logical_not: lambda program, x, /: program.negate(program.truth(x)),
+    np.where: lambda program, test, a, b, /: program.select(program.truth(test), a, b),
+    np.float64: FUNCTIONS[float],
+    np.int64: FUNCTIONS[int],
+}
+"""NumPy's functions that treat each item of an array alike, as they treat one number."""

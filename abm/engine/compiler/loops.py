@@ -1,25 +1,34 @@
-"""Writes the source of the loops that run a translation's lines for many turns.
+"""Writes the source of the loops that run a translation's operations for many turns.
 
-The four loops give exactly the same results, since they hold the same lines and none uses
+The four loops give exactly the same results, since they hold the same operations and none uses
 fast-math. They differ in where they keep the agents' numbers. Each returns -1, or the turn at which
-a check failed.
+a check failed or before which Python must make room.
 """
 
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from abm.engine.compiler import stages
-from abm.engine.compiler.program import AGENTS_NUMBER, CHECK, FEW_AGENTS
-from abm.engine.compiler.translation import Slot, Translation
-from abm.engine.compiler.values import Number
+from abm.engine.compiler.arithmetic import ONE
+from abm.engine.compiler.attributes import ADDRESSES
+from abm.engine.compiler.containers import HEAP
+from abm.engine.compiler.discoveries import words_before
+from abm.engine.compiler.operations import Block, Cost, Operation, Resource, Slot
+from abm.engine.compiler.primitives import FEW_AGENTS, NEIGHBOUR
+from abm.engine.compiler.printing import lines_of, text_of
+from abm.engine.compiler.translation import Translation
+from abm.engine.compiler.value_types import ArrayType, ListType
+from abm.engine.meetings.upcoming import LOOKAHEAD
+from abm.support.raw_memory import WORD
 
-LOOKAHEAD = 128
-"""How many turns ahead a loop fetches its agents. The lists of meetings are this much longer."""
+NEEDS_ROOM = -1
+"""The number of a check which says that the heap or the ties need more room."""
 _BATCH = 32
 LANES_IN_VECTOR = 8
 TABLE_WIDTH = 256
+_NOTE_FAILURE = "failed |= {condition} & {guard}"
 
 Spread = Literal["agents", "lanes", "both"]
 """What a number varies with, when several runs go side by side."""
@@ -33,6 +42,7 @@ def run({arguments}, start, stop):
         for k in range(np.uint64(begin), np.uint64(end)):
             if len(state) > {few}:
                 {prefetch}
+            {room}
             {turn}
             {load}
             {body}
@@ -126,6 +136,7 @@ def run(states, {arguments}, table, out):
                 {gather}
             for slot in range(size):
                 i = first + slot
+                {room}
                 {load}
                 {body}
                 out[k, i] = {result}
@@ -137,16 +148,24 @@ def run(states, {arguments}, table, out):
 
 def one_by_one(translation: Translation, arguments: Iterable[str]) -> str:
     """Write a loop that takes turns in order. A failed check is described in `failure`."""
-    inputs, failure = (
-        _inputs(translation),
-        "if {0} and opaque({1}): failure[0], failure[1] = {2}, {3}; return np.int64(k)",
-    )
+    inputs = _inputs(translation)
+    failure = "if {condition} and opaque({guard}): failure[0], failure[1] = {check}, {value}; return np.int64(k)"
     parts = _in_memory(translation, failure)
     if translation.situation.synchronous:
         inputs.append("offset = (clock[0] + start) % len(state) - start")  # within one round
         own = {name: f'state[i]["{name}"]' for name in translation.situation.states}
+        for name, _ in translation.situation.sizes:  # which a compiled turn then cannot change
+            parts["store"].append(f"next_{own[name]}[:] = {own.pop(name)}")
         parts["load"] += [f"old_{name} = {number}" for name, number in own.items()]
         parts["store"] += [f"next_{n}, {n} = {n}, old_{name}" for name, n in own.items()]
+        if any(isinstance(key, str) for key in translation.found.written):
+            size = _record_size(translation)
+            parts["store"].append(
+                f"swap_bytes(records + i * {size}, next_records + i * {size}, {size})"
+            )
+    tests = ["begin_turn(heap)"] * (Resource.HEAP in translation.resources)
+    tests += ["ties.needs_room(counts)"] * (Resource.WEIGHTS in translation.resources)
+    parts["room"] = [f"if {test}: failure[0] = {NEEDS_ROOM}; return np.int64(k)" for test in tests]
     return _fill(
         _ONE_BY_ONE,
         arguments=", ".join(arguments),
@@ -165,9 +184,7 @@ def in_batches(translation: Translation, arguments: Iterable[str]) -> str:
         return f"table[{translation.used.index(slot)}, {column}]"
 
     # The vector loop reads nothing but the table, or the compiler would give up on it.
-    turn_values = _turn_values(translation) | {
-        n: n for n in "ij" if translation.mentions(rf"(?<!<){n}")
-    }
+    turn_values = _turn_values(translation) | {n: n for n in "ij" if n in translation.variables}
     rows = {name: len(translation.used) + k for k, name in enumerate(turn_values)}
     kinds = {"i": "uint32", "j": "uint32", "round_now": "int64"}
     return _fill(
@@ -190,7 +207,7 @@ def in_batches(translation: Translation, arguments: Iterable[str]) -> str:
         **_in_stages(
             translation,
             cell,
-            "failed |= {0} & {1} & (slot < size)",
+            "failed |= {condition} & {guard} & (slot < size)",
             f"table[{len(translation.used) + len(rows)} + {{}}, slot]",
         ),
         scatter=[f"{_location(translation, s)} = {cell(s)}" for s in translation.written],
@@ -207,15 +224,15 @@ def in_lanes(
         where = {"agents": index, "lanes": "lane", "both": f"{index}, lane"}[spread[name]]
         return f"lanes_{name}[{where}]"
 
-    parts = _in_stages(translation, cell, "failed |= {0} & {1}", "saved[{}, lane]")
-    loads = parts.pop("load")
+    parts = _in_stages(translation, cell, _NOTE_FAILURE, "saved[{}, lane]")
+    loads = list(zip(translation.used, parts.pop("load"), strict=True))
     return _fill(
         _IN_LANES,
         arguments=", ".join(arguments),
         turn=_turn(translation),
         lanes=str(lanes),
-        load_once=[line for line in loads if not line.endswith("lane]")],
-        load=[line for line in loads if line.endswith("lane]")],
+        load_once=[line for slot, line in loads if spread[slot.name] == "agents"],
+        load=[line for slot, line in loads if spread[slot.name] != "agents"],
         inputs=_inputs(translation, ", lane"),
         **parts,
     )
@@ -223,7 +240,8 @@ def in_lanes(
 
 def for_each_agent(translation: Translation, arguments: Iterable[str]) -> str:
     """Write a loop that computes a function for each agent in each of several states."""
-    failure = "failed |= {0} & {1}"
+    # After a failed check, an address may be wrong.
+    failure = "if {condition} and {guard}: return k" if translation.resources else _NOTE_FAILURE
     parts = _in_memory(translation, failure)
     parts["gather"] = []
     if translation.touches_only_pair:
@@ -236,7 +254,8 @@ def for_each_agent(translation: Translation, arguments: Iterable[str]) -> str:
         width=str(TABLE_WIDTH),
         arguments=", ".join(arguments),
         inputs=_inputs(translation),
-        result=translation.result,
+        room=["begin_turn(heap)"] * (Resource.HEAP in translation.resources),
+        result=text_of(translation.result),
         **parts,
     )
 
@@ -247,8 +266,9 @@ def pays_to_batch(translation: Translation) -> bool:
     Copying agents into a batch is worth it if a turn has several divisions or roots, and nothing
     that keeps the compiler from using vector instructions.
     """
-    slow = len(stages.SLOW.findall(translation.text))
-    return slow >= 3 and not re.search(r" else | // | % ", translation.text)
+    costs = [instruction.cost for instruction in translation.instructions]
+    has_branch = any(isinstance(operation, Block) for operation in translation.operations)
+    return costs.count(Cost.SLOW) >= 3 and not (has_branch or Cost.SCALAR in costs)
 
 
 def _location(translation: Translation, slot: Slot) -> str:
@@ -263,16 +283,16 @@ def _in_variables(
     """Return the lines that load both agents' numbers into variables, work on them and store."""
     return {
         "load": [f"{'_'.join(slot)} = {cell(slot)}" for slot in translation.used],
-        "body": _body(translation.lines, "_".join, failure),
+        "body": _body(translation.operations, "_".join, failure),
         "store": [f"{cell(slot)} = {'_'.join(slot)}" for slot in translation.written],
     }
 
 
 def _in_stages(
     translation: Translation, cell: Callable[[Slot], str], failure: str, saved_at: str
-) -> dict[str, Any]:
+) -> dict[str, str | list[str]]:
     """Return the parts of `_in_variables`, with the body split as `stages.split` does it."""
-    first, second, saved = stages.split(translation.lines, saved_at)
+    first, second, saved = stages.split(translation.operations, saved_at)
     return _in_variables(translation, cell, failure) | {
         "first_stage": _body(first, "_".join, failure) or ["pass"],
         "body": _body(second, "_".join, failure),
@@ -288,24 +308,29 @@ def _in_memory(translation: Translation, failure: str) -> dict[str, list[str]]:
     """
     if translation.touches_only_pair:
         return _in_variables(translation, lambda slot: _location(translation, slot), failure)
-    body = _body(translation.lines, lambda slot: _location(translation, slot), failure)
+    body = _body(translation.operations, lambda slot: _location(translation, slot), failure)
     return {"load": [], "body": body, "store": []}
 
 
-def _body(lines: list[str], name: Callable[[Slot], str], failure: str) -> list[str]:
-    """Replace the placeholders for agents' numbers and for checks with this loop's own code."""
-    named = (AGENTS_NUMBER.sub(lambda m: name((m[1], m[2])), line) for line in lines)
-    return [CHECK.sub(lambda m: failure.format(*m.groups()), line) for line in named]
+def _body(operations: list[Operation], place: Callable[[Slot], str], failure: str) -> list[str]:
+    return list(lines_of(operations, place, failure))
 
 
 def _inputs(translation: Translation, lane: str = "") -> list[str]:
-    """Return the lines that unpack the array `numbers` into the variables that are used."""
-    inputs = [Number("one", float), *translation.lookups.inputs, *translation.arguments]
-    return [
+    """Return the lines that unpack the arrays `numbers` and `memory` into variables."""
+    lines = [
         f"{number.code} = np.{number.kind.__name__}64(numbers[{k}{lane}])"
-        for k, number in enumerate(inputs)
-        if translation.mentions(number.code)
+        for k, number in enumerate([ONE, *translation.lookups.inputs, *translation.arguments])
+        if number.code in translation.variables
     ]
+    if translation.uses_memory:
+        lines.append(f"{HEAP.code} = address_of(memory)")
+        lines += [f"{name} = memory[{position}]" for name, position in ADDRESSES.items()]
+    return lines
+
+
+def _record_size(translation: Translation) -> int:
+    return words_before(translation.found.own, None) * WORD
 
 
 def _turn_values(translation: Translation) -> dict[str, str]:
@@ -314,7 +339,7 @@ def _turn_values(translation: Translation) -> dict[str, str]:
     values = {f"noise_{name}": f'np.float64(noise[k]["{name}"])' for name in noise}
     values |= {name: f"draws[k, {position}]" for position, name in enumerate(translation.draws)}
     values["round_now"] = "(clock[0] + np.int64(k)) // clock[1]"
-    return {name: value for name, value in values.items() if translation.mentions(name)}
+    return {name: value for name, value in values.items() if name in translation.variables}
 
 
 def _turn(translation: Translation) -> list[str]:
@@ -328,19 +353,42 @@ def _turn(translation: Translation) -> list[str]:
 
 def _prefetch(translation: Translation) -> list[str]:
     """Return the lines that ask the processor to load a later turn's agents into its cache."""
-    wanted = {
-        (_location(translation, slot).partition("[")[0], "ij".index(slot[0])): None
-        for slot in translation.used
-        if slot[0] in ("i", "j")
-    }
-    later = f"k + np.uint64({LOOKAHEAD - LANES_IN_VECTOR})"
-    lines = [f"prefetch({array}, pairs[{row}, {later}])" for array, row in wanted]
-    if "pairs[" in translation.text:
-        offers = range(1, 1 + translation.situation.offers)
-        lines += [f"prefetch(state, pairs[{offer}, {later}])" for offer in offers]
-    if translation.uses_ties:
-        lines.append(f"prefetch(rows, pairs[0, {later}])")
-    return ["pass"] if translation.situation.synchronous else list(dict.fromkeys(lines)) or ["pass"]
+    if translation.situation.synchronous:
+        return ["pass"]
+    resources, own, size = translation.resources, translation.found.own, _record_size(translation)
+
+    def agent(row: int, stage: int = 0) -> str:
+        """An agent of a later turn. Each stage follows the addresses that the last one fetched."""
+        return f"pairs[{row}, k + np.uint64({(LOOKAHEAD - LANES_IN_VECTOR) >> stage})]"
+
+    lines = [
+        f"prefetch({f'column_{name}' if name in translation.columns else 'state'}, {agent('ij'.index(index))})"
+        for index, name in translation.used
+        if index in ("i", "j")
+    ]
+    offers = translation.situation.offers if Resource.OFFERS in resources else 0
+    if translation.used:
+        lines += [f"prefetch(state, {agent(1 + offer)})" for offer in range(offers)]
+    if Resource.TIES in resources:
+        lines.append(f"prefetch(rows, {agent(0)})")
+    for row in range(1 + max(offers, translation.uses_partner)):
+        if translation.situation.sizes:
+            lines.append(f"prefetch(state, {agent(row)})")
+        if own:
+            lines.append(f"prefetch_bytes(records + {agent(row)} * {size}, {size})")
+        for name in (name for name in own if isinstance(own[name], ArrayType | ListType)):
+            address = f"records + {agent(row, 1)} * {size} + {words_before(own, name) * WORD}"
+            lines.append(f"prefetch_bytes(load_int({address}), {5 * WORD})")
+    if NEIGHBOUR in translation.instructions:
+        lines.append(f'prefetch(pool, rows[{agent(0, 1)}]["start"])')
+        tables = [("records", size)] * bool(own)
+        tables += [("address_of(state)", "state.itemsize")] * (
+            not translation.touches_only_pair and bool(translation.used)
+        )  # type: ignore[list-item]
+        lines += [
+            f"ties.prefetch_neighbours(rows, pool, {agent(0, 2)}, {a}, {b})" for a, b in tables
+        ]
+    return list(dict.fromkeys(lines)) or ["pass"]
 
 
 def _fill(template: str, **parts: str | list[str]) -> str:

@@ -1,45 +1,42 @@
-"""The lines of arithmetic that one turn comes to.
-
-The lines have no `if`. Both sides of a branch are worked out, and `select` keeps the side that
-counts. A processor cannot predict a branch on chance, and without branches many turns can share one
-vector instruction. Whatever has an effect is therefore made to depend on the *guard*: the condition
-under which Python would have reached it.
-"""
+"""Collects the operations of a turn, and keeps track of the conditions under which they run."""
 
 import math
-import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
+
+from abm.engine.compiler.operations import (
+    AND,
+    SELECT,
+    Compute,
+    Fail,
+    If,
+    Instruction,
+    Operation,
+    Resource,
+    While,
+)
 from abm.engine.compiler.values import (
-    ANYTHING,
-    Agent,
     Condition,
-    GroupLabel,
     Number,
+    Operand,
     Place,
-    Untranslatable,
-    Unusable,
+    TooLarge,
+    Value,
+    Whole,
     always_from_numpy,
     from_numpy,
-    is_constant,
     kind_of,
     refuse,
     widest,
 )
 
-MAX_LINES = 3000
-FEW_AGENTS = 12_000
-"""Up to this many agents fit in the processor's cache, and prefetching would only cost time."""
-AGENTS_NUMBER = re.compile(r"<(\w+)\.(\w+)>")
-"""How a line names a number of an agent: `<i.q>`. Each kind of loop keeps these in its own way."""
-CHECK = re.compile(r"fail_if\((\w+), (\w+), (\d+), (.*)\)")
-"""How a line reports an error: a condition, the guard, the number of a `Check`, and a value."""
-_TEMPORARY = re.compile(r"\bt\d+\b")
+MAX_OPERATIONS = 100_000
+NUMPY_TYPES: dict[type, type] = {bool: np.bool_, int: np.int64, float: np.float64}
 
 
 class Check(NamedTuple):
@@ -51,85 +48,113 @@ class Check(NamedTuple):
 
 
 class Program:
-    """Collects the lines of a turn. Its methods accept constants as well as `Symbol`s."""
+    """The operations so far. Its methods accept constants as well as `Number`s."""
 
     def __init__(self) -> None:
-        self.lines: list[str] = []
+        self.operations: list[Operation] = []
+        """The body of the branch or loop that is being translated, or else the whole turn."""
         self.checks: list[Check] = []
-        self.doubts: dict[Place, str] = {}
+        self.suspicious_lines: dict[Place, str] = {}
         """Lines that run as in Python, but are very likely mistakes."""
         self.guards: list[Condition] = [True]
         """For each function that has been entered, the condition of its present line."""
         self.place = Place("", 0)
+        self.is_trusted = False
+        """Whether the present line is the compiler's own, whose indexes need no check."""
         self.depth = 0
         """How many loops the present line is in."""
+        self.memory_writes = 0
+        """How many operations so far may have changed an array that is already in use."""
         self._count = 0
 
-    def add(self, line: str) -> None:
-        """Append a line, indented for the loops that it is in."""
-        if len(self.lines) > MAX_LINES:
-            raise Untranslatable(f"a turn comes to more than {MAX_LINES:,} operations")
-        self.lines.append("    " * self.depth + line)
+    def add(self, operation: Operation) -> None:
+        self.operations.append(operation)
 
-    def new(self, code: str, kind: type, *operands: Any, prefix: str = "t") -> Number:
-        """Add a line that assigns an expression to a new variable, and return the variable.
-
-        A line with the default prefix is dropped later if its variable is never used.
-        """
+    def variable(self, kind: type) -> Number:
         self._count += 1
-        self.add(f"{prefix}{self._count} = {code}")
-        is_mixed = from_numpy(*operands) and not always_from_numpy(*operands)
-        return Number(f"{prefix}{self._count}", kind, from_numpy(*operands), is_mixed)
+        if self._count > MAX_OPERATIONS:
+            raise TooLarge("a turn comes to too many operations")
+        return Number(f"t{self._count}", kind)
 
-    def draw(self, code: str, kind: type) -> Number:
-        """Add a random draw that is made only if Python would make it. It is never dropped."""
-        return self.new(self.guarded(code, repr(kind())), kind, prefix="drawn")
+    def compute(self, instruction: Instruction | str, kind: type, *operands: Operand) -> Number:
+        """Add an operation that sets a new variable. A text is cheap arithmetic with no effect."""
+        instruction = Instruction(instruction) if isinstance(instruction, str) else instruction
+        self.add(Compute(target := self.variable(kind), instruction, operands))
+        return target
 
-    def guarded(self, code: str, otherwise: str) -> str:
-        """Return an expression that evaluates `code` only if the present guard holds."""
-        guard = self.guard
-        return code if guard is True else f"{code} if opaque({self.code(guard)}) else {otherwise}"
+    def do(self, instruction: Instruction, *operands: Operand) -> None:
+        """Add an operation that has an effect and no result."""
+        assert instruction.writes is not Resource.NOTHING
+        self.add(Compute(None, instruction, operands))
 
-    def code(self, value: Any, kind: type | None = None) -> str:
-        """A number as text for a line, converted to `kind` if that is given."""
+    def cast(self, value: Value, kind: type) -> Operand:
+        """Return a number as one of this kind."""
         if (own := kind_of(value)) is None:
             raise refuse(value, "is used as a number")
-        kind = kind or own
-        if isinstance(value, Number) and own is bool and kind is float:
-            return f"select({value.code}, 1.0, 0.0)"  # which is quicker than a conversion
-        if isinstance(value, Number):
-            return value.code if kind is own else f"np.{kind.__name__}64({value.code})"
-        if not math.isfinite(value):
-            return f"({value}".replace("inf", "math.inf").replace("nan", "math.nan") + ")"
-        text = repr(kind(value))
-        return f"({text})" if text.startswith("-") else text
+        if own is kind:
+            return value
+        if not isinstance(value, Number):
+            return (NUMPY_TYPES[kind] if from_numpy(value) else kind)(value)
+        if kind is bool:
+            return self.compute("{} != 0", bool, value)
+        if own is bool and kind is float:  # this is quicker than a conversion
+            return like(self.compute(SELECT, float, value, 1.0, 0.0), value)
+        return like(self.compute(f"np.{kind.__name__}64({{}})", kind, value), value)
+
+    def offset(self, start: Whole, position: Whole, step: Whole = 1) -> Whole:
+        """Compute `start + position * step` for addresses and positions, which need no check."""
+        if not (isinstance(position, Number) or isinstance(step, Number)):
+            if not isinstance(start, Number):
+                return start + position * step
+            return self.compute("{} + {}", int, start, position * step) if position else start
+        if step == 1:
+            return position if start == 0 else self.compute("{} + {}", int, start, position)
+        return self.compute("{} + {} * {}", int, start, position, step)
 
     def fail_if(
-        self, condition: Condition, error: type[Exception], message: str, value: Any = 0.0
+        self, condition: Condition, error: type[Exception], message: str, value: Value = 0.0
     ) -> None:
-        """Add a check that raises an error if a condition and the present guard both hold."""
-        if condition is not False and not exclusive(guard := self.guard, condition):
-            parts = (
-                self.code(condition),
-                self.code(guard),
-                len(self.checks),
-                self.code(value, float),
-            )
-            self.add(f"fail_if({', '.join(map(str, parts))})")
+        """Add a check that raises an error if a condition holds."""
+        if condition is not False and not any(exclusive(g, condition) for g in self.guards):
+            self.add(Fail(condition, len(self.checks), self.cast(value, float)))
             self.checks.append(Check(error, message, self.place))
+
+    # Branches and loops.
+
+    @contextmanager
+    def branch(self, condition: Condition) -> Iterator[None]:
+        """Put the operations of a `with` block inside an `if`."""
+        outer = self.operations
+        if condition is False:
+            self.operations = []
+        elif isinstance(condition, Number):
+            self.add(block := If(condition))
+            self.operations = block.body
+        try:
+            yield
+        finally:
+            self.operations = outer
+
+    @contextmanager
+    def only_if(self, condition: Condition) -> Iterator[None]:
+        """Do as `branch` does, for a part of a line that Python does not always reach."""
+        self.guards.append(condition)
+        try:
+            with self.branch(condition):
+                yield
+        finally:
+            self.guards.pop()
 
     @contextmanager
     def loop(self, running: Number) -> Iterator[None]:
-        """Put the lines of a `with` block inside `while running:`."""
-        self.add(f"while {running.code}:")
-        guards, self.guards = self.guards, [True]
-        self.depth += 1
-        yield
-        self.guards, self.depth = guards, self.depth - 1
-
-    def stop_if(self, condition: Condition) -> None:
-        """Add a `break`. It must come before any line of the loop's body that has an effect."""
-        self.add(f"if {self.code(condition)}: break")
+        """Put the operations of a `with` block inside `while running:`."""
+        self.add(block := While(running))
+        outer = self.operations, self.guards, self.depth
+        self.operations, self.guards, self.depth = block.body, [True], self.depth + 1
+        try:
+            yield
+        finally:
+            self.operations, self.guards, self.depth = outer
 
     # Conditions.
 
@@ -148,7 +173,7 @@ class Program:
             return False
         if (b.code, True) in _facts(a):
             return a
-        return replace(self.new(f"{a.code} & {b.code}", bool), implies=_facts(a) | _facts(b))
+        return replace(self.compute(AND, bool, a, b), implies=_facts(a) | _facts(b))
 
     def either(self, a: Condition, b: Condition) -> Condition:
         """Translate `a or b`."""
@@ -156,70 +181,43 @@ class Program:
             return a or b
         if isinstance(b, bool):
             return b or a
-        return replace(self.new(f"{a.code} | {b.code}", bool), implies=_facts(a) & _facts(b))
+        return replace(self.compute("{} | {}", bool, a, b), implies=_facts(a) & _facts(b))
 
     def negate(self, a: Condition) -> Condition:
         """Translate `not a`."""
-        if isinstance(a, bool):
+        if not isinstance(a, Number):
             return not a
         if a.opposite:
             return a.opposite
-        facts = frozenset({(a.code, False)})
-        return replace(
-            self.new(f"not {a.code}", bool), implies=facts, opposite=replace(a, from_numpy=False)
-        )
+        facts, opposite = frozenset({(a.code, False)}), replace(a, from_numpy=False, is_mixed=False)
+        return replace(self.compute("not {}", bool, a), implies=facts, opposite=opposite)
 
-    def select(self, condition: Condition, a: Any, b: Any) -> Any:
-        """`a if condition else b`, for values of any type."""
+    def select_number(self, condition: Condition, a: Operand, b: Operand) -> Operand:
+        """Translate `a if condition else b`."""
         if isinstance(condition, bool):
             return a if condition else b
-        if a is ANYTHING or b is ANYTHING:
-            return b if a is ANYTHING else a
-        if a is b or (is_constant(a) and is_constant(b) and repr(a) == repr(b)):
+        if a is b or (not isinstance(a, Number) and repr(a) == repr(b)):
             return a
         if a is True and b is False:
-            return replace(condition, from_numpy=False)
+            return replace(condition, from_numpy=False, is_mixed=False)
         if a is False and b is True:
             return self.negate(condition)
         if b is condition and kind_of(a) is bool and not from_numpy(a, b):  # `b and a`
-            return self.both(condition, a)
-        if kind_of(a) and kind_of(b):
-            kind = widest(kind_of(a), kind_of(b))
-            sides = f"{self.code(a, kind)}, {self.code(b, kind)}"
-            chosen = self.new(f"select({condition.code}, {sides})", kind, a, b)
-            if chosen.from_numpy and not (always_from_numpy(a) and always_from_numpy(b)):
-                chosen = replace(chosen, is_mixed=True)
-            odds = _log_odds(a), _log_odds(b)
-            if None not in odds and not is_constant(odds):
-                return replace(chosen, log_odds=self.select(condition, *odds))
+            return self.both(condition, a)  # type: ignore[arg-type]
+        kind = widest(kind_of(a), kind_of(b))
+        chosen = self.compute(SELECT, kind, condition, self.cast(a, kind), self.cast(b, kind))
+        is_mixed = from_numpy(a, b) and not (always_from_numpy(a) and always_from_numpy(b))
+        chosen = replace(chosen, from_numpy=from_numpy(a, b), is_mixed=is_mixed)
+        first, second = _log_odds(a), _log_odds(b)
+        if first is None or second is None or Number not in (type(first), type(second)):
             return chosen
-        if isinstance(a, Agent | None) and isinstance(b, Agent | None):
-            return self._select_agent(condition, a, b)
-        if isinstance(a, GroupLabel) and isinstance(b, GroupLabel):
-            return GroupLabel(self.select(condition, a.position, b.position))
-        if type(a) is tuple and type(b) is tuple and len(a) == len(b):
-            return tuple(self.select(condition, *pair) for pair in zip(a, b, strict=True))
-        unusable = [value for value in (a, b) if isinstance(value, Unusable)]
-        return (*unusable, Unusable("a value is not a number on every path that leads here"))[0]
+        return replace(chosen, log_odds=self.select_number(condition, first, second))  # type: ignore[arg-type]
 
-    def _select_agent(self, condition: Number, a: Agent | None, b: Agent | None) -> Agent:
-        indexes = list(dict.fromkeys(agent.index for agent in (a, b) if agent))
-        if len(indexes) == 2:
-            indexes = [self.new(f"select({condition.code}, {', '.join(indexes)})", int).code]
-        presence = (agent.present if agent else False for agent in (a, b))
-        return Agent(indexes[0], self.select(condition, *presence))
 
-    def without_unused_lines(self, result: str) -> list[str]:
-        """Return the lines without those whose results are never used, which saves compile time."""
-        uses = Counter(_TEMPORARY.findall(" ".join([*self.lines, result])))
-        kept = []
-        for line in reversed(self.lines):
-            target = _TEMPORARY.match(line.lstrip())
-            if target and uses[target[0]] == 1:
-                uses.subtract(_TEMPORARY.findall(line))
-            else:
-                kept.append(line)
-        return kept[::-1]
+def like(result: Number, *sources: Value) -> Number:
+    """Mark a result as a NumPy scalar if it was computed from one."""
+    is_mixed = from_numpy(*sources) and not always_from_numpy(*sources)
+    return replace(result, from_numpy=from_numpy(*sources), is_mixed=is_mixed)
 
 
 def exclusive(a: Condition, b: Condition) -> bool:
@@ -235,9 +233,11 @@ def follows_from(conditions: list[Condition], known: Condition) -> bool:
     return all(c is True or (c is not False and (c.code, True) in facts) for c in conditions)
 
 
-def _log_odds(value: Any) -> Number | float | None:
+def _log_odds(value: Operand) -> Number | float | None:
     """The log-odds of a probability, if they are known without taking a logarithm."""
-    return value.log_odds if isinstance(value, Number) else {0: -math.inf, 1: math.inf}.get(value)
+    if isinstance(value, Number):
+        return value.log_odds
+    return -math.inf if value == 0 else math.inf if value == 1 else None
 
 
 def _facts(condition: Number) -> frozenset[tuple[str, bool]]:

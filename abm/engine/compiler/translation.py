@@ -1,86 +1,142 @@
 """Translates a function of an agent for a model, or finds a translation that still holds."""
 
-import re
+import operator
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import cached_property, lru_cache, reduce
+from typing import TYPE_CHECKING
 
-import mesa
-
+from abm.engine.compiler import passes
+from abm.engine.compiler.attributes import describe_values, values_fit
+from abm.engine.compiler.chance import DRAWN_IN_BULK
+from abm.engine.compiler.discoveries import Discoveries, Outside
 from abm.engine.compiler.lookups import Lookups
-from abm.engine.compiler.objects import NeedsColumn, Situation
-from abm.engine.compiler.primitives import ME
-from abm.engine.compiler.program import AGENTS_NUMBER, Check
+from abm.engine.compiler.objects import MODEL, ROUND, NeedsColumn, Situation
+from abm.engine.compiler.operations import (
+    COPY,
+    Block,
+    Compute,
+    Instruction,
+    Operation,
+    Read,
+    Resource,
+    Slot,
+    While,
+    Write,
+    walk,
+)
+from abm.engine.compiler.primitives import PARTNER
+from abm.engine.compiler.program import Check
 from abm.engine.compiler.translator import Translator
-from abm.engine.compiler.values import Number, Untranslatable, kind_of
+from abm.engine.compiler.values import (
+    ME,
+    Number,
+    Operand,
+    TooLarge,
+    Untranslatable,
+    Value,
+    kind_of,
+)
 from abm.engine.population.objects import Population
 
-_MOST_KEPT = 16
-_PLAIN_DRAW = re.compile(r"(drawn\d+) = rng\.(\w+)\(\)")
+if TYPE_CHECKING:
+    from abm.engine.model import PairModel
 
-Slot = tuple[str, str]
-"""One number of one agent, such as `("i", "q")`: the variable with her index, and a name."""
+_MOST_KEPT = 16
+_MOST_PASSES = 20
+_MOST_OPERATIONS = 5000
+"""numba would take minutes for more."""
 
 
 @dataclass(eq=False)
 class Translation:
-    """The lines for an agent's turn or for a function of her, or else the `problem` with it."""
+    """The operations for an agent's turn or a function of her, or else the `problems` with it."""
 
     situation: Situation
     lookups: Lookups
-    problem: Untranslatable | None = None
-    lines: list[str] = field(default_factory=list)
-    result: str = "0.0"
+    found: Discoveries
+    problems: list[Untranslatable] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)
+    result: Operand = 0.0
     arguments: list[Number] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     draws: list[str] = field(default_factory=list)
     """Variables for random numbers that `draw_method` draws ahead, for a block of turns."""
     draw_method: str = ""
-    draws_neighbours: bool = False
     uses_feed: bool = False
     has_warned: bool = False
-    loops: dict[Any, Any] = field(default_factory=dict)
+    attributes_then: dict[str | Outside, str] = field(default_factory=dict)
+    """If there are problems: what the attributes held, which may have been their cause."""
+    loops: dict[object, Callable[..., int]] = field(default_factory=dict)
     """The compiled loops that have been made from it."""
-    _for_copies: dict[Any, "Translation"] = field(default_factory=dict)
+    _for_copies: dict[object, "Translation"] = field(default_factory=dict)
 
     def for_copy(self, states: tuple[str, ...], constants: Mapping[str, float]) -> "Translation":
-        """The same lines, for a working copy whose records have the fields `states`.
+        """The same operations, for a working copy whose records have the fields `states`.
 
         The numbers in `constants` become arguments of the loop. One that is zero is written into
-        the lines, since it often switches a part of the rule off.
+        the operations, since it often switches a part of the rule off.
         """
-        codes = {n: "0.0" if repr(v) == "0.0" else f"constant_{n}" for n, v in constants.items()}
-        if (key := (states, *codes.items())) not in self._for_copies:
+        arguments = {name: Number(f"constant_{name}", float) for name in constants}
+        values = arguments | {
+            name: 0.0 for name, value in constants.items() if repr(value) == "0.0"
+        }
+        if (key := (states, *values.items())) not in self._for_copies:
             self._for_copies[key] = replace(
                 self,
                 situation=self.situation._replace(states=states, columns=()),
-                lines=[AGENTS_NUMBER.sub(lambda m: codes.get(m[2], m[0]), x) for x in self.lines],
-                arguments=[Number(f"constant_{name}", float) for name in constants],
+                operations=list(_with_constants(self.operations, values)),
+                arguments=list(arguments.values()),
                 loops={},
                 _for_copies={},
             )
         return self._for_copies[key]
 
+    def suits(self, model: "PairModel", population: Population) -> bool:
+        """Whether it was made for attributes such as those that a model has now."""
+        if not self.problems:
+            return values_fit(self.found, model, population)
+        return describe_values(self.attributes_then, model, population) == self.attributes_then
+
+    # What its operations declare.
+
     @cached_property
-    def text(self) -> str:
-        """The lines without their comments."""
-        return "\n".join(line for line in self.lines if not line.lstrip().startswith("#"))
+    def instructions(self) -> list[Instruction]:
+        return [each.instruction for each in walk(self.operations) if isinstance(each, Compute)]
+
+    @cached_property
+    def writes(self) -> Resource:
+        return reduce(operator.or_, (each.writes for each in self.instructions), Resource.NOTHING)
+
+    @cached_property
+    def resources(self) -> Resource:
+        """All that it reads or writes, beyond the agents' numbers."""
+        return reduce(operator.or_, (each.reads for each in self.instructions), self.writes)
+
+    @cached_property
+    def variables(self) -> set[str]:
+        """The variables that are read as values, such as "round_now" or an input."""
+        names = {self.result.code} if isinstance(self.result, Number) else set()
+        for each in walk(self.operations):
+            names.update(each.inputs[1:] if isinstance(each, Read | Write) else each.inputs)
+        return names
 
     @cached_property
     def used(self) -> list[Slot]:
-        """The agents' numbers that the lines read or set."""
-        return sorted(set(AGENTS_NUMBER.findall(self.text)))
+        """The agents' numbers that it reads or sets."""
+        return sorted(
+            {each.slot for each in walk(self.operations) if isinstance(each, Read | Write)}
+        )
 
     @cached_property
     def written(self) -> list[Slot]:
-        """The agents' numbers that the lines set, with the partner's first.
+        """The agents' numbers that it sets, with the partner's first.
 
         An agent with nobody to pick is her own partner, so her own numbers must be stored last.
         """
-        targets = (AGENTS_NUMBER.match(line.lstrip()) for line in self.lines)
-        return sorted({(target[1], target[2]) for target in targets if target}, reverse=True)
+        slots = {each.slot for each in walk(self.operations) if isinstance(each, Write)}
+        return sorted(slots, reverse=True)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -89,54 +145,64 @@ class Translation:
 
     @cached_property
     def touches_only_pair(self) -> bool:
-        """Whether it touches nobody but the agent and her partner."""
-        return all(index in ("i", "j") for index, _ in self.used)
+        """Whether it touches no numbers but the agent's and her partner's, by no other way."""
+        is_pair = all(agent in (ME.index.code, PARTNER.code) for agent, _ in self.used)
+        return is_pair and Resource.MEMORY not in self.resources
 
     @cached_property
     def is_independent(self) -> bool:
         """Whether turns that share no agent can be worked out at the same time."""
-        draws = self.draws_neighbours or re.search(r"\bwhile |rng\.|pairs\[", self.text)
-        has_effects = self.uses_ties or draws
-        return self.touches_only_pair and not (has_effects or self.situation.synchronous)
+        has_loop = any(isinstance(each, While) for each in walk(self.operations))
+        return self.touches_only_pair and not (
+            self.resources or has_loop or self.situation.synchronous
+        )
 
     @cached_property
-    def uses_ties(self) -> bool:
-        return bool(re.search(r"\bties\.|\brows\[", self.text))
+    def uses_memory(self) -> bool:
+        """Whether its loop needs the array `memory`."""
+        return bool(
+            self.resources & (Resource.MEMORY | Resource.HEAP | Resource.RNG | Resource.PYTHON_RNG)
+        )
 
     @cached_property
-    def moves_ties(self) -> bool:
-        return "ties.move(" in self.text
-
-    def mentions(self, variable: str) -> bool:
-        """Whether the lines or the result use a variable, such as "rng" or "round_now"."""
-        return bool(re.search(rf"(?<![\w.]){variable}\b", f"{self.text} {self.result}"))
-
-    @cached_property
-    def uses_generator(self) -> bool:
-        """Whether it draws from the model's `rng` inside the loop."""
-        return self.mentions("rng")
-
-    @cached_property
-    def uses_python_generator(self) -> bool:
-        """Whether it draws from the model's `random`."""
-        return self.mentions("python_rng")
-
-    @cached_property
-    def uses_round(self) -> bool:
-        return self.mentions("round_now")
+    def uses_partner(self) -> bool:
+        return PARTNER.code in self.variables or any(
+            agent == PARTNER.code for agent, _ in self.used
+        )
 
     @cached_property
     def uses_chance(self) -> bool:
         """Whether it uses a partner or noise that is drawn for the turn."""
-        return bool(re.search(r"\bj\b|\bnoise_|pairs\[", self.text))
+        uses_noise = any(f"noise_{name}" in self.variables for name in self.situation.noise)
+        return self.uses_partner or uses_noise or Resource.OFFERS in self.resources
+
+    @property
+    def uses_round(self) -> bool:
+        return ROUND.code in self.variables
+
+    @property
+    def may_stop_model(self) -> bool:
+        return Outside(MODEL, "running") in self.found.written
+
+
+def _with_constants(
+    operations: list[Operation], values: Mapping[str, Operand]
+) -> Iterator[Operation]:
+    for each in operations:
+        if isinstance(each, Block):
+            yield replace(each, body=list(_with_constants(each.body, values)))
+        elif isinstance(each, Read) and each.slot.name in values:
+            yield Compute(each.target, COPY, (values[each.slot.name],))
+        else:
+            yield each
 
 
 def translate(
-    model: mesa.Model,
+    model: "PairModel",
     population: Population,
     function: Callable[..., object] | None = None,
     arguments: tuple[float, ...] = (),
-    **turn_options: Any,
+    **turn_options: Value,
 ) -> tuple[Translation, list[float]]:
     """Translate `function(agent, *arguments)` or, if no function is given, the agent's turn.
 
@@ -152,6 +218,7 @@ def translate(
             tuple(numbers.limits.items()),
             numbers.whole,
             numbers.state_names,
+            tuple(numbers.sizes.items()),
             numbers.column_names,
             population.attribute_names,
             **turn_options,
@@ -159,10 +226,11 @@ def translate(
         kinds = tuple(map(kind_of, arguments))
         kept = _translations(situation, function, kinds)
         for translation in kept:
-            if (inputs := translation.lookups.inputs_from(model)) is not None:
+            inputs = translation.lookups.inputs_from(model)
+            if inputs is not None and translation.suits(model, population):
                 return translation, inputs
         try:
-            translation = _translate(model, situation, function, kinds)
+            translation = _translate(model, population, situation, function, kinds)
         except NeedsColumn as needed:
             numbers.column(*needed.args)
         else:
@@ -172,43 +240,79 @@ def translate(
 
 @lru_cache(maxsize=256)
 def _translations(
-    situation: Situation, function: Any, kinds: tuple[type, ...]
+    situation: Situation, function: Value, kinds: tuple[type, ...]
 ) -> list[Translation]:
     """Return the list in which the translations for these arguments are cached."""
     return []
 
 
-def _translate(model: mesa.Model, situation: Situation, function: Any, kinds: Any) -> Translation:
-    translator = Translator(model, situation, in_a_turn=function is None)
+def _translate(
+    model: "PairModel", population: Population, situation: Situation, function: Value, kinds: Value
+) -> Translation:
+    found, arguments = Discoveries(), [Number(f"argument{k}", kind) for k, kind in enumerate(kinds)]
+    for _ in range(_MOST_PASSES):
+        known = found.summary()
+        translator = Translator(model, population, situation, found, in_a_turn=function is None)
+        result = _one_pass(translator, function, arguments)
+        if found.summary() == known:
+            break
+    else:
+        translator.note(Untranslatable("the types of its lists or attributes never settle"))
+    found.seen_lists.clear()
     objects, program = translator.objects, translator.program
-    arguments = [Number(f"argument{k}", kind) for k, kind in enumerate(kinds)]
-    try:
-        objects.check_agent_class()
-        if function is None:
-            translator.call(objects.get(ME, "step"))
-            result = "0.0"
-        else:
-            result = program.code(program.number(translator.call(function, ME, *arguments)), float)
-    except Untranslatable as problem:
-        return Translation(situation, objects.lookups, problem.with_traceback(None))
-    for place, doubt in program.doubts.items():
+    translation = Translation(situation, objects.lookups, found)
+    if not translator.problems:
+        needed = [result.code] if isinstance(result, Number) else []
+        translation.operations = passes.optimise(program.operations, needed)
+        if sum(1 for _ in walk(translation.operations)) > _MOST_OPERATIONS:
+            translator.note(TooLarge(f"a turn comes to more than {_MOST_OPERATIONS:,} operations"))
+    if translator.problems:
+        keys = [*found.own, *found.shared, *objects.attributes.refused]
+        then = describe_values(keys, model, population)
+        return Translation(
+            situation, objects.lookups, found, [*translator.problems.values()], attributes_then=then
+        )
+    for place, doubt in program.suspicious_lines.items():
         warnings.warn_explicit(doubt, RuntimeWarning, *place)
-    lines = program.without_unused_lines(result)
-    translation = Translation(
-        situation, objects.lookups, None, lines, result, arguments, program.checks
+    translation.result, translation.arguments, translation.checks = (
+        result,
+        arguments,
+        program.checks,
     )
-    translation.draws_neighbours = translator.primitives.draws_neighbours
     translation.uses_feed = objects.uses_feed
     if function is None:
         _draw_ahead(translation)
     return translation
 
 
+def _one_pass(translator: Translator, function: Value, arguments: list[Number]) -> Operand:
+    objects, program = translator.objects, translator.program
+    try:
+        objects.check_agent_class()
+        if function is not None:
+            return program.cast(program.number(translator.call(function, ME, *arguments)), float)
+        translator.call(objects.get(ME, "step"))
+        if objects.situation.layers > 1 and program.found.changes_objects:
+            raise Untranslatable("agents who meet on two networks change more than their States")
+    except Untranslatable as problem:
+        translator.note(problem)
+    return 0.0
+
+
 def _draw_ahead(translation: Translation) -> None:
     """If every turn makes the same draws of one kind, NumPy can make them for a block at once."""
-    draws = [_PLAIN_DRAW.fullmatch(line) for line in translation.lines if "rng." in line]
-    if all(draws) and len({draw[2] for draw in draws if draw}) == 1:
-        translation.lines = [line for line in translation.lines if "rng." not in line]
-        for draw in filter(None, draws):
-            translation.draws.append(draw[1])
-            translation.draw_method = draw[2]
+    operations = translation.operations
+    draws = [
+        e
+        for e in walk(operations)
+        if isinstance(e, Compute) and Resource.RNG in e.instruction.writes
+    ]
+    kinds = {draw.instruction for draw in draws}
+    if (
+        len(kinds) == 1
+        and kinds <= DRAWN_IN_BULK.keys()
+        and all(draw in operations for draw in draws)
+    ):
+        translation.operations = [each for each in operations if each not in draws]
+        translation.draws = [name for draw in draws for name in draw.outputs]
+        translation.draw_method = DRAWN_IN_BULK[kinds.pop()]

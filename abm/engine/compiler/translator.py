@@ -2,25 +2,34 @@
 
 import ast
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial, reduce
-from itertools import count
-from typing import Any
 
-from abm.engine.compiler.expressions import Branch, Expressions
+from abm.engine.compiler.arrays import is_array
+from abm.engine.compiler.calls import Branch
+from abm.engine.compiler.expressions import Expressions, position_of
+from abm.engine.compiler.operations import COPY, Assign, Break
+from abm.engine.compiler.plain import lists
 from abm.engine.compiler.source import Definition
+from abm.engine.compiler.value_types import ValueType, join, type_of
 from abm.engine.compiler.values import (
     ANYTHING,
-    Agent,
+    FAILED,
+    UNSET,
+    Array,
     Comprehension,
     Condition,
-    GroupLabel,
+    List,
     Number,
+    Operand,
     Place,
-    Series,
+    TooLarge,
     Untranslatable,
     Unusable,
+    Value,
     is_constant,
+    kind_of,
     refuse,
 )
 
@@ -34,9 +43,7 @@ _RESULT, _RETURNED = "the result", "has returned"
 class Translator(Expressions):
     """Walks through a function once, along all the paths that Python might take."""
 
-    _loop_numbers = count()
-
-    def run_body(self, definition: Definition) -> Any:
+    def run_body(self, definition: Definition) -> Value:
         frame = self.frames[-1]
         if isinstance(definition, ast.Lambda):
             self._run([ast.copy_location(ast.Return(definition.body), definition)])
@@ -46,22 +53,42 @@ class Translator(Expressions):
         return self._join(frame.returns).names[_RESULT]
 
     def _run(self, statements: list[ast.stmt]) -> None:
-        for statement in statements:
-            if self.program.guards[-1] is False:
-                return
-            file = self.frames[-1].function.__code__.co_filename
-            place = self.program.place = Place(file, statement.lineno)
-            try:
-                if not (translate := getattr(self, f"_{type(statement).__name__.lower()}", None)):
-                    first_line = ast.unparse(statement).splitlines()[0]
-                    raise Untranslatable(f"`{first_line:.60}` cannot be compiled")
-                translate(statement)
-            except Untranslatable as error:
-                error.places.append(place)
-                error.in_numba |= self.frames[-1].jitted
-                raise
+        program, frame = self.program, self.frames[-1]
+        with ExitStack() as branches:
+            for statement in statements:
+                if program.guards[-1] is False:
+                    return
+                branches.enter_context(self._where_reached())
+                if not program.is_trusted:
+                    frame.place = Place(frame.function.__code__.co_filename, statement.lineno)
+                    program.place = frame.place
+                self.path.append(position_of(statement))
+                try:
+                    self._translate(statement)
+                except Untranslatable as problem:
+                    self.note(problem)
+                    frame.names.update(dict.fromkeys(_names_set_in(statement), FAILED))
+                finally:
+                    self.path.pop()
+
+    def _translate(self, statement: ast.stmt) -> None:
+        if not (translate := getattr(self, f"_{type(statement).__name__.lower()}", None)):
+            first_line = ast.unparse(statement).splitlines()[0]
+            raise Untranslatable(f"`{first_line:.60}` cannot be compiled")
+        translate(statement)
 
     # Branches.
+
+    @contextmanager
+    def _where_reached(self) -> Iterator[None]:
+        """Put the operations of a `with` block under the condition for reaching the present line."""
+        frame, guard = self.frames[-1], self.program.guards[-1]
+        outer, frame.opened = frame.opened, guard
+        try:
+            with self.program.branch(True if guard is outer else guard):
+                yield
+        finally:
+            frame.opened = outer
 
     @property
     def _here(self) -> Branch:
@@ -72,7 +99,7 @@ class Translator(Expressions):
         """Continue the translation on another branch."""
         self.program.guards[-1], self.frames[-1].names = path.guard, dict(path.names)
 
-    def _leave(self, exits: list[Branch], names: dict[str, Any], test: Condition = True) -> None:
+    def _leave(self, exits: list[Branch], names: dict[str, Value], test: Condition = True) -> None:
         """Translate a `return`, `break` or `continue` that is taken if the test holds."""
         program, guard = self.program, self.program.guards[-1]
         exits.append(Branch(program.both(guard, test), dict(names)))
@@ -87,20 +114,12 @@ class Translator(Expressions):
         if a.guard is False or b.guard is False:
             return b if a.guard is False else a
         names = {
-            name: self.program.select(test, a.names[name], b.names[name])
-            if name in a.names and name in b.names
-            else Unusable(f"{name} is not set on every path that leads here")
+            name: self.program.select(test, a.names.get(name, UNSET), b.names.get(name, UNSET))
             for name in a.names | b.names
         }
         return Branch(self.program.either(a.guard, b.guard), names)
 
-    # One method for each kind of statement.
-
-    def _pass(self, node: ast.Pass) -> None:
-        pass
-
-    def _expr(self, node: ast.Expr) -> None:
-        self.evaluate(node.value)
+    # Assignments.
 
     def _assign(self, node: ast.Assign) -> None:
         value = self.evaluate(node.value)
@@ -112,49 +131,129 @@ class Translator(Expressions):
             self.store(node.target, self.evaluate(node.value))
 
     def _augassign(self, node: ast.AugAssign) -> None:
-        if not isinstance(target := node.target, ast.Attribute):
-            self.store(target, self.evaluate(ast.BinOp(target, node.op, node.value)))
-            return
-        owner = self.evaluate(target.value)
-        old = self.objects.get(owner, target.attr)
-        new = self.program.binary(type(node.op), old, self.evaluate(node.value))
-        self.objects.set(owner, target.attr, new)
-
-    def store(self, target: ast.expr, value: Any) -> None:
+        target = node.target
         if isinstance(target, ast.Name):
-            self.frames[-1].names[target.id] = value
+            self.store(target, self._updated(self.evaluate(target), node))
+        elif isinstance(target, ast.Attribute):
+            old = self.objects.get(owner := self.evaluate(target.value), target.attr)
+            new = self._updated(old, node)
+            self.objects.set(
+                owner, target.attr, new, is_same=new is old and isinstance(new, List | Array)
+            )
+        else:
+            values, index = self.evaluate(target.value), self.evaluate(target.slice)
+            self._set_item(values, index, self._updated(self.get_item(values, index), node))
+
+    def _updated(self, old: Value, node: ast.AugAssign) -> Value:
+        """Translate an operator such as `+=`, which changes a list or an array in place."""
+        old, operation = self.program.present(old), type(node.op)
+        value = self.evaluate(node.value, lazily=isinstance(old, Array))
+        if isinstance(old, Array):
+            self.arrays.update(old, operation, value)
+        elif isinstance(old, List) and old.type.container is not tuple and operation is ast.Add:
+            self.call(lists.extend, old, value)
+        elif isinstance(old, List):
+            raise refuse(old, "is changed by an operator other than +=")
+        else:
+            return self.kept(self.operate(operation, old, value))
+        return old
+
+    def store(self, target: ast.expr, value: Value) -> None:
+        if isinstance(target, ast.Name):
+            self.frames[-1].names[target.id] = (
+                value if self.program.is_trusted else self.kept(value)
+            )
         elif isinstance(target, ast.Attribute):
             self.objects.set(self.evaluate(target.value), target.attr, value)
-        elif not isinstance(target, ast.Tuple | ast.List):
-            raise Untranslatable(f"`{ast.unparse(target):.60}` is set, and is not a State")
-        elif isinstance(value, tuple) and len(value) == len(target.elts):
-            for part, item in zip(target.elts, value, strict=True):
-                self.store(part, item)
+        elif isinstance(target, ast.Subscript):
+            self._set_item(self.evaluate(target.value), self.evaluate(target.slice), value)
         else:
-            raise refuse(value, f"is unpacked into {len(target.elts)} names")
+            assert isinstance(target, ast.Tuple | ast.List)
+            for part, item in zip(target.elts, self._unpacked(target.elts, value), strict=True):
+                self.store(part.value if isinstance(part, ast.Starred) else part, item)
+
+    def _unpacked(self, targets: list[ast.expr], values: Value) -> list[Value]:
+        """Return a value for each of several targets. The one with a star gets a list."""
+        program, count = self.program, len(targets)
+        if values is FAILED:
+            return [FAILED] * count
+        if isinstance(values, Comprehension) or getattr(values, "is_iterator", False):
+            values = self.sequences.collect(values)
+        values, length = program.present(values), program.length(values)
+        star = next((k for k, t in enumerate(targets) if isinstance(t, ast.Starred)), count)
+        misfit = (
+            program.order(ast.NotEq, length, count)
+            if star == count
+            else program.order(ast.Lt, length, count - 1)
+        )
+        if misfit is True:
+            raise refuse(values, f"is unpacked into {count} names")
+        program.fail_if(
+            misfit, ValueError, f"{{:g}} values are unpacked into {count} names", length
+        )
+        items = [
+            self.get_item(values, k if k < star else k - count) for k in range(count) if k != star
+        ]
+        if star < count:
+            rest = self.get_item(values, slice(star, star + 1 - count or None))
+            items.insert(star, self.sequences.collect(rest))
+        return items
+
+    def _set_item(self, values: Value, index: Value, value: Value) -> None:
+        values = self.program.present(values)
+        (self.arrays if is_array(values) else self.sequences).set(values, index, value)
+
+    def _delete(self, node: ast.Delete) -> None:
+        for target in node.targets:
+            if not isinstance(target, ast.Subscript):
+                raise Untranslatable("`del` is applied to something other than an item of a list")
+            self.sequences.delete(self.evaluate(target.value), self.evaluate(target.slice))
+
+    # Other statements.
+
+    def _pass(self, node: ast.Pass) -> None:
+        pass
+
+    def _expr(self, node: ast.Expr) -> None:
+        self.evaluate(node.value)
 
     def _return(self, node: ast.Return) -> None:
         result = self.evaluate(node.value) if node.value else None
-        self._leave(self.frames[-1].returns, {_RESULT: result})
+        self._leave(
+            self.frames[-1].returns,
+            {_RESULT: result if self.program.is_trusted else self.kept(result)},
+        )
 
     def _assert(self, node: ast.Assert) -> None:
         if __debug__:
-            failing = self.program.negate(self.test(node.test))
-            self.program.fail_if(failing, AssertionError, self._message(node.msg))
+            self._fail_if(self.program.negate(self.test(node.test)), AssertionError, node.msg)
 
     def _raise(self, node: ast.Raise) -> None:
         call = node.exc if isinstance(node.exc, ast.Call) else ast.Call(node.exc, [], [])  # type: ignore[arg-type]
         error = call.func and self.evaluate(call.func)
         if not (inspect.isclass(error) and issubclass(error, Exception) and len(call.args) < 2):
             raise Untranslatable("`raise` needs the class of an error, and a message at most")
-        self.program.fail_if(True, error, self._message(next(iter(call.args), None)))
+        self._fail_if(True, error, next(iter(call.args), None))
         self._leave(self.frames[-1].returns, {_RESULT: ANYTHING})
 
-    def _message(self, node: ast.expr | None) -> str:
-        text = self.evaluate(node) if node else ""
-        if not isinstance(text, str):
-            raise Untranslatable("an error's message is more than plain text")
-        return text.replace("{", "{{").replace("}", "}}")
+    def _fail_if(
+        self, condition: Condition, error: type[Exception], message: ast.expr | None
+    ) -> None:
+        """Add a check whose message is a text, or an f-string that holds one number at most."""
+        text, numbers = "", []
+        for part in (
+            message.values if isinstance(message, ast.JoinedStr) else filter(None, [message])
+        ):
+            is_field = isinstance(part, ast.FormattedValue)
+            with self.program.only_if(condition):
+                value = self.evaluate(part.value if isinstance(part, ast.FormattedValue) else part)
+            if isinstance(value, str):
+                text += value.replace("{", "{{").replace("}", "}}")
+            elif is_field and kind_of(value) in (int, float) and not (numbers or part.format_spec):  # type: ignore[attr-defined]
+                text, numbers = text + ("{:.0f}" if kind_of(value) is int else "{}"), [value]
+            else:
+                raise Untranslatable("an error's message is more than text with one plain number")
+        self.program.fail_if(condition, error, text, *numbers)
 
     def _break(self, node: ast.Break) -> None:
         self._leave(self.frames[-1].breaks, self._here.names)
@@ -175,159 +274,180 @@ class Translator(Expressions):
         after = self._merge(test, *ends)
         self._go_on(after._replace(guard=before.guard) if both_end_here else after)
 
+    # Loops.
+
     def _for(self, node: ast.For) -> None:
-        values, store = self.iterable(node.iter), partial(self.store, node.target)
+        values = self.iterable(node.iter)
+        has_break = any(isinstance(part, ast.Break) for part in ast.walk(node))
+        if node.orelse or (isinstance(values, Comprehension) and values.is_nested and has_break):
+            raise Untranslatable("a loop has an `else`, or breaks out of a nested generator")
+
+        def each(value: Value) -> None:
+            self.store(node.target, value)
+            self._run(node.body)
+
+        self.loop_over(values, each)
+
+    def loop_over(self, values: Value, each: Callable[[Value], None]) -> None:
+        program = self.program
         if isinstance(values, Comprehension):
-            values, store = values.values, partial(self._store_if_kept, node.target, values)
-        if isinstance(values, Series) and is_constant((values.start, values.stop)):
-            numbers = range(values.start, values.stop, values.step)
-            values = tuple(map(values.item, numbers)) if len(numbers) <= _MOST_UNROLLED else values
-        if node.orelse or not isinstance(values, tuple | Series):
-            raise refuse(values, "is looped over, or the loop has an `else`")
-        if isinstance(values, tuple):
-            self._unroll(store, values, node.body)
-            return
-        program, counter = self.program, f"counter {next(self._loop_numbers)}"
-        self._here.names[counter] = program.new(program.code(values.start), int)
+            values.run(each)
+        elif isinstance(values, tuple) or values is FAILED:
+            self._unroll(
+                [partial(each, value) for value in (values if values is not FAILED else [FAILED])]
+            )
+        elif (
+            is_constant((series := program.series(values)).length)
+            and series.length <= _MOST_UNROLLED
+            and not series.has
+        ):
+            self._unroll([lambda k=k: each(series.item(k)) for k in range(series.length)])
+        else:
 
-        def begin_pass() -> None:
-            now = self._here.names[counter]
-            done = program.compare(ast.GtE if values.step > 0 else ast.LtE, now, values.stop)
-            program.stop_if(program.truth(done))
-            self._here.names[counter] = program.new(f"{program.code(now)} + {values.step}", int)
-            store(values.item(now))
+            def one_pass(position: Number) -> None:
+                has = (
+                    series.has(position)
+                    if series.has
+                    else program.order(ast.Lt, position, series.length)
+                )
+                program.add(Break(program.negate(has)))
+                each(series.item(position))
 
-        self._repeat(begin_pass, node.body)
+            self._repeat(one_pass)
 
-    def _store_if_kept(self, target: ast.expr, comprehension: Comprehension, source: Any) -> None:
-        kept, value = comprehension.item(source)
-        self._leave(self.frames[-1].continues, self._here.names, self.program.negate(kept))
-        self.store(target, value)
+    def go_on_only_if(self, condition: Condition, rest: Callable[[], None]) -> None:
+        self._leave(self.frames[-1].continues, self._here.names, self.program.negate(condition))
+        if self._here.guard is not False:
+            with self._where_reached():
+                rest()
 
     def _while(self, node: ast.While) -> None:
         if node.orelse:
             raise Untranslatable("a loop has an `else`")
-        program, counter = self.program, f"counter {next(self._loop_numbers)}"
-        self._here.names[counter] = 0
+        program = self.program
 
-        def begin_pass() -> None:
-            done = program.negate(self.test(node.test))
-            program.stop_if(done)
-            passes = program.new(f"{program.code(self._here.names[counter])} + 1", int)
-            endless = program.compare(ast.Gt, passes, _MOST_PASSES)
-            program.fail_if(endless, RuntimeError, "this loop has run {:,.0f} times", passes)
-            self._here.names[counter] = passes
+        def one_pass(passes: Number) -> None:
+            program.add(Break(program.negate(goes_on := self.test(node.test))))
+            if not program.is_trusted:
+                endless = program.order(ast.GtE, passes, _MOST_PASSES)
+                program.fail_if(endless, RuntimeError, "this loop has run {:,.0f} times", passes)
+            if goes_on is not False:
+                self._run(node.body)
 
-        self._repeat(begin_pass, node.body)
+        self._repeat(one_pass)
 
-    # Loops.
-
-    def _one_pass(self, begin: Callable[[], None], body: list[ast.stmt]) -> list[Branch]:
+    def _one_pass(self, body: Callable[[], None]) -> list[Branch]:
         """Translate a loop's body once, and return the branches that left it with `break`."""
-        frame = self.frames[-1]
+        frame, guard = self.frames[-1], self._here.guard
         outer, frame.breaks, frame.continues = (frame.breaks, frame.continues), [], []
-        begin()
-        self._run(body)
-        self._go_on(self._join([*frame.continues, self._here]))
-        breaks, (frame.breaks, frame.continues) = frame.breaks, outer
-        return breaks
+        returns = len(frame.returns)
+        try:
+            with self._where_reached():
+                body()
+            after = self._join([*frame.continues, self._here])
+            has_left = frame.breaks or any(b.guard is not False for b in frame.returns[returns:])
+            self._go_on(after if has_left else after._replace(guard=guard))
+            return frame.breaks
+        finally:
+            frame.breaks, frame.continues = outer
 
-    def _unroll(self, store: Any, values: tuple[Any, ...], body: list[ast.stmt]) -> None:
-        """Translate a short loop by repeating its body for each value."""
+    def _unroll(self, passes: list[Callable[[], None]]) -> None:
+        """Translate a short loop by repeating its body."""
         breaks = []
-        for value in values:
+        for body in passes:
             if self._here.guard is not False:
-                breaks += self._one_pass(partial(store, value), body)
+                breaks += self._one_pass(body)
         self._go_on(self._join([*breaks, self._here]))
 
-    def _repeat(self, begin: Callable[[], None], body: list[ast.stmt]) -> None:
-        """Translate a loop whose length is known only at run time.
+    def _repeat(self, body: Callable[[Number], None]) -> None:
+        """Translate a loop whose length is known only at run time. `body` gets the count so far.
 
         A variable that changes in it needs one type from the start: `total = 0` must be a float if
         floats are added to it. So the body is translated again until no variable needs a wider
         type.
         """
         program, frame = self.program, self.frames[-1]
-        guard = self._here.guard
-        before: dict[str, Any] = self._here.names | {_RESULT: ANYTHING, _RETURNED: False}
-        length, returns, examples = len(program.lines), frame.returns, dict[str, Any]()
-        while True:
-            start = before | {n: self._variable(before[n], like) for n, like in examples.items()}
-            running = self._variable(program.guard, Number("", bool))
-            with program.loop(running):
-                self._go_on(Branch(True, start))
-                frame.returns = []
-                breaks = self._one_pass(begin, body)
-                returned = [
-                    Branch(g, start | names | {_RETURNED: True}) for g, names in frame.returns
-                ]
-                goes_on, end = self._here.guard, self._join([self._here, *breaks, *returned]).names
-                wider = {
-                    name: program.select(running, end[name], examples.get(name, before[name]))
-                    for name in before
-                    if end[name] is not start[name]
-                }
-                if all(n in examples and _type(v) == _type(examples[n]) for n, v in wider.items()):
-                    self._update([*((start[n], end[n]) for n in wider), (running, goes_on)])
-                    break
-            examples |= wider
-            del program.lines[length:]
-        frame.returns, result, has_returned = returns, start.pop(_RESULT), start.pop(_RETURNED)
-        inside = {
-            n: Unusable(f"{n} is first set inside a loop") for n in end.keys() - before.keys()
-        }
+        guard, returns, opened = self._here.guard, frame.returns, frame.opened
+        before = self._here.names | {_RESULT: ANYTHING, _RETURNED: False}
+        length, types = len(program.operations), dict[str, ValueType | Unusable]()
+        try:
+            while True:
+                variables, start = self._variables(before, types)
+                problems = dict(self.problems)
+                running, count = program.compute(COPY, bool, True), program.compute(COPY, int, 0)
+                with program.loop(running):
+                    self._go_on(Branch(True, start))
+                    frame.returns, frame.opened = [], True
+                    breaks = self._one_pass(partial(body, count))
+                    returned = [
+                        Branch(g, start | names | {_RETURNED: True}) for g, names in frame.returns
+                    ]
+                    goes_on, end = (
+                        self._here.guard,
+                        self._join([self._here, *breaks, *returned]).names,
+                    )
+                    changed = (n for n in end if n in types or end[n] is not start.get(n, UNSET))
+                    wider = {
+                        n: self._wider(types.get(n), before.get(n, UNSET), end[n]) for n in changed
+                    }
+                    if wider == types:
+                        pairs = [(running, goes_on), (count, program.offset(count, 1))]
+                        for name, parts in variables.items():
+                            pairs += zip(parts, self._parts(types[name], end[name]), strict=True)
+                        program.add(Assign(tuple(pairs)))
+                        break
+                # What failed may only have needed the wider types of the others.
+                sound = {name: kind for name, kind in wider.items() if kind is not FAILED}
+                types, self.problems = (
+                    (wider if sound.items() <= types.items() else sound),
+                    problems,
+                )
+                del program.operations[length:]
+        finally:
+            frame.returns, frame.opened = returns, opened
+        result, has_returned = start.pop(_RESULT), start.pop(_RETURNED)
         # Inside another loop of this function, these two names are that loop's.
-        self._go_on(Branch(guard, start | inside | {_RESULT: ANYTHING, _RETURNED: False}))
+        self._go_on(Branch(guard, start | {_RESULT: ANYTHING, _RETURNED: False}))
         self._leave(frame.returns, {_RESULT: result}, has_returned)
 
-    def _variable(self, value: Any, like: Any) -> Any:
-        """A variable that a loop can change. It starts as `value`, and has the type of `like`."""
-        if isinstance(like, Number):
-            code = self.program.code(
-                like.kind() if value is ANYTHING else self.program.number(value), like.kind
+    def _wider(
+        self, known: ValueType | Unusable | None, first: Value, last: Value
+    ) -> ValueType | Unusable:
+        """Return the type for a variable of a loop, from its values before and after a pass."""
+        if isinstance(known, Unusable):
+            return known
+        try:
+            return join(
+                known or type_of(self.program.plain(first)), type_of(self.program.plain(last))
             )
-            return self.program.new(code, like.kind, like, prefix="carried")
-        if isinstance(like, Agent):
-            agent = _as_agent(value)
-            index = self.program.new(agent.index, int, prefix="carried").code
-            return Agent(index, self._variable(agent.present, like.present))
-        if isinstance(like, GroupLabel):
-            return GroupLabel(self._variable(getattr(value, "position", value), like.position))
-        if type(like) is tuple:
-            values = [ANYTHING] * len(like) if value is ANYTHING else value
-            return tuple(map(self._variable, values, like))
-        return like
+        except TooLarge:
+            raise
+        except Untranslatable as problem:
+            return FAILED if problem.is_consequence else Unusable(str(problem))
 
-    def _update(self, pairs: list[tuple[Any, Any]]) -> None:
-        """Set a loop's variables all at once, since one's new value may be another's old one."""
-        program, assignments = self.program, []
-        for variable, value in pairs:  # the parts of compound values are appended
-            if value is ANYTHING:
+    def _variables(
+        self, before: dict[str, Value], types: dict[str, ValueType | Unusable]
+    ) -> tuple[dict[str, list[Number]], dict[str, Value]]:
+        """Make the variables that a loop changes. Return their parts, and all names' values."""
+        program, variables, start = self.program, {}, dict(before)
+        for name, value_type in types.items():
+            if isinstance(value_type, Unusable):
+                start[name] = value_type
                 continue
-            if isinstance(variable, Number):
-                assignments.append(
-                    (variable.code, program.code(program.number(value), variable.kind))
-                )
-            elif isinstance(variable, Agent):
-                assignments.append((variable.index, _as_agent(value).index))
-                pairs.append((variable.present, _as_agent(value).present))
-            elif isinstance(variable, GroupLabel):
-                pairs.append((variable.position, value.position))
-            elif type(variable) is tuple:
-                pairs += zip(variable, value, strict=True)
-        program.add(" = ".join(", ".join(side) for side in zip(*assignments, strict=True)))
+            first = zip(
+                value_type.kinds, self._parts(value_type, before.get(name, UNSET)), strict=True
+            )
+            variables[name] = [program.compute(COPY, kind, part) for kind, part in first]
+            start[name] = value_type.build(program, iter(variables[name]))
+        return variables, start
+
+    def _parts(self, value_type: Value, value: Value) -> list[Operand]:
+        return value_type.parts(self.program, self.program.plain(value))
 
 
-def _as_agent(value: Any) -> Agent:
-    return value if isinstance(value, Agent) else Agent("i", present=False)
-
-
-def _type(value: Any) -> Any:
-    """Return what must stay the same about a value from one pass of a loop to the next."""
-    if isinstance(value, Number):
-        return value.kind, value.from_numpy, value.is_mixed
-    if isinstance(value, Agent):
-        return Agent("", _type(value.present))
-    if isinstance(value, GroupLabel | Unusable):
-        return type(value), value is ANYTHING
-    return tuple(map(_type, value)) if type(value) is tuple else (type(value), value)
+def _names_set_in(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, ast.FunctionDef | ast.alias):
+            yield getattr(node, "asname", None) or node.name

@@ -6,12 +6,19 @@ classes here stand for the values that only the running loop knows.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from enum import Enum
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+if TYPE_CHECKING:
+    from abm.engine.compiler.value_types import ListType
+
 LARGEST_WHOLE = 2**53
 """Up to here a whole number is the same in Python, in 64 bits and as a float."""
+
+Value: TypeAlias = Any
+"""Whatever an expression in the agent's code may give: a Python object or a `Symbol`."""
 
 
 class Place(NamedTuple):
@@ -32,6 +39,12 @@ class Untranslatable(Exception):
         """Whether that line is in a function marked @njit."""
         self.draws_globally = False
         """Whether it draws from `random` or `np.random`."""
+        self.is_consequence = False
+        """Whether it only follows from an earlier one, and so is not worth reporting."""
+
+
+class TooLarge(Untranslatable):
+    """The turn would grow without bounds, so the search for further problems ends here."""
 
 
 class Symbol:
@@ -58,14 +71,28 @@ class Number(Symbol):
 
 
 Condition = Number | bool
+Whole = Number | int
+Operand = Number | bool | int | float
 
 
 @dataclass(frozen=True)
 class Agent(Symbol):
     """An agent, or None where `present` is false. Her index is valid even then."""
 
-    index: str
+    index: Number
     present: Condition = True
+
+
+ME = Agent(Number("i", int))
+"""The agent whose turn it is."""
+
+
+@dataclass(frozen=True)
+class Label(Symbol):
+    """One of a few texts or members of an Enum, held as the number that `code_of` gives it."""
+
+    code: Number
+    options: tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -76,28 +103,74 @@ class GroupLabel(Symbol):
 
 
 @dataclass(frozen=True)
-class Series(Symbol):
-    """A `range`, or an agent's neighbours or ties. `item` gives the entry for each position."""
+class Maybe(Symbol):
+    """A value where `present` holds, and elsewhere `empty`, which is None or `UNSET`."""
 
-    start: Any
-    stop: Any
-    step: int = 1
-    item: Callable[[Any], Any] = lambda number: number
+    value: Value
+    present: Condition
+    empty: object
+
+
+@dataclass(frozen=True)
+class List(Symbol):
+    """A list or a deque, laid out as `raw_memory` describes."""
+
+    address: Whole
+    type: "ListType"
+
+
+@dataclass(frozen=True)
+class Array(Symbol):
+    """A NumPy array. Its strides are in bytes."""
+
+    address: Whole
+    shape: tuple[Whole, ...]
+    strides: tuple[Whole, ...]
+    kind: type
+    is_new: bool = False
+    """Whether it is sure to have been made in this turn."""
+    is_view: bool = False
+    """Whether it may be a part of another array, taken in this turn."""
+    is_read_only: bool = False
+
+
+@dataclass(frozen=True)
+class Series(Symbol):
+    """Values that are worked out from their positions, such as a `range` or her neighbours."""
+
+    length: Whole
+    item: Callable[[Whole], Value]
+    has: Callable[[Whole], Condition] | None = None
+    """For one that may change during a loop: whether it has an item at a position just now."""
+    is_iterator: bool = False
+    """Whether Python could go through it only once, as with the result of `zip`."""
+    is_list: bool = False
+    """Whether it is a list in Python, as her neighbours are."""
+
+
+@dataclass(frozen=True)
+class Formula(Symbol):
+    """An array of one dimension, such as `a + b`, whose items have not been worked out yet."""
+
+    length: Whole
+    item: Callable[[Whole], Value]
+    kind: type
 
 
 @dataclass(frozen=True)
 class Comprehension(Symbol):
-    """`f(x) for x in values if test(x)`. For each x, `item` gives whether it is kept, and f(x)."""
+    """`f(x) for x in values if test(x)`. `run(each)` translates a loop that calls `each(f(x))`."""
 
-    values: Any
-    item: Callable[[Any], tuple[Condition, Any]]
+    run: Callable[[Callable[[Value], None]], None]
+    usual_length: Whole
+    is_nested: bool = False
 
 
 @dataclass(frozen=True)
 class Namespace(Symbol):
     """An object of which only attributes can be read, such as a meeting's noise."""
 
-    attribute: Callable[[str], Any]
+    attribute: Callable[[str], Value]
 
 
 @dataclass(frozen=True)
@@ -111,15 +184,15 @@ class InModel(Symbol):
 class Method(Symbol):
     """A function, with the value that it gets as its first argument."""
 
-    function: Any
-    owner: Any
+    function: Value
+    owner: Value
 
 
 @dataclass(frozen=True)
 class Primitive(Symbol):
     """A function that the translator carries out itself, in place of reading its source."""
 
-    translate: Callable[..., Any]
+    translate: Callable[..., Value]
 
 
 @dataclass(frozen=True)
@@ -129,11 +202,15 @@ class Unusable(Symbol):
     reason: str
 
 
-ANYTHING = Unusable("a value that is never set")
+ANYTHING = Unusable("an item is read from a list that is always empty")
 """The value on a path that is not taken, which takes on the type of the other path's."""
+FAILED = Unusable("a value could not be compiled")
+"""The result of an expression whose problem has been noted already."""
+UNSET = Unusable("a variable is used before it is set")
+"""The value of a variable or an attribute that nothing has been assigned to."""
 
 
-def kind_of(value: Any) -> type | None:
+def kind_of(value: Value) -> type | None:
     """bool, int or float for a number, known or not, and None for anything else."""
     if isinstance(value, Number):
         return value.kind
@@ -149,33 +226,42 @@ def widest(*kinds: type | None) -> type:
     return float if float in kinds else int if int in kinds else bool
 
 
-def from_numpy(*values: Any) -> bool:
+def from_numpy(*values: Value) -> bool:
     """Whether any of these numbers is a NumPy scalar."""
     return any(v.from_numpy if isinstance(v, Number) else isinstance(v, np.generic) for v in values)
 
 
-def always_from_numpy(*values: Any) -> bool:
+def always_from_numpy(*values: Value) -> bool:
     """Whether one of them is a NumPy scalar on every path, so that Python's errors cannot occur."""
     return any(from_numpy(value) and not getattr(value, "is_mixed", False) for value in values)
 
 
-def is_constant(value: Any) -> bool:
+def is_word(value: Value) -> bool:
+    """Whether it is a known text or member of an Enum."""
+    return type(value) in (str, np.str_) or isinstance(value, Enum)
+
+
+def is_constant(value: Value) -> bool:
     """Whether it is a known value that cannot change."""
     if isinstance(value, tuple):
         return all(map(is_constant, value))
-    return not isinstance(value, Symbol) and bool(
-        kind_of(value) or value is None or type(value) is str
-    )
+    if isinstance(value, Enum):
+        return is_constant(value.value)
+    return not isinstance(value, Symbol) and bool(kind_of(value) or value is None or is_word(value))
 
 
-def refuse(value: Any, use: str) -> Untranslatable:
+def refuse(value: Value, use: str) -> Untranslatable:
     """The error for a value that cannot be put to some use, such as "is used as a number"."""
     if isinstance(value, Unusable):
-        return Untranslatable(value.reason)
+        problem = Untranslatable(value.reason)
+        problem.is_consequence = value is FAILED
+        return problem
     if value is None:
         return Untranslatable(f"None {use}; does a method lack its `return`?")
     if isinstance(value, InModel):
         return Untranslatable(f"{'.'.join(('model', *value.path))} {use}")
     words: dict[type, str] = {Agent: "an agent", Number: "a number", GroupLabel: "a group's label"}
-    words |= {Series: "a range or a list of neighbours", Namespace: "an object"}
+    words |= {Series: "a range or a list of neighbours", Namespace: "an object", List: "a list"}
+    words |= {Array: "an array", Formula: "an array", Comprehension: "a generator", str: "a text"}
+    words |= {Label: "a text or a member of an Enum", Maybe: "a value that may be None"}
     return Untranslatable(f"{words.get(type(value), f'a {type(value).__name__}')} {use}")

@@ -1,41 +1,27 @@
 """An agent's neighbours, as Python code sees them."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import NoReturn, TypeVar
 
-from abm.networks import ties
+from abm.errors import InputError
+
+Item = TypeVar("Item")
+LISTS_OF_NEIGHBOURS = ("neighbours", "neighbors", "followers", "ties")
+"""An agent keeps these once she has asked for them, until her ties change."""
 
 
-class Neighbours(Sequence[Any]):
-    """A sequence of an agent's neighbours, or of pairs of a neighbour and their tie's weight.
+class Neighbours(list[Item]):
+    """The neighbours that an agent had when she asked. A later change of ties makes a new list."""
 
-    Its length is fixed when it is made, and each entry is read when it is asked for. Compiled code
-    does the same, so both see the same neighbours if a tie moves during a loop.
-    """
+    __slots__ = ()
 
-    def __init__(
-        self, agents: Sequence[object], own: ties.Ties, index: int, *, with_weights: bool
-    ) -> None:
-        self._agents, self._ties, self._index = agents, own, index
-        self._with_weights = with_weights
-        row: tuple[int, ...] = own.rows.item(index)
-        self._start, self._length, *_ = row
+    def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise InputError(
+            "a list of neighbours cannot be changed; copy it with `list()`, or change her ties "
+            "with `add_tie` and `cut_tie`"
+        )
 
-    def __len__(self) -> int:
-        return self._length
+    append = extend = insert = remove = pop = clear = sort = reverse = _refuse
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
 
-    def __getitem__(self, position: Any) -> Any:
-        if isinstance(positions := range(self._length)[position], range):
-            return [self[k] for k in positions]
-        own = self._ties
-        start = own.rows.item(self._index)[0] if own.movable else self._start
-        other = self._agents[own.pool.item(start + positions)]
-        if not self._with_weights:
-            return other
-        return other, ties.weight(own.rows, own.weights, self._index, positions)
-
-    def __iter__(self) -> Iterator[Any]:
-        if self._ties.movable or self._with_weights:
-            return map(self.__getitem__, range(self._length))
-        row = self._ties.pool[self._start : self._start + self._length]
-        return map(self._agents.__getitem__, row.tolist())
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (list(self),)

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from abm.engine.compiler.loops import LOOKAHEAD
 from abm.engine.meetings.noise import Noise
 from abm.engine.population.numbers import as_structures
 from abm.networks import BlockNetwork, Network
@@ -26,6 +25,8 @@ from abm.support.pickling import DropsCachesOnCopy
 from abm.support.splitmix import fill_words
 
 BLOCK = 8192
+LOOKAHEAD = 128
+"""How many turns ahead a loop fetches its agents. The lists of meetings are this much longer."""
 MAX_FEED = 100
 _MOST_FOR_32_BITS = 2**22  # picking one of n with 32 bits has a bias of n / 2³², here under 1e-3
 _AES_BYTES = 16

@@ -1,15 +1,20 @@
 """What an agent class declares: the numbers that each agent has."""
 
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
+from abm.parameters import Parameter
+
 if TYPE_CHECKING:
     from abm.engine.agent import PairAgent
 
 NUMBERS = (float, int, np.floating, np.integer, np.bool_)
+_USUAL = frozenset({float, int, bool, np.float64, np.int64})
+_SIZE = Parameter(name="size", kind=int, low=1, high=100_000)
 Value = TypeVar("Value")
 
 
@@ -24,20 +29,32 @@ class State(property):
         Its value at the start, in any form that a parameter takes: a number, a list, a node
         attribute's name, or a distribution such as "uniform(0, 1)". By default it starts at 0.
         The model's `setup` and the agent's `__init__` come later, and may change it.
+    size
+        With this it is a NumPy vector of so many numbers. Assigning to it copies the values in, and
+        checks their range. A change in place, as in `self.views[0] += 1`, is not checked.
 
     Examples
     --------
     >>> from abm import PairAgent
     >>> class Voter(PairAgent):
     ...     vote = State(0, 1)
+    ...     views = State(-1, 1, start="uniform(-1, 1)", size=3)
     ...     courage = State(1, 5, start="integers(1, 6)")
     """
 
-    def __init__(self, low: float = -1e100, high: float = 1e100, start: object = None) -> None:
+    def __init__(
+        self,
+        low: float = -1e100,
+        high: float = 1e100,
+        start: object = None,
+        *,
+        size: int | None = None,
+    ) -> None:
         self.low, self.high, self.start = low, high, start
+        self.size = None if size is None else _SIZE.check(size)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.low, self.high, self.start), self._name
+        return partial(type(self), size=self.size), (self.low, self.high, self.start), self._name
 
     def __setstate__(self, name: str) -> None:
         self.__set_name__(object, name)  # which Python calls only in the body of a class
@@ -46,12 +63,27 @@ class State(property):
         self._name, low, high = name, self.low, self.high
 
         def write(agent: "PairAgent", value: float) -> None:
-            if not (isinstance(value, NUMBERS) and low <= value <= high):
+            if not (type(value) in _USUAL and low <= value <= high):
                 agent._population.numbers.check(name, value)
             # Adding 0 turns -0.0 into 0.0. Compiled code cannot always tell which Python would get.
             setattr(agent._row, name, value + 0.0)
 
-        super().__init__(attrgetter(f"_row.{name}"), write)
+        def read_vector(agent: "PairAgent") -> np.ndarray:
+            return agent._population.numbers.state[name][agent.index]
+
+        def write_vector(agent: "PairAgent", values: np.ndarray) -> None:
+            if np.shares_memory(vector := read_vector(agent), values) and np.array_equal(
+                vector, values
+            ):
+                return  # as after `+=`
+            for value in np.ravel(values).tolist():
+                agent._population.numbers.check(name, value)
+            vector[:] = values
+
+        if self.size:
+            super().__init__(read_vector, write_vector)
+        else:
+            super().__init__(attrgetter(f"_row.{name}"), write)
 
 
 class FromModel:

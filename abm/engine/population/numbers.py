@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Mapping
+from enum import Enum
 from functools import cache, cached_property
 from typing import Any
 
@@ -30,7 +31,10 @@ class AgentNumbers(DropsCachesOnCopy):
         parameters: Mapping[str, Parameter],
         settings: Mapping[str, Any],
     ) -> None:
-        fields = [(name, "f8") for name in states or ["_unused"]]  # a record cannot be empty
+        self.sizes = {name: state.size for name, state in states.items() if state.size}
+        """The length of each `State` that is a vector."""
+        names = states or ["_unused"]  # a record cannot be empty
+        fields = [(name, "f8", (self.sizes[name],) if name in self.sizes else ()) for name in names]
         self.state = aligned_zeros(n, np.dtype(fields, align=True))
         self.state_names, self.parameter_names = tuple(states), tuple(parameters)
         self.limits = {name: (p.low, p.high) for name, p in parameters.items()}
@@ -89,6 +93,11 @@ class AgentNumbers(DropsCachesOnCopy):
 
     def check(self, name: str, value: object) -> None:
         """Refuse a value that is not a number, or that is outside the declared range."""
+        if isinstance(value, Enum):
+            raise InputError(
+                f"{name} holds only numbers, so {value!r} would come back as one; to keep it as it "
+                f"is, set `self.{name}` in `__init__`, with no `State`"
+            )
         low, high = self.limits[name]
         fits = isinstance(value, NUMBERS) and low <= value <= high
         if not fits or (name in self.whole and value != int(value)):  # type: ignore[call-overload]

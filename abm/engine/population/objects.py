@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 import mesa
 import networkx as nx
 
+from abm.engine.meetings.neighbours import LISTS_OF_NEIGHBOURS
 from abm.engine.overrides import refuse_agent_attribute
 from abm.engine.population.declarations import FromModel
 from abm.engine.population.numbers import AgentNumbers
@@ -46,6 +47,8 @@ class Population(DropsCachesOnCopy):
         self.is_being_made = False
         self.attribute_names: frozenset[str] = frozenset()
         """The attributes that some agent has of her own, beside her numbers."""
+        self.has_lists_of_neighbours = False
+        """Whether some agent may have kept a list of her neighbours."""
         self.setters = _Setters(self)
         self.is_in_turn = False
         """Whether the engine is calling the agents' `step` just now."""
@@ -101,6 +104,27 @@ class Population(DropsCachesOnCopy):
         agents = self.agents if name in self.attribute_names else ()
         return [vars(agent).get(name) for agent in agents]
 
+    def forget_neighbours(self, agents: "Iterable[PairAgent] | None" = None) -> None:
+        """Drop the lists of neighbours that some agents have kept, or by default all."""
+        if not self.has_lists_of_neighbours:
+            return
+        self.has_lists_of_neighbours = agents is not None
+        for agent in self.agents if agents is None else agents:
+            own = agent.__dict__
+            for name in self._kept_lists:
+                if name in own:
+                    del own[name]
+
+    @cached_property
+    def _kept_lists(self) -> list[str]:
+        """The names of those lists, except any that the agents use for something else."""
+        own = (
+            n
+            for n in LISTS_OF_NEIGHBOURS
+            if n not in self.attribute_names and n not in self.numbers.limits
+        )
+        return list(own)
+
     def check(self) -> None:
         """Refuse to go on if an agent was removed from `model.agents`, as she would still meet."""
         if self.agents and len(self._model.agents) != len(self.agents):
@@ -118,6 +142,7 @@ class Population(DropsCachesOnCopy):
         is_property = inspect.isdatadescriptor(getattr(self.agent_class, name, None))
         if not (is_property or name in _MESAS_OWN):
             self.attribute_names |= {name}  # so that compiled code does not read the class's
+            self.__dict__.pop("_kept_lists", None)
         return self._set_at_once if self._model.synchronous else object.__setattr__
 
     def _set_number(self, agent: "PairAgent", name: str, value: object) -> None:
@@ -194,7 +219,10 @@ _FIXED = "the population is fixed, with one agent on each node: agents cannot be
 
 
 def refuse_removal() -> NoReturn:
-    raise NotImplementedError(_FIXED + "removed; use a network without their nodes")
+    raise NotImplementedError(
+        _FIXED + "removed. For turnover, let a newcomer take her place: give her new values, and "
+        'use `cut_tie` and `add_tie`, as the manual\'s section "Turnover" shows'
+    )
 
 
 def refuse_addition() -> NoReturn:

@@ -10,6 +10,7 @@ from abm.engine.agent import PairAgent
 from abm.engine.meetings.upcoming import Loop, Meetings
 from abm.engine.population.objects import Population
 from abm.engine.population.snapshots import is_unchanged, snapshot
+from abm.engine.running.memory import Memory
 from abm.errors import InputError
 
 Attributes = dict[str, object]
@@ -24,7 +25,9 @@ class AllAtOnce:
         """Each agent's record as it will be after the round. Compiled turns write here too."""
         self._next_attributes: dict[int, Attributes] = {}
 
-    def run_round(self, meetings: Meetings, round_: int, loop: Loop, is_compiled: bool) -> None:
+    def run_round(
+        self, meetings: Meetings, round_: int, loop: Loop, is_compiled: bool, memory: Memory | None
+    ) -> None:
         """Take the turns up to the end of a round, and then show what they have changed."""
         state = self._state.view(np.uint8)
         before = None if is_compiled else snapshot(self._everything())
@@ -34,6 +37,8 @@ class AllAtOnce:
             if meetings.round == round_:  # even if Ctrl-C came just after the last turn
                 is_disturbed = not (is_compiled or is_unchanged(self._everything(), before))
                 state[:] = self.next_state.view(np.uint8)
+                if memory:
+                    memory.end_round()
                 for index, attributes in self._next_attributes.items():
                     self._population.agents[index].__dict__.update(attributes)
                 self._next_attributes = {}

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from abm.engine.agent import PairAgent
+from abm.engine.compiler.operations import Resource
 from abm.engine.meetings.options import MeetingOptions
 from abm.engine.meetings.upcoming import Loop, Meetings
 from abm.engine.population.objects import Population
 from abm.engine.running import working_copy
 from abm.engine.running.all_at_once import AllAtOnce
+from abm.engine.running.not_compiled import warn_once
 from abm.engine.running.python_code import jitted_helpers, refresh_jitted
-from abm.engine.running.turns import CompiledTurns, Layer, warn_once
+from abm.engine.running.turns import CompiledTurns, Layer
 from abm.networks import Network, ties
 from abm.support.pickling import DropsCachesOnCopy
 from abm.support.state_copies import StateCopies
@@ -54,8 +56,11 @@ class Driver(DropsCachesOnCopy):
         self._at_once = AllAtOnce(population) if options.synchronous else None
         self.runs_compiled = False
         """What `is_compiled` found last."""
-        self.changes_parameters = False
-        """Whether a compiled turn sets a parameter, which a copy of the state does not hold."""
+        self.changes_only_state = True
+        """False if a compiled turn sets a parameter or an attribute, which no copy of it holds."""
+        self.may_stop_model = False
+        """Whether a compiled turn sets the model's `running`."""
+        self._changes_ties = False
         self._arranged_for = -1
         """How many parameter changes there had been at the last `arrange`."""
         self._written: list[str] = []
@@ -78,7 +83,7 @@ class Driver(DropsCachesOnCopy):
         next_state = self._at_once.next_state if self._at_once else None
         parts = self._model, self._population, self._options
         layers = [
-            Layer(*parts, meetings, number, self.copies, next_state, must_compile)
+            Layer(*parts, meetings, number, len(self.layers), self.copies, next_state, must_compile)
             for number, meetings in enumerate(self.layers)
         ]
         plan = self.layers[0].arrangement
@@ -91,6 +96,8 @@ class Driver(DropsCachesOnCopy):
     def arrange(self) -> None:
         """Pass on to the meetings any change of the network, `activity`, `feed` or `unfollow`."""
         arrangement = self._options.arrangement(self.layers[0].arrangement)
+        if self._model.network is not self.layers[0].network:
+            self._population.forget_neighbours()
         self.layers[0].arrange(self._model.network, arrangement)
         for meetings in self.layers[1:]:  # only the first layer moves ties or replays contacts
             others = arrangement._replace(ties_move=False, replays=False)
@@ -104,7 +111,7 @@ class Driver(DropsCachesOnCopy):
         if self._arranged_for != self._numbers.changes:
             self.arrange()
         for turns in self.compiled_turns:
-            if not turns.is_current():
+            if not (turns.is_current() and turns.load()):
                 turns.refresh()
                 self._note_translations(self.compiled_turns)
         return self.runs_compiled
@@ -115,9 +122,13 @@ class Driver(DropsCachesOnCopy):
 
     def _note_translations(self, turns: list[CompiledTurns]) -> None:
         translations = [each.translation for each in turns]
-        self.runs_compiled = bool(turns) and not any(t.problem for t in translations)
+        self.runs_compiled = bool(turns) and not any(t.problems for t in translations)
         self._written = sorted({name for t in translations for _, name in t.written})
-        self.changes_parameters = not set(self._written) <= set(self._numbers.state_names)
+        self.changes_only_state = set(self._written) <= set(self._numbers.state_names) and not any(
+            t.found.changes_objects for t in translations
+        )
+        self.may_stop_model = any(t.may_stop_model for t in translations)
+        self._changes_ties = any(Resource.TIES in t.writes for t in translations)
 
     def run_until(self, target: int) -> None:
         """Take all the turns up to the end of round `target`. Call `is_compiled` first."""
@@ -147,6 +158,8 @@ class Driver(DropsCachesOnCopy):
         if turns < working_copy.FEWEST_TURNS or self._at_once:
             return False
         translations = [layer.translation for layer in self.compiled_turns]
+        if any(Resource.MEMORY in translation.resources for translation in translations):
+            return False  # an array may be a view of the state
         work = working_copy.WorkingCopy(self._numbers, translations)
         if not work.saves_time:
             return False
@@ -164,6 +177,8 @@ class Driver(DropsCachesOnCopy):
     def show_changes(self) -> None:
         """Let the agent objects see the numbers that compiled turns have set."""
         self._population.show(self._written)
+        if self._changes_ties and self.runs_compiled:
+            self._population.forget_neighbours()
 
     def python_loop(self) -> Loop:
         """Return the loop that calls each agent's `step`, and warn once that it is not compiled."""
@@ -189,15 +204,30 @@ class Driver(DropsCachesOnCopy):
                 return
             for round_ in range(self.round + 1, target + 1):
                 for layer, meetings in enumerate(self.layers):
-                    self.layer, self.meetings = layer, meetings
+                    self._go_to(layer)
                     if self._at_once:
-                        self._at_once.run_round(meetings, round_, loops[layer], self.runs_compiled)
+                        memory = self.compiled_turns[layer].memory if self.runs_compiled else None
+                        self._at_once.run_round(
+                            meetings, round_, loops[layer], self.runs_compiled, memory
+                        )
                     else:
                         meetings.run_until(round_, loops[layer])
         finally:  # also after Ctrl-C, so that the model can go on
-            self.layer, self.meetings, self.round = 0, self.layers[0], self.layers[-1].round
+            self._leave_memory()
+            self._go_to(0)
+            self.round = self.layers[-1].round
             if self._population.agents:
                 self.show_changes()
+
+    def _go_to(self, layer: int) -> None:
+        if layer != self.layer:
+            self._leave_memory()
+            self._population.forget_neighbours()
+            self.layer, self.meetings = layer, self.layers[layer]
+
+    def _leave_memory(self) -> None:
+        if self.runs_compiled and (memory := self.compiled_turns[self.layer].memory):
+            memory.end()
 
     @property
     def position(self) -> list[int]:

@@ -1,20 +1,20 @@
 """Calls a function on every agent for a measure, without changing the run."""
 
-import random
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import mesa
 import numpy as np
 
 from abm.engine.compiler import loops
 from abm.engine.compiler.cache import compile_loop
 from abm.engine.compiler.effects import Effects
 from abm.engine.compiler.lookups import watch
+from abm.engine.compiler.plain.python_random import ModelRandom
 from abm.engine.compiler.translation import Translation, translate
 from abm.engine.population.objects import Population
 from abm.engine.running.driver import Driver
+from abm.engine.running.memory import Memory
 from abm.engine.running.python_code import restoring_variables
 from abm.engine.running.turns import shared_arguments
 from abm.engine.seeds import seed_for
@@ -22,7 +22,9 @@ from abm.engine.user_classes import users_classes
 from abm.errors import InputError
 from abm.support.global_chance import GlobalChance
 from abm.support.pickling import DropsCachesOnCopy
-from abm.support.python_random import numpy_twin
+
+if TYPE_CHECKING:
+    from abm.engine.model import PairModel
 
 AgentFunction = Callable[..., float]
 _MOST_KEPT = 32
@@ -37,6 +39,7 @@ class _Prepared(NamedTuple):
     """None if it runs in Python."""
     numbers: np.ndarray
     is_current: Callable[[], bool]
+    memory: Memory | None = None
 
 
 class Findings(NamedTuple):
@@ -53,7 +56,7 @@ class Evaluator(DropsCachesOnCopy):
 
     def __init__(
         self,
-        model: mesa.Model,
+        model: "PairModel",
         population: Population,
         driver: Driver,
         seed: int,
@@ -85,7 +88,7 @@ class Evaluator(DropsCachesOnCopy):
         known = self._prepared.get((getattr(function, "__code__", function), arguments))
         if not (
             known and known.function is function and (self.keeps_old_code or known.is_current())
-        ):
+        ) or (known.memory and not known.memory.load()):
             known = self._prepare(function, arguments)
         if known.translation and (out := self._compiled(known, states)) is not None:
             return out
@@ -114,9 +117,10 @@ class Evaluator(DropsCachesOnCopy):
             known = known._replace(is_current=watch(translation.lookups.reads_of(model) + reads))
             # The loop keeps one agent's numbers in variables, so only writes to those are dropped.
             is_harmless = translation.touches_only_pair or not translation.written
-            if is_harmless and not translation.problem:
+            if is_harmless and not (translation.problems or translation.found.changes_objects):
                 numbers = np.array([1.0, *inputs, *arguments])
-                known = known._replace(translation=translation, numbers=numbers)
+                memory = Memory(model, population, translation) if translation.uses_memory else None
+                known = known._replace(translation=translation, numbers=numbers, memory=memory)
         prepared = self._prepared
         prepared[getattr(function, "__code__", function), arguments] = known
         if len(prepared) > _MOST_KEPT:
@@ -128,8 +132,7 @@ class Evaluator(DropsCachesOnCopy):
         """Add what a function does to the findings. They only ever become more cautious."""
         functions, reads_only_states, may_raise = self.findings
         if translation := known.translation:
-            draws = translation.uses_generator or translation.uses_python_generator
-            reads_only_states &= not (draws or translation.uses_round or translation.uses_ties)
+            reads_only_states &= not (translation.resources or translation.uses_round)
             may_raise |= bool(translation.checks)
         else:
             codes = [getattr(function, "__code__", function) for function in functions]
@@ -144,13 +147,9 @@ class Evaluator(DropsCachesOnCopy):
         translation, driver = known.translation, self._driver
         assert translation
         given = shared_arguments(
-            self._model, self._population.numbers, driver.layers[0], translation
+            self._population.numbers, driver.layers[0], translation, known.memory
         )
         given["numbers"] = known.numbers
-        if "rng" in given:
-            given["rng"] = np.random.default_rng(self._seed_of_round())
-        if "python_rng" in given:
-            given["python_rng"] = numpy_twin(random.Random(self._seed_of_round()))
         if translation.uses_round:
             given["round_now"] = driver.round
         table, out = np.empty((len(translation.used), loops.TABLE_WIDTH)), np.empty(states.shape)
@@ -158,7 +157,14 @@ class Evaluator(DropsCachesOnCopy):
         if not translation.loops:
             source = loops.for_each_agent(translation, given)
             translation.loops["each"] = compile_loop(source, arguments)
-        return out if translation.loops["each"](*arguments) < 0 else None
+        if known.memory:
+            seed = self._seed_of_round()
+            known.memory.begin(np.random.default_rng(seed), ModelRandom(seed))
+        try:
+            return out if translation.loops["each"](*arguments) < 0 else None
+        finally:
+            if known.memory:
+                known.memory.end()
 
     def _in_python(
         self, function: AgentFunction, states: np.ndarray, arguments: tuple[float, ...]
@@ -178,7 +184,7 @@ class Evaluator(DropsCachesOnCopy):
         out, states, seed = np.empty(states.shape), states.copy(), self._seed_of_round()
         namespaces.append(dict(enumerate(streams)))
         with restoring_variables(namespaces, methods), GlobalChance(seed):
-            model.__dict__.update(rng=np.random.default_rng(seed), random=random.Random(seed))
+            model.__dict__.update(rng=np.random.default_rng(seed), random=ModelRandom(seed))
             for row, earlier in zip(out, states, strict=True):
                 state[:] = earlier
                 row[:] = [function(agent, *arguments) for agent in agents]

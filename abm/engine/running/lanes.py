@@ -189,7 +189,9 @@ def _loop(
     arguments |= {"pairs": meetings.pairs, "noise": meetings.noise, "clock": meetings.clock}
     if (key := (len(models), *spread.items())) not in translation.loops:
         source = loops.in_lanes(translation, arguments, spread, len(models))
-        translation.loops[key] = compile_loop(source, [*arguments.values(), 0, 0])
+        translation.loops[key] = compile_loop(
+            source, [*arguments.values(), 0, 0], makes_arrays=True
+        )
 
     def run(start: int, stop: int) -> None:
         if translation.draws:

@@ -130,7 +130,7 @@ class Measurer:
         may_move = plan.ties_move or (self.expects_moves and not isinstance(network, BlockNetwork))
         if not (may_move and self._options.has_distance):
             return {}
-        arcs = network.edges * (1 if network.directed else 2)
+        arcs = meetings.ties.arcs
         gaps = self._evaluator.for_each_agent(_distance_across_ties, states, ())
         return {"tie_gap": gaps.sum(axis=1) / (arcs or np.nan)}
 

@@ -107,7 +107,9 @@ class Shortcuts:
 
         forget_rows = not any(effects.may_read_collector for effects in everything)
         skip_rows = forget_rows and not (measures.changes or reporters.changes)
-        side_by_side = skip_rows and is_stepped_by_us and not condition.changes
+        side_by_side = (
+            skip_rows and is_stepped_by_us and not (condition.changes or driver.may_stop_model)
+        )
         join_rounds = side_by_side and not stopping.is_set
         measure_together = (
             join_rounds
@@ -115,7 +117,7 @@ class Shortcuts:
             and history.takes_many_rows
             and measures.names.isdisjoint(OF_THE_MOMENT)
             and findings.reads_only_states
-            and not driver.changes_parameters
+            and driver.changes_only_state
         )
         self.allowed = Allowed(
             skip_rows,
@@ -128,7 +130,12 @@ class Shortcuts:
         )
         history.follow_measure()
         reads = [(model, "measure"), (type(model), "step"), (driver, "runs_compiled")]
-        reads += [(driver, "changes_parameters"), (evaluator, "findings"), (stopping, "until")]
+        reads += [
+            (driver, "changes_only_state"),
+            (driver, "may_stop_model"),
+            (evaluator, "findings"),
+            (stopping, "until"),
+        ]
         reads += [(history, "reporters"), (self._population, "attribute_names")]
         self._tests = [watch(reads), *(e.is_current for e in everything if e.has_users_code)]
 

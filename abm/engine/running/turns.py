@@ -1,43 +1,43 @@
-"""Connects the compiled loop to one model's arrays, and reports agents that do not compile."""
+"""Connects the compiled loop to one model's arrays."""
 
 import copy
-import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
-from pathlib import Path
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
-import mesa
 import numpy as np
 
 from abm.engine.compiler import loops
 from abm.engine.compiler.cache import compile_loop
 from abm.engine.compiler.lookups import watch
+from abm.engine.compiler.operations import Resource
 from abm.engine.compiler.program import Check
 from abm.engine.compiler.translation import Translation, translate
-from abm.engine.compiler.values import Place, Untranslatable
 from abm.engine.meetings.options import MeetingOptions
 from abm.engine.meetings.upcoming import Meetings
 from abm.engine.population.numbers import AgentNumbers
 from abm.engine.population.objects import Population
+from abm.engine.running.memory import Memory
+from abm.engine.running.not_compiled import refuse_if_needed
 from abm.engine.running.working_copy import WorkingCopy
-from abm.errors import InputError, NotCompiledWarning
+from abm.errors import InputError
 from abm.networks import BlockNetwork
-from abm.support.python_random import drawing_for, numpy_twin
 from abm.support.state_copies import StateCopies
 
-_ENGINE_FOLDER = str(Path(__file__).parents[1])
+if TYPE_CHECKING:
+    from abm.engine.model import PairModel
 
 
 class Layer(NamedTuple):
     """All that the turns on one of a model's networks work on."""
 
-    model: mesa.Model
+    model: "PairModel"
     population: Population
     options: MeetingOptions
     meetings: Meetings
     number: int
     """Its position among the model's networks."""
+    count_of_layers: int
     copies: StateCopies
     next_state: np.ndarray | None
     must_compile: bool
@@ -49,6 +49,7 @@ class Layer(NamedTuple):
             self.model,
             self.population,
             meeting_layer=self.number,
+            layers=self.count_of_layers,
             some_are_alone=meetings.some_are_alone,
             offers=plan.offers,
             is_of_blocks=isinstance(meetings.network, BlockNetwork),
@@ -58,7 +59,7 @@ class Layer(NamedTuple):
             noise=meetings.declared_noise.names,
             law=meetings.declared_noise.law,
         )
-        if not translation.problem:
+        if not translation.problems:
             _refuse_ignored_options(translation)
         return translation, inputs
 
@@ -80,10 +81,14 @@ class CompiledTurns:
         """Translate the turn again, after a change to a parameter, constant, method or network."""
         model, meetings, plan = self._model, self._meetings, self._meetings.arrangement
         translation, inputs = self._layer.translate()
-        if translation.problem:
-            _refuse_if_needed(translation, self._layer.must_compile)
-        self._shared = shared_arguments(model, self._agent_numbers, meetings, translation)
-        needs_chance = not plan.in_order or bool(translation.problem) or translation.uses_chance
+        if translation.problems:
+            refuse_if_needed(translation, self._layer.must_compile)
+        self.memory = (
+            Memory(model, self._layer.population, translation) if translation.uses_memory else None
+        )
+        if not self.load():
+            raise InputError("an attribute of the agents or the model changes each time it is read")
+        needs_chance = not plan.in_order or bool(translation.problems) or translation.uses_chance
         if needs_chance != meetings.needs_chance:
             meetings.needs_chance = needs_chance
             meetings.jump_to(meetings.done)
@@ -91,8 +96,11 @@ class CompiledTurns:
         self.draws = np.empty((len(meetings.noise), len(translation.draws)))
         self._draw_ahead = getattr(model.rng, translation.draw_method, None)
         self._failure = np.zeros(2)
+        self._ties = meetings.ties if Resource.TIES in translation.resources else None
+        self._tie_arrays: object = None
+        """The arrays of the ties to which the loop is bound."""
         self.__dict__.pop("_fastest", None)
-        reads_network = translation.uses_ties or translation.draws_neighbours
+        reads_network = translation.resources & (Resource.TIES | Resource.FURTHER_DRAWS)
         engine_reads = [
             (self._agent_numbers, "column_names"),
             (self._layer.population, "attribute_names"),
@@ -102,6 +110,10 @@ class CompiledTurns:
         ]
         self.is_current = watch(translation.lookups.reads_of(model) + engine_reads)
 
+    def load(self) -> bool:
+        """Take in the attributes that the loop uses. Return False if their types have changed."""
+        return self.memory is None or self.memory.load()
+
     def on_copy(self, work: WorkingCopy) -> Self:
         """Return a copy of this object whose loop works on a `WorkingCopy`."""
         turns = copy.copy(self)
@@ -109,21 +121,29 @@ class CompiledTurns:
         turns.translation = self.translation.for_copy(work.names, work.constants)
         turns.numbers = np.array([*self.numbers, *work.constants.values()])
         turns._state = work.state
-        turns._shared = shared_arguments(
-            self._model, self._agent_numbers, self._meetings, turns.translation
-        )
         return turns
 
     def run(self, start: int, stop: int) -> None:
         """Take the turns from `start` to `stop` of the present block."""
         if self._draw_ahead:
             self._draw_ahead(out=self.draws[start:stop])
-        if (failed := self._fastest(start, stop)) >= 0:
+        while True:
+            if self.memory:
+                self.memory.begin(self._model.rng, self._model.random)
+            if self._ties and self._ties.arrays is not self._tie_arrays:
+                self.__dict__.pop("_fastest", None)
+            if (start := self._fastest(start, stop)) < 0:
+                return
             if self._form is not loops.one_by_one:  # only that loop knows which check it was
-                failed = self._loop(loops.one_by_one)(failed, stop)
-            self._meetings.done -= stop - failed - 1
+                start = self._loop(loops.one_by_one)(start, stop)
             number, value = self._failure.tolist()
-            raise_at(self.translation.checks[int(number)], value)
+            if number != loops.NEEDS_ROOM:
+                self._meetings.done -= stop - start - 1
+                raise_at(self.translation.checks[int(number)], value)
+            if self.memory:
+                self.memory.tidy()
+            if self._ties and Resource.WEIGHTS in self.translation.resources:
+                self._ties.make_room()
 
     @property
     def source(self) -> str:
@@ -145,22 +165,16 @@ class CompiledTurns:
         translation, arguments = self.translation, self._arguments()
         if (key := (form, self._meetings.words.dtype)) not in translation.loops:
             source = form(translation, arguments)
-            translation.loops[key] = compile_loop(source, [*arguments.values(), 0, 0])
-        loop = partial(translation.loops[key], *arguments.values())
-        if not translation.uses_python_generator:
-            return loop
-
-        def loop_with_python_generator(start: int, stop: int) -> int:
-            with drawing_for(self._model.random, arguments["python_rng"]):
-                return loop(start, stop)
-
-        return loop_with_python_generator
+            examples, makes_arrays = [*arguments.values(), 0, 0], form is loops.in_batches
+            translation.loops[key] = compile_loop(source, examples, makes_arrays=makes_arrays)
+        self._tie_arrays = self._ties and self._ties.arrays
+        return partial(translation.loops[key], *arguments.values())
 
     def _arguments(self) -> dict[str, Any]:
         meetings, next_state = self._meetings, self._layer.next_state
         return {
             "state": self._state,
-            **self._shared,
+            **shared_arguments(self._agent_numbers, meetings, self.translation, self.memory),
             **({} if next_state is None else {"next_state": next_state}),
             **self._layer.copies.arrays,
             "numbers": self.numbers,
@@ -177,28 +191,24 @@ def _refuse_ignored_options(translation: Translation) -> None:
     """Refuse `feed` or `unfollow` if the agents' own methods never use it."""
     situation = translation.situation
     name, moves_ties = situation.agent_class.__name__, situation.agent_class.moves_ties  # type: ignore[attr-defined]
-    if situation.ties_move and not (moves_ties or translation.moves_ties):
+    if situation.ties_move and not (moves_ties or Resource.TIES in translation.writes):
         raise InputError(f"unfollow has no effect, since {name} never calls `unfollows`")
     if situation.offers > 1 and not translation.uses_feed:
         raise InputError(f"feed has no effect, since {name} does not choose among her offers")
 
 
 def shared_arguments(
-    model: mesa.Model, numbers: AgentNumbers, meetings: Meetings, translation: Translation
+    numbers: AgentNumbers, meetings: Meetings, translation: Translation, memory: Memory | None
 ) -> dict[str, Any]:
-    """Return the loop's arguments for the columns, ties and generator that a translation uses."""
-    arguments: dict[str, Any] = {
-        f"column_{name}": numbers.columns[name] for name in translation.columns
-    }
-    if translation.uses_ties:
+    """Return the loop's arguments for the columns, ties and memory that a translation uses."""
+    arguments = {f"column_{name}": numbers.columns[name] for name in translation.columns}
+    if Resource.FOLLOWERS in translation.resources:
+        meetings.ties.keep_followers()
+    if Resource.TIES in translation.resources:
         arguments |= meetings.ties.arrays
-    if translation.draws_neighbours:
+    if Resource.FURTHER_DRAWS in translation.resources:
         arguments |= meetings.arrays_for_draws
-    if translation.uses_generator:
-        arguments["rng"] = model.rng
-    if translation.uses_python_generator:
-        arguments["python_rng"] = numpy_twin(model.random)
-    return arguments
+    return arguments | ({"memory": memory.words} if memory else {})
 
 
 def raise_at(check: Check, value: float) -> NoReturn:
@@ -207,43 +217,3 @@ def raise_at(check: Check, value: float) -> NoReturn:
     code = compile("\n" * (line - 1) + "raise error", file, "exec").replace(co_name="compiled code")
     exec(code, {"error": check.error(check.message.format(value))})
     raise AssertionError
-
-
-def explain(problem: Untranslatable) -> str:
-    """Say which line keeps an agent from being compiled."""
-    if not problem.places:
-        return str(problem)
-    file, line = _place_of(problem)
-    return f"{Path(file).name}, line {line}: {problem}"
-
-
-def _place_of(problem: Untranslatable) -> Place:
-    """Return the innermost line of the problem that is in an agent's code, not the engine's."""
-    outside = (place for place in problem.places if not place.file.startswith(_ENGINE_FOLDER))
-    return next(outside, (*problem.places, Place("opinion-abm", 0))[0])
-
-
-def _refuse_if_needed(translation: Translation, must_compile: bool) -> None:
-    """Raise an error if running in Python instead was forbidden, or could give a wrong result."""
-    name, problem = translation.situation.agent_class.__name__, translation.problem
-    assert problem
-    if must_compile:
-        raise InputError(f"{name} cannot be compiled: {explain(problem)}")
-    if problem.in_numba and problem.draws_globally:
-        # There it would be numba's own generator, which no seed of ours reaches.
-        raise InputError(f"the run could not be replayed: {explain(problem)}")
-
-
-def warn_once(translation: Translation) -> None:
-    """Warn that the agents run in Python and name the line that is the cause, once."""
-    if translation.problem and not translation.has_warned:
-        translation.has_warned = True
-        name, problem = translation.situation.agent_class.__name__, translation.problem
-        file, line = _place_of(problem)
-        warnings.warn_explicit(
-            f"{name} runs in Python, which gives the same results but is far slower. "
-            f"{explain(problem)}. Give compiled=False to say that this is meant.",
-            NotCompiledWarning,
-            file,
-            line,
-        )

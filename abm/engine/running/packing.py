@@ -1,0 +1,191 @@
+"""Turns Python values into the words of a compiled loop's memory, and back."""
+
+import ctypes
+from collections import deque
+from collections.abc import Sequence
+from itertools import chain, islice
+from operator import attrgetter
+from typing import NamedTuple
+
+import mesa
+import numpy as np
+
+from abm.engine.compiler.program import NUMPY_TYPES
+from abm.engine.compiler.value_types import (
+    AgentType,
+    ArrayType,
+    LabelType,
+    ListType,
+    MaybeType,
+    NumberType,
+    TupleType,
+    ValueType,
+    code_of,
+)
+from abm.engine.compiler.values import Value
+from abm.support.raw_memory import BEGIN, DATA, END, LENGTH, LIST_WORDS, MAXLEN, WORD, gather
+
+
+class PackedArrays(NamedTuple):
+    words: np.ndarray
+    objects: Sequence[np.ndarray]
+
+
+class _PackedLists(NamedTuple):
+    type: ListType
+    addresses: np.ndarray
+    objects: Sequence[Value]
+
+
+class Packer:
+    """Gives each value a row of words. An object that several values share stays one object.
+
+    An array is not copied, as its words hold its address. A list is copied into a buffer.
+    """
+
+    def __init__(self, agents: Sequence[mesa.Agent]) -> None:
+        self._agents = agents
+        self.arrays: list[PackedArrays] = []
+        self._lists: list[_PackedLists] = []
+        self._buffers: list[np.ndarray] = []
+        self._addresses: dict[int, int] = {}
+        """The address of each list's copy, by the list's `id`."""
+        self._objects: dict[object, Value] | None = None
+        """The list for each address, and the array for each row of words."""
+        self._stale: list[_PackedLists] = []
+        """The lists whose copies in memory may differ from them."""
+
+    @property
+    def size(self) -> int:
+        return sum(buffer.nbytes for buffer in self._buffers)
+
+    def pack(self, values: Sequence[Value], value_type: ValueType) -> np.ndarray:
+        """Return a row of words for each of some values of a type."""
+        count, width = len(values), len(value_type.kinds)
+        words: Value = np.zeros((count, width), np.int64)
+        match value_type if count else None:
+            case NumberType(kind):
+                words[:, 0] = np.array(values, float).view(np.int64) if kind is float else values
+            case AgentType():
+                words[:, 0] = list(map(attrgetter("index"), values))
+            case LabelType(options):
+                codes = {(type(o), o): code_of(o) for o in options} | {
+                    (np.str_, o): code_of(o) for o in options
+                }
+                words[:, 0] = [codes[type(value), value] for value in values]
+            case MaybeType(inner, empty):
+                words[:, 0] = is_there = [value is not empty for value in values]
+                words[is_there, 1:] = self.pack([v for v in values if v is not empty], inner)
+            case TupleType(items) if items:
+                words = np.hstack(list(map(self.pack, zip(*values, strict=True), items)))
+            case ArrayType():
+                words[:] = [(a.ctypes.data, *a.shape, *a.strides)[:width] for a in values]
+                self.arrays.append(PackedArrays(words, values))
+            case ListType() as list_type:
+                known = self._addresses
+                self._pack_lists(
+                    [*{id(v): v for v in values if id(v) not in known}.values()], list_type
+                )
+                words[:, 0] = list(map(known.__getitem__, map(id, values)))
+        return words
+
+    def _pack_lists(self, lists: list[Value], list_type: ListType) -> None:
+        items = self.pack(list(chain.from_iterable(lists)), list_type.item)
+        lengths, width = np.fromiter(map(len, lists), np.int64, len(lists)), items.shape[1]
+        is_changed = "changed" in list_type.facts
+        sizes = LIST_WORDS + width * (2 * lengths + 2 if is_changed else lengths)
+        starts, buffer = sizes.cumsum() - sizes, np.zeros(sizes.sum(), np.int64)
+        addresses = buffer.ctypes.data + WORD * starts
+        buffer[starts + DATA // WORD] = buffer[starts + BEGIN // WORD] = (
+            addresses + WORD * LIST_WORDS
+        )
+        buffer[starts + LENGTH // WORD], buffer[starts + END // WORD] = (
+            lengths,
+            addresses + WORD * sizes,
+        )
+        if list_type.container is deque:
+            buffer[starts + MAXLEN // WORD] = [-1 if d.maxlen is None else d.maxlen for d in lists]
+        counts = lengths * width
+        places = np.repeat(starts + LIST_WORDS - (counts.cumsum() - counts), counts)
+        buffer[places + np.arange(items.size)] = items.ravel()
+        self._buffers.append(buffer)
+        self._addresses.update(zip(map(id, lists), addresses.tolist(), strict=True))
+        self._lists.append(packed := _PackedLists(list_type, addresses, lists))
+        self._stale += [packed] * is_changed
+
+    def unpack(self, words: np.ndarray, value_type: ValueType) -> list[Value]:
+        """Return the value for each row of words. New lists stay empty until `update_lists`."""
+        match value_type if len(words) else None:
+            case NumberType(kind, from_numpy, is_mixed):
+                column = np.ascontiguousarray(words[:, 0])
+                column = _truths(column) if kind is bool else column.view(NUMPY_TYPES[kind])
+                return list(column) if from_numpy and not is_mixed else column.tolist()
+            case AgentType():
+                return list(map(self._agents.__getitem__, words[:, 0].tolist()))
+            case LabelType(options):
+                return list(map({code_of(o): o for o in options}.__getitem__, words[:, 0].tolist()))
+            case MaybeType(inner, empty):
+                is_there = _truths(words[:, 0])
+                present = iter(self.unpack(words[is_there, 1:], inner))
+                return [next(present) if each else empty for each in is_there.tolist()]
+            case TupleType(items) if items:
+                ends = np.cumsum([len(item.kinds) for item in items])[:-1]
+                return list(zip(*map(self.unpack, np.hsplit(words, ends), items), strict=True))
+            case ArrayType() as array_type:
+                return [self._array_at(tuple(row), array_type) for row in words.tolist()]
+            case ListType() as list_type:
+                return self._lists_at(words[:, 0].tolist(), list_type)
+        return [()] * len(words)
+
+    def _known_objects(self) -> dict[object, Value]:
+        if self._objects is None:
+            self._objects = {}
+            for _, addresses, lists in self._lists:
+                self._objects.update(zip(addresses.tolist(), lists, strict=True))
+            for words, arrays in self.arrays:
+                for row, array in zip(words.tolist(), arrays, strict=True):
+                    self._objects[row[0], *array.shape] = array
+        return self._objects
+
+    def _array_at(self, row: tuple[int, ...], array_type: ArrayType) -> np.ndarray:
+        """Return the array that was packed as this row, or else a copy of one that a turn made."""
+        known, key = self._known_objects(), row[: 1 + array_type.dimensions]
+        if key not in known:  # it has one dimension, and a word for each item
+            words = np.array((ctypes.c_int64 * row[1]).from_address(row[0]), np.int64)
+            kind = array_type.kind
+            known[key] = _truths(words) if kind is bool else words.view(NUMPY_TYPES[kind]).copy()
+        return known[key]
+
+    def _lists_at(self, addresses: list[int], list_type: ListType) -> list[Value]:
+        known = self._known_objects()
+        new = np.array(
+            [address for address in dict.fromkeys(addresses) if address not in known], np.int64
+        )
+        limits = _headers(new)[:, MAXLEN // WORD].tolist()
+        lists = [
+            deque(maxlen=None if m < 0 else m) if list_type.container is deque else []
+            for m in limits
+        ]
+        self._stale.append(_PackedLists(list_type, new, lists))
+        known.update(zip(new.tolist(), lists, strict=True))
+        return list(map(known.__getitem__, addresses))
+
+    def update_lists(self) -> None:
+        """Give each list that may have changed the items that its copy has now."""
+        for list_type, addresses, lists in self._stale:  # which grows if the items are new lists
+            headers, width = _headers(addresses), len(list_type.item.kinds)
+            lengths = headers[:, LENGTH // WORD]
+            words = gather(headers[:, DATA // WORD].copy(), lengths * width)
+            items = iter(self.unpack(words.reshape(lengths.sum(), width), list_type.item))
+            for container, length in zip(lists, lengths.tolist(), strict=True):
+                container.clear()
+                container.extend(islice(items, length))
+
+
+def _headers(addresses: np.ndarray) -> np.ndarray:
+    return gather(addresses, np.full(len(addresses), LIST_WORDS)).reshape(-1, LIST_WORDS)
+
+
+def _truths(words: np.ndarray) -> np.ndarray:
+    """Compiled code writes only the first byte of a boolean's word."""
+    return (words & 1).astype(bool)
