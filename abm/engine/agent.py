@@ -1,13 +1,13 @@
 """The base class of all agents."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 import mesa
 
-from abm.engine.meetings.neighbours import Neighbours
+from abm.engine.meetings.neighbours import KeptList, drop_kept_lists
 from abm.engine.meetings.noise import Noise
 from abm.engine.population.declarations import Replaceable
 from abm.errors import InputError
@@ -16,7 +16,9 @@ from abm.support.pickling import DropsCachesOnCopy
 
 if TYPE_CHECKING:
     from abm.engine.population.objects import Population, Setter
+    from abm.engine.running.python_turns import PythonTurns
 
+Agent = TypeVar("Agent", bound="PairAgent")
 _PLAIN_ASSIGNMENTS: "Mapping[str, Setter]" = defaultdict(lambda: object.__setattr__)
 
 
@@ -48,6 +50,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
     group_code: float
     unfollow: float
     _population: "Population"
+    _turns: "PythonTurns"
     _setters: "Mapping[str, Setter]" = _PLAIN_ASSIGNMENTS
     """For each name, what an assignment to it does. Her population gives her its own."""
 
@@ -153,32 +156,35 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         ...         if other.vote == self.random_neighbour().vote:
         ...             self.vote = other.vote
         """
-        return self.model._engine.driver.random_neighbour(self)
+        turns = self._turns
+        if turns.waiting is not self:
+            return turns.further_neighbour(self.index)  # type: ignore[return-value]
+        turns.waiting = None
+        return turns.first_offer  # type: ignore[return-value]
 
-    @cached_property
-    def neighbours(self) -> list[Self]:
+    @KeptList
+    def neighbours(self) -> Iterable[Self]:
         """The agents whom she can pick."""
         return self._list_row(self.index)
 
-    @cached_property
-    def neighbors(self) -> list[Self]:
+    @KeptList
+    def neighbors(self) -> Iterable[Self]:
         """The same as `neighbours`, in Mesa's spelling."""
         return self.neighbours
 
-    @cached_property
-    def followers(self) -> list[Self]:
+    @KeptList
+    def followers(self) -> Iterable[Self]:
         """The agents who can pick her. Unless the network is directed, they are her neighbours."""
         self._ties.keep_followers()
         return self._list_row(self._ties.followers_row + self.index)
 
-    @cached_property
-    def ties(self) -> list[tuple[Self, float]]:
+    @KeptList
+    def ties(self) -> Iterable[tuple[Self, float]]:
         """Each of her neighbours, with the weight of their tie."""
-        return Neighbours(zip(self.neighbours, self._ties.weights_of(self.index), strict=True))
+        return zip(self.neighbours, self._ties.weights_of(self.index), strict=True)
 
-    def _list_row(self, row: int) -> list[Any]:
-        self._population.has_lists_of_neighbours = True
-        return Neighbours(map(self._population.agents.__getitem__, self._ties.row(row)))
+    def _list_row(self, row: int) -> Iterable[Any]:
+        return map(self._population.agents.__getitem__, self._turns.meetings.ties.row(row))
 
     def tie_weight(self, other: Self) -> float:
         """Return the weight of her tie to another agent, which is 0 if she has none.
@@ -195,7 +201,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         >>> first.tie_weight(second)
         4.0
         """
-        return self._ties.weight_between(self.index, other.index)
+        return self._turns.meetings.ties.bound[network_ties.weight_between](self.index, other.index)
 
     def random_stranger(self) -> Self | None:
         """A random agent to whom she has no tie, or None if there is none."""
@@ -225,10 +231,11 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         ...     def interact(self, other):
         ...         self.move_tie(other, self.random_stranger())
         """
-        own = self._changing_ties
+        if not (own := self._ties).movable:
+            self._refuse_change_of_ties()
         if new is None:
             return False
-        if not network_ties.move(*own.arrays.values(), self.index, old.index, new.index):
+        if not own.bound[network_ties.move](self.index, old.index, new.index):
             raise InputError(network_ties.CANNOT_MOVE)
         self._population.forget_neighbours((self, old, new))
         return True
@@ -301,26 +308,28 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         self._set_tie(other, weight)
 
     def _set_tie(self, other: Self, weight: float) -> None:
-        self._changing_ties.set_weight(self.index, other.index, weight)
-        self._population.forget_neighbours((self, other))
+        own = self._turns.meetings.ties
+        if not own.movable:
+            self._refuse_change_of_ties()
+        if own.set_weight(self.index, other.index, weight):
+            self._population.forget_neighbours((self, other))
+        elif "ties" in self.__dict__ or "ties" in other.__dict__:
+            self._population.forget_neighbours((self, other), ("ties",))
 
-    @property
-    def _changing_ties(self) -> network_ties.Ties:
-        if not (own := self._ties).movable:
-            raise InputError(f"to change ties, {type(self).__name__} must say `moves_ties = True`")
-        return own
+    def _refuse_change_of_ties(self) -> NoReturn:
+        raise InputError(f"to change ties, {type(self).__name__} must say `moves_ties = True`")
 
     def _tie_chance(self) -> float:
         """A uniform random number for a decision about a tie. It is faster than `self.rng`."""
         return network_ties.chance(self._ties.counts, True)
 
     def _find(self, search: Callable[..., int]) -> Any:
-        found = search(*self._ties.arrays.values(), self.index)
+        found = self._ties.bound[search](self.index)
         return None if found == self.index else self._population.agents[found]
 
     @property
     def _ties(self) -> network_ties.Ties:
-        return self.model._engine.driver.meetings.ties
+        return self._turns.meetings.ties
 
     def draw_noise(self) -> Any:
         """Return an object with a fresh random number for each name in `meeting_noise`.
@@ -334,7 +343,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         ...         if self.draw_noise().coin < 0.5:
         ...             self.opinion = other.opinion
         """
-        return self.model._engine.driver.take_noise()
+        return self._turns.take_noise()
 
     @Replaceable
     def group(self) -> object:
@@ -358,3 +367,20 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
 
     def __setattr__(self, name: str, value: object) -> None:
         self._setters[name](self, name, value)
+
+    def __getstate__(self) -> dict[str, object]:
+        drop_kept_lists(state := super().__getstate__())
+        return state
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Leave her attributes to her population. A long chain of agents would overflow the stack."""
+        return _unfilled, (type(self),), {"_population": self._population}
+
+    def __copy__(self) -> Self:
+        twin = _unfilled(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+
+def _unfilled(agent_class: type[Agent]) -> Agent:
+    return agent_class.__new__(agent_class)

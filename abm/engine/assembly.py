@@ -10,6 +10,7 @@
 
 import inspect
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -128,7 +129,12 @@ class Engine:
         for name, start in of_agent_class.class_values(agent_class, others).items():
             low, high = numbers.limits[name]
             form = Parameter(name=name, kind=float, low=low, high=high, per_agent=True)
-            numbers.assign(name, reader.read_usual_forms(form, form.check(start)))
+            if name in numbers.sizes:  # each of a vector's numbers gets draws of its own
+                for k, column in enumerate(numbers.state[name].T):
+                    part = replace(form, name=f"{name}_{k}")
+                    column[:] = reader.read_usual_forms(part, form.check(start))
+            else:
+                numbers.assign(name, reader.read_usual_forms(form, form.check(start)))
             self.own_starts.add(name)
 
     def begin(self) -> None:

@@ -221,7 +221,8 @@ class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
         Parameters
         ----------
         states
-            The agents' records, with one row and a column for each agent. A method that is marked
+            The agents' records, with one row and a column for each agent. `states["x"]` gives a
+            `State` or a plain attribute. A method that is marked
             `@from_state_alone` may get a row for each of several steps.
 
         Returns
@@ -419,6 +420,9 @@ class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
     def agent_frame(self, *, attributes: bool = False) -> pd.DataFrame:
         """Return a row for each agent, indexed by node label.
 
+        It holds her `State`s, the parameters in which agents differ, and copies of the attributes
+        that agents have set. An agent in one of those is given by the label of her node.
+
         Parameters
         ----------
         attributes
@@ -431,13 +435,14 @@ class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
         ['vote', 'degree', 'weighted_degree', 'club']
         """
         if attributes:
-            return tables.node_table(self, positions=False)
-        return pd.DataFrame(tables.agent_columns(self), index=self.network.labels.rename("node"))
+            return tables.node_table(self, positions=False, for_files=False)
+        return tables.agent_table(self, for_files=False)
 
     def to_networkx(self, *, positions: bool = True) -> nx.Graph:
         """Return a new graph of the present ties, with each agent's state and attributes.
 
-        Each node holds its row of `agent_frame(attributes=True)`, and each edge its `weight`.
+        Each node holds its row of `agent_frame(attributes=True)`, and each edge its `weight`. So
+        that it can be saved, Enums and lists become text, and a vector gets a name for each number.
 
         Parameters
         ----------

@@ -95,5 +95,5 @@ def is_fixed_in_agent(name: str) -> bool:
 
 def is_fixed_in_model(name: str) -> bool:
     """Whether the engine must see an assignment to a model's attribute of this name at once."""
-    others = ("glossary", "datacollector", "model_reporters", "agent_reporters", "measure")
+    others = ("glossary", "datacollector", "model_reporters", "agent_reporters", "measure", "step")
     return name != "running" and name in (*FIXED_IN_MODEL, *_READ_ONCE, *_SET_BY_MESA, *others)

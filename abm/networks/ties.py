@@ -8,8 +8,12 @@ stand in row n + i, in the order of their indexes.
 The functions here are the only statement of these operations: Python and compiled agents call them.
 """
 
+import inspect
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import numba
 import numpy as np
 from scipy import sparse
 
@@ -31,7 +35,7 @@ REFUSALS = {
     _BAD_WEIGHT: "a tie's weight must be a finite number from 0 up, not {}",
     _NO_ROOM: "one turn added more ties than compiled code has room for; give compiled=False",
 }
-"""The message for each outcome of `set_weight` other than 0."""
+"""The message for each outcome of `set_weight` above 0."""
 
 _ROW = np.dtype([("start", "u4"), ("size", "u4"), ("room", "u4"), ("changed_after", "u4")])
 # What `counts` holds: the key and the position of the random stream, the start of the pool's free
@@ -47,6 +51,26 @@ _MOST_ENTRIES = 2**31
 _PAST_THE_END = 64  # entries that a loop may read ahead
 
 _inlined = njit(cache=True, forceinline=True, **NO_REFERENCE_COUNTS)
+
+
+class _Bound(dict[Callable[..., Any], Callable[..., Any]]):
+    """For each function below, one that has the arrays already and checks no argument's type.
+
+    Those checks would take longer than a whole turn of a simple agent in Python.
+    """
+
+    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+        self._arrays = arrays
+
+    def __missing__(self, function: Any) -> Callable[..., Any]:
+        names = inspect.signature(function.py_func).parameters
+        given = [self._arrays[name] for name in names if name in self._arrays]
+        others = [0.0 if p.annotation is float else 0 for p in names.values()][len(given) :]
+        self[function] = partial(function.compile(tuple(map(numba.typeof, given + others))), *given)
+        return self[function]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._arrays,)
 
 
 class Ties:
@@ -83,6 +107,7 @@ class Ties:
             "counts": self.counts,
         }
         """The arguments of the functions below. The dict is replaced whenever one of them is."""
+        self.bound = _Bound(self.arrays)
 
     @property
     def changes(self) -> int:
@@ -129,14 +154,16 @@ class Ties:
             else self.weights.tolist() * size
         )
 
-    def weight_between(self, i: int, j: int) -> float:
-        return weight_between(self.rows, self.pool, self.weights, i, j)
+    def pick(self, i: int, word: int) -> int:
+        return self.bound[pick](i, word & 0xFFFF_FFFF)
 
-    def set_weight(self, i: int, j: int, value: float) -> None:
-        if value:
+    def set_weight(self, i: int, j: int, value: float) -> bool:
+        """Make, reweigh or cut a tie. Return whether that has changed anyone's neighbours."""
+        if value and self.counts.item(_ROOM) < 2:
             self.make_room()
-        if refusal := set_weight(*self.arrays.values(), i, j, float(value)):
-            raise InputError(REFUSALS[refusal].format(value))
+        if (outcome := self.bound[_set_weight](i, j, value)) > 0:
+            raise InputError(REFUSALS[outcome].format(value))
+        return outcome < 0
 
     def keep_followers(self) -> None:
         """Add the rows of followers to a directed network, unless it has them."""
@@ -342,7 +369,10 @@ def needs_room(counts: Any) -> bool:
 def set_weight(
     rows: Any, pool: Any, weights: Any, counts: Any, i: Any, j: Any, value: float
 ) -> int:
-    """Make, reweigh or, with a weight of 0, cut i's tie to j. Return 0 or a key of `REFUSALS`."""
+    """Make, reweigh or, with a weight of 0, cut i's tie to j.
+
+    Return -1 if a tie was made or cut, a key of `REFUSALS` if nothing could be done, and else 0.
+    """
     return _set_weight(rows, pool, weights, counts, np.int64(i), np.int64(j), value)
 
 
@@ -370,7 +400,7 @@ def _set_weight(
         elif value:
             _put(rows, pool, weights, i, position, j, value)
         i, j = j, i
-    return 0
+    return -1 if added else 0
 
 
 @njit(cache=True, **NO_REFERENCE_COUNTS)

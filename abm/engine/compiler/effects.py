@@ -43,6 +43,8 @@ _CHANGING = frozenset(
     | {"move_tie", "add_tie", "cut_tie", "set_tie_weight", "draw_noise", "_tie_chance"}
 )
 _COLLECTOR = frozenset({"datacollector", "history"})
+_HARMLESS_IN_AGENT = (mesa.Agent.step, mesa.Agent.advance, mesa.Agent.remove)
+"""The first two do nothing, and the last is always refused."""
 _MADE_BY_PYTHON = ("__init__", "__new__", "__post_init__", "__setstate__", "__getstate__")
 
 
@@ -63,6 +65,8 @@ class Effects:
         """Whether there was any function to follow, beyond those of which we know the effects."""
         self.names: set[str] = set()
         """The names of the attributes that they may use."""
+        self.assigned: set[str] = set()
+        """Those of them that they may set."""
         self._model, self._agents_values = model, agents_values
         self._classes = [type(model), agent_class]
         self._calls_values = False
@@ -137,6 +141,7 @@ class Effects:
             return
         self.is_unknown |= not found.is_understood
         self._calls_values |= found.calls_results
+        self.assigned |= found.assigned
         own = {name for name in found.makers if self._holds_new_objects(function, found, name)}
         self.changes |= found.changes_others or not found.changed_variables <= own
         for path in found.paths:
@@ -181,7 +186,7 @@ class Effects:
         if name in known_calls.METHODS and not is_text:
             self.changes |= name not in known_calls.READING_METHODS
         self.is_unknown |= name.startswith("__") and name not in ("__name__", "__class__")
-        self.is_unknown |= name in ("_engine", "_population", "_setters")
+        self.is_unknown |= name in ("_engine", "_population", "_setters", "_turns")
         if name in self.names:
             return
         self.names.add(name)
@@ -231,7 +236,7 @@ class Effects:
         """Follow a user's function or one of ours. Another library's would lead too far."""
         if _has_source(function):
             self._function(function)
-        elif function not in (mesa.Agent.step, mesa.Agent.advance):  # which do nothing
+        elif function not in _HARMLESS_IN_AGENT:
             self.is_unknown = True
 
     def _parts_of(self, value: object) -> Iterable[object]:

@@ -37,6 +37,8 @@ class Mentions:
 
     Displays and arithmetic always make a new object, and are left out. None is any other source.
     """
+    assigned: set[str] = field(default_factory=set)
+    """The names of the attributes that it sets or deletes."""
     changes_others: bool = False
     """Whether it assigns to an attribute or a global, raises an error, or the like."""
     calls_results: bool = False
@@ -76,7 +78,9 @@ class _Reader(ast.NodeVisitor):
             self.found.makers.setdefault(node.id, set()).add(None)
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
-        self.found.changes_others |= not isinstance(node.ctx, ast.Load)
+        if not isinstance(node.ctx, ast.Load):
+            self.found.changes_others = True
+            self.found.assigned.add(node.attr)
         if path := _path_of(node):
             self.found.paths.add(path)
         else:

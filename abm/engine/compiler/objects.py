@@ -6,7 +6,7 @@ import inspect
 import math
 from collections.abc import Callable, Hashable
 from enum import Enum
-from functools import cached_property, partial
+from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -50,7 +50,7 @@ from abm.engine.compiler.values import (
     kind_of,
     refuse,
 )
-from abm.engine.meetings.neighbours import LISTS_OF_NEIGHBOURS
+from abm.engine.meetings.neighbours import KeptList
 from abm.engine.population.declarations import FromModel, Replaceable, State
 from abm.engine.population.numbers import range_error
 from abm.engine.population.objects import Population
@@ -294,7 +294,7 @@ class Objects:
 
     def _is_number(self, found: Value, name: str, after: type | None = None) -> bool:
         """Whether an attribute is one of her numbers. A plain class attribute only started it."""
-        is_plain = after is None and not hasattr(found, "__get__")
+        is_plain = after is None and (isinstance(found, KeptList) or not hasattr(found, "__get__"))
         return name in self._limits and (is_plain or isinstance(found, State | FromModel))
 
     def _number(self, agent: Agent, name: str) -> Value:
@@ -395,10 +395,8 @@ class Objects:
         self, found: Value, instance: Value, its_class: type, owner: Value, name: str
     ) -> Value:
         """Translate reading a class's attribute through an instance, which binds methods."""
-        if type(found) in (property, Replaceable) and found.fget:
+        if type(found) in (property, Replaceable, KeptList) and found.fget:
             return self._call(found.fget, instance)
-        if isinstance(found, cached_property) and name in LISTS_OF_NEIGHBOURS:
-            return self._call(found.func, instance)
         if isinstance(found, staticmethod):
             return found.__func__
         if isinstance(found, classmethod):

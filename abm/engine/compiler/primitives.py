@@ -34,7 +34,7 @@ _MIRRORED = (
     *("random_stranger", "friend_of_friend", "move_tie", "_set_tie", "_tie_chance"),
 )
 _ONLY_READING = ("neighbours", "followers", "ties", "tie_weight")
-_NAMES = {id(getattr(vars(PairAgent)[n], "func", vars(PairAgent)[n])): n for n in _MIRRORED}
+_NAMES = {id(getattr(vars(PairAgent)[n], "fget", vars(PairAgent)[n])): n for n in _MIRRORED}
 
 _TIES, _GUARDED, _ALL = Resource.TIES, Cost.GUARDED, "rows, pool, weights, counts"
 _OFFER = Instruction("pairs[{}, k]", reads=Resource.OFFERS)

@@ -1,8 +1,12 @@
 """An agent's neighbours, as Python code sees them."""
 
-from typing import NoReturn, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar, overload
 
 from abm.errors import InputError
+
+if TYPE_CHECKING:
+    from abm.engine.agent import PairAgent
 
 Item = TypeVar("Item")
 LISTS_OF_NEIGHBOURS = ("neighbours", "neighbors", "followers", "ties")
@@ -25,3 +29,30 @@ class Neighbours(list[Item]):
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (list(self),)
+
+
+class KeptList(Generic[Item]):
+    """A property whose list the agent keeps as an ordinary attribute, which is quick to read."""
+
+    def __init__(self, fget: Callable[[Any], Iterable[Item]]) -> None:
+        self.fget, self.__doc__ = fget, fget.__doc__
+
+    @overload
+    def __get__(self, agent: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, agent: "PairAgent", owner: type) -> list[Item]: ...
+    def __get__(self, agent: "PairAgent | None", owner: type) -> object:
+        if agent is None:
+            return self
+        agent._population.has_lists_of_neighbours = True
+        agent.__dict__[self.fget.__name__] = kept = Neighbours(self.fget(agent))
+        return kept
+
+
+def drop_kept_lists(
+    attributes: dict[str, object], names: Iterable[str] = LISTS_OF_NEIGHBOURS
+) -> None:
+    """Take an agent's kept lists out of her attributes, unless she has put other things there."""
+    for name in names:
+        if type(attributes.get(name)) is Neighbours:
+            del attributes[name]

@@ -1,12 +1,14 @@
 """What an agent class declares: the numbers that each agent has."""
 
 from collections.abc import Callable
+from enum import Enum
 from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
+from abm.errors import InputError
 from abm.parameters import Parameter
 
 if TYPE_CHECKING:
@@ -16,6 +18,13 @@ NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 _USUAL = frozenset({float, int, bool, np.float64, np.int64})
 _SIZE = Parameter(name="size", kind=int, low=1, high=100_000)
 Value = TypeVar("Value")
+
+
+def enum_error(holder: str, member: Enum) -> str:
+    return (
+        f"{holder} holds only numbers, so {member!r} would come back as one; to keep it as it is, "
+        "use a plain attribute that you set in the agent's `__init__`, with no `State`"
+    )
 
 
 class State(property):
@@ -50,6 +59,8 @@ class State(property):
         *,
         size: int | None = None,
     ) -> None:
+        if isinstance(start, Enum):
+            raise InputError(enum_error("a State", start))
         self.low, self.high, self.start = low, high, start
         self.size = None if size is None else _SIZE.check(size)
 

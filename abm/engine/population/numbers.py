@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from abm.engine.parameters.per_agent import Values
-from abm.engine.population.declarations import NUMBERS, State
+from abm.engine.population.declarations import NUMBERS, State, enum_error
 from abm.errors import InputError
 from abm.parameters import Parameter
 from abm.support.intrinsics import aligned_zeros
@@ -94,10 +94,7 @@ class AgentNumbers(DropsCachesOnCopy):
     def check(self, name: str, value: object) -> None:
         """Refuse a value that is not a number, or that is outside the declared range."""
         if isinstance(value, Enum):
-            raise InputError(
-                f"{name} holds only numbers, so {value!r} would come back as one; to keep it as it "
-                f"is, set `self.{name}` in `__init__`, with no `State`"
-            )
+            raise InputError(enum_error(name, value))
         low, high = self.limits[name]
         fits = isinstance(value, NUMBERS) and low <= value <= high
         if not fits or (name in self.whole and value != int(value)):  # type: ignore[call-overload]

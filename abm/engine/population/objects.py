@@ -3,12 +3,12 @@
 import inspect
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import mesa
 import networkx as nx
 
-from abm.engine.meetings.neighbours import LISTS_OF_NEIGHBOURS
+from abm.engine.meetings.neighbours import LISTS_OF_NEIGHBOURS, KeptList, drop_kept_lists
 from abm.engine.overrides import refuse_agent_attribute
 from abm.engine.population.declarations import FromModel
 from abm.engine.population.numbers import AgentNumbers
@@ -19,6 +19,7 @@ from abm.support.pickling import DropsCachesOnCopy
 if TYPE_CHECKING:
     from abm.engine.agent import PairAgent
     from abm.engine.model import PairModel
+    from abm.engine.running.python_turns import PythonTurns
 
 MAX_AGENT_OBJECTS = 10_000_000
 _MESAS_OWN = frozenset({"unique_id", "pos"})
@@ -32,6 +33,9 @@ class Population(DropsCachesOnCopy):
     A compiled run needs no objects, since the numbers are in arrays. An object reads a `State` from
     its array. Her parameters are ordinary attributes, which `show` keeps up to date.
     """
+
+    turns: "PythonTurns"
+    """What the agents ask for their partners."""
 
     def __init__(
         self,
@@ -55,6 +59,14 @@ class Population(DropsCachesOnCopy):
         self.fixed: tuple[str, ...] = ()
         """The parameters that cannot be set in a turn."""
 
+    def __getstate__(self) -> dict[str, object]:
+        return super().__getstate__() | {"_states": [agent.__getstate__() for agent in self.agents]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        for agent, own in zip(self.agents, self.__dict__.pop("_states"), strict=True):
+            getattr(agent, "__setstate__", agent.__dict__.update)(own)
+
     def all(self) -> "list[PairAgent]":
         """Return the agents in the order of the nodes, and make them if they do not exist yet."""
         if not self.agents:
@@ -68,7 +80,12 @@ class Population(DropsCachesOnCopy):
         try:
             # Each gets her place first, so that `__init__` can set her numbers at any point.
             self.agents = [agent_class.__new__(agent_class) for _ in range(n)]
-            shared = {"model": model, "_population": self, "_setters": self.setters}
+            shared = {
+                "model": model,
+                "_population": self,
+                "_setters": self.setters,
+                "_turns": self.turns,
+            }
             for index, agent in enumerate(self.agents):
                 agent.__dict__.update(shared, index=index)
             self.show(self.numbers.limits)
@@ -97,33 +114,23 @@ class Population(DropsCachesOnCopy):
     def _is_attribute(self, name: str) -> bool:
         """Whether objects hold a number themselves, as their class has no property for it."""
         found = getattr(self.agent_class, name, None)
-        return isinstance(found, FromModel) or not hasattr(found, "__get__")
+        return isinstance(found, FromModel | KeptList) or not hasattr(found, "__get__")
 
     def values_of(self, name: str) -> list[object]:
         """Return the values that agents have for an attribute of their own."""
         agents = self.agents if name in self.attribute_names else ()
         return [vars(agent).get(name) for agent in agents]
 
-    def forget_neighbours(self, agents: "Iterable[PairAgent] | None" = None) -> None:
+    def forget_neighbours(
+        self,
+        agents: "Iterable[PairAgent] | None" = None,
+        names: Iterable[str] = LISTS_OF_NEIGHBOURS,
+    ) -> None:
         """Drop the lists of neighbours that some agents have kept, or by default all."""
-        if not self.has_lists_of_neighbours:
-            return
-        self.has_lists_of_neighbours = agents is not None
-        for agent in self.agents if agents is None else agents:
-            own = agent.__dict__
-            for name in self._kept_lists:
-                if name in own:
-                    del own[name]
-
-    @cached_property
-    def _kept_lists(self) -> list[str]:
-        """The names of those lists, except any that the agents use for something else."""
-        own = (
-            n
-            for n in LISTS_OF_NEIGHBOURS
-            if n not in self.attribute_names and n not in self.numbers.limits
-        )
-        return list(own)
+        if self.has_lists_of_neighbours:
+            self.has_lists_of_neighbours = agents is not None
+            for agent in self.agents if agents is None else agents:
+                drop_kept_lists(agent.__dict__, names)
 
     def check(self) -> None:
         """Refuse to go on if an agent was removed from `model.agents`, as she would still meet."""
@@ -142,7 +149,6 @@ class Population(DropsCachesOnCopy):
         is_property = inspect.isdatadescriptor(getattr(self.agent_class, name, None))
         if not (is_property or name in _MESAS_OWN):
             self.attribute_names |= {name}  # so that compiled code does not read the class's
-            self.__dict__.pop("_kept_lists", None)
         return self._set_at_once if self._model.synchronous else object.__setattr__
 
     def _set_number(self, agent: "PairAgent", name: str, value: object) -> None:

@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from abm.engine.population import attribute_columns
 from abm.engine.population.declarations import property_of
 from abm.errors import InputError
 from abm.networks import BlockNetwork, Network
@@ -35,26 +36,46 @@ def check_graph_size(network: Network) -> None:
     )
 
 
-def agent_columns(model: "PairModel") -> dict[str, Any]:
-    """The columns of `agent_frame`: her group, her state, and the parameters that differ."""
+def agent_columns(model: "PairModel", *, for_files: bool = True) -> dict[str, Any]:
+    """Her group, her state, the parameters that differ, and her plain attributes.
+
+    With `for_files` all columns hold numbers or text. Otherwise the values keep their types.
+    """
     numbers, parameters = model._engine.numbers, model._engine.settings.parameters
-    columns = {name: numbers.state[name] for name in numbers.state_names}
+    columns = {
+        name: numbers.state[name] for name in numbers.state_names if name not in numbers.sizes
+    }
     replaced = [n for n in sorted(numbers.parameter_names) if property_of(model.agent_class, n)]
     differing = (*(n for n in numbers.parameter_names if n in numbers.columns), *replaced)
     columns |= {name: model.per_agent(name) for name in differing if parameters[name].live}
     if model.groups:
         labels = pd.Index(model.groups.labels, tupleize_cols=False)
         columns = {"group": labels.take(columns.pop("group_code").astype(np.intp)).array, **columns}
-    return model._arrange_columns(columns)
+    columns = model._arrange_columns(columns)
+    population = model._engine.population
+    others = {name: list(numbers.state[name]) for name in numbers.sizes}
+    for name, values in (others | attribute_columns.public_attributes(population)).items():
+        if (column := attribute_columns.as_array(values)).dtype == object:
+            copies = (attribute_columns.copied(v, lambda agent: agent.node) for v in values)
+            column = np.fromiter(copies, object, len(values))
+        added = attribute_columns.for_files(name, column) if for_files else {name: column}
+        columns |= {f"agent_{n}" if n in columns else n: each for n, each in added.items()}
+    return columns
 
 
-def node_table(model: "PairModel", *, positions: bool) -> pd.DataFrame:
+def agent_table(model: "PairModel", *, for_files: bool = True) -> pd.DataFrame:
+    """Return those columns as a table that is indexed by node label."""
+    index = model.network.labels.rename("node")
+    return pd.DataFrame(agent_columns(model, for_files=for_files), index=index)
+
+
+def node_table(model: "PairModel", *, positions: bool, for_files: bool = True) -> pd.DataFrame:
     """Return a row for each agent: her state, her present degree and her node's attributes.
 
     An attribute whose name is taken gets the prefix `network_`, unless it holds the same values.
     With `positions`, the columns `x` and `y` say where to draw her.
     """
-    network, table = model.present_network, model.agent_frame()
+    network, table = model.present_network, agent_table(model, for_files=for_files)
     of_ties = {"degree": count_ties(network)}
     if not np.array_equal(weighted := network.degree, of_ties["degree"]):
         of_ties["weighted_degree"] = weighted

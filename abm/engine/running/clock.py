@@ -136,7 +136,10 @@ class Clock:
         model, driver, history = self._model, self._driver, self._history
         spacing, copies = model.rounds_per_step, driver.copies
         steps = (self._changes.next_pause(end) - driver.round - 1) // spacing
-        if steps < 2 or not self.is_left_alone() or not self._shortcuts.now().measure_together:
+        shortcuts = self._shortcuts
+        if steps < 2 or not (shortcuts.allowed.measure_together or driver.round == 0):
+            return  # the next step will see whether that has changed
+        if not (self.is_left_alone() and shortcuts.now().measure_together):
             return
         first, time = driver.round, mesa_time.time_of(model)
         try:
@@ -181,7 +184,7 @@ class Clock:
                 allowed = shortcuts.allowed if allowed.side_by_side else shortcuts.now()
 
     def next_pause(self, end: int, allowed: Allowed) -> int:
-        """Return the round up to which compiled turns may run before anything else is due."""
+        """Return the round up to which turns may run before anything else is due."""
         return self._changes.next_pause(end) if allowed.join_rounds else self._driver.round + 1
 
     def begin_step(self) -> int | None:
@@ -213,17 +216,21 @@ class Clock:
         return self._run_round(end, allowed, takes_turns=False)
 
     def _run_round(self, end: int, allowed: Allowed, *, takes_turns: bool = True) -> bool:
-        """Run one round in its plain form. Return whether the step is over."""
+        """Run one round in its plain form, or several that may be joined.
+
+        Return whether the step is over.
+        """
         model, driver, history = self._model, self._driver, self._history
         count = model.steps, mesa_time.time_of(model)
         was_running, before, is_over = model.running, driver.round, False
         with self._seeded(allowed.skip_seeding):
             # Within a round, everything is as it would be with one round to a step.
-            mesa_time.set_count(model, before + takes_turns, before + takes_turns)
+            goal = self.next_pause(end, allowed) if takes_turns else before
+            mesa_time.set_count(model, goal, goal)
             history.is_in_round = True
             try:
                 if takes_turns:
-                    self._take_turns()
+                    self._take_turns(goal)
                     if self._changes.follow_schedule():
                         allowed = self._shortcuts.now()
                 has_only_stopped = takes_turns and driver.round == before
@@ -252,11 +259,11 @@ class Clock:
 
     # A round.
 
-    def _take_turns(self) -> None:
+    def _take_turns(self, goal: int) -> None:
         """Call the model's `step`. The round moves on even if that leaves out `super().step()`."""
         model, driver = self._model, self._driver
         if not has_own_step(type(model)):
-            driver.run_until(driver.round + 1)
+            driver.run_until(goal)
             return
         self._round_of_step = before = driver.round
         try:

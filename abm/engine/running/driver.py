@@ -1,13 +1,11 @@
 """Runs a model's turns, in compiled code if the agents compile and otherwise in Python."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from types import SimpleNamespace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from abm.engine.agent import PairAgent
 from abm.engine.compiler.operations import Resource
 from abm.engine.meetings.options import MeetingOptions
 from abm.engine.meetings.upcoming import Loop, Meetings
@@ -16,8 +14,9 @@ from abm.engine.running import working_copy
 from abm.engine.running.all_at_once import AllAtOnce
 from abm.engine.running.not_compiled import warn_once
 from abm.engine.running.python_code import jitted_helpers, refresh_jitted
+from abm.engine.running.python_turns import PythonTurns
 from abm.engine.running.turns import CompiledTurns, Layer
-from abm.networks import Network, ties
+from abm.networks import Network
 from abm.support.pickling import DropsCachesOnCopy
 from abm.support.state_copies import StateCopies
 
@@ -42,7 +41,7 @@ class Driver(DropsCachesOnCopy):
     ) -> None:
         self._model, self._population, self._options = model, population, options
         self._numbers, self._before_turns = population.numbers, before_turns
-        self._noise = noise = population.agent_class.meeting_noise
+        noise = population.agent_class.meeting_noise
         self.layers = [
             Meetings(network, noise, np.random.SeedSequence(model.seed, spawn_key=(layer,)))
             for layer, network in enumerate(networks)
@@ -65,12 +64,7 @@ class Driver(DropsCachesOnCopy):
         """How many parameter changes there had been at the last `arrange`."""
         self._written: list[str] = []
         """The numbers that compiled turns set."""
-        # The turn that the Python loop is taking.
-        self._agent: PairAgent | None = None
-        self._turn = 0
-        self._drawn: Sequence[int] = ()
-        self._offers_taken = 0
-        self._turns_noise: object = None
+        self.in_python = population.turns = PythonTurns(model, population, self.meetings)
 
     @property
     def may_compile(self) -> bool:
@@ -223,7 +217,8 @@ class Driver(DropsCachesOnCopy):
         if layer != self.layer:
             self._leave_memory()
             self._population.forget_neighbours()
-            self.layer, self.meetings = layer, self.layers[layer]
+            self.layer = layer
+            self.meetings = self.in_python.meetings = self.layers[layer]
 
     def _leave_memory(self) -> None:
         if self.runs_compiled and (memory := self.compiled_turns[self.layer].memory):
@@ -246,49 +241,13 @@ class Driver(DropsCachesOnCopy):
             meetings.skip(round_ - self.round)
         self.round = round_
 
-    # In Python.
-
     def _run_in_python(self, start: int, stop: int) -> None:
-        """Take the turns from `start` to `stop` of the present block by calling `step`."""
-        population, meetings, at_once = self._population, self.meetings, self._at_once
-        agents, n = population.all(), meetings.network.n
-        numbers = range(meetings.clock[0] + start, meetings.clock[0] + stop)
-        drawn = zip(*meetings.pairs[:, start:stop].tolist(), strict=True)
-        turns = zip(numbers, drawn, meetings.noise_rows[start:stop], strict=True)
+        population, at_once = self._population, self._at_once
         population.fixed = self._options.fixed_during_turns(self.layers[0].arrangement)
         population.is_in_turn = True
         try:
-            for self._turn, self._drawn, self._turns_noise in turns:
-                self.round, self._offers_taken = self._turn // n, 0
-                self._agent = agent = agents[self._drawn[0]]
-                if at_once:
-                    at_once.take_turn(agent)
-                else:
-                    agent.step()
-        except BaseException:
-            meetings.done -= sum(1 for _ in turns)  # the remaining turns were not taken
-            raise
+            self.in_python.run(
+                start, stop, partial(setattr, self, "round"), at_once and at_once.take_turn
+            )
         finally:
-            self._agent = self._turns_noise = None
             population.is_in_turn = False
-
-    def random_neighbour(self, agent: PairAgent) -> Any:
-        """Return the next neighbour who was drawn ahead for an agent's turn, or else draw one."""
-        meetings, i, k = self.meetings, agent.index, self._offers_taken
-        if agent is self._agent and k + 1 < len(self._drawn):
-            self._offers_taken, j = k + 1, self._drawn[k + 1]
-            if meetings.arrangement.ties_move:
-                own, word = meetings.ties, meetings.words[k, self._turn - meetings.clock[0]]
-                j = ties.pick(own.rows, own.pool, own.weights, i, word)
-        else:
-            j = meetings.draw_neighbour(i)
-        return None if j == i else self._population.agents[j]
-
-    def take_noise(self) -> object:
-        """Return the noise that was drawn for this turn or, if that is used up, draw more."""
-        noise, self._turns_noise = self._turns_noise, None
-        if noise is None:
-            rng = self._model.rng
-            draw = rng.random if self._noise.law == "uniform" else rng.logistic
-            noise = SimpleNamespace(**{name: draw() for name in self._noise.names})
-        return noise

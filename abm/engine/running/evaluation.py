@@ -79,6 +79,7 @@ class Evaluator(DropsCachesOnCopy):
         self, function: AgentFunction, states: np.ndarray, arguments: tuple[float, ...]
     ) -> np.ndarray:
         """Compute `function(agent, *arguments)` for each agent in each row of `states`."""
+        states = np.asarray(states)
         if self.selection and states.shape[1] < len(self.selection[0]):
             # An agent is known by her row, so everyone is asked and the others are dropped after.
             everyone, is_measured = self.selection

@@ -7,6 +7,7 @@ import numpy as np
 
 from abm.engine.agent import PairAgent
 from abm.engine.meetings.options import MeetingOptions
+from abm.engine.population.attribute_columns import StatesWithAttributes
 from abm.engine.running.driver import Driver
 from abm.engine.running.evaluation import Evaluator
 from abm.errors import InputError
@@ -86,10 +87,12 @@ class Measurer:
     def _columns(
         self, measure: Measure, states: np.ndarray, rounds: list[int]
     ) -> dict[str, np.ndarray]:
+        if (population := self._model._engine.population).attribute_names:
+            states = StatesWithAttributes.of(states, population)
         if (is_measured := self._model._is_measured(states)) is None:
             own = self._checked(measure(states), len(states))
         else:
-            rows = [self._of_some(measure, *row) for row in zip(states, is_measured, strict=True)]
+            rows = [self._of_some(measure, states[k], mask) for k, mask in enumerate(is_measured)]
             own = {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
         return own | self._of_network(states, rounds) | own
 

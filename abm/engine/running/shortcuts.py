@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from abm.engine.compiler.effects import OF_THE_MOMENT, Effects, is_our_measure
 from abm.engine.compiler.lookups import watch
+from abm.engine.overrides import is_fixed_in_model
 from abm.engine.population.objects import Population
 from abm.engine.running.driver import Driver
 from abm.engine.running.evaluation import Evaluator
@@ -23,6 +24,7 @@ from abm.engine.user_classes import has_own_step, users_classes
 if TYPE_CHECKING:
     from abm.engine.model import PairModel
 
+_OF_THE_CLOCK = frozenset({"steps", "time", "running", "set", "moves_ties"})
 _NO_EFFECTS = Effects(None, object, lambda name: ())
 
 
@@ -38,9 +40,9 @@ class Allowed(NamedTuple):
     side_by_side: bool = False
     """Only compiled turns change anything, so the run may share its loop with other runs."""
     join_rounds: bool = False
-    """As that, and there is no `until`: the loop need not return to Python between rounds."""
+    """Nothing is due between two rounds, and no turn can tell whether the clock has seen them."""
     measure_together: bool = False
-    """As that, and several rows may be measured at once, from copies of the state."""
+    """Both of those hold, and several rows may be measured at once, from copies of the state."""
     measure_later: bool = False
     """As that, and the copies may wait while the caller's own code runs, as between two steps."""
 
@@ -110,9 +112,13 @@ class Shortcuts:
         side_by_side = (
             skip_rows and is_stepped_by_us and not (condition.changes or driver.may_stop_model)
         )
-        join_rounds = side_by_side and not stopping.is_set
+        is_quiet = side_by_side or (
+            skip_rows and not driver.runs_compiled and self._ignore_clock(steps)
+        )
+        join_rounds = is_quiet and not stopping.is_set
         measure_together = (
             join_rounds
+            and side_by_side
             and not history.reporters
             and history.takes_many_rows
             and measures.names.isdisjoint(OF_THE_MOMENT)
@@ -138,6 +144,12 @@ class Shortcuts:
         ]
         reads += [(history, "reporters"), (self._population, "attribute_names")]
         self._tests = [watch(reads), *(e.is_current for e in everything if e.has_users_code)]
+
+    def _ignore_clock(self, turns: Effects) -> bool:
+        """Whether turns in Python neither read the count of steps nor change how the run goes on."""
+        model = self._model
+        steers = any(name in model.settings or is_fixed_in_model(name) for name in turns.assigned)
+        return not (has_own_step(type(model)) or steers) and turns.names.isdisjoint(_OF_THE_CLOCK)
 
     def _effects_of(self, things: list[object], with_agents: bool = False) -> Effects:
         population = self._population
