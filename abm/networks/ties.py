@@ -22,7 +22,7 @@ from abm.networks.blocks import BlockNetwork
 from abm.networks.network import Network, below
 from abm.networks.sparse import SparseNetwork
 from abm.support.intrinsics import NO_REFERENCE_COUNTS, opaque, prefetch, prefetch_bytes
-from abm.support.numba_cache import njit
+from abm.support.numba_cache import helper, njit
 from abm.support.raw_memory import load_index
 from abm.support.splitmix import chance
 
@@ -44,13 +44,13 @@ _ROW = np.dtype([("start", "u4"), ("size", "u4"), ("room", "u4"), ("changed_afte
 _KEY, _DRAWS, _FREE, _CHANGES, _DIRECTED, _PICKS, _AGENTS, _FOLLOWERS, _ROOM = range(9)
 _MORE_FOR_A_TURN = 10_000
 """In one compiled turn, agents may add half as many ties as this beyond one for each agent."""
+Rows = Any
+"""An array of `_ROW`, whose fields numba reads as attributes."""
 _SPARE = 4
 _TRIES = 20
 _FEW_ROWS = 20_000
 _MOST_ENTRIES = 2**31
 _PAST_THE_END = 64  # entries that a loop may read ahead
-
-_inlined = njit(cache=True, forceinline=True, **NO_REFERENCE_COUNTS)
 
 
 class _Bound(dict[Callable[..., Any], Callable[..., Any]]):
@@ -161,7 +161,7 @@ class Ties:
         """Make, reweigh or cut a tie. Return whether that has changed anyone's neighbours."""
         if value and self.counts.item(_ROOM) < 2:
             self.make_room()
-        if (outcome := self.bound[_set_weight](i, j, value)) > 0:
+        if (outcome := self.bound[set_weight](i, j, value)) > 0:
             raise InputError(REFUSALS[outcome].format(value))
         return outcome < 0
 
@@ -220,28 +220,28 @@ def _packed_length(arcs: int, n: int) -> int:
 # Reading.
 
 
-@_inlined
-def neighbour(rows: Any, pool: Any, i: Any, position: Any) -> Any:
+@helper
+def neighbour(rows: Rows, pool: np.ndarray, i: int, position: int) -> Any:
     return pool[np.uint64(rows[i].start) + np.uint64(position)]
 
 
-@_inlined
-def weight(rows: Any, weights: Any, i: Any, position: Any) -> float:
+@helper
+def weight(rows: Rows, weights: np.ndarray, i: int, position: int) -> float:
     return weights[(np.uint64(rows[i].start) + np.uint64(position)) * np.uint64(len(weights) > 1)]
 
 
-@_inlined
-def weight_between(rows: Any, pool: Any, weights: Any, i: Any, j: Any) -> float:
+@helper
+def weight_between(rows: Rows, pool: np.ndarray, weights: np.ndarray, i: int, j: int) -> float:
     position = _position_of(rows, pool, i, j)
     return weight(rows, weights, i, position) if position >= 0 else 0.0
 
 
-@_inlined
-def row_of_followers(counts: Any, i: Any) -> int:
+@helper
+def row_of_followers(counts: np.ndarray, i: int) -> int:
     return np.int64(counts[_FOLLOWERS]) + np.int64(i)
 
 
-@_inlined
+@helper
 def read_in_order(state: Any, few_agents: int, address: int) -> int:
     """Read a neighbour. Where rows are read one after another, also prefetch a later one."""
     if len(state) > few_agents:
@@ -249,15 +249,15 @@ def read_in_order(state: Any, few_agents: int, address: int) -> int:
     return load_index(address)
 
 
-@_inlined
-def prefetch_neighbours(rows: Any, pool: Any, i: Any, table: int, size: int) -> None:
+@helper
+def prefetch_neighbours(rows: Rows, pool: np.ndarray, i: int, table: int, size: int) -> None:
     """Prefetch the records of i's first few neighbours, from the table at an address."""
     for position in range(min(np.int64(rows[i].size), 16)):
         prefetch_bytes(table + np.int64(neighbour(rows, pool, i, position)) * size, size)
 
 
-@_inlined
-def pick(rows: Any, pool: Any, weights: Any, i: Any, word: Any) -> Any:
+@helper
+def pick(rows: Rows, pool: np.ndarray, weights: np.ndarray, i: int, word: int) -> Any:
     """The neighbour that a random word picks, by weight. Agent i herself if she has none."""
     position = below(rows[i].size, word)
     if len(weights) > 1:
@@ -274,7 +274,13 @@ def pick(rows: Any, pool: Any, weights: Any, i: Any, word: Any) -> Any:
 
 @njit(cache=True, nogil=True, **NO_REFERENCE_COUNTS)
 def pick_ahead(
-    rows: Any, pool: Any, weights: Any, counts: Any, who: Any, words: Any, partners: Any
+    rows: Rows,
+    pool: np.ndarray,
+    weights: np.ndarray,
+    counts: np.ndarray,
+    who: Any,
+    words: Any,
+    partners: Any,
 ) -> None:
     """Pick for many turns at once, so that the reads from memory overlap."""
     is_large = len(rows) > _FEW_ROWS
@@ -289,16 +295,24 @@ def pick_ahead(
     counts[_PICKS] += np.uint64(1)
 
 
-@_inlined
-def partner(rows: Any, pool: Any, weights: Any, counts: Any, i: Any, word: Any, picked: Any) -> Any:
+@helper
+def partner(
+    rows: Rows,
+    pool: np.ndarray,
+    weights: np.ndarray,
+    counts: np.ndarray,
+    i: int,
+    word: int,
+    picked: int,
+) -> Any:
     """The partner that was picked ahead, unless i's ties have moved since."""
     if opaque(rows[i].changed_after == np.uint32(counts[_PICKS])):
         return pick(rows, pool, weights, i, word)
     return np.uint32(picked)
 
 
-@_inlined
-def _position_of(rows: Any, pool: Any, i: Any, j: Any) -> int:
+@helper
+def _position_of(rows: Rows, pool: np.ndarray, i: int, j: int) -> int:
     """Where j stands in i's row, or -1. It reads the whole row, which needs no branch."""
     found = -1
     for position in range(np.int64(rows[i].size)):
@@ -309,14 +323,16 @@ def _position_of(rows: Any, pool: Any, i: Any, j: Any) -> int:
 # Chance.
 
 
-@_inlined
-def draw_neighbour(rows: Any, pool: Any, weights: Any, stream: Any, i: Any) -> Any:
+@helper
+def draw_neighbour(rows: Rows, pool: np.ndarray, weights: np.ndarray, stream: Any, i: int) -> Any:
     """A neighbour by weight, from the next number of a random stream, or i if she has none."""
     return pick(rows, pool, weights, i, np.uint32(chance(stream, True) * 2.0**32))
 
 
-@_inlined
-def random_stranger(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) -> Any:
+@helper
+def random_stranger(
+    rows: Rows, pool: np.ndarray, weights: np.ndarray, counts: np.ndarray, i: int
+) -> Any:
     """Anyone to whom i has no tie, or i herself if there is nobody."""
     n = np.int64(counts[_AGENTS])
     while rows[i].size < n - 1:
@@ -326,8 +342,10 @@ def random_stranger(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) -> 
     return np.uint32(i)
 
 
-@njit(cache=True, **NO_REFERENCE_COUNTS)
-def friend_of_friend(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) -> Any:
+@helper(inline=False)
+def friend_of_friend(
+    rows: Rows, pool: np.ndarray, weights: np.ndarray, counts: np.ndarray, i: int
+) -> Any:
     """A stranger two steps along the ties, or i herself if some tries find none."""
     for _ in range(_TRIES):
         j = np.uint32(i)
@@ -341,8 +359,16 @@ def friend_of_friend(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) ->
 # Changing.
 
 
-@_inlined
-def move(rows: Any, pool: Any, weights: Any, counts: Any, i: Any, old: Any, new: Any) -> bool:
+@helper
+def move(
+    rows: Rows,
+    pool: np.ndarray,
+    weights: np.ndarray,
+    counts: np.ndarray,
+    i: int,
+    old: int,
+    new: int,
+) -> bool:
     """Move i's tie from `old` to `new`, with its weight. Return False if that cannot be done."""
     position = _position_of(rows, pool, i, old)
     if position < 0 or new == i or _position_of(rows, pool, i, new) >= 0:
@@ -355,31 +381,30 @@ def move(rows: Any, pool: Any, weights: Any, counts: Any, i: Any, old: Any, new:
         _remove(rows, pool, weights, old, _position_of(rows, pool, old, i))
         _append(rows, pool, weights, counts, new, i, weight(rows, weights, i, position))
     elif counts[_FOLLOWERS]:
-        _set_follower(rows, pool, weights, counts, np.int64(old), np.int64(i), False)
-        _set_follower(rows, pool, weights, counts, np.int64(new), np.int64(i), True)
+        _set_follower(rows, pool, weights, counts, old, i, False)
+        _set_follower(rows, pool, weights, counts, new, i, True)
     return True
 
 
-@_inlined
-def needs_room(counts: Any) -> bool:
+@helper
+def needs_room(counts: np.ndarray) -> bool:
     return np.int64(counts[_ROOM]) < 2 * np.int64(counts[_AGENTS]) + _MORE_FOR_A_TURN
 
 
-@_inlined
+@helper(inline=False)
 def set_weight(
-    rows: Any, pool: Any, weights: Any, counts: Any, i: Any, j: Any, value: float
+    rows: Rows,
+    pool: np.ndarray,
+    weights: np.ndarray,
+    counts: np.ndarray,
+    i: int,
+    j: int,
+    value: float,
 ) -> int:
     """Make, reweigh or, with a weight of 0, cut i's tie to j.
 
     Return -1 if a tie was made or cut, a key of `REFUSALS` if nothing could be done, and else 0.
     """
-    return _set_weight(rows, pool, weights, counts, np.int64(i), np.int64(j), value)
-
-
-@njit(cache=True, **NO_REFERENCE_COUNTS)
-def _set_weight(
-    rows: Any, pool: Any, weights: Any, counts: Any, i: int, j: int, value: float
-) -> int:
     if i == j:
         return _WITH_HERSELF
     if not 0 <= value < np.inf:
@@ -403,9 +428,15 @@ def _set_weight(
     return -1 if added else 0
 
 
-@njit(cache=True, **NO_REFERENCE_COUNTS)
+@helper(inline=False)
 def _set_follower(
-    rows: Any, pool: Any, weights: Any, counts: Any, i: int, follower: int, follows: bool
+    rows: Rows,
+    pool: np.ndarray,
+    weights: np.ndarray,
+    counts: np.ndarray,
+    i: int,
+    follower: int,
+    follows: bool,
 ) -> None:
     """Add one of i's followers or remove her, and keep the others in order."""
     row = row_of_followers(counts, i)
@@ -422,16 +453,24 @@ def _set_follower(
         rows[row].size -= 1
 
 
-@_inlined
-def _append(rows: Any, pool: Any, weights: Any, counts: Any, i: Any, j: Any, value: float) -> None:
+@helper
+def _append(
+    rows: Rows,
+    pool: np.ndarray,
+    weights: np.ndarray,
+    counts: np.ndarray,
+    i: int,
+    j: int,
+    value: float,
+) -> None:
     if rows[i].size == rows[i].room:
-        _make_room(rows, pool, weights, counts, np.int64(i))
+        _make_room(rows, pool, weights, counts, i)
     _put(rows, pool, weights, i, rows[i].size, j, value)
     rows[i].size += 1
 
 
-@_inlined
-def _remove(rows: Any, pool: Any, weights: Any, i: Any, position: Any) -> None:
+@helper
+def _remove(rows: Rows, pool: np.ndarray, weights: np.ndarray, i: int, position: int) -> None:
     """Fill a place in i's row with its last entry."""
     last = np.int64(rows[i].size) - 1
     _put(
@@ -446,8 +485,10 @@ def _remove(rows: Any, pool: Any, weights: Any, i: Any, position: Any) -> None:
     rows[i].size = last
 
 
-@_inlined
-def _put(rows: Any, pool: Any, weights: Any, i: Any, position: Any, j: Any, value: float) -> None:
+@helper
+def _put(
+    rows: Rows, pool: np.ndarray, weights: np.ndarray, i: int, position: int, j: int, value: float
+) -> None:
     place = np.uint64(rows[i].start) + np.uint64(position)
     pool[place] = j
     if len(weights) > 1:
@@ -455,7 +496,9 @@ def _put(rows: Any, pool: Any, weights: Any, i: Any, position: Any, j: Any, valu
 
 
 @njit(cache=True)
-def _make_room(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) -> None:
+def _make_room(
+    rows: Rows, pool: np.ndarray, weights: np.ndarray, counts: np.ndarray, i: int
+) -> None:
     start, size, free = np.int64(rows[i].start), np.int64(rows[i].size), np.int64(counts[_FREE])
     room = 2 * size + _SPARE
     if free + room > len(pool) - _PAST_THE_END:
@@ -467,7 +510,7 @@ def _make_room(rows: Any, pool: Any, weights: Any, counts: Any, i: Any) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _pack(rows: Any, pool: Any, weights: Any, counts: Any) -> None:
+def _pack(rows: Rows, pool: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
     """Lay all the rows out again, each with some spare room. Their order within stays."""
     old_pool, old_weights, free = pool.copy(), weights.copy(), np.int64(0)
     for i in range(len(rows)):

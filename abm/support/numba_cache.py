@@ -12,7 +12,10 @@ from typing import Any
 
 import numba
 import platformdirs
+from numba import types
 from numba.core.caching import FunctionCache
+
+from abm.support.intrinsics import NO_REFERENCE_COUNTS
 
 
 @cache
@@ -59,6 +62,27 @@ def njit(function: Callable[..., Any] | None = None, *, cache: bool = False, **o
     return compiled
 
 
+def helper(function: Callable[..., Any] | None = None, *, inline: bool = True) -> Any:
+    """Mark a small function that compiled loops call, and that makes no array.
+
+    All whole numbers reach it as int64. numba would otherwise compile it again for every type of
+    integer and for every constant, which doubles the time until a model's first round.
+    """
+    if function is None:
+        return partial(helper, inline=inline)
+    compiled = njit(function, cache=True, forceinline=inline, **NO_REFERENCE_COUNTS)
+    for_exact_types = compiled.get_call_template
+
+    def for_usual_types(arguments: tuple[types.Type, ...], keywords: object) -> object:
+        usual = [
+            types.int64 if isinstance(a, types.Integer) else types.unliteral(a) for a in arguments
+        ]
+        return for_exact_types(tuple(usual), keywords)
+
+    compiled.get_call_template = for_usual_types
+    return compiled
+
+
 def _probe() -> None:
     """Never called: numba looks for a place as soon as it is asked to keep a function."""
 
@@ -79,7 +103,9 @@ def _drop_stale_machine_code(package: Path) -> None:
     oldest = min(kept.values(), default=math.inf)
     edits = {source: source.stat().st_mtime for source in package.rglob("*.py")}
     for source, edited in edits.items():
-        if edited > oldest and re.search(rb"(?m)^(@njit|from llvmlite)", source.read_bytes()):
+        if edited > oldest and re.search(
+            rb"(?m)^(@njit|@helper|from llvmlite)", source.read_bytes()
+        ):
             for index in (index for index, made in kept.items() if made < edited):
                 index.unlink(missing_ok=True)
 

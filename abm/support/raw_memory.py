@@ -15,8 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from abm.support.intrinsics import NO_REFERENCE_COUNTS
-from abm.support.numba_cache import njit
+from abm.support.numba_cache import helper, njit
 
 WORD = 8
 # A heap: its next free byte, the end of the present chunk, where this turn's objects begin, whether
@@ -29,7 +28,6 @@ DATA, LENGTH, END, BEGIN, MAXLEN = range(0, 5 * WORD, WORD)
 LIST_WORDS = 5
 _FIRST_CHUNK = 2**16
 
-_inlined = njit(cache=True, forceinline=True, **NO_REFERENCE_COUNTS)
 _malloc = types.ExternalFunction("PyMem_RawMalloc", types.int64(types.int64))
 move_bytes = types.ExternalFunction("memmove", types.int64(types.int64, types.int64, types.int64))
 _free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
@@ -74,7 +72,7 @@ load_index = _loader(types.uint32)
 address_of: Any = intrinsic(_address_of)
 
 
-@njit(cache=True, **NO_REFERENCE_COUNTS)
+@helper(inline=False)
 def _add_chunk(heap: int, size: int) -> int:
     """Give the heap a larger chunk of memory. A chunk begins with the last one's address."""
     last = load_int(heap + CHUNK)
@@ -90,7 +88,7 @@ def _add_chunk(heap: int, size: int) -> int:
     return chunk + WORD
 
 
-@_inlined
+@helper
 def allocate(heap: int, size: int) -> int:
     """Return the address of so many new bytes, which must be a whole number of words."""
     address = load_int(heap + TOP)
@@ -100,7 +98,7 @@ def allocate(heap: int, size: int) -> int:
     return address
 
 
-@_inlined
+@helper
 def begin_turn(heap: int) -> bool:
     """Drop the last turn's objects unless it kept any. Return whether the heap must be tidied."""
     if load_int(heap + KEEPS):
@@ -111,7 +109,7 @@ def begin_turn(heap: int) -> bool:
     return False
 
 
-@_inlined
+@helper
 def new_list(heap: int, room: int) -> int:
     """Make an empty list with room for so many bytes."""
     items = allocate(heap, LIST_WORDS * WORD + room)
@@ -123,14 +121,14 @@ def new_list(heap: int, room: int) -> int:
     return items
 
 
-@_inlined
+@helper
 def keep_for(heap: int, holder: int) -> None:
     """Keep this turn's objects if the memory that now refers to one is older than the turn."""
     if not load_int(heap + TURN) <= holder < load_int(heap + TOP):
         store_int(heap + KEEPS, 1)
 
 
-@njit(cache=True, **NO_REFERENCE_COUNTS)
+@helper(inline=False)
 def _make_room(heap: int, items: int, size: int) -> int:
     """Move a list's items to the front of its room, or to a larger one, and return their end."""
     used, begin = load_int(items + LENGTH) * size, load_int(items + BEGIN)
@@ -145,14 +143,14 @@ def _make_room(heap: int, items: int, size: int) -> int:
     return begin + used
 
 
-@_inlined
+@helper
 def after_last(heap: int, items: int, size: int) -> int:
     """Return the address just after a list's last item, with room for one more of this size."""
     address = load_int(items + DATA) + load_int(items + LENGTH) * size
     return _make_room(heap, items, size) if address + size > load_int(items + END) else address
 
 
-@_inlined
+@helper
 def copy_of(heap: int, address: int, size: int) -> int:
     """Copy a few bytes into the heap. It may read on to the end of the last word."""
     copy = allocate(heap, (size + WORD - 1) & -WORD)
@@ -161,7 +159,7 @@ def copy_of(heap: int, address: int, size: int) -> int:
     return copy
 
 
-@_inlined
+@helper
 def swap_bytes(first: int, second: int, size: int) -> None:
     for offset in range(0, size, WORD):
         kept = load_int(first + offset)
