@@ -128,16 +128,23 @@ class Arithmetic(Program):
         return fits
 
     def _power(self, base: Operand, exponent: Operand) -> Value:
-        if float not in (kind_of(base), kind_of(exponent)):
-            if isinstance(exponent, Number) or not 0 <= exponent <= 8:
-                raise Untranslatable("a whole number is raised to a whole power; use a float")
-            return reduce(lambda a, b: self.binary(ast.Mult, a, b), [base] * int(exponent), 1)
+        if (
+            float not in (kind_of(base), kind_of(exponent))
+            and is_constant(exponent)
+            and 0 <= exponent <= 8
+        ):  # type: ignore[operator]
+            return reduce(lambda a, b: self.binary(ast.Mult, a, b), [base] * int(exponent), 1)  # type: ignore[arg-type]
         x, y = self.cast(base, float), self.cast(exponent, float)
         result = like(self.compute(_POWER, float, x, y, ONE), base, exponent)
         if self.maths_raises and not always_from_numpy(base, exponent):
             is_pole = self.compute("({} == 0) & ({} < 0)", bool, x, y)
             self.fail_if(is_pole, ZeroDivisionError, "0 ** -y")
             self.check_finite(result, x, y, error=OverflowError)
+        if float not in (
+            kind_of(base),
+            kind_of(exponent),
+        ):  # it may be a fraction, and so is a float
+            self.check_whole(result)
         return result
 
     def check_finite(self, result: Number, *arguments: Operand, error: type[Exception]) -> None:

@@ -3,7 +3,7 @@
 import ast
 import inspect
 import random
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import EnumType
@@ -23,6 +23,7 @@ from abm.engine.compiler.operations import Comment
 from abm.engine.compiler.plain import builtins
 from abm.engine.compiler.primitives import Primitives
 from abm.engine.compiler.source import Definition, closure_of, definition_of
+from abm.engine.compiler.value_types import is_plain_tuple
 from abm.engine.compiler.values import (
     FAILED,
     UNSET,
@@ -185,6 +186,9 @@ class Calls:
             return self._enter(function, arguments, keywords, self.in_numba)
         if isinstance(function, EnumType) and len(arguments) == 1:
             return self.call(builtins.member_with_value, tuple(function), *arguments)
+        if inspect.isclass(function) and is_plain_tuple(function):
+            _bind(function, arguments, keywords)
+            return function(*arguments, **keywords)
         raise _why_not(function)
 
     def _of_numbers(self, function: Value, /, *arguments: Value) -> Value:
@@ -204,8 +208,6 @@ class Calls:
         jitted: bool,
     ) -> Value:
         """Translate the body of a Python function in place of its call."""
-        if len(self.frames) > _DEEPEST:
-            raise TooLarge(f"{function.__name__} calls itself")
         names, place = _bind(function, arguments, keywords), self.program.place
         if not is_trusted(function):
             self.objects.read(function, "__code__")  # which a notebook's autoreload replaces
@@ -215,8 +217,13 @@ class Calls:
             if name not in names:
                 value = () if default.kind is default.VAR_POSITIONAL else default.default
                 names[name] = self.objects.usable(value, f"the default of {name}")
-        definition = definition_of(function)
-        with self.inside(Frame(function, names, place, jitted)):
+        return self.run_in(Frame(function, names, place, jitted), definition_of(function))
+
+    def run_in(self, frame: Frame, definition: Definition) -> Value:
+        """Translate a function's body with the variables of a new frame."""
+        if len(self.frames) > _DEEPEST:
+            raise TooLarge(f"{getattr(definition, 'name', 'a lambda')} calls itself")
+        with self.inside(frame):
             self.program.guards.append(True)
             try:
                 return self.run_body(definition)
@@ -270,7 +277,7 @@ class Calls:
                 )
             case Agent():
                 return issubclass(self.objects.situation.agent_class, classes)
-            case List(_, list_type) if list_type.container is not tuple:
+            case List(_, list_type) if list_type.container is not Sequence:
                 return issubclass(list_type.container, classes)
             case Array():
                 return issubclass(np.ndarray, classes)

@@ -8,9 +8,10 @@ from enum import Enum
 from functools import partial
 from typing import NamedTuple
 
-from abm.engine.compiler.arrays import Arrays, Call, is_array
 from abm.engine.compiler.attributes import BINOMIAL
 from abm.engine.compiler.containers import HEAP, Containers
+from abm.engine.compiler.formulas import Call, is_array
+from abm.engine.compiler.numpy_calls import NumpyCalls
 from abm.engine.compiler.operations import Cost, Instruction, Resource
 from abm.engine.compiler.plain import generator as plain
 from abm.engine.compiler.plain import lists
@@ -89,7 +90,7 @@ _OTHER_LAWS: dict[str, tuple[type, tuple[_Parameter, ...]]] = {
 
 
 class Chance:
-    def __init__(self, program: Containers, arrays: Arrays, call: Call) -> None:
+    def __init__(self, program: Containers, arrays: NumpyCalls, call: Call) -> None:
         self._program, self._arrays, self._call = program, arrays, call
         self.rng = Namespace(self._method_of_rng)
         self.random = Namespace(self._method_of_random)
@@ -170,9 +171,9 @@ class Chance:
         """Make one draw, or an array of them if there is a size or a parameter is an array."""
         arrays, program = self._arrays, self._program
         if size is not None:
-            length = arrays.size(size)
-            spread = [arrays.spread(value, length) for value in values]
-            draws = arrays.formula(length, lambda k: draw(*(each.item(k) for each in spread)))
+            shape = arrays.shape(size)
+            spread = [arrays.spread(value, shape) for value in values]
+            draws = arrays.formula(shape, lambda at: draw(*(each.number(at) for each in spread)))
         elif any(isinstance(value, Array | Formula | List | tuple) for value in values):
             draws = arrays.map(lambda program, *numbers: draw(*numbers), *values)
         else:
@@ -230,7 +231,9 @@ class Chance:
         if not isinstance(replace, bool) or (p is not None and not replace and size is not None):
             raise Untranslatable("rng.choice has both `p` and `replace=False`")
         values = self._as_array(a)
-        size = None if size is None else arrays.size(size)
+        if size is not None:
+            values = arrays.stored(values) if isinstance(values, Formula) else values
+            size = program.whole(size, "is the size of a choice")
         p = None if p is None else arrays.vector(p)
         return self._take(
             values, self._call(plain.positions, self.rng, program.length(values), size, replace, p)
@@ -238,6 +241,7 @@ class Chance:
 
     def _permutation(self, x: Value) -> Value:
         values = self._as_array(x)
+        values = self._arrays.stored(values) if isinstance(values, Formula) else values
         return self._take(
             values, self._call(plain.permuted_positions, self.rng, self._program.length(values))
         )
@@ -250,10 +254,7 @@ class Chance:
         program, values = self._program, self._program.present(values)
         if kind_of(values):
             return self._arrays.vector(self._call(range, values))
-        with program.branch(False):
-            example = (
-                program.item(values, program.variable(int)) if program.length(values) else ANYTHING
-            )
+        example = self._arrays.example_of(values) if program.length(values) else ANYTHING
         if example is ANYTHING or is_array(values):
             return self._arrays.vector(values)
         match type_of(program.plain(example)):

@@ -6,7 +6,7 @@ from enum import Enum
 from functools import reduce
 
 from abm.engine.compiler.arithmetic import OPERATORS, Arithmetic, fold
-from abm.engine.compiler.value_types import MOST_OPTIONS, code_of, join, type_of
+from abm.engine.compiler.value_types import MOST_OPTIONS, code_of, is_plain_tuple, join, type_of
 from abm.engine.compiler.values import (
     ANYTHING,
     FAILED,
@@ -27,6 +27,7 @@ from abm.engine.compiler.values import (
     is_word,
     kind_of,
     refuse,
+    same_tuple,
 )
 
 
@@ -42,7 +43,7 @@ class Choices(Arithmetic):
         """Turn a group's label into the number or the text that it is."""
         if isinstance(value, GroupLabel):
             return self.pick(self.group_labels(), value.position)
-        return tuple(map(self.plain, value)) if type(value) is tuple else value
+        return same_tuple(value, map(self.plain, value)) if is_plain_tuple(type(value)) else value
 
     def present(self, value: Value, error: type[Exception] = TypeError) -> Value:
         """Add the error that Python raises if a value is None, and return it as one that is not."""
@@ -93,8 +94,8 @@ class Choices(Arithmetic):
             return Agent(index, self.select(condition, *presence))
         if isinstance(a, GroupLabel) and isinstance(b, GroupLabel):
             return GroupLabel(self.select(condition, a.position, b.position))
-        if type(a) is tuple and type(b) is tuple and len(a) == len(b):
-            return tuple(self.select(condition, *pair) for pair in zip(a, b, strict=True))
+        if is_plain_tuple(type(a)) and type(a) is type(b) and len(a) == len(b):
+            return same_tuple(a, (self.select(condition, *pair) for pair in zip(a, b, strict=True)))
         try:
             a, b = self.plain(a), self.plain(b)
             joined = join(type_of(a), type_of(b))

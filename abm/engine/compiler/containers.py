@@ -4,6 +4,7 @@ import ast
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial, reduce
 
 import numpy as np
 
@@ -28,13 +29,13 @@ from abm.engine.compiler.values import (
     Number,
     Operand,
     Series,
+    Shape,
     Untranslatable,
     Value,
     Whole,
     kind_of,
     refuse,
 )
-from abm.support import raw_memory
 from abm.support.raw_memory import DATA, LENGTH, MAXLEN, WORD
 
 HEAP = Number("heap", int)
@@ -95,9 +96,9 @@ class Containers(Choices):
                 return len(values)
             case List(_, list_type):
                 return 0 if list_type.item is NOTHING else self._header(values, LENGTH)
-            case Array(_, shape):
+            case Array(_, shape) | Formula(shape):
                 return shape[0]
-            case Formula(length) | Series(length, is_iterator=False):
+            case Series(length, is_iterator=False):
                 return length
         raise refuse(values, "has no length")
 
@@ -162,7 +163,10 @@ class Containers(Choices):
                     return self.load(NumberType(kind, from_numpy=True), address)
                 rest = {"shape": tuple(shape), "strides": tuple(strides)}
                 return replace(values, address=address, is_view=True, **rest)  # type: ignore[arg-type]
-            case Formula(_, item) | Series(_, item, is_iterator=False):
+            case Formula((_, *shape), number, kind):
+                row = Formula(tuple(shape), lambda later: number((position, *later)), kind)
+                return row if shape else number((position,))
+            case Series(_, item, is_iterator=False):
                 return item(position)
         raise refuse(values, "is indexed")
 
@@ -200,6 +204,14 @@ class Containers(Choices):
         size = _size_of(list_type.item)
         room = self.offset(size, self.select(is_long, _MOST_ROOM_AHEAD, room), size)
         return List(self.compute(_NEW_LIST, int, HEAP, room), list_type)
+
+    def as_list(self, values: tuple[Value, ...], list_type: ListType) -> List:
+        """Put a tuple of known length where one of any length may be."""
+        size = _size_of(list_type.item) * (len(values) + 1)
+        items = List(self.compute(_NEW_LIST, int, HEAP, size), list_type)
+        for value in values:
+            self.append_to_new(items, value)
+        return items
 
     def append(self, items: List, value: Value) -> None:
         self._append(items, self._prepare(items, value), Cost.GUARDED)
@@ -263,9 +275,12 @@ class Containers(Choices):
 
     # Arrays.
 
-    def new_array(self, length: Whole, kind: type) -> Array:
-        address = self.compute(_ALLOCATE, int, HEAP, self.offset(0, length, raw_memory.WORD))
-        return Array(address, (length,), (WORD,), kind, is_new=True)
+    def new_array(self, shape: Shape, kind: type) -> Array:
+        size, *strides = (self.offset(0, self.count_in(shape[k:]), WORD) for k in range(len(shape)))
+        return Array(self.compute(_ALLOCATE, int, HEAP, size), shape, (*strides, WORD), kind, True)
+
+    def count_in(self, shape: Shape) -> Whole:
+        return reduce(partial(self.offset, 0), shape)
 
     def put(self, array: Array, position: Whole, value: Value) -> None:
         address = self.offset(array.address, position, array.strides[0])

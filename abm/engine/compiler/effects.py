@@ -222,7 +222,7 @@ class Effects:
             return
         if isinstance(value, str):
             if value.isidentifier():
-                self._attribute(value, is_text=True)
+                self._attribute("".join(value), is_text=True)  # as plain text, not a subclass
         elif type(value) in (float, int, bool) or value is None or value is MISSING:
             pass
         elif isinstance(value, FunctionType):

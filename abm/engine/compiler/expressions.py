@@ -8,12 +8,12 @@ from enum import EnumType
 from functools import partial
 
 from abm.engine.compiler.arithmetic import fold
-from abm.engine.compiler.arrays import is_array
-from abm.engine.compiler.calls import Calls, Frame, is_trusted
+from abm.engine.compiler.calls import Calls, Frame
+from abm.engine.compiler.formulas import is_array
 from abm.engine.compiler.lookups import MISSING
 from abm.engine.compiler.plain.builtins import fill_new
-from abm.engine.compiler.sequences import is_list
-from abm.engine.compiler.source import closure_of
+from abm.engine.compiler.sequences import are_alike
+from abm.engine.compiler.source import Definition, closure_of
 from abm.engine.compiler.values import (
     FAILED,
     UNSET,
@@ -85,24 +85,30 @@ class Expressions(Calls):
         callee = function.function if isinstance(function, Method) else function
         is_of_numpy = any(callee is known for known in self.arrays.functions)
         arguments = self._items(node.args, lazily=is_of_numpy or callee is abs)
-        keywords = {
-            str(keyword.arg): self._key(keyword.value)
-            if isinstance(keyword.value, ast.Lambda)
-            and (is_trusted(callee) or callee in (min, max, sorted))
-            else self.evaluate(keyword.value)
-            for keyword in node.keywords
-        }
+        keywords = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}
         return self.call(function, *arguments, **keywords)
 
-    def _key(self, node: ast.Lambda) -> Primitive:
-        """Translate a lambda that is the `key` of a function which calls it at once."""
-        frame, names = self.frames[-1], [argument.arg for argument in node.args.args]
-        if len(names) != 1:
-            raise Untranslatable("a key takes one argument")
+    def _lambda(self, node: Definition) -> Primitive:
+        """Translate a function inside another, whose variables it can read while that one runs."""
+        frame, signature = self.frames[-1], node.args
+        names = [argument.arg for argument in signature.args]
+        if (
+            signature.defaults
+            or signature.vararg
+            or signature.kwarg
+            or signature.kwonlyargs
+            or signature.posonlyargs
+        ):
+            raise Untranslatable("an inner function has more than plain arguments")
 
-        def call(value: Value, /) -> Value:
-            with self.inside(_scope(frame, {names[0]: value})):
-                return self.evaluate(node.body)
+        def call(*values: Value) -> Value:
+            if len(values) != len(names) or not any(frame is each for each in self.frames):
+                raise Untranslatable(
+                    "an inner function gets other arguments, or outlives its maker"
+                )
+            return self.run_in(
+                _scope(frame, dict(zip(names, map(self.kept, values), strict=True))), node
+            )
 
         return Primitive(call)
 
@@ -168,14 +174,10 @@ class Expressions(Calls):
         if isinstance(node, ast.List) and not any(isinstance(e, ast.Starred) for e in node.elts):
             return tuple(self._items(node.elts))
         values = self.evaluate(node)
-        is_ready = isinstance(values, tuple | Comprehension | Unusable | str)
-        return (
-            tuple(values)
-            if isinstance(values, EnumType)
-            else values
-            if is_ready
-            else self.program.series(values)
-        )
+        if isinstance(values, EnumType | str):
+            return tuple(values)
+        is_ready = isinstance(values, tuple | Comprehension | Unusable)
+        return values if is_ready else self.program.series(values)
 
     def test(self, node: ast.expr) -> Condition:
         """Evaluate a condition. Only its truth matters, so its parts may differ in type."""
@@ -194,6 +196,17 @@ class Expressions(Calls):
                 second = self._under(goes_on, partial(self.test, part))
                 holds = program.both(holds, second) if is_and else program.either(holds, second)
         return holds
+
+    def _searched(self, node: ast.expr) -> Value:
+        """Evaluate what stands after `in`. A text stays whole, since `in` looks for a part of it."""
+        if isinstance(node, ast.List | ast.Set):
+            return self.iterable(ast.List(node.elts))
+        values = self.evaluate(node)
+        return (
+            values
+            if isinstance(values, tuple | str | Comprehension)
+            else self.program.series(values)
+        )
 
     def _constant(self, node: ast.Constant) -> Value:
         return self.objects.usable(node.value, repr(node.value))
@@ -270,7 +283,7 @@ class Expressions(Calls):
         a, b = self.program.present(a), self.program.present(b)
         if is_array(a) or is_array(b):
             return self.arrays.operate(operation, a, b)
-        if any(is_list(value) or isinstance(value, tuple) for value in (a, b)):
+        if any(are_alike(value, value) for value in (a, b)):
             return self.sequences.operate(operation, a, b)
         return self.program.binary(operation, a, b)
 
@@ -300,9 +313,7 @@ class Expressions(Calls):
         def chain(left: Value, position: int) -> Value:
             operation, operand = type(node.ops[position]), node.comparators[position]
             if operation in (ast.In, ast.NotIn):
-                right = self.iterable(
-                    ast.List(operand.elts) if isinstance(operand, ast.Set) else operand
-                )
+                right = self._searched(operand)
                 found = self.sequences.contains(right, self.kept(left))
                 result = (
                     found if operation is ast.In or found is FAILED else self.program.negate(found)
@@ -319,7 +330,7 @@ class Expressions(Calls):
         if operation not in (ast.Is, ast.IsNot):
             if is_array(a) or is_array(b):
                 return self.arrays.operate(operation, a, b)
-            if is_list(a) and is_list(b):
+            if are_alike(a, b) and not (isinstance(a, tuple) and isinstance(b, tuple)):
                 return self.sequences.operate(operation, a, b)
         return self.program.compare(operation, a, b)
 

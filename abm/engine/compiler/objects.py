@@ -17,12 +17,13 @@ from numba.extending import is_jitted
 from abm.engine import overrides
 from abm.engine.agent import PairAgent
 from abm.engine.compiler.arithmetic import fold
-from abm.engine.compiler.arrays import Arrays, Call, is_array
 from abm.engine.compiler.attributes import Attributes
 from abm.engine.compiler.chance import Chance
 from abm.engine.compiler.containers import Containers
 from abm.engine.compiler.discoveries import Discoveries, Outside
+from abm.engine.compiler.formulas import Call, is_array
 from abm.engine.compiler.lookups import MISSING, SHARED_PARAMETERS, Lookups, read, resolve
+from abm.engine.compiler.numpy_calls import NumpyCalls
 from abm.engine.compiler.observing import KEPT_BY_ADDRESS
 from abm.engine.compiler.operations import Instruction, Read, Resource, Slot, Write
 from abm.engine.compiler.plain import builtins
@@ -120,7 +121,7 @@ class Objects:
             lambda: self.read(self.read(MODEL, "groups"), "labels"), found, situation.synchronous
         )
         self.attributes = Attributes(program, model, population)
-        self.arrays = Arrays(program, call)
+        self.arrays = NumpyCalls(program, call)
         self.sequences = Sequences(program, self.arrays, call, site)
         self.chance = Chance(program, self.arrays, call)
         self._limits = dict(situation.limits)
@@ -170,7 +171,7 @@ class Objects:
             if owner in (math, np) and is_constant(value := getattr(owner, name, MISSING)):
                 return value  # such as math.pi
             return self.outside(owner, name, f"{owner.__name__}.{name}")
-        if is_constant(owner) and name in getattr(owner, "_fields", ()):  # a named tuple
+        if isinstance(owner, tuple) and name in getattr(owner, "_fields", ()):
             return getattr(owner, name)
         if isinstance(owner, List | Series | tuple):
             return self.sequences.attribute(owner, name)
@@ -319,7 +320,7 @@ class Objects:
         if isinstance(value, Label | Enum):
             raise Untranslatable(f"{name} holds only numbers")
         if name in dict(self.situation.sizes):
-            vector = self.arrays.spread(value, dict(self.situation.sizes)[name])
+            vector = self.arrays.spread(value, (dict(self.situation.sizes)[name],))
             self._call(builtins.each_of, vector, Primitive(partial(self._check_range, name)))
             self.arrays.set(self._number(agent, name), (), value)
             return

@@ -20,6 +20,7 @@ from abm.engine.compiler.value_types import (
     NumberType,
     TupleType,
     ValueType,
+    is_plain_tuple,
     join,
     label_type,
     type_of,
@@ -60,14 +61,16 @@ def type_of_all(
             types.append(label_type(*set(group)))
         elif issubclass(cls, mesa.Agent) and set(map(attrgetter("model"), group)) == {model}:
             types.append(AgentType())
+        elif is_plain_tuple(cls) and len(set(map(len, group))) == 1:
+            items = (
+                type_of_all(column, model, seen, depth + 1) for column in zip(*group, strict=True)
+            )
+            types.append(TupleType(tuple(items), cls))
         elif cls is tuple:
-            if len(set(map(len, group))) > 1:
-                raise Untranslatable("it holds tuples of different lengths; use lists")
-            columns = zip(*group, strict=True)
-            types.append(TupleType(tuple(type_of_all(c, model, seen, depth + 1) for c in columns)))
+            types.append(ListType(tuple, type_of_all([*chain(*group)], model, seen, depth + 1)))
         elif cls in (list, deque, Neighbours, mesa.agent.AgentSet) or group[0] is model._all_agents:
-            items = type_of_all(list(chain.from_iterable(group)), model, seen, depth + 1)
-            own = ListType(cls if cls in (list, deque) else tuple, items)
+            item = type_of_all(list(chain.from_iterable(group)), model, seen, depth + 1)
+            own = ListType(cls if cls in (list, deque) else Sequence, item)
             types.append(join(own, *{seen[key] for key in seen.keys() & map(id, group)}))
             seen.update(dict.fromkeys(map(id, group), own))
         elif cls is np.ndarray:
@@ -105,8 +108,13 @@ class TypeCheck:
                 return self._fits(inner, wanted.inner)
             case _, MaybeType():
                 return self._fits(found, wanted.inner)
-            case TupleType(), TupleType() if len(found.items) == len(wanted.items):
+            case TupleType(), TupleType() if (found.cls, len(found.items)) == (
+                wanted.cls,
+                len(wanted.items),
+            ):
                 return all(map(self._fits, found.items, wanted.items))
+            case TupleType(items, cls), ListType() if cls is wanted.container:
+                return all(self._fits(item, wanted.item) for item in items)
             case ListType(), ListType() if found.container is wanted.container:
                 self._taken_as.append((found, wanted))
                 has_one_type = all(

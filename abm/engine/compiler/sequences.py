@@ -11,9 +11,10 @@ from functools import partial, reduce
 import numpy as np
 
 from abm.engine.compiler import plain
-from abm.engine.compiler.arrays import Arrays, Call, is_array
 from abm.engine.compiler.containers import Containers
+from abm.engine.compiler.formulas import Call, is_array
 from abm.engine.compiler.library import ELEMENTWISE, FUNCTIONS
+from abm.engine.compiler.numpy_calls import NumpyCalls
 from abm.engine.compiler.plain import builtins, lists
 from abm.engine.compiler.values import (
     ANYTHING,
@@ -43,11 +44,20 @@ def is_list(value: Value) -> bool:
     return isinstance(value, Series) and value.is_list
 
 
+def _is_tuple(value: Value) -> bool:
+    return isinstance(value, tuple) or (isinstance(value, List) and value.type.container is tuple)
+
+
+def are_alike(a: Value, b: Value) -> bool:
+    """Whether two values are both lists or both tuples."""
+    return (is_list(a) and is_list(b)) or (_is_tuple(a) and _is_tuple(b))
+
+
 class Sequences:
     """`site()` names the code that is being translated, so that each list there keeps its type."""
 
     def __init__(
-        self, program: Containers, arrays: Arrays, call: Call, site: Callable[[], Hashable]
+        self, program: Containers, arrays: NumpyCalls, call: Call, site: Callable[[], Hashable]
     ) -> None:
         self._program, self._arrays, self._call, self._site = program, arrays, call, site
         self.functions: dict[object, Callable[..., Value]] = {
@@ -85,15 +95,15 @@ class Sequences:
             self._program.append_to_new(items, value)
         return items
 
-    def collect(self, values: Value = (), /) -> List:
-        """Translate `list(values)`, or a list comprehension."""
+    def collect(self, values: Value = (), container: type = list, /) -> List:
+        """Translate `list(values)`, a list comprehension, or a tuple of unknown length."""
         program = self._program
         room = (
             values.usual_length
             if isinstance(values, Comprehension)
             else program.series(values).length
         )
-        items = program.new_list(self._site(), room)
+        items = program.new_list(self._site(), room, container)
         self._call(builtins.fill_new, items, values)
         return items
 
@@ -104,10 +114,11 @@ class Sequences:
         self._call(lists.extend, items, iterable)
         return items
 
-    def _tuple(self, values: Value = (), /) -> tuple[Value, ...]:
-        if not isinstance(values, tuple):
-            raise refuse(values, "becomes a tuple of unknown length; use `list`")
-        return values
+    def _tuple(self, values: Value = (), /) -> Value:
+        return tuple(values) if isinstance(values, tuple) else self.collect(values, tuple)
+
+    def _same_kind(self, like: Value, items: List) -> List:
+        return self._tuple(items) if _is_tuple(like) else items
 
     # Going through values.
 
@@ -205,8 +216,8 @@ class Sequences:
         with program.branch(False):
             if isinstance(values, Comprehension):
                 self._call(builtins.each_of, values, Primitive(examples.append))
-            elif (series := program.series(values)).length != 0:
-                examples.append(series.item(program.variable(int)))
+            elif program.series(values).length != 0:
+                examples.append(self._arrays.example_of(values))
         return examples[-1] if examples else ANYTHING
 
     def _extreme(
@@ -258,13 +269,13 @@ class Sequences:
 
     def operate(self, operation: type, a: Value, b: Value) -> Value:
         """Translate an operator or a comparison of which one side at least is a list or a tuple."""
-        if operation in (ast.Eq, ast.NotEq) and is_list(a) and is_list(b):
+        if operation in (ast.Eq, ast.NotEq) and are_alike(a, b):
             equal = self._call(lists.are_equal, a, b)
             return equal if operation is ast.Eq else self._program.negate(equal)
-        if operation is ast.Add and is_list(a) and is_list(b):
-            return self._call(lists.joined, a, b)
         if operation is ast.Add and isinstance(a, tuple) and isinstance(b, tuple):
             return (*a, *b)
+        if operation is ast.Add and are_alike(a, b):
+            return self._same_kind(a, self._call(lists.joined, a, b))
         items, times = (b, a) if kind_of(a) else (a, b)
         if operation is ast.Mult and isinstance(items, tuple) and type(times) is int:
             return items * times
@@ -281,7 +292,7 @@ class Sequences:
             return self._call(lists.maxlen, values)
         if name == "copy" and is_list(values):
             return Method(list, values)
-        for method in lists.METHODS[container]:
+        for method in lists.METHODS.get(container, lists.READING):
             if method.__name__ == name:
                 return Method(method, values)
         raise refuse(values, f"has no `{name}` in compiled code")
@@ -293,16 +304,15 @@ class Sequences:
             return program.item(values, program.position(index, values))
         if isinstance(values, tuple) and is_constant((index.start, index.stop, index.step)):
             return values[index]
-        if not is_list(values):
+        if not are_alike(values, values):
             raise refuse(values, "is sliced; put it in `list()` first")
-        return self._call(
-            lists.items_at, values, self._arrays.positions_in(index, program.length(values))
-        )
+        positions = self._arrays.positions_in(index, program.length(values))
+        return self._same_kind(values, self._call(lists.items_at, values, positions))
 
     def set(self, values: Value, index: Value, value: Value) -> None:
         """Translate `values[index] = value`."""
         program = self._program
-        if not isinstance(values, List) or values.type.container is tuple:
+        if not isinstance(values, List) or values.type.container not in (list, deque):
             raise refuse(values, "has an item set")
         if not isinstance(index, slice):
             program.set_item(values, program.position(index, values), value)
@@ -314,7 +324,9 @@ class Sequences:
 
     def delete(self, values: Value, index: Value) -> None:
         """Translate `del values[index]`."""
-        if isinstance(index, slice) or not isinstance(values, List):
+        if isinstance(index, slice) or not (
+            isinstance(values, List) and values.type.container in (list, deque)
+        ):
             self.set(values, index, ())
         else:
             self._program.remove_at(values, self._program.position(index, values))

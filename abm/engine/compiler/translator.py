@@ -2,15 +2,17 @@
 
 import ast
 import inspect
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial, reduce
 
-from abm.engine.compiler.arrays import is_array
 from abm.engine.compiler.calls import Branch
 from abm.engine.compiler.expressions import Expressions, position_of
+from abm.engine.compiler.formulas import is_array
 from abm.engine.compiler.operations import COPY, Assign, Break
 from abm.engine.compiler.plain import lists
+from abm.engine.compiler.sequences import is_list
 from abm.engine.compiler.source import Definition
 from abm.engine.compiler.value_types import ValueType, join, type_of
 from abm.engine.compiler.values import (
@@ -149,10 +151,10 @@ class Translator(Expressions):
         old, operation = self.program.present(old), type(node.op)
         value = self.evaluate(node.value, lazily=isinstance(old, Array))
         if isinstance(old, Array):
-            self.arrays.update(old, operation, value)
-        elif isinstance(old, List) and old.type.container is not tuple and operation is ast.Add:
+            self.arrays.update(old, self.arrays.operate(operation, old, value))
+        elif isinstance(old, List) and old.type.container in (list, deque) and operation is ast.Add:
             self.call(lists.extend, old, value)
-        elif isinstance(old, List):
+        elif is_list(old):
             raise refuse(old, "is changed by an operator other than +=")
         else:
             return self.kept(self.operate(operation, old, value))
@@ -210,6 +212,11 @@ class Translator(Expressions):
             self.sequences.delete(self.evaluate(target.value), self.evaluate(target.slice))
 
     # Other statements.
+
+    def _functiondef(self, node: ast.FunctionDef) -> None:
+        if node.decorator_list:
+            raise Untranslatable("an inner function has a decorator")
+        self.frames[-1].names[node.name] = self._lambda(node)
 
     def _pass(self, node: ast.Pass) -> None:
         pass

@@ -164,6 +164,8 @@ class MaybeType(ValueType):
 @dataclass(frozen=True)
 class TupleType(ValueType):
     items: tuple[ValueType, ...]
+    cls: type = tuple
+    """tuple, or a class of named tuples."""
     noun = "a tuple"
 
     @property
@@ -179,7 +181,7 @@ class TupleType(ValueType):
         return [part for kind, item in pairs for part in kind.parts(program, item)]
 
     def build(self, program: Program, parts: Parts) -> Value:
-        return tuple(item.build(program, parts) for item in self.items)
+        return tuple.__new__(self.cls, [item.build(program, parts) for item in self.items])  # type: ignore[type-var]
 
 
 @dataclass(frozen=True)
@@ -219,7 +221,7 @@ class ListType(ValueType):
 
     def __init__(self, container: type, item: ValueType = NOTHING) -> None:
         self.container = container
-        """list or deque."""
+        """list, deque or tuple, or Sequence for one of the engine's that can only be read."""
         self._item, self._merged_into = item, self
         self._facts: set[str] = set()
 
@@ -266,11 +268,15 @@ class ListType(ValueType):
     def members(self) -> tuple[ValueType, ...]:
         return (self.item,)
 
-    def _split(self, program: Program, value: List) -> list[Operand]:
-        return [value.address]
+    def _split(self, program: Program, value: Value) -> list[Operand]:
+        return [(value if isinstance(value, List) else program.as_list(value, self)).address]  # type: ignore[attr-defined]
 
     def build(self, program: Program, parts: Parts) -> Value:
         return List(next(parts), self)
+
+
+def is_plain_tuple(cls: type) -> bool:
+    return cls is tuple or (issubclass(cls, tuple) and "_fields" in vars(cls))
 
 
 def code_of(option: object) -> int:
@@ -319,8 +325,8 @@ def type_of(value: Value) -> ValueType:
         case Array(_, shape, (*_, last), kind, is_new, is_view, is_read_only):
             step = None if isinstance(last, Number) else last
             return ArrayType(kind, len(shape), step, is_new, is_view, is_read_only)
-        case tuple() if type(value) is tuple:
-            return TupleType(tuple(map(type_of, value)))
+        case tuple() if is_plain_tuple(type(value)):
+            return TupleType(tuple(map(type_of, value)), type(value))
     raise refuse(value, "is kept in a list, in an attribute or beyond a branch; put it in `list()`")
 
 
@@ -344,8 +350,12 @@ def _join(a: ValueType, b: ValueType) -> ValueType:
             return NumberType(widest(a.kind, b.kind), a.from_numpy or b.from_numpy, is_mixed)
         case LabelType(), LabelType():
             return label_type(*a.options, *b.options)
-        case TupleType(), TupleType() if len(a.items) == len(b.items):
-            return TupleType(tuple(map(_join, a.items, b.items)))
+        case TupleType(), TupleType() if (a.cls, len(a.items)) == (b.cls, len(b.items)):
+            return TupleType(tuple(map(_join, a.items, b.items)), a.cls)
+        case TupleType(items, cls), TupleType() | ListType() if cls is tuple:
+            return _join(b, ListType(tuple, join(*items)))
+        case ListType(), TupleType(items, cls) if cls is tuple:
+            return _join(a, ListType(tuple, join(*items)))
         case ListType(), ListType() if a.container is b.container:
             a.merge(b)
             return a
@@ -379,8 +389,8 @@ def as_stored(value_type: ValueType) -> ValueType:
             return join(value_type, ArrayType(kind, dimensions, NUMPY_TYPES[kind]().itemsize))
         case MaybeType(inner, empty):
             return MaybeType(as_stored(inner), empty)
-        case TupleType(items):
-            return TupleType(tuple(map(as_stored, items)))
+        case TupleType(items, cls):
+            return TupleType(tuple(map(as_stored, items)), cls)
         case ListType():
             value_type.facts.add("stored")
             value_type.widen(as_stored(value_type.item))

@@ -4,7 +4,7 @@ A value that is known beforehand stands for itself: a number, a text, a function
 classes here stand for the values that only the running loop knows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -72,6 +72,7 @@ class Number(Symbol):
 
 Condition = Number | bool
 Whole = Number | int
+Shape = tuple[Whole, ...]
 Operand = Number | bool | int | float
 
 
@@ -113,7 +114,7 @@ class Maybe(Symbol):
 
 @dataclass(frozen=True)
 class List(Symbol):
-    """A list or a deque, laid out as `raw_memory` describes."""
+    """A list, a deque or a tuple of unknown length, laid out as `raw_memory` describes."""
 
     address: Whole
     type: "ListType"
@@ -150,10 +151,11 @@ class Series(Symbol):
 
 @dataclass(frozen=True)
 class Formula(Symbol):
-    """An array of one dimension, such as `a + b`, whose items have not been worked out yet."""
+    """An array, such as `a + b`, whose numbers have not been worked out yet."""
 
-    length: Whole
-    item: Callable[[Whole], Value]
+    shape: Shape
+    number: Callable[[Shape], Value]
+    """Works out the number at a position on each axis."""
     kind: type
 
 
@@ -234,6 +236,11 @@ def from_numpy(*values: Value) -> bool:
 def always_from_numpy(*values: Value) -> bool:
     """Whether one of them is a NumPy scalar on every path, so that Python's errors cannot occur."""
     return any(from_numpy(value) and not getattr(value, "is_mixed", False) for value in values)
+
+
+def same_tuple(like: tuple[Value, ...], items: Iterable[Value]) -> tuple[Value, ...]:
+    """Return a tuple of other items that is of the same class, which may be a named tuple."""
+    return tuple.__new__(type(like), items)
 
 
 def is_word(value: Value) -> bool:

@@ -1,8 +1,9 @@
 """Turns Python values into the words of a compiled loop's memory, and back."""
 
 import ctypes
+import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
@@ -81,6 +82,8 @@ class Packer:
             case ArrayType():
                 words[:] = [(a.ctypes.data, *a.shape, *a.strides)[:width] for a in values]
                 self.arrays.append(PackedArrays(words, values))
+            case ListType() as list_type if list_type.container is tuple:  # which need no sharing
+                words = self.pack(list(map(list, values)), ListType(list, list_type.item))
             case ListType() as list_type:
                 known = self._addresses
                 self._pack_lists(
@@ -128,11 +131,14 @@ class Packer:
                 is_there = _truths(words[:, 0])
                 present = iter(self.unpack(words[is_there, 1:], inner))
                 return [next(present) if each else empty for each in is_there.tolist()]
-            case TupleType(items) if items:
+            case TupleType(items, cls) if items:
                 ends = np.cumsum([len(item.kinds) for item in items])[:-1]
-                return list(zip(*map(self.unpack, np.hsplit(words, ends), items), strict=True))
+                rows = zip(*map(self.unpack, np.hsplit(words, ends), items), strict=True)
+                return list(rows if cls is tuple else map(cls._make, rows))  # type: ignore[attr-defined]
             case ArrayType() as array_type:
                 return [self._array_at(tuple(row), array_type) for row in words.tolist()]
+            case ListType() as list_type if list_type.container is tuple:
+                return list(map(tuple, self._items_at(words[:, 0].copy(), list_type)))
             case ListType() as list_type:
                 return self._lists_at(words[:, 0].tolist(), list_type)
         return [()] * len(words)
@@ -150,9 +156,10 @@ class Packer:
     def _array_at(self, row: tuple[int, ...], array_type: ArrayType) -> np.ndarray:
         """Return the array that was packed as this row, or else a copy of one that a turn made."""
         known, key = self._known_objects(), row[: 1 + array_type.dimensions]
-        if key not in known:  # it has one dimension, and a word for each item
-            words = np.array((ctypes.c_int64 * row[1]).from_address(row[0]), np.int64)
-            kind = array_type.kind
+        if key not in known:  # it has a word for each number, with no gaps
+            address, *shape = key
+            words = np.array((ctypes.c_int64 * math.prod(shape)).from_address(address), np.int64)
+            words, kind = words.reshape(shape), array_type.kind
             known[key] = _truths(words) if kind is bool else words.view(NUMPY_TYPES[kind]).copy()
         return known[key]
 
@@ -173,13 +180,17 @@ class Packer:
     def update_lists(self) -> None:
         """Give each list that may have changed the items that its copy has now."""
         for list_type, addresses, lists in self._stale:  # which grows if the items are new lists
-            headers, width = _headers(addresses), len(list_type.item.kinds)
-            lengths = headers[:, LENGTH // WORD]
-            words = gather(headers[:, DATA // WORD].copy(), lengths * width)
-            items = iter(self.unpack(words.reshape(lengths.sum(), width), list_type.item))
-            for container, length in zip(lists, lengths.tolist(), strict=True):
+            for container, items in zip(lists, self._items_at(addresses, list_type), strict=True):
                 container.clear()
-                container.extend(islice(items, length))
+                container.extend(items)
+
+    def _items_at(self, addresses: np.ndarray, list_type: ListType) -> Iterator[Iterator[Value]]:
+        """Yield the items of each of some lists in memory."""
+        headers, width = _headers(addresses), len(list_type.item.kinds)
+        lengths = headers[:, LENGTH // WORD]
+        words = gather(headers[:, DATA // WORD].copy(), lengths * width)
+        items = iter(self.unpack(words.reshape(lengths.sum(), width), list_type.item))
+        return (islice(items, length) for length in lengths.tolist())
 
 
 def _headers(addresses: np.ndarray) -> np.ndarray:

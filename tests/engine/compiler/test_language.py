@@ -12,7 +12,7 @@ import abm
 
 MODEL = """
 import math, statistics
-from collections import deque
+from collections import deque, namedtuple
 from enum import Enum, IntEnum
 import numpy as np
 import abm
@@ -27,6 +27,7 @@ class Mood(Enum):
 class Stage(IntEnum):
     WELL, ILL, IMMUNE = 0, 1, 2
 
+Post = namedtuple("Post", "view sender")
 PARTIES, LEVELS = ["left", "centre", "right"], np.array([0.1, 0.5, 0.9])
 
 class Person(abm.PairAgent):
@@ -40,6 +41,7 @@ class Person(abm.PairAgent):
         self.party, self.mood, self.stage = self.random.choice(PARTIES), Mood.CALM, Stage.WELL
         self.friend, self.last, self.place = None, None, (rng.random(), self.index)
         self.vector, self.traits = rng.random(4), rng.integers(3, size=4)
+        self.table, self.word = rng.random((3, 4)), (1, 2, self.index)
         self.mask = self.traits > 0
         self.items, self.recent, self.log = [3, 1, self.index, 1], deque(maxlen=3), []
 
@@ -140,6 +142,34 @@ EXACT = {
         for k, item in enumerate(reversed(self.items), 1):
             self.note(k * item)
     """,
+    "tuples": """
+        k = self.count % len(self.word)
+        self.word = self.word[:k] + (other.word[-1],) + self.word[k + self.flag :]
+        other.word = tuple(a + b for a, b in zip(self.word, other.word))[:5]
+        self.recent.append(Post(self.x, sender=other))
+        self.note(self.word == other.word, self.recent[0].view, 2**self.count, (k, 1) < (1, k))
+    """,
+    "inner functions": """
+        def gap(agent):
+            if agent.flag:
+                return 0
+            return abs(agent.x - self.x) * scale
+
+        scale, twice = 2, lambda x: 2 * x
+        self.note(twice(gap(other)), min(self.neighbours, key=gap).index)
+    """,
+    "tables": """
+        self.table[self.count % 3, np.argmax(other.table[0])] += 1
+        self.table *= 0.5
+        other.table = (other.table + np.outer(self.views, self.vector)) / np.ones((3, 1))
+        self.table[self.table > 0.7] = 0.125
+        self.table[1] = self.table[2]
+        self.note(self.table.max(), self.table.argmax(), (self.table > 0.2).sum(), self.table.size)
+        self.note_all(self.table.max(axis=0))
+        self.note_all((self.table - self.table.min(axis=1, keepdims=True))[other.table > 0.5])
+        self.note_all(np.array([a.traits for a in self.neighbours]).sum(axis=1))
+        self.note_all((self.views[:, None] * np.array([[1, 2]])).T.flatten())
+    """,
     "sorting": """
         ranked = sorted(self.neighbours, key=lambda a: (a.count % 2, -a.x), reverse=self.flag)
         self.note_all([a.index for a in ranked])
@@ -227,6 +257,7 @@ TO_THE_LAST_BIT = {
     "matrices": """
         self.note_all(model.matrix @ self.vector)
         self.note_all(self.views @ model.matrix)
+        self.note_all((self.table @ model.matrix.T)[1] + np.linalg.norm(self.table, axis=1))
         self.vector = np.mean([a.vector for a in self.neighbours], axis=0)
         self.note_all(sum(weight * a.vector for a, weight in self.ties) / 2)
         self.note_all(np.sort(self.vector) + np.argsort(self.traits, kind="stable"))
@@ -239,9 +270,16 @@ def plain(value, seen):
     """Describe a value by its types and contents, and by which objects are one and the same."""
     if isinstance(value, mesa.Agent):
         return "agent", value.index
-    if isinstance(value, list | deque | np.ndarray):
+    if isinstance(value, np.ndarray):
+        return seen.setdefault(id(value), len(seen)), value.dtype, value.tolist()
+    if isinstance(value, list | deque):
         contents = [plain(item, seen) for item in value]
-        return type(value), seen.setdefault(id(value), len(seen)), getattr(value, "maxlen", 0), contents
+        return (
+            type(value),
+            seen.setdefault(id(value), len(seen)),
+            getattr(value, "maxlen", 0),
+            contents,
+        )
     if isinstance(value, tuple):
         return tuple(plain(item, seen) for item in value)
     value = value.item() if isinstance(value, np.generic) else value
@@ -266,7 +304,8 @@ def run_both_ways(load, body):
 
 
 @pytest.mark.parametrize(
-    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in EXACT]
+    "name",
+    [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in EXACT],
 )
 def test_compiled_code_leaves_what_python_leaves(load, name):
     compiled, python = run_both_ways(load, EXACT[name])

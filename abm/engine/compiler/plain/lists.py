@@ -124,7 +124,6 @@ def replace_slice(items: Value, start: int, length: int, values: Iterable[Value]
 _CHANGING = (append, extend, pop, remove, clear, reverse)
 READING: tuple[Callable[..., Value], ...] = (index, count)
 METHODS: dict[type, tuple[Callable[..., Value], ...]] = {
-    tuple: READING,
     list: (*READING, *_CHANGING, copy, insert, sort),
     deque: (*READING, *_CHANGING, copy, appendleft, popleft),
 }

@@ -3,6 +3,7 @@
 Sums are taken from the first number to the last, so they may differ from NumPy's in the last bit.
 """
 
+import builtins
 import math
 from collections.abc import Callable
 
@@ -24,7 +25,10 @@ Vector = Value
 
 def copy_into(target: Vector, values: Vector) -> None:
     for k in range(len(target)):
-        put(target, k, values[k])
+        if target.ndim > 1:
+            copy_into(target[k], values[k])
+        else:
+            put(target, k, values[k])
 
 
 def set_at(target: Vector, positions: Vector, values: Vector) -> None:
@@ -83,7 +87,7 @@ def dot(a: Vector, b: Vector) -> Value:
     return sum(np.multiply(a, b))
 
 
-def norm(a: Vector, ord: float = 2) -> Value:
+def norm(a: Vector, *, ord: float = 2) -> Value:
     if ord == 1:
         return sum(np.abs(a)) * 1.0
     if ord == 2:
@@ -183,39 +187,27 @@ def tolist(a: Vector) -> list[Value]:
     return [a.dtype(value) for value in a]
 
 
-def matrix_times_vector(matrix: Value, a: Vector) -> Vector:
-    return np.array([dot(row, a) for row in matrix])
+def sum_of_rows(rows: Value) -> Vector:
+    return builtins.sum(np.asarray(row) for row in rows)
 
 
 def mean_of_rows(rows: Value) -> Vector:
-    return np.sum(rows, axis=0) / len(rows)
+    return sum_of_rows(rows) / len(rows)
 
 
-_ALSO_METHODS = (
-    sum,
-    prod,
-    mean,
-    var,
-    std,
-    dot,
-    argmin,
-    argmax,
-    min,
-    max,
-    any,
-    all,
-    nonzero,
-    cumsum,
+def _by_numpys_function(*functions: Callable[..., Value]) -> dict[Value, Callable[..., Value]]:
+    return {getattr(np, function.__name__): function for function in functions}
+
+
+REDUCTIONS = _by_numpys_function(
+    sum, prod, mean, var, std, argmin, argmax, min, max, any, all, count_nonzero, median, average
+) | {np.amin: min, np.amax: max}
+"""These make one number of a vector. For a matrix they take an `axis`."""
+OF_ROWS = {sum: sum_of_rows, mean: mean_of_rows}
+"""What stands in for two of those with `axis=0`, on a list of vectors."""
+OF_VECTORS = _by_numpys_function(array_equal, flatnonzero, nonzero, cumsum, bincount, sort)
+METHODS = (
+    *("sum", "prod", "mean", "var", "std", "dot", "argmin", "argmax", "min", "max", "any", "all"),
+    *("nonzero", "cumsum", "argsort", "clip", "copy", "round"),
 )
-FUNCTIONS: dict[Value, Callable[..., Value]] = {
-    getattr(np, function.__name__): function
-    for function in (
-        *(*_ALSO_METHODS, average, count_nonzero, array_equal, flatnonzero),
-        *(bincount, sort, median),
-    )
-} | {np.linalg.norm: norm, np.amin: min, np.amax: max}
-METHODS: dict[str, Value] = {
-    name: getattr(np, name)
-    for name in (*(f.__name__ for f in _ALSO_METHODS), "argsort", "clip", "copy", "round")
-} | {"tolist": tolist}
-"""For each method of an array, the function that does the same."""
+"""The methods of an array that do what NumPy's function of the same name does."""
