@@ -10,6 +10,7 @@ from benchmarks.harness import Row
 TOPICS = (
     "models",
     "agents",
+    "drafts",
     "ties",
     "interfaces",
     "networks",

@@ -62,7 +62,9 @@ def test_mistakes_in_a_users_model_are_named():
         def measure(self, states):
             return {"share": states["vote"].mean(axis=0)}
 
-    with pytest.raises(abm.InputError, match=r'test_engine.py, line \d+: "vot" is not a State'):
+    with pytest.raises(
+        abm.InputError, match=r'test_engine.py, line \d+: "vot" is never set; did you mean "vote"'
+    ):
         Misspelt(compiled=True)
     with pytest.raises(abm.InputError, match="law must be"):
         abm.Rule(imitate, law="normal")

@@ -408,6 +408,10 @@ def spying_on(base, name, calls):
 class Sociable(QLearner):
     def interact(self, other):
         self.q += 0 * (self.rng.random() + self.random.random())
+        if self.model.ties_move and other in self.followers and other in self.neighbours:
+            self.cut_tie(other)
+            self.add_tie(other)
+            self.set_tie_weight(other, 2)
         super().interact(other)
 
 

@@ -25,6 +25,12 @@ _BASES = {
     "abm.CoupledAgent": ("opinion", "q", "trust", "alpha"),
     "abm.DeffuantAgent": ("opinion", "epsilon", "mu"),
 }
+_CHANGES = (
+    *("{0}.seen.append(float(squash(#N))); del {0}.seen[:-3]", "{0}.seen = [float(squash(#N))]"),
+    *("{0}.seen = other.seen", "{0}.count += int(#C)", "{0}.last = squash(#N) if #C else None"),
+    *("{0}.vector[int(#C)] = squash(#N)", "{0}.vector = (other.vector + squash(#N)) / 2"),
+    *("{0}.side = 'up' if #C else other.side", "{0}.friend = other if #C else self.friend"),
+)
 MODELS = dict(zip(_BASES, ("Silence", "Mistrust", "Coupled", "Deffuant"), strict=True))
 
 
@@ -33,6 +39,7 @@ class Writer:
         self.random = random.Random(seed)
         self.base = list(_BASES)[seed % len(_BASES)]
         self.has_effects = seed // len(_BASES) % 2  # or else it may be batched, and run in lanes
+        self.has_containers = seed // (2 * len(_BASES)) % 2 or seed == 1
         self.agents, self.in_helper = ("self", "other"), True
 
     def pick(self, *options):
@@ -62,6 +69,19 @@ class Writer:
             forms += ["self.helper(other, #N)", "other.helper(self, b=#N)", "other.mood"]
         if self.has_effects:
             forms += ["self.rng.random()", "self.rng.normal(#N, 2)", "int(self.rng.integers(5))"]
+            forms += ["self.random.choice([#N, #N])", "self.rng.binomial(3, 0.5)"]
+        if self.has_containers:
+            agent = self.pick(*self.agents)
+            forms += [
+                f"{agent}.seen[int(#N) % len({agent}.seen)]",
+                f"{agent}.count",
+                f"len({agent}.seen)",
+            ]
+            forms += ["max([#N, #N] + self.seen[-2:])", f"sum(1 for v in {agent}.seen if v > #N)"]
+            forms += ["float((self.vector * #N - other.vector).max())", f"({agent}.last or #N)"]
+            forms += ["[squash(v + #N) for v in (1, 2)][#C]", "sorted([#N, #N, 0.5])[1]"]
+            forms += [f"({agent}.side == 'up')", "(other.friend is self)"]
+        if self.has_effects:
             forms += ["self.random.random()", "other.model.random.uniform(#N, 2)"]
         return self.fill(depth, *forms)
 
@@ -82,6 +102,9 @@ class Writer:
             return [f"    {line}" for line in self.block(depth - 1, in_loop)]
 
         kind = self.random.randrange(10 if depth else 5)
+        if kind < 3 and self.has_containers:
+            agent = self.pick(*self.agents)
+            return [self.fill(2, *(form.format(agent) for form in _CHANGES))]
         if kind < 2:
             return [self.fill(2, "a = squash(#N)", "b += squash(#N)", "a, b = b, squash(#N)")]
         if kind < 5:
@@ -109,6 +132,10 @@ class Writer:
         lines = [
             f"class Generated({self.base}):",
             "    x, y, weight = abm.State(), abm.State(), 1.5",
+            "    def __init__(self, model):",
+            "        super().__init__(model)",
+            "        self.seen, self.count, self.vector = [0.25], 0, np.arange(3.0)",
+            "        self.last, self.side, self.friend = None, 'down', None",
             "    @property",
             "    def mood(self): return self.x - self.y",
             "    @mood.setter",

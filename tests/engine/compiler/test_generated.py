@@ -29,5 +29,6 @@ def test_a_generated_subclass_runs_alike_both_ways(seed, load, generated, monkey
     compiled, python = (model_class(compiled=way, **settings) for way in (True, False))
     assert compiled.run(30).equals(python.run(30))
     assert compiled.state.tobytes() == python.state.tobytes()
+    assert compiled.agent_frame().equals(python.agent_frame())
     assert compiled.rng.random() == python.rng.random()
     assert compiled.random.getstate() == python.random.getstate()

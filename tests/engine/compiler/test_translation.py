@@ -19,7 +19,7 @@ import abm
 from abm import InputError, NotCompiledWarning, QLearner, SilenceModel
 from abm.engine.compiler.source import capture
 
-WEIGHTS = [0.5]
+WEIGHTS = {"own": 0.5}
 
 
 def both_ways(model_class, rounds=20, **settings):
@@ -91,27 +91,21 @@ class Prints(QLearner):
 
 class Remembers(QLearner):
     def learn(self, reward):
-        self.last = reward
+        self.seen = {reward}
         super().learn(reward)
 
 
-class ReadsAList(QLearner):
+class ReadsADict(QLearner):
     def learn(self, reward):
-        super().learn(reward + 0 * WEIGHTS[0])
-
-
-class UsesNumpysExp(QLearner):
-    def learn(self, reward):
-        super().learn(reward * np.exp(0 * reward))
+        super().learn(reward + 0 * WEIGHTS["own"])
 
 
 @pytest.mark.parametrize(
     ("agent_class", "cause"),
     [
         (Prints, "print cannot be compiled"),
-        (Remembers, '"last" is not a State'),
-        (ReadsAList, "WEIGHTS is a list, which can change"),
-        (UsesNumpysExp, "use math.exp"),
+        (Remembers, "`{reward}` cannot be compiled"),
+        (ReadsADict, "WEIGHTS is a dict"),
     ],
 )
 def test_what_cannot_be_translated_runs_in_python_and_says_so_once(agent_class, cause):
@@ -195,8 +189,8 @@ def test_an_attribute_of_one_agent_is_not_passed_over():
     model.advance(40)
     assert model.compiled
     model.agents[3].level = 0.75
-    with pytest.warns(NotCompiledWarning, match='"level" is not a State'):
-        model.advance(40)
+    model.advance(40)
+    assert model.compiled
     assert model.state["q"][2:5].tolist() == [0.5, 0.75, 0.5]
 
 
@@ -360,15 +354,30 @@ def test_within_a_round_mesas_count_of_steps_is_that_of_rounds(rounds_per_step):
     assert (model.state["opinion"].max(), model.steps) == (6, 6 // rounds_per_step)
 
 
-def test_a_list_is_built_before_its_key_draws():
-    class Picky(abm.DeffuantAgent):
+CAUSES = """
+    import random, abm, numpy as np
+    class Drafty(abm.DeffuantAgent):
         def interact(self, other):
-            draw = self.rng.random
-            self.opinion = max([draw() for _ in range(3)], key=lambda x: x * draw())
+            friend = {chooser}.choice(self.neighbours)
+            if {test}:
+                self.opinion = {draw}
+            self.opinion = (self.opinion + friend.opinion) / 2
+"""
 
-    with pytest.warns(NotCompiledWarning, match="a whole list is built"):
-        history = abm.DeffuantModel(n=9, agent_class=Picky, rng=1).run(3)
-    assert history.equals(abm.DeffuantModel(n=9, agent_class=Picky, compiled=False, rng=1).run(3))
+
+def test_the_warning_lists_every_cause_and_its_advice_works(load):
+    first = CAUSES.format(chooser="random", test="{1} and True", draw="np.random.rand()")
+    with pytest.warns(NotCompiledWarning) as caught:
+        abm.DeffuantModel(n=9, agent_class=load(first).Drafty).run(1)
+    causes = str(caught[0].message).splitlines()[1:-1]
+    assert [cause.split(", ")[1].split(":")[0] for cause in causes] == [
+        "line 5",
+        "line 6",
+        "line 7",
+    ]
+    chooser, draw = (causes[k].rpartition("use ")[2] for k in (0, 2))
+    mended = CAUSES.format(chooser=chooser.removesuffix(".choice"), test="True", draw=f"{draw}()")
+    assert abm.DeffuantModel(n=9, agent_class=load(mended).Drafty).compiled
 
 
 @pytest.mark.parametrize("compiled", [True, False])
