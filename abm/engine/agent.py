@@ -158,9 +158,9 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         """
         turns = self._turns
         if turns.waiting is not self:
-            return turns.further_neighbour(self.index)  # type: ignore[return-value]
+            return turns.further_neighbour(self.index)
         turns.waiting = None
-        return turns.first_offer  # type: ignore[return-value]
+        return turns.first_offer
 
     @KeptList
     def neighbours(self) -> Iterable[Self]:
@@ -373,7 +373,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         return state
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Leave her attributes to her population. A long chain of agents would overflow the stack."""
+        """Leave her attributes to her population, or a chain of agents would overflow the stack."""
         return _unfilled, (type(self),), {"_population": self._population}
 
     def __copy__(self) -> Self:

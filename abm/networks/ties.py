@@ -39,8 +39,8 @@ REFUSALS = {
 
 _ROW = np.dtype([("start", "u4"), ("size", "u4"), ("room", "u4"), ("changed_after", "u4")])
 # What `counts` holds: the key and the position of the random stream, the start of the pool's free
-# end, the number of changes so far, whether ties are arcs, how often partners were picked ahead, the
-# number of agents, the first row of followers, and how many more entries the pool is sure to hold.
+# end, the number of changes so far, whether ties are arcs, how often partners were picked ahead,
+# the number of agents, the first row of followers, and how many more entries the pool can hold.
 _KEY, _DRAWS, _FREE, _CHANGES, _DIRECTED, _PICKS, _AGENTS, _FOLLOWERS, _ROOM = range(9)
 _MORE_FOR_A_TURN = 10_000
 """In one compiled turn, agents may add half as many ties as this beyond one for each agent."""
@@ -238,7 +238,7 @@ def weight_between(rows: Rows, pool: np.ndarray, weights: np.ndarray, i: int, j:
 
 @helper
 def row_of_followers(counts: np.ndarray, i: int) -> int:
-    return np.int64(counts[_FOLLOWERS]) + np.int64(i)
+    return int(np.int64(counts[_FOLLOWERS])) + i
 
 
 @helper
@@ -252,7 +252,7 @@ def read_in_order(state: Any, few_agents: int, address: int) -> int:
 @helper
 def prefetch_neighbours(rows: Rows, pool: np.ndarray, i: int, table: int, size: int) -> None:
     """Prefetch the records of i's first few neighbours, from the table at an address."""
-    for position in range(min(np.int64(rows[i].size), 16)):
+    for position in range(min(int(rows[i].size), 16)):
         prefetch_bytes(table + np.int64(neighbour(rows, pool, i, position)) * size, size)
 
 
@@ -387,7 +387,7 @@ def move(
 
 
 @helper
-def needs_room(counts: np.ndarray) -> bool:
+def needs_room(counts: np.ndarray) -> np.bool_:
     return np.int64(counts[_ROOM]) < 2 * np.int64(counts[_AGENTS]) + _MORE_FOR_A_TURN
 
 

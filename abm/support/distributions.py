@@ -1,8 +1,8 @@
 """NumPy's own C functions for random numbers, made callable from compiled code.
 
 They give the very numbers that a `Generator` gives, and take no time to compile. NumPy exports them
-for this use: https://numpy.org/doc/stable/reference/random/c-api.html. The first argument of each is
-what `address_of_generator` returns.
+for this use: https://numpy.org/doc/stable/reference/random/c-api.html. The first argument of each
+is what `address_of_generator` returns.
 """
 
 import ctypes
@@ -11,7 +11,7 @@ import numpy as np
 from llvmlite import binding
 from numba import types
 
-_LIBRARY = ctypes.CDLL(np.random._generator.__file__)  # type: ignore[attr-defined]
+_LIBRARY = ctypes.CDLL(np.random._generator.__file__)
 _TYPES = {bool: types.boolean, int: types.int64, float: types.float64}
 
 FUNCTIONS: dict[str, types.ExternalFunction] = {}

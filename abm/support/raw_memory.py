@@ -28,8 +28,10 @@ DATA, LENGTH, END, BEGIN, MAXLEN = range(0, 5 * WORD, WORD)
 LIST_WORDS = 5
 _FIRST_CHUNK = 2**16
 
-_malloc = types.ExternalFunction("PyMem_RawMalloc", types.int64(types.int64))
-move_bytes = types.ExternalFunction("memmove", types.int64(types.int64, types.int64, types.int64))
+_malloc: Any = types.ExternalFunction("PyMem_RawMalloc", types.int64(types.int64))
+move_bytes: Any = types.ExternalFunction(
+    "memmove", types.int64(types.int64, types.int64, types.int64)
+)
 _free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
 
 
@@ -40,7 +42,9 @@ def _pointer(context: Any, builder: ir.IRBuilder, address: ir.Value, kind: types
 def _loader(kind: types.Type) -> Any:
     def load(typing_context: Any, address: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return context.unpack_value(builder, kind, _pointer(context, builder, *arguments, kind))
+            return context.unpack_value(
+                builder, kind, _pointer(context, builder, arguments[0], kind)
+            )
 
         return kind(types.int64), generate
 

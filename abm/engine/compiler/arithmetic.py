@@ -41,7 +41,7 @@ OPERATORS: dict[type, tuple[str, Callable[[Value, Value], Value]]] = {
     ast.Gt: (">", operator.gt),
     ast.GtE: (">=", operator.ge),
 }
-_DIVISIONS = {ast.Div: Cost.SLOW, ast.FloorDiv: Cost.SCALAR, ast.Mod: Cost.SCALAR}
+_DIVISIONS: dict[type, Cost] = {ast.Div: Cost.SLOW, ast.FloorDiv: Cost.SCALAR, ast.Mod: Cost.SCALAR}
 _ON_BITS = (ast.BitAnd, ast.BitOr, ast.BitXor)
 _ON_NUMPY_BOOLEANS = {ast.Add: ast.BitOr, ast.Mult: ast.BitAnd}
 _SMALL_STEP = 2**10
@@ -127,12 +127,12 @@ class Arithmetic(Program):
         self.fail_if(self.negate(fits), OverflowError, _TOO_LARGE, value)
         return fits
 
-    def _power(self, base: Operand, exponent: Operand) -> Value:
+    def _power(self, base: Value, exponent: Value) -> Value:
         if (
             float not in (kind_of(base), kind_of(exponent))
             and is_constant(exponent)
             and 0 <= exponent <= 8
-        ):  # type: ignore[operator]
+        ):
             return reduce(lambda a, b: self.binary(ast.Mult, a, b), [base] * int(exponent), 1)  # type: ignore[arg-type]
         x, y = self.cast(base, float), self.cast(exponent, float)
         result = like(self.compute(_POWER, float, x, y, ONE), base, exponent)

@@ -44,8 +44,8 @@ class Arrays(Formulas):
             picker, index, value = None, (), self.map(ELEMENTWISE[np.where], picker, value, array)
         if picker:
             positions = self._positions(self.vector(array), picker)
-            values = self.stored(self.spread(value, positions.shape))
-            self._call(vectors.set_at, array, positions, values)
+            new = self.stored(self.spread(value, positions.shape))
+            self._call(vectors.set_at, array, positions, new)
         elif (view := self._view(array, index)).shape:
             values = self.spread(value, view.shape)
             # Any other array may overlap with the part that it replaces.
@@ -64,7 +64,7 @@ class Arrays(Formulas):
         self.set(array, (), result)
 
     def _picker(self, index: Value) -> Array | Formula | None:
-        """Return an index as an array if it is a mask or a list of positions, and otherwise None."""
+        """Return an index as an array if it is a mask or a list of positions, and else None."""
         if isinstance(index, tuple) and len(index) == 1:  # as `np.nonzero` gives
             index = index[0]
         return self.as_array(index) if isinstance(index, Array | Formula | List) else None

@@ -20,7 +20,7 @@ from abm.support.raw_memory import HEAP_WORDS, WORD
 
 ADDRESSES = {"rng": HEAP_WORDS, "python_rng": HEAP_WORDS + 1}
 ADDRESSES |= {"records": HEAP_WORDS + 2, "next_records": HEAP_WORDS + 3}
-"""The variables of a loop that hold an address, and the word of `memory` from which each is read."""
+"""The variables of a loop that hold an address, and the word of `memory` that each comes from."""
 BINOMIAL = HEAP_WORDS + len(ADDRESSES)
 """Where NumPy keeps the constants for the last binomial distribution."""
 SHARED = BINOMIAL + 32
@@ -41,7 +41,7 @@ def values_of(key: str | Outside, model: mesa.Model, population: Population) -> 
 def values_fit(found: Discoveries, model: mesa.Model, population: Population) -> bool:
     """Whether all the attributes that a translation uses have values of the types it expects."""
     check = TypeCheck(model)
-    types = (*found.own.items(), *found.shared.items())
+    types: list[tuple[str | Outside, ValueType]] = [*found.own.items(), *found.shared.items()]
     return all(check.passes(values_of(key, model, population), wanted) for key, wanted in types)
 
 
@@ -84,7 +84,7 @@ class Attributes:
         program.keep_for(address, own_type)
 
     def _types(self, key: str | Outside) -> dict[Value, ValueType]:
-        return self._found.shared if isinstance(key, Outside) else self._found.own  # type: ignore[return-value]
+        return self._found.shared if isinstance(key, Outside) else self._found.own
 
     def _type_of(self, key: str | Outside) -> ValueType:
         if key not in (types := self._types(key)) and key not in self.refused:

@@ -44,7 +44,6 @@ from abm.engine.compiler.values import (
     Symbol,
     TooLarge,
     Untranslatable,
-    Unusable,
     Value,
     is_constant,
     kind_of,
@@ -99,7 +98,7 @@ def is_trusted(function: object) -> bool:
 
 
 class Calls:
-    """The part of the translator that handles calls. `Expressions` and `Translator` add the rest."""
+    """The part of the translator for calls. `Expressions` and `Translator` add the rest."""
 
     def __init__(
         self,
@@ -299,7 +298,7 @@ class Calls:
     def _getattr(self, owner: Value, name: Value, /, *default: Value) -> Value:
         if not isinstance(name, str):
             raise refuse(name, "is used as the name of an attribute")
-        if not (default and isinstance(value := self._if_set(owner, name), Maybe | Unusable)):
+        if not default or (value := self._if_set(owner, name)) is None:
             return self.objects.get(owner, name)
         return (
             default[0]

@@ -57,7 +57,7 @@ class Containers(Choices):
         super().__init__(group_labels)
         self.found, self._synchronous = found, synchronous
 
-    # Values at addresses. An address is *safe* if it is valid even where Python would not get to it.
+    # Values at addresses. A *safe* address is valid even where Python would not get to it.
 
     def load(self, value_type: ValueType, address: Whole, *, is_safe: bool = False) -> Value:
         cost, parts = Cost.CHEAP if is_safe else Cost.GUARDED, []
@@ -118,7 +118,7 @@ class Containers(Choices):
         raise refuse(values, "is looped over")
 
     def _has(self, items: List) -> Callable[[Whole], Condition] | None:
-        """Return the test of whether a list has an item at a position, if a loop could change it."""
+        """Return a test of whether a list still has some position, if a loop could change it."""
         if self.is_trusted or "changed" not in items.type.facts:
             return None
         at_first = self._header(items, DATA), self.length(items)

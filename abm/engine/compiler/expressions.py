@@ -33,7 +33,7 @@ from abm.engine.compiler.values import (
 )
 
 _REDUCING = (sum, min, max, len)
-"""These use each value once and have no effects, so a list that they are given need not be built."""
+"""These use each value once and have no effects, so a list that they get need not be built."""
 
 
 class Expressions(Calls):
@@ -78,7 +78,7 @@ class Expressions(Calls):
         function = self._operand(node.func)
         if any(keyword.arg is None for keyword in node.keywords):
             raise Untranslatable("a call has **keywords")
-        first, *others = node.args or [None]
+        first, others = next(iter(node.args), None), node.args[1:]
         is_reduced = any(function is known for known in _REDUCING) and not (others or node.keywords)
         if isinstance(first, ast.ListComp) and is_reduced:
             return self.call(function, self._generatorexp(first))
@@ -198,7 +198,7 @@ class Expressions(Calls):
         return holds
 
     def _searched(self, node: ast.expr) -> Value:
-        """Evaluate what stands after `in`. A text stays whole, since `in` looks for a part of it."""
+        """Evaluate what stands after `in`. A text stays whole, as `in` looks for a part of it."""
         if isinstance(node, ast.List | ast.Set):
             return self.iterable(ast.List(node.elts))
         values = self.evaluate(node)

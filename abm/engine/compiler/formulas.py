@@ -108,9 +108,11 @@ class Formulas:
         return array
 
     def map(self, translate: Translate, /, *arguments: Value) -> Value:
-        """Apply a function of numbers to arrays item by item, or to single numbers as NumPy does."""
+        """Apply a function of numbers to arrays item by item, or to numbers as NumPy does."""
         program = self._program
-        given = [value if value is None else self._operand(value) for value in arguments]
+        given: list[Value] = [
+            value if value is None else self._operand(value) for value in arguments
+        ]
 
         def of_numbers(*numbers: Value) -> Value:
             try:

@@ -28,6 +28,10 @@ NEEDS_ROOM = -1
 _BATCH = 32
 LANES_IN_VECTOR = 8
 TABLE_WIDTH = 256
+_REPORT_FAILURE = (
+    "if {condition} and opaque({guard}): "
+    "failure[0], failure[1] = {check}, {value}; return np.int64(k)"
+)
 _NOTE_FAILURE = "failed |= {condition} & {guard}"
 
 Spread = Literal["agents", "lanes", "both"]
@@ -149,8 +153,7 @@ def run(states, {arguments}, table, out):
 def one_by_one(translation: Translation, arguments: Iterable[str]) -> str:
     """Write a loop that takes turns in order. A failed check is described in `failure`."""
     inputs = _inputs(translation)
-    failure = "if {condition} and opaque({guard}): failure[0], failure[1] = {check}, {value}; return np.int64(k)"
-    parts = _in_memory(translation, failure)
+    parts = _in_memory(translation, _REPORT_FAILURE)
     if translation.situation.synchronous:
         inputs.append("offset = (clock[0] + start) % len(state) - start")  # within one round
         own = {name: f'state[i]["{name}"]' for name in translation.situation.states}
@@ -293,7 +296,8 @@ def _in_stages(
 ) -> dict[str, str | list[str]]:
     """Return the parts of `_in_variables`, with the body split as `stages.split` does it."""
     first, second, saved = stages.split(translation.operations, saved_at)
-    return _in_variables(translation, cell, failure) | {
+    return {
+        **_in_variables(translation, cell, failure),
         "first_stage": _body(first, "_".join, failure) or ["pass"],
         "body": _body(second, "_".join, failure),
         "saved": str(saved),
@@ -361,11 +365,10 @@ def _prefetch(translation: Translation) -> list[str]:
         """An agent of a later turn. Each stage follows the addresses that the last one fetched."""
         return f"pairs[{row}, k + np.uint64({(LOOKAHEAD - LANES_IN_VECTOR) >> stage})]"
 
-    lines = [
-        f"prefetch({f'column_{name}' if name in translation.columns else 'state'}, {agent('ij'.index(index))})"
-        for index, name in translation.used
-        if index in ("i", "j")
-    ]
+    lines = []
+    for index, name in (slot for slot in translation.used if slot.agent in ("i", "j")):
+        array = f"column_{name}" if name in translation.columns else "state"
+        lines.append(f"prefetch({array}, {agent('ij'.index(index))})")
     offers = translation.situation.offers if Resource.OFFERS in resources else 0
     if translation.used:
         lines += [f"prefetch(state, {agent(1 + offer)})" for offer in range(offers)]
@@ -381,12 +384,11 @@ def _prefetch(translation: Translation) -> list[str]:
             lines.append(f"prefetch_bytes(load_int({address}), {5 * WORD})")
     if NEIGHBOUR in translation.instructions:
         lines.append(f'prefetch(pool, rows[{agent(0, 1)}]["start"])')
-        tables = [("records", size)] * bool(own)
-        tables += [("address_of(state)", "state.itemsize")] * (
-            not translation.touches_only_pair and bool(translation.used)
-        )  # type: ignore[list-item]
+        tables = [f"records, {size}"] if own else []
+        if any(index not in ("i", "j") for index, _ in translation.used):
+            tables.append("address_of(state), state.itemsize")
         lines += [
-            f"ties.prefetch_neighbours(rows, pool, {agent(0, 2)}, {a}, {b})" for a, b in tables
+            f"ties.prefetch_neighbours(rows, pool, {agent(0, 2)}, {table})" for table in tables
         ]
     return list(dict.fromkeys(lines)) or ["pass"]
 

@@ -300,13 +300,14 @@ class Objects:
 
     def _number(self, agent: Agent, name: str) -> Value:
         program, record = self.program, self._numbers.state.dtype
+        fields: Value = record.fields
         if name not in (*self.situation.states, *self.situation.columns):
             return self.read(SHARED_PARAMETERS, name)
         if size := dict(self.situation.sizes).get(name):
             start = program.compute(Instruction("address_of(state)", reads=Resource.MEMORY), int)
             address = program.offset(
-                program.offset(start, record.fields[name][1]), agent.index, record.itemsize
-            )  # type: ignore[index]
+                program.offset(start, fields[name][1]), agent.index, record.itemsize
+            )
             return Array(address, (size,), (WORD,), float, is_view=True)
         program.add(Read(value := program.variable(float), Slot(agent.index.code, name)))
         return self._call(int, value) if name in self.situation.whole else value

@@ -48,9 +48,9 @@ def type_of_all(
     """Return a type that holds all these values. `seen` lets one list have one type everywhere."""
     if depth > _DEEPEST:
         raise Untranslatable("it holds lists that are nested too deeply")
-    classes, types = sorted(set(map(type, values)), key=repr), []
+    classes, types = sorted(set(map(type, values)), key=repr), list[ValueType]()
     for cls in classes:
-        group = values if len(classes) == 1 else [v for v in values if type(v) is cls]
+        group: Value = values if len(classes) == 1 else [v for v in values if type(v) is cls]
         if cls in _NUMBERS:
             if _NUMBERS[cls].kind is int and max(max(group), -min(group)) > LARGEST_WHOLE:
                 raise Untranslatable("it holds a whole number beyond 2⁵³")

@@ -101,7 +101,7 @@ class Primitives:
         elif self._offer_guards is not None:
             self._offer_guards.append(list(program.guards))
         is_left = program.both(is_her_turn, program.order(ast.Lt, taken, situation.offers))
-        count = program.offset(self._took_offers, program.cast(is_left, int))
+        count = program.offset(self._took_offers, program.whole(is_left, "is counted"))
         program.add(Assign(((self._took_offers, count),)))
 
         options = []

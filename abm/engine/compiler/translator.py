@@ -3,7 +3,7 @@
 import ast
 import inspect
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial, reduce
 
@@ -26,11 +26,11 @@ from abm.engine.compiler.values import (
     Number,
     Operand,
     Place,
+    Series,
     TooLarge,
     Untranslatable,
     Unusable,
     Value,
-    is_constant,
     kind_of,
     refuse,
 )
@@ -83,7 +83,7 @@ class Translator(Expressions):
 
     @contextmanager
     def _where_reached(self) -> Iterator[None]:
-        """Put the operations of a `with` block under the condition for reaching the present line."""
+        """Put the operations of a `with` block under the condition for reaching this line."""
         frame, guard = self.frames[-1], self.program.guards[-1]
         outer, frame.opened = frame.opened, guard
         try:
@@ -247,7 +247,7 @@ class Translator(Expressions):
         self, condition: Condition, error: type[Exception], message: ast.expr | None
     ) -> None:
         """Add a check whose message is a text, or an f-string that holds one number at most."""
-        text, numbers = "", []
+        text, numbers = "", list[Value]()
         for part in (
             message.values if isinstance(message, ast.JoinedStr) else filter(None, [message])
         ):
@@ -299,28 +299,25 @@ class Translator(Expressions):
         program = self.program
         if isinstance(values, Comprehension):
             values.run(each)
-        elif isinstance(values, tuple) or values is FAILED:
-            self._unroll(
-                [partial(each, value) for value in (values if values is not FAILED else [FAILED])]
-            )
-        elif (
-            is_constant((series := program.series(values)).length)
-            and series.length <= _MOST_UNROLLED
-            and not series.has
-        ):
-            self._unroll([lambda k=k: each(series.item(k)) for k in range(series.length)])
+        elif values is FAILED:  # the body may have further problems
+            self._unroll(each, (FAILED,))
+        elif isinstance(values, tuple):
+            self._unroll(each, values)
         else:
+            self._loop_over_series(program.series(values), each)
 
-            def one_pass(position: Number) -> None:
-                has = (
-                    series.has(position)
-                    if series.has
-                    else program.order(ast.Lt, position, series.length)
-                )
-                program.add(Break(program.negate(has)))
-                each(series.item(position))
+    def _loop_over_series(self, series: Series, each: Callable[[Value], None]) -> None:
+        program = self.program
 
+        def one_pass(position: Number) -> None:
+            is_within = program.order(ast.Lt, position, series.length)
+            program.add(Break(program.negate(series.has(position) if series.has else is_within)))
+            each(series.item(position))
+
+        if isinstance(series.length, Number) or series.length > _MOST_UNROLLED or series.has:
             self._repeat(one_pass)
+        else:
+            self._unroll(lambda position: each(series.item(position)), range(series.length))
 
     def go_on_only_if(self, condition: Condition, rest: Callable[[], None]) -> None:
         self._leave(self.frames[-1].continues, self._here.names, self.program.negate(condition))
@@ -358,12 +355,12 @@ class Translator(Expressions):
         finally:
             frame.breaks, frame.continues = outer
 
-    def _unroll(self, passes: list[Callable[[], None]]) -> None:
+    def _unroll(self, each: Callable[[Value], None], values: Iterable[Value]) -> None:
         """Translate a short loop by repeating its body."""
         breaks = []
-        for body in passes:
+        for value in values:
             if self._here.guard is not False:
-                breaks += self._one_pass(body)
+                breaks += self._one_pass(partial(each, value))
         self._go_on(self._join([*breaks, self._here]))
 
     def _repeat(self, body: Callable[[Number], None]) -> None:
@@ -398,7 +395,10 @@ class Translator(Expressions):
                         n: self._wider(types.get(n), before.get(n, UNSET), end[n]) for n in changed
                     }
                     if wider == types:
-                        pairs = [(running, goes_on), (count, program.offset(count, 1))]
+                        pairs: list[tuple[Number, Operand]] = [
+                            (running, goes_on),
+                            (count, program.offset(count, 1)),
+                        ]
                         for name, parts in variables.items():
                             pairs += zip(parts, self._parts(types[name], end[name]), strict=True)
                         program.add(Assign(tuple(pairs)))

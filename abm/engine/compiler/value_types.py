@@ -205,7 +205,8 @@ class ArrayType(ValueType):
 
     def build(self, program: Program, parts: Parts) -> Value:
         address, *sizes = [next(parts) for _ in self.kinds]
-        shape, strides = sizes[: self.dimensions], [*sizes, self.step][self.dimensions :]
+        step: Value = self.step
+        shape, strides = sizes[: self.dimensions], [*sizes, step][self.dimensions :]
         flags = self.is_new, self.is_view, self.is_read_only
         return Array(address, tuple(shape), tuple(strides[: self.dimensions]), self.kind, *flags)
 
@@ -235,7 +236,7 @@ class ListType(ValueType):
 
     @property
     def facts(self) -> set[str]:
-        """Holds "stored" if an attribute may hold such a list, and "changed" if a turn changes one."""
+        """Holds "stored" if an attribute may hold one, and "changed" if a turn changes one."""
         return self.root._facts
 
     def __eq__(self, other: object) -> bool:

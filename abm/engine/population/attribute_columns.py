@@ -20,7 +20,7 @@ _LONGEST_SPLIT = 100
 
 
 def public_attributes(population: "Population") -> dict[str, list[object]]:
-    """Return each agent's values of the attributes that agents have set, or None where she has not."""
+    """Return each agent's values of the attributes that agents have set, or else None."""
     names = {name for name in population.attribute_names if not name.startswith("_")}
     if not (names and population.agents):
         return {}
@@ -58,7 +58,7 @@ def copied(value: object, label_of: Callable[[mesa.Agent], object]) -> object:
     return value.copy() if isinstance(value, np.ndarray) else value
 
 
-def for_files(name: str, column: np.ndarray) -> dict[str, object]:
+def for_files(name: str, column: np.ndarray) -> dict[str, np.ndarray]:
     """Turn a column into columns of numbers and text. Objects that have no such form give none."""
     if column.ndim == 1 and column.dtype != object:
         return {name: column}
@@ -103,7 +103,7 @@ class StatesWithAttributes(np.ndarray):
         view._agents = np.broadcast_to(np.arange(states.shape[1]), states.shape)
         return view
 
-    def __getitem__(self, key: object) -> np.ndarray:  # type: ignore[override]
+    def __getitem__(self, key: object) -> np.ndarray:
         records = np.asarray(self)
         if self._agents is None or (isinstance(key, str) and key in (records.dtype.names or ())):
             return records[key]  # type: ignore[call-overload]
@@ -112,6 +112,7 @@ class StatesWithAttributes(np.ndarray):
             return (np.array(values) if _are_vectors(values) else as_array(values))[self._agents]
         part = records[key]  # type: ignore[call-overload]
         if isinstance(part, np.ndarray) and part.dtype == records.dtype:
-            part = part.view(type(self))
-            part._population, part._agents = self._population, self._agents[key]  # type: ignore[call-overload]
+            some = part.view(type(self))
+            some._population, some._agents = self._population, self._agents[key]  # type: ignore[call-overload]
+            return some
         return part

@@ -247,7 +247,7 @@ class Driver(DropsCachesOnCopy):
         population.is_in_turn = True
         try:
             self.in_python.run(
-                start, stop, partial(setattr, self, "round"), at_once and at_once.take_turn
+                start, stop, partial(setattr, self, "round"), at_once.take_turn if at_once else None
             )
         finally:
             population.is_in_turn = False

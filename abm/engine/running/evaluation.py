@@ -183,7 +183,7 @@ class Evaluator(DropsCachesOnCopy):
         methods = [m for c in users_classes(population.agent_class) for m in vars(c).values()]
         column_names = population.numbers.column_names
         out, states, seed = np.empty(states.shape), states.copy(), self._seed_of_round()
-        namespaces.append(dict(enumerate(streams)))
+        namespaces.append({str(k): stream for k, stream in enumerate(streams)})
         with restoring_variables(namespaces, methods), GlobalChance(seed):
             model.__dict__.update(rng=np.random.default_rng(seed), random=ModelRandom(seed))
             for row, earlier in zip(out, states, strict=True):

@@ -175,7 +175,7 @@ class Memory:
             attribute.held_back = rows, self._packer.unpack(later[rows], attribute.type)
 
     def tidy(self) -> None:
-        """Drop the lists and arrays that nothing refers to any longer, if they take too much room."""
+        """Drop the lists and arrays that are no longer in use, if they take too much room."""
         if self.words[ALLOWANCE // WORD] < 0:
             self.end()
             self._is_loaded = False

@@ -169,7 +169,7 @@ class Packer:
             [address for address in dict.fromkeys(addresses) if address not in known], np.int64
         )
         limits = _headers(new)[:, MAXLEN // WORD].tolist()
-        lists = [
+        lists: list[Value] = [
             deque(maxlen=None if m < 0 else m) if list_type.container is deque else []
             for m in limits
         ]

@@ -41,7 +41,7 @@ class PythonTurns:
         begin_round: Callable[[int], None],
         take_turn: "Callable[[PairAgent], None] | None",
     ) -> None:
-        """Take some turns of the present block. `take_turn` stands in for a plain call of `step`."""
+        """Take some turns of the present block. `take_turn` stands in for a call of `step`."""
         meetings, agents = self.meetings, self._population.all()
         own, picked = meetings.pairs[:2, start:stop]
         acting = list(map(agents.__getitem__, own.tolist()))

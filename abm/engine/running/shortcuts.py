@@ -146,7 +146,7 @@ class Shortcuts:
         self._tests = [watch(reads), *(e.is_current for e in everything if e.has_users_code)]
 
     def _ignore_clock(self, turns: Effects) -> bool:
-        """Whether turns in Python neither read the count of steps nor change how the run goes on."""
+        """Whether turns in Python neither read the count of steps nor steer the run."""
         model = self._model
         steers = any(name in model.settings or is_fixed_in_model(name) for name in turns.assigned)
         return not (has_own_step(type(model)) or steers) and turns.names.isdisjoint(_OF_THE_CLOCK)

@@ -182,7 +182,8 @@ EXACT = {
         self.note(min([rng.random() for _ in range(3)], key=lambda x: x * rng.random()))
         for value in [rng.random() for _ in range(3)]:
             self.note(value - rng.random())
-        self.note(any([rng.random() < 0.5 for _ in range(3)]), all(rng.random() < 0.7 for _ in "ab"))
+        self.note(any([rng.random() < 0.5 for _ in range(3)]))
+        self.note(all(rng.random() < 0.7 for _ in "ab"))
         while True:
             if (drawn := rng.random()) > 0.5:
                 break
@@ -206,7 +207,8 @@ EXACT = {
     """,
     "reductions": """
         v, t = self.vector, other.traits
-        self.note(v.sum(), v.min(), np.max(t), v.argmin(), np.argmax(t), t.any(), np.all(t), t.mean())
+        self.note(v.sum(), v.min(), np.max(t), v.argmin(), np.argmax(t), t.any(), np.all(t))
+        self.note(t.mean())
         self.note(np.count_nonzero(t), np.median(self.items), np.prod(t + 1), t.size, v.shape[0])
         self.note_all(np.bincount(t, minlength=2))
         self.note_all(np.cumsum(t) + np.arange(4) + np.ones(1) + np.zeros_like(t))
@@ -231,7 +233,8 @@ EXACT = {
         self.note(random.betavariate(2, 0.5), random.lognormvariate(0, 1), random.paretovariate(3))
     """,
     "NumPy's laws": """
-        self.note(rng.binomial(500, self.x), rng.binomial(3, 0.5), rng.beta(0.5, 2), rng.poisson(30))
+        self.note(rng.binomial(500, self.x), rng.binomial(3, 0.5), rng.beta(0.5, 2))
+        self.note(rng.poisson(30))
         self.note(rng.gamma(2, scale=3), rng.geometric(0.3), rng.laplace(), rng.lognormal(sigma=2))
         self.note(rng.integers(-3, 3, endpoint=True), rng.integers(2**40), rng.exponential(2))
         self.note_all(rng.normal(self.vector, 0.1) + rng.integers(9, size=4) + rng.random(4))

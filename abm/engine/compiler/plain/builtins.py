@@ -108,7 +108,7 @@ def extreme_item(values: Sequence[Value], is_least: bool) -> Value:
 
 
 def sorting_order(keys: Sequence[Value], reverse: bool) -> list[int]:
-    """Return the positions of the keys in rising order, by Shell's sort. Equals keep their order."""
+    """Return the keys' positions in rising order, by Shell's sort. Equals keep their order."""
     order, gap = list(range(len(keys))), len(keys)
     while gap > 1:
         gap = 1 if gap < 12 else gap * 4 // 9

@@ -35,7 +35,7 @@ class ModelRandom(random.Random):
     def randint(self, a: int, b: int) -> int:
         return self.randrange(a, b + 1)
 
-    def shuffle(self, x: MutableSequence[Item]) -> None:  # type: ignore[override]
+    def shuffle(self, x: MutableSequence[Item]) -> None:
         for k in range(len(x) - 1, 0, -1):
             other = int(self.random() * (k + 1))
             x[k], x[other] = x[other], x[k]
