@@ -7,6 +7,7 @@ agents and the network.
 
 from collections import ChainMap
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -79,7 +80,9 @@ class Changes(DropsCachesOnCopy):
             n: m for n, m in reader.affected_by(changes).items() if n in numbers.parameter_names
         }
         after = ChainMap(changes, settings)  # type: ignore[arg-type]
-        values = {name: reader.values_of(name, after) for name in masks}
+        # Activity by degree is read from the ties as they are after these changes.
+        later = reader if network is reader.network else replace(reader, network=network)
+        values = {name: later.values_of(name, after) for name in masks}
         self._before_change()
         settings.update(changes)
         self._model.__dict__["network"] = reader.network = network
@@ -108,6 +111,13 @@ class Changes(DropsCachesOnCopy):
             planned.update(settings.work_out(changes, planned, reader.network)[0])
             for name in changes.keys() & self._numbers.parameter_names:
                 reader.read(name, planned[name])
+        self.follow_schedule()
+
+    def take_schedule_of(self, other: "Changes") -> None:
+        """Go on under another model's schedule, which must agree with ours on all past rounds."""
+        other.schedule.starts = self.schedule.starts
+        self.schedule, self._scheduled_up_to = other.schedule, -1
+        self._settings.update({"schedule": other._settings["schedule"]})
         self.follow_schedule()
 
     def follow_schedule(self) -> bool:

@@ -52,7 +52,8 @@ class Schedule:
                 )
             earlier.append(change)
         self.names = tuple(self._changes)
-        self._starts: dict[str, Any] = {}
+        self.starts: dict[str, Any] = {}
+        """The value from which each parameter's latest ramp began."""
         every_change = itertools.chain(*self._changes.values())
         self.turning_points = sorted({r for c in every_change for r in (c.at, c.until)})
 
@@ -69,9 +70,9 @@ class Schedule:
                 if round_ == until:
                     values[name] = after
                 elif round_ == at:
-                    self._starts[name] = values.get(name, settings[name])
+                    self.starts[name] = values.get(name, settings[name])
                 elif at < round_ and (round_ - at) % every == 0:
-                    before = self._starts[name]
+                    before = self.starts[name]
                     if not isinstance(before, int | float):
                         raise InputError(f"a ramp of {name} needs a number to start from")
                     values[name] = before + (after - before) * (round_ - at) / (until - at)
