@@ -4,6 +4,7 @@ import difflib
 import json
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 
@@ -19,12 +20,27 @@ Choices = dict[str, dict[str, Any]]
 """The ways to read a file: for each, a condition in words and the keywords that then apply."""
 
 
+class FileError(InputError):
+    """A fault in a user's file."""
+
+    path: Path | None = None
+
+
+class MissingAnswersError(InputError):
+    """Some people gave no answer. Reading the network with `keywords` leaves them out."""
+
+    fault: str
+    keywords: dict[str, list[str]]
+
+
 class AmbiguousFileError(InputError):
     """A file could be read in more than one way, and keywords must say which is meant."""
 
     def __init__(self, doubt: str, choices: Choices) -> None:
         super().__init__(doubt, choices)
         self.doubt, self.choices = doubt, choices
+        self.cause, self.rows = doubt, list[str]()
+        """The two parts of the doubt: what is unclear, and the first rows of the table."""
         self.call_start = ""
         """The function and its file, as in `abm.load_network("a.csv"`, once they are known."""
         self.given: dict[str, Any] = {}

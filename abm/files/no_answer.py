@@ -5,7 +5,7 @@ import math
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from abm.errors import InputError, as_code
+from abm.errors import MissingAnswersError, as_code
 
 _MOST_NAMED = 5
 
@@ -13,7 +13,7 @@ _MOST_NAMED = 5
 def refuse_missing_answers(
     answers: pd.Series, low: float = -math.inf, high: float = math.inf
 ) -> None:
-    """Refuse blanks, and numbers outside the scale, which are often codes for no answer.
+    """Refuse what often stands for no answer: blanks, words, and numbers outside the scale.
 
     Parameters
     ----------
@@ -26,24 +26,36 @@ def refuse_missing_answers(
     --------
     >>> refuse_missing_answers(pd.Series({"ann": 2, "bob": 7}, name="attitude"), 1, 7)
     """
-    blank, outside = answers[answers.isna()], answers[:0]
-    if is_numeric_dtype(answers):
-        given = answers.dropna()
-        outside = given[~given.between(low, high)]
-    if blank.empty and outside.empty:
+    blank, given = answers[answers.isna()], answers.dropna()
+    numbers = as_numbers(given)
+    words = given[numbers.isna()] if numbers.notna().any() else given[:0]
+    outside = numbers[numbers.notna() & ~numbers.between(low, high)]
+    if blank.empty and words.empty and outside.empty:
         return
-    faults, keywords = [], [f"drop_blank={as_code(answers.name)}"]
-    if len(blank):
-        faults.append(f"is blank for {_named(blank)}")
-    if len(outside):
-        codes = [f"{code:g}" for code in sorted(outside.unique())[:_MOST_NAMED]]
+    codes = [f"{code:g}" for code in sorted(outside.unique())[:_MOST_NAMED]]
+    marks = [str(word) for word in words.unique()[:_MOST_NAMED]]
+    faults = [f"is blank for {_named(blank)}"] if len(blank) else []
+    if marks:
+        faults.append(f"is not a number but {' or '.join(map(as_code, marks))} for {_named(words)}")
+    if codes:
         faults.append(f"is outside the scale of {low:g} to {high:g} for {_named(outside)}")
-        keywords.append(f"node_missing=[{','.join(codes)}]")
-    other_way = " Otherwise correct the answers or the scale." if len(outside) else ""
-    raise InputError(
-        f'"{answers.name}" {", and ".join(faults)}. If these people gave no answer, leave them out '
-        f"by reading the network with {' and '.join(keywords)}.{other_way}"
+    fault = f'"{answers.name}" {", and ".join(faults)}'
+    way = f"drop_blank={as_code(answers.name)}"
+    if codes or marks:
+        way += f" and node_missing=[{','.join([*codes, *map(as_code, marks)])}]"
+    other_way = " Otherwise correct the answers or the scale." if codes else ""
+    error = MissingAnswersError(
+        f"{fault}. If these people gave no answer, leave them out by reading the network with "
+        f"{way}.{other_way}"
     )
+    error.fault = fault
+    error.keywords = {"drop_blank": [str(answers.name)], "node_missing": [*codes, *marks]}
+    raise error
+
+
+def as_numbers(answers: pd.Series) -> pd.Series:
+    """Return the answers with a blank for each that is not a number."""
+    return answers if is_numeric_dtype(answers) else pd.to_numeric(answers.astype(str), "coerce")
 
 
 def _named(answers: pd.Series) -> str:

@@ -95,6 +95,7 @@ def _ask_about_numbers(
         when = f"{name} holds weights"
         keywords: dict[str, object] = {"weight": as_keyword(name)}
         if signed:
+            when += ", and ties below 0 are dropped"
             keywords["negative"] = "drop"
         if not parsed.weight_names and others[name].isin(MISSING).any():
             when += ", and a row that has none is no tie"

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
-from abm.errors import AmbiguousFileError, Choices, InputError
+from abm.errors import AmbiguousFileError, Choices, FileError, InputError
 
 # A packed file may unpack to whichever is larger. Real networks shrink 3 to 30 times.
 MAX_UNPACKED_BYTES = 100_000_000
@@ -67,13 +67,18 @@ class InputFile:
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         """Return an error that names this file and, if given, the line."""
-        return InputError(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")
+        error = FileError(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")
+        error.path = self.path
+        return error
 
     def question(self, doubt: str, choices: Choices, line: int | None = None) -> InputError:
         """Return an error that shows the first rows, and the keywords for each way to read them."""
-        rows = "".join(f"\n    {'  '.join(row):.90}" for row in self.first_rows)
-        start = f" The table starts:{rows}" if rows else ""
-        return AmbiguousFileError(f"{self.error(doubt, line)}.{start}", choices)
+        cause = f"{self.error(doubt, line)}."
+        rows = [f"{'  '.join(row):.90}" for row in self.first_rows]
+        start = "\n    ".join([" The table starts:", *rows]) if rows else ""
+        question = AmbiguousFileError(cause + start, choices)
+        question.cause, question.rows = cause, rows
+        return question
 
     def has_same_rows(self, other: "InputFile") -> bool:
         """Whether two tables start alike, as one file, sheet or DataFrame given twice does."""
