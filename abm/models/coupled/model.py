@@ -137,6 +137,8 @@ class CoupledModel(SpeakingModel, BayesianModel):
         if speaking < NEARLY_MUTE:
             mute = "Almost nobody speaks, and silent agents learn very slowly."
             return " ".join([camps, mute, *lone_agents_now(self)])
+        if high in (0, 1):
+            return f"{camps} {'Everybody' if high else 'Nobody'} is above {MIDDLE}."
         sentence = f"{camps} Those above {MIDDLE} have {percent(voice)} of the public voice."
         sides = ((high, voice), (1 - high, 1 - voice))
         if any(speaking * heard < NEARLY_MUTE * size for size, heard in sides):

@@ -18,6 +18,7 @@ from abm.models.sides import crossing_ties_panels, crossing_ties_sentence, perce
 from abm.models.silence.lone_agents import lone_agents_now
 from abm.models.silence.measures import voice_share
 from abm.models.silence.voice import turn_rates
+from abm.models.theory_scope import why_no_mean_field
 from abm.networks.group_names import as_heading
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def silence_panels(model: "SilenceModel") -> Rows:
         PaperPanel("voice", width=0.72),
     ]
     below: list[Panel]
-    if len(model.groups.labels) == 2 and not model.per_agent("committed").any():
+    if why_no_mean_field(model) is None:
         phase = PaperPanel("phase")
         below = [*ties, phase] if ties else [phase, PaperPanel("regimes")]
         below.append(_BIFURCATIONS)
@@ -55,9 +56,11 @@ def silence_sentence(model: "SilenceModel", now: Mapping[str, Any]) -> str:
     numbers = range(1, len(now["regime"]) + 1)
     speaking = [g for g in numbers if now["regime"][g - 1] == "e"]
     if len(speaking) == 1:
-        voice = percent(voice_share(now, speaking[0]))
-        name = model.groups.names[speaking[0] - 1]
-        sentence = f"Only {name} mostly speaks, with {voice} of the public voice."
+        sentence = f"Only {model.groups.names[speaking[0] - 1]} mostly speaks"
+        if np.isnan(now[f"expressing{speaking[0]}"]):
+            sentence += ": all of it is committed, and so it is not measured."
+        else:
+            sentence += f", with {percent(voice_share(now, speaking[0]))} of the public voice."
     elif len(numbers) == 2:
         sentence = "Both groups mostly speak." if speaking else "Neither group mostly speaks."
     else:
