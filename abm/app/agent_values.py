@@ -80,7 +80,7 @@ class AgentValues:
             return np.broadcast_to(model.per_agent(name), model.network.n)
         if name in states:
             return model.state[name]
-        if np.shape(found := getattr(model, name, ())) == (model.network.n,):
+        if np.shape(found := own_member(model, name)) == (model.network.n,):
             return found
         numeric = [column for column in attributes if is_numeric_dtype(attributes[column])]
         if name in numeric:
@@ -106,6 +106,11 @@ class AgentValues:
             high = _power_of_two(most)
         self._spans[name, log] = span = float(low), float(high)
         return span
+
+
+def own_member(model: PairModel, name: str) -> Any:
+    """A model's attribute, or None. Unlike with `getattr`, a typo in a property is not hidden."""
+    return getattr(model, name) if name in vars(model) or hasattr(type(model), name) else None
 
 
 def _power_of_two(value: float) -> float:

@@ -5,6 +5,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from abm.app.agent_values import own_member
+from abm.app.faults import explain, line_of_member, users_line
+from abm.engine.assembly import engine_of
 from abm.engine.display.panels import (
     AnyMeasurePanel,
     HistogramPanel,
@@ -32,8 +37,17 @@ class Card(NamedTuple):
 
 
 def declared_rows(model: PairModel) -> Rows:
-    """The model's `panels` as rows. A model that declares none gets the usual three."""
-    panels = getattr(model, "panels", None)
+    """The model's `panels` as rows, and one on who is active if agents differ in that."""
+    rows = _own_rows(model)
+    activity = model.per_agent("activity") if engine_of(model).options.has("activity") else 1.0
+    if isinstance(activity, np.ndarray) and np.ptp(activity):
+        rows[-1].append(NetworkPanel("activity", title="Who is active"))
+    return rows
+
+
+def _own_rows(model: PairModel) -> Rows:
+    """A model that declares no panels gets the usual three."""
+    panels = own_member(model, "panels")
     if panels is None:
         states = [name for name in model.state.dtype.names or () if name != "group_code"]
         network = PanelChoice("Colour by", {name: NetworkPanel(name) for name in states})
@@ -59,7 +73,7 @@ def card_for(
     extras: dict[str, Any] = {}
     if isinstance(panel, PanelChoice):
         if not panel.options:
-            return faulty_card(panel, "this model has no measures")
+            raise InputError("this model has no measures")
         names = list(panel.options)
         name = choices[panel.label] if choices.get(panel.label) in names else names[0]
         if len(names) > 1:
@@ -69,22 +83,21 @@ def card_for(
     spec, labels = asdict(panel) | {"kind": panel.kind} | extras, Labels.of_model(model)
     values = filter(None, map(spec.get, ("colour", "value", "x", "y")))
     spec["words"] = {name: labels.measure(name) for name in values}
-    try:
-        if isinstance(panel, SeriesPanel):
-            spec |= _series(panel, model, measures, labels)
-        if spec.get("colour") == GROUP:
-            _group_count(model)
-    except InputError as error:
-        return faulty_card(panel, str(error))
+    if isinstance(panel, SeriesPanel):
+        spec |= _series(panel, model, measures, labels)
+    if spec.get("colour") == GROUP:
+        _group_count(model)
     # The browser needs only to know of clusters. A slider for the bandwidth then keeps the card.
     if "bandwidth" in spec:
         spec["bandwidth"] = spec["bandwidth"] is not None
     return Card(panel, spec)
 
 
-def faulty_card(panel: Panel, problem: str) -> Card:
-    """A card that says why its panel cannot be drawn."""
-    text = f"{problem[0].upper()}{problem[1:]}"
+def faulty_card(panel: Panel, model: PairModel, error: Exception) -> Card:
+    """A card that says why its panel cannot be drawn, and where in the user's code to look."""
+    text = explain(error)
+    if not users_line(error) and (place := line_of_member(type(model), "panels")):
+        text = f"{place}: {text}"
     title = panel.title or type(panel).__name__
     return Card(None, {"kind": "problem", "title": title, "width": panel.width, "problem": text})
 

@@ -1,6 +1,8 @@
 """Which parameters the page offers, within which limits, and as what kind of control."""
 
+import contextlib
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,8 +15,11 @@ from abm.parameters import REQUIRED, Parameter, check_names
 
 MAX_AGENTS = 250_000
 UPLOAD = "upload"
-"""The name of the network that a tab's user has uploaded."""
+"""The name of the network that a tab's user has uploaded, or that `Laboratory` was given."""
+OWN = "own"
+"""The name of the network that a model's class brings with it, unless that is a registered one."""
 
+_GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _SET_BY_THE_PAGE = ("rounds", "rounds_per_step", "compiled")
 _MINOR = (
     *("bandwidth", "share", "activity", "feed", "follow", "committed", "committed_by"),
@@ -31,7 +36,7 @@ def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
     and `scale`, which is two numbers.
     """
     own = own_parameters(model)
-    declared = own if network == UPLOAD else parameters_on(model, network)
+    declared = own if network in (UPLOAD, OWN) else parameters_on(model, network)
     parameters = {}
     for name, parameter in declared.items():
         if name == "opinion_network":
@@ -57,10 +62,22 @@ def checked(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> di
     for name, value in given.items():
         if isinstance(value, list | tuple | dict):
             raise InputError(f"{name} takes a single value in the page")
-        value = value.strip() if isinstance(value, str) else value
-        parameter = parameters[name]
-        values[name] = default(parameter) if value in ("", None) else parameter.check(value)
+        is_empty = value is None or not str(value).strip()
+        values[name] = default(parameters[name]) if is_empty else read(parameters[name], value)
     return values
+
+
+def read(parameter: Parameter, value: Any) -> Any:
+    """Check one value. A number may be typed as the page prints it, as in 1,000 or −0.2."""
+    if isinstance(value, str):
+        value = value.strip()
+        with contextlib.suppress(ValueError):
+            float(plain := value.replace("−", "-"))
+            value = plain
+        # In a decimal number, the comma could be meant as the point.
+        if parameter.kind is int and _GROUPED_DIGITS.fullmatch(value):
+            value = value.replace(",", "")
+    return parameter.check(value)
 
 
 def check_agents(network: Network) -> None:

@@ -5,6 +5,7 @@ import json
 from urllib.parse import parse_qsl, urlencode
 
 from abm.app.scenario import RawSettings
+from abm.engine.model import PairModel
 
 MAX_LINK_LENGTH = 30_000
 """The server refuses a request whose address and headers together pass 64 kB."""
@@ -13,12 +14,16 @@ _AS_JSON = ("schedule", "upload")
 
 def write_link(settings: RawSettings) -> str:
     """The query for these settings, without the speed, which the browser adds."""
-    texts = {
-        name: json.dumps(value, separators=(",", ":")) if name in _AS_JSON else value
-        for name, value in settings.items()
-        if name != "speed"
-    }
+    texts = {name: _as_text(name, value) for name, value in settings.items() if name != "speed"}
     return urlencode(texts, safe=",")
+
+
+def _as_text(name: str, value: object) -> str:
+    if name in _AS_JSON:
+        return json.dumps(value, separators=(",", ":"))
+    if isinstance(value, type):
+        return value.name if issubclass(value, PairModel) else value.__name__
+    return str(value)
 
 
 def read_link(query: str) -> RawSettings:

@@ -7,12 +7,13 @@ from itertools import groupby
 from typing import Any
 
 from abm.app.controls import checked
-from abm.app.run_recording import Recording, Row
+from abm.app.run_recording import NO_DENSITY, Recording, Row
 from abm.app.scenario import Scenario
 from abm.app.schedule_entries import Entry, as_entry, last_rounds
 from abm.app.view import View
 from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
+from abm.engine.parameters.declarations import MAX_ROUNDS
 from abm.errors import InputError
 from abm.parameters import rivals
 
@@ -21,16 +22,9 @@ FRAME_SECONDS = 0.012
 
 
 class LiveRun:
-    """One model from round 0 on.
+    """One model from round 0 on, and the one description of its run.
 
-    Parameters
-    ----------
-    scenario
-        What the model was made from.
-    model
-        The model, at round 0.
-    choices
-        What the viewer has picked in the panels' lists, by each list's label.
+    That is `exact`. The link, Replay, the downloads and the script are all made from it.
     """
 
     def __init__(self, scenario: Scenario, model: PairModel, choices: dict[str, str]) -> None:
@@ -42,6 +36,12 @@ class LiveRun:
         """What was set by hand, by round."""
         self.pause_at: int | None = None
         """The round at which a replay ends."""
+        self.is_shared = False
+        """Whether a notebook's own code has got hold of the model, and so may change it."""
+        self._failure: Exception | None = None
+        """The error that broke off a round. The run cannot go on, since no script would."""
+        self._changed_at: int | None = None
+        """The last round in which the model was changed after it had been measured."""
         self._gestures: dict[int, Any] = {}
         self._without_effect: set[str] = set()
         """Parameters that were set and, in the same round, overridden: `cost` by `cost1` and
@@ -54,10 +54,28 @@ class LiveRun:
 
     def advance(self, rounds: int) -> bool:
         """Run these rounds, or as many as fit in a frame. Return whether play should stop here."""
-        model, deadline, chunk = self.model, time.perf_counter() + FRAME_SECONDS, 1
+        if rounds and self._failure:
+            raise self._failure
+        model, settings = self.model, self._engine.settings
         goal = model.round + rounds
-        goal = goal if self.pause_at is None else min(goal, self.pause_at)
-        self.view.forget_values()  # in a notebook, the user's code may have changed the agents
+        own_step = {"rounds_per_step": model.rounds_per_step}
+        settings.update({"rounds_per_step": MAX_ROUNDS})  # so that only our rows are measured
+        try:
+            self._run_towards(goal if self.pause_at is None else min(goal, self.pause_at))
+            self.row()  # now, while the model's history still holds its measures
+        except Exception as error:
+            self._failure = error
+            self._forget_present()
+            raise
+        finally:
+            settings.update(own_step)
+        self._clear_history()
+        if has_arrived := self.pause_at is not None and model.round >= self.pause_at:
+            self.pause_at = None
+        return has_arrived or not model.running
+
+    def _run_towards(self, goal: int) -> None:
+        model, deadline, chunk = self.model, time.perf_counter() + FRAME_SECONDS, 1
         while (now := model.round) < goal:
             model.advance(min(chunk, goal - now, self.recording.rounds_to_next(now)))
             self._forget_present()
@@ -65,11 +83,20 @@ class LiveRun:
             chunk *= 2
             if not model.running or time.perf_counter() > deadline:
                 break
-        self.row()  # now, while the model's history still holds its measures
-        self._clear_history()
-        if has_arrived := model.round == self.pause_at:
-            self.pause_at = None
-        return has_arrived or not model.running
+
+    def catch_up(self) -> None:
+        """Take in what a notebook's own code has done to the model, such as running it on."""
+        if not self.is_shared:
+            return
+        self._note_change()
+        now, recording = self.row(), self.recording
+        if recording.next_round < now.round:
+            past = {row["round"]: row for row in self.model.history.to_dict("records")}
+            while (round_ := recording.next_round) < now.round:
+                measures = {name: past.get(round_, {}).get(name) for name in now.measures}
+                densities = dict.fromkeys(now.densities, NO_DENSITY)
+                recording.add(Row(round_, measures, now.live, densities))
+        self._record()
 
     def change(self, given: Mapping[str, Any], gesture: Any = None) -> None:
         """Set parameters of the running model. Changes with the same `gesture` are one drag."""
@@ -79,7 +106,19 @@ class LiveRun:
         self._without_effect = set(filter(self._is_overridden, names))
         self.changes[now] = self._as_they_stand(names - self._without_effect)
         self._gestures[now] = object() if gesture is None else gesture
-        self._forget_present()
+        # A schedule makes a round's changes all at once, so "degree" counts the ties after them.
+        of_round = self._engine.changes.schedule.targets(now) | self.changes[now]
+        if texts := {n: v for n, v in of_round.items() if isinstance(v, str) and n not in values}:
+            self.model.set(**texts)
+        self._note_change()
+        self._record()
+
+    def go_on_as(self, scenario: Scenario, model: PairModel) -> None:
+        """Take the schedule of a scenario and its model, which agree with this run so far."""
+        self._engine.changes.take_schedule_of(engine_of(model).changes)
+        self.scenario, self.changes = scenario, {}
+        self._scheduled_until = last_rounds(scenario.schedule)
+        self._note_change()
         self._record()
 
     def rehearsal_of(self, given: Mapping[str, Any]) -> Scenario:
@@ -159,6 +198,10 @@ class LiveRun:
         if self.recording.is_due(self.model.round):
             self.recording.add(self.row())
 
+    def _note_change(self) -> None:
+        self._changed_at = self.model.round
+        self._forget_present()
+
     def _forget_present(self) -> None:
         self._present_row = None
         self.view.forget_values()
@@ -169,7 +212,7 @@ class LiveRun:
         A parameter may have been changed since. Then they are taken again, unless the run could
         notice that.
         """
-        if self.model.round in self.changes and self._engine.shortcuts.now().skip_rows:
+        if self.model.round == self._changed_at and self._engine.shortcuts.now().skip_rows:
             return self.model.measures()
         return self._engine.history.measures()
 

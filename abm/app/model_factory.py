@@ -4,11 +4,10 @@ import contextlib
 from dataclasses import replace
 from typing import Any
 
-from abm.app.controls import UPLOAD, check_agents
+from abm.app.controls import OWN, UPLOAD, check_agents
 from abm.app.scenario import Scenario
 from abm.app.upload import Uploaded
 from abm.engine.model import PairModel
-from abm.engine.parameters.declarations import MAX_ROUNDS
 from abm.errors import InputError
 from abm.networks import NETWORKS, Network, likely_groups
 from abm.networks.groups import named_group
@@ -25,11 +24,13 @@ class ModelFactory:
         self._last: tuple[Any, Network] | None = None
         """The arguments of the last generator call, and the network that it returned."""
 
-    def build(self, scenario: Scenario) -> PairModel:
-        """Make the scenario's model, at round 0."""
+    def build(self, scenario: Scenario, **keywords: int) -> PairModel:
+        """Make the scenario's model, at round 0, with any further keywords."""
         group = scenario.values.get("group")
-        network: Any
-        if scenario.network != UPLOAD:
+        network: NetworkSource | Network | None
+        if scenario.network == OWN:
+            network = None
+        elif scenario.network != UPLOAD:
             network = self._generator(scenario.network, group)
         elif self.uploaded is None:
             raise InputError("upload a network first")
@@ -37,12 +38,9 @@ class ModelFactory:
             network = self.uploaded.network
             if "group" in scenario.parameters:
                 _check_communities(network, group or network.group)
-        return scenario.model(
-            network=network,
-            rng=scenario.seed,
-            rounds_per_step=MAX_ROUNDS,
-            **scenario.keywords,
-        )
+        model = scenario.model(network=network, rng=scenario.seed, **scenario.keywords, **keywords)
+        check_agents(model.network)
+        return model
 
     def build_with_groups(self, scenario: Scenario) -> tuple[Scenario, PairModel]:
         """Build the model. If it needs groups and none are named, take the likeliest attribute.

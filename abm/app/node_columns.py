@@ -1,10 +1,13 @@
 """The node attributes that the page offers as groups, or as a number for each agent."""
 
 import numpy as np
-from pandas.api.types import is_numeric_dtype
+import pandas as pd
 
+from abm.files.no_answer import as_numbers
 from abm.networks import Network, likely_groups
 from abm.networks.groups import group_sizes_text, named_group
+
+_ANSWERS_TRIED = 1000
 
 
 def group_choices(network: Network) -> list[list[str]]:
@@ -23,9 +26,15 @@ def numeric_columns(network: Network) -> list[tuple[str, float, float]]:
     """The node attributes that hold differing numbers, each with its lowest and highest."""
     columns = []
     for name, column in network.attributes.items():
-        is_own = isinstance(name, str) and name not in ("x", "y", "group")
-        if is_own and is_numeric_dtype(column) and column.notna().any():
-            low, high = float(column.min()), float(column.max())
+        if isinstance(name, str) and name not in ("x", "y", "group") and _holds_numbers(column):
+            numbers = as_numbers(column)
+            low, high = float(numbers.min()), float(numbers.max())
             if low < high and np.isfinite([low, high]).all():
                 columns.append((name, low, high))
     return columns
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """Whether most answers are numbers. The others may be words such as "don't know"."""
+    first = column.dropna().head(_ANSWERS_TRIED)
+    return 2 * as_numbers(first).count() > len(first)

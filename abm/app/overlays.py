@@ -13,6 +13,7 @@ from scipy.special import expit
 from abm import theory
 from abm.app.live_run import LiveRun
 from abm.errors import InputError
+from abm.models.theory_scope import why_not_the_papers_rule
 from abm.theory.setting import typical
 
 _BIFURCATION_SPANS = {
@@ -95,6 +96,8 @@ def _work_for(model: Any, charts: dict[str, str | None]) -> Callable[[], dict[st
         axis = charts.get("bifurcation") or "gamma"
         return partial(_expression, theory.setting_of(model), axis, typical(model, "alpha"), start)
     if "influence" in charts:
+        if reason := why_not_the_papers_rule(model):
+            raise InputError(reason)
         sigma, trust = typical(model, "uncertainty"), typical(model, "trust")
         return partial(_influence, sigma, trust, model.variant)
     return None

@@ -2,6 +2,12 @@
 
 from typing import Any, NamedTuple
 
+from abm.models.coda import CodaModel
+from abm.models.social_feedback import SocialFeedbackModel
+
+OPENING_NETWORKS: dict[type, str] = {CodaModel: "lattice", SocialFeedbackModel: "random_geometric"}
+"""Where everyone meets everyone, as they do by default, these models only ever reach unanimity."""
+
 
 class Preset(NamedTuple):
     title: str
@@ -133,5 +139,35 @@ PRESETS = {
         "Everyone copies the vote of a neighbour on a grid, and nobody has a reason for either. "
         "Watch patches grow and merge by chance alone; raise whim to break them up again.",
         {"model": "voter", "network": "lattice", "n": 2500, "speed": 20},
+    ),
+    "hegselmann_krause": Preset(
+        "Averaging the like-minded",
+        "Everyone at once takes the mean of all opinions within epsilon of her own. Watch three "
+        "camps form within a few rounds; set epsilon to 0.3 and Reset, and they agree.",
+        {"model": "hegselmann_krause", "n": 1000, "epsilon": 0.15, "speed": 2},
+    ),
+    "friedkin_johnsen": Preset(
+        "Lasting disagreement",
+        "Everyone averages her neighbours' opinions, but never quite lets go of her first one. "
+        "Watch opinions settle without agreeing; lower stubbornness to 0, and they merge.",
+        {
+            "model": "friedkin_johnsen",
+            "network": "erdos_renyi",
+            "n": 500,
+            "stubbornness": 0.4,
+            "speed": 2,
+        },
+    ),
+    "coda": Preset(
+        "Seeing choices breeds extremists",
+        "People on a grid see only what their neighbours choose, and take that as evidence. Watch "
+        "patches of both choices harden, as those inside them grow ever more certain.",
+        {"model": "coda", "network": "lattice", "n": 2500, "speed": 10},
+    ),
+    "social_feedback": Preset(
+        "Approval polarises",
+        "People learn which opinion earns approval from those who live near them. Watch "
+        "close-knit neighbourhoods grow firm in opposite opinions, and stay apart.",
+        {"model": "social_feedback", "network": "random_geometric", "n": 500, "speed": 50},
     ),
 }

@@ -10,23 +10,24 @@ from abm.app.links import read_link
 from abm.app.live_run import LiveRun
 from abm.app.model_factory import ModelFactory
 from abm.app.salvage import left_out_message, salvage
-from abm.app.scenario import RawSettings, Scenario
-from abm.app.schedule_entries import Entry, last_rounds
+from abm.app.scenario import RawSettings, Scenario, model_class
+from abm.app.schedule_entries import Entry, first_round
 from abm.app.upload import Uploaded, described_upload
 from abm.engine.model import PairModel
 from abm.errors import InputError
-from abm.models import model_named
-from abm.parameters import rivals
 
+Edit = Callable[[Scenario], Scenario]
 _MANY_AGENTS = 20_000
 
 
-class Moves(NamedTuple):
-    """The changes that were made by hand in a run, kept so that they can be replayed."""
+class Played(NamedTuple):
+    """A run that has been played, as Replay needs it."""
 
-    entries: list[Entry]
-    start: Scenario
+    scenario: Scenario
+    """With the changes by hand as part of its schedule."""
     last_round: int
+    moves: int = 0
+    """How many changes were made by hand."""
 
 
 class RunManager:
@@ -40,7 +41,8 @@ class RunManager:
         """What the viewer has picked in the panels' lists."""
         self.notices: list[str] = []
         """What the user has yet to be told."""
-        self.earlier_moves: Moves | None = None
+        self.earlier: Played | None = None
+        """The run before a restart. It counts only until the present one is played."""
         self.awaited_upload: dict[str, Any] = {}
         """The name and reading options of the file that a link needs, until it is uploaded."""
         self._node_values: dict[str, RawSettings] = {}
@@ -56,7 +58,7 @@ class RunManager:
     def start(self, scenario: Scenario) -> None:
         """Start a scenario, and forget the moves of the last run."""
         self._begin(*self._build(scenario))
-        self.earlier_moves = None
+        self.earlier = None
 
     def open_link(self, query: str) -> None:
         """Start from a link, with those of its settings that work here."""
@@ -67,7 +69,8 @@ class RunManager:
         self.awaited_upload = described_upload(settings.pop("upload", None))
         left_out = self._start_what_works(settings)
         waiting = {name: settings[name] for name in left_out if name != "network"}
-        self._node_values[UPLOAD] = waiting | self.run.scenario.node_values
+        of_other_models = self.awaited_upload.pop("columns", {})
+        self._node_values[UPLOAD] = of_other_models | waiting | self.run.scenario.node_values
         file = self.awaited_upload.get("file", "an uploaded network")
         if node_file := self.awaited_upload.get("nodes"):
             file += f" and the node table {node_file}"
@@ -76,9 +79,9 @@ class RunManager:
             "on. The other settings are kept."
         ]
 
-    def switch_model(self, name: str) -> None:
+    def switch_model(self, model: str | type[PairModel]) -> None:
         """Start another model on the same network, with the columns that were chosen on it."""
-        self._start_what_works(self._with_columns(self.run.present.settings_for(name)))
+        self._start_what_works(self._with_columns(self.run.present.settings_for(model)))
 
     def switch_network(self, name: str, required: Collection[str] = ()) -> None:
         """Start the same model on another network. The `required` settings must work there."""
@@ -107,21 +110,66 @@ class RunManager:
         self.awaited_upload = {}
 
     @property
+    def upload_description(self) -> RawSettings:
+        """What a link says of the uploaded network, with the columns that other models take."""
+        run, uploaded = self.run, self.factory.uploaded
+        if not (uploaded and run.scenario.network == UPLOAD):
+            return {}
+        unused = {n: v for n, v in self.columns_of_upload.items() if n not in run.parameters}
+        return uploaded.description | ({"columns": unused} if unused else {})
+
+    @property
     def columns_of_upload(self) -> RawSettings:
         """The columns that the user has chosen on the uploaded network."""
         return self._node_values.get(UPLOAD, {})
 
-    def change(self, values: RawSettings, gesture: Any) -> None:
-        """Change the running model, unless its schedule would then fail at a later round."""
-        if self.run.locked:
+    # Changing the run.
+
+    def set(self, values: RawSettings, gesture: int | None) -> None:
+        """Change the running model if all these parameters allow it, and otherwise restart."""
+        parameters = self.run.parameters
+        if not all(name in parameters and parameters[name].live for name in values):
+            self.restart(lambda scenario: scenario.with_values(values))
+            return
+        if self.run.locked:  # the schedule must not fail at a later round
             self.factory.build(self.run.rehearsal_of(values))
         self.run.change(values, gesture)
+        if self.run.model.round == 0:
+            self.earlier = self._last_played(lambda scenario: scenario.with_values(values))
+
+    def add_to_schedule(self, entry: Entry) -> None:
+        """Plan a change. The moves that were made by hand become part of the schedule too."""
+        exact = self.run.exact
+        scenario = exact.with_schedule([*exact.schedule, entry])
+        is_ahead = first_round(scenario.schedule[-1]) >= self.run.model.round
+        self._reschedule(scenario, is_ahead)
+
+    def remove_from_schedule(self, entry: Entry) -> None:
+        """Take back a planned change or a move, unless that has already been done."""
+        exact = self.run.exact
+        if entry in exact.schedule:
+            scenario = exact.with_schedule([other for other in exact.schedule if other != entry])
+            self._reschedule(scenario, first_round(entry) > self.run.model.round)
+
+    def _reschedule(self, scenario: Scenario, is_ahead: bool) -> None:
+        """Go on if only rounds that lie ahead are affected, and otherwise start again."""
+        built, now = self._build(scenario), self.run.model.round
+        if now and is_ahead:
+            self.run.go_on_as(*built)
+            return
+        self._begin(*built)
+        self.earlier = Played(self.run.scenario, now) if now else None
+        if now:
+            self.notices.append(
+                "That changes a round which has been played, so the run went back to round 0. "
+                f"“Replay my changes” plays it up to round {now:,} again."
+            )
 
     # Going back to round 0.
 
-    def restart(self, edit: Callable[[Scenario], Scenario] = lambda scenario: scenario) -> None:
+    def restart(self, edit: Edit = lambda scenario: scenario) -> None:
         """Start again with the controls as they stand, and with an edit to that scenario."""
-        run, moves = self.run, self._latest_moves()
+        run, earlier = self.run, self._last_played(edit)
         try:
             built = self._build(edit(run.present))
         except InputError:
@@ -131,10 +179,10 @@ class RunManager:
             built = self._build(edit(run.scenario))
             self.notices.append("The sliders went back to their start, to suit the schedule.")
         self._begin(*built)
-        self.earlier_moves = moves
+        self.earlier = earlier
 
     def settle_start(self) -> None:
-        """Before the first round, rebuild the model with any changes as its starting values.
+        """Make changes at round 0 into starting values.
 
         The link and the script give them as starting values too, so all three make the same run.
         """
@@ -143,37 +191,26 @@ class RunManager:
             self._begin(*self._build(self.run.present))
             self.run.pause_at = pause_at
 
-    def reschedule(self, entries: Any) -> None:
-        """Start again with this schedule, which takes the place of the old one and the moves."""
-        had_moves = bool(self.run.moves)
-        self._begin(*self._build(self.run.exact.with_schedule(entries)))
-        if had_moves:
-            self.earlier_moves = None
-
     def replay(self) -> None:
-        """Start again with the latest moves as a schedule, and pause where they were left."""
-        run, moves = self.run, self._latest_moves()
-        scenario, last_round = run.exact, run.pause_at or run.model.round
-        if moves and not run.moves:  # they were made before a restart, and start where they did
-            names = last_rounds(moves.entries)
-            moved = {*names, *rivals(run.parameters, names)}
-            values = {n: v for n, v in scenario.values.items() if n not in moved}
-            values |= {n: v for n, v in moves.start.values.items() if n in moved}
-            schedule = [*scenario.schedule, *moves.entries]
-            scenario = replace(scenario, values=values, schedule=schedule)
-        self.start(scenario.with_schedule(scenario.schedule))
-        self.run.pause_at = moves.last_round if moves else last_round
+        """Start the run that was played last again, and pause where it was left."""
+        played = self._last_played() or Played(self.run.exact, 0)
+        self.start(played.scenario.with_schedule(played.scenario.schedule))
+        self.run.pause_at = played.last_round or None
 
-    def _latest_moves(self) -> Moves | None:
-        run = self.run
-        return Moves(run.moves, run.scenario, run.model.round) if run.moves else self.earlier_moves
+    def _last_played(self, edit: Edit = lambda scenario: scenario) -> Played | None:
+        """The present run or, if that has not begun, the one before. It gets the edit too."""
+        run, played = self.run, self.earlier
+        if run.model.round or run.pause_at:
+            last_round = run.pause_at if run.pause_at and not run.moves else run.model.round
+            played = Played(run.exact, last_round, len(run.moves))
+        return played._replace(scenario=edit(played.scenario)) if played else None
 
     # Building.
 
     def _with_columns(self, settings: RawSettings) -> RawSettings:
         if (network := settings.get("network")) not in self._node_values:
             return settings
-        known = {*offered(model_named(settings["model"]), network), "schedule"}
+        known = {*offered(model_class(settings["model"]), network), "schedule"}
         return settings | {n: v for n, v in self._node_values[network].items() if n in known}
 
     def _start_what_works(self, settings: RawSettings, required: Collection[str] = ()) -> list[str]:
@@ -187,7 +224,7 @@ class RunManager:
             if name in reasons:
                 raise InputError(reasons[name])
         self._begin(*built)
-        self.earlier_moves = None
+        self.earlier = None
         if reasons:
             self.notices.append(left_out_message(reasons))
         return list(reasons)
@@ -195,6 +232,7 @@ class RunManager:
     def _build(self, scenario: Scenario) -> tuple[Scenario, PairModel]:
         """Make the model, and return it with the scenario as completed by what it has found."""
         scenario, model = self.factory.build_with_groups(replace(scenario, group_count=2))
+        scenario = replace(scenario, columns=tuple(model.network.attributes))
         if model.groups is None:
             return scenario, model
         counted = replace(scenario, group_count=len(model.groups.labels))

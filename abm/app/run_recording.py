@@ -16,7 +16,7 @@ class Density(NamedTuple):
     span: tuple[float, float]
 
 
-_EMPTY = Density(np.zeros(BINS, np.uint8), (0, 1))
+NO_DENSITY = Density(np.zeros(BINS, np.uint8), (0, 1))
 
 
 class Row(NamedTuple):
@@ -37,6 +37,11 @@ class Recording:
         self.stride = 1
         self._sent = 0
         self._sent_names: list[str] = []
+
+    @property
+    def next_round(self) -> int:
+        """The round of the next row that it lacks."""
+        return len(self.rows) * self.stride
 
     def rounds_to_next(self, round_: int) -> int:
         return self.stride - round_ % self.stride
@@ -70,7 +75,7 @@ class Recording:
 
 
 def _packed(rows: list[Row], name: str) -> dict[str, np.ndarray]:
-    densities = [row.densities.get(name, _EMPTY) for row in rows]
+    densities = [row.densities.get(name, NO_DENSITY) for row in rows]
     return {
         "heights": np.array([density.heights for density in densities], np.uint8),
         "spans": np.array([density.span for density in densities], float),

@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from abm.app.controls import UPLOAD, checked, default, offered
-from abm.app.presets import PRESETS
+from abm.app.agent_classes import chosen_agent_class
+from abm.app.controls import OWN, UPLOAD, checked, default, offered
+from abm.app.presets import OPENING_NETWORKS, PRESETS
 from abm.app.schedule_entries import Entry, checked_schedule, steps_of
+from abm.engine.agent import PairAgent
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import own_parameters, usual_network
 from abm.engine.parameters.distributions import is_distribution
@@ -33,7 +35,7 @@ class Scenario:
 
     model: type[PairModel]
     network: str
-    """A registered name, or `UPLOAD`. It is never a path."""
+    """A registered name, `UPLOAD` or `OWN`. It is never a path."""
     seed: int
     speed: float
     """Rounds a second, at which it is best watched."""
@@ -42,6 +44,10 @@ class Scenario:
     schedule: list[Entry] = field(default_factory=list)
     preset: str | None = None
     """The preset that it grew from."""
+    agent_class: type[PairAgent] | None = None
+    """The user's subclass of the model's agent, if she chose one."""
+    columns: Collection[str] = field(default=(), compare=False)
+    """The network's node attributes, once it is built. "Attitude (1-7)" may be one of them."""
     group_count: int = field(default=2, compare=False)
     """Only a built model knows it. With a third group, `cost` acts beside `cost1` and `cost2`."""
 
@@ -54,23 +60,25 @@ class Scenario:
             raise InputError(f'unknown preset "{preset}"; {suggest(preset, PRESETS)}')
         if "model" not in given:
             return cls._from_preset(preset or next(iter(PRESETS)), given)
-        model = model_named(given.pop("model"))
+        model = model_class(given.pop("model"))
         if preset and PRESETS[preset].settings["model"] != model.name:
             preset = None
         seed = SEED.check(given.pop("seed", 1))
         usual_speed = getattr(model, "rounds_per_second", _USUAL_SPEED)
         speed = SPEED.check(given.pop("speed", usual_speed))
-        network = _known_network(given.pop("network", _usual_network(model)))
+        network = given.pop("network", usual := opening_network(model))
+        network = usual if network == usual else _known_network(network)
+        agent_class = chosen_agent_class(model, given.pop("agent_class", None))
         schedule = given.pop("schedule", [])
-        empty = cls(model, network, seed, speed, preset=preset)
+        empty = cls(model, network, seed, speed, preset=preset, agent_class=agent_class)
         return empty.with_values(given).with_schedule(schedule)
 
     @classmethod
     def _from_preset(cls, name: str, changes: RawSettings) -> Self:
-        playback: RawSettings = {
-            key: changes.pop(key) for key in ("seed", "speed") if key in changes
+        others: RawSettings = {
+            key: changes.pop(key) for key in ("seed", "speed", "agent_class") if key in changes
         }
-        scenario = cls.of({"preset": name, **PRESETS[name].settings, **playback})
+        scenario = cls.of({"preset": name, **PRESETS[name].settings, **others})
         if (network := changes.pop("network", scenario.network)) != scenario.network:
             scenario = cls.of(scenario.settings_on(network))
         schedule = changes.pop("schedule", scenario.schedule)
@@ -79,7 +87,8 @@ class Scenario:
     @property
     def settings(self) -> RawSettings:
         """The settings from which `of` makes this scenario again."""
-        names = {"preset": self.preset, "model": self.model.name, "network": self.network}
+        names: RawSettings = {"preset": self.preset, "model": self.model, "network": self.network}
+        names["agent_class"] = self.agent_class
         rest = {"seed": self.seed, "schedule": self.schedule or None, "speed": self.speed}
         settings = names | self.values | rest
         return {name: value for name, value in settings.items() if value is not None}
@@ -102,7 +111,8 @@ class Scenario:
         for name in self.values:
             if self.overridden_by(name):
                 del values[name]
-        return values | ({"schedule": steps_of(self.schedule)} if self.schedule else {})
+        others = {"agent_class": self.agent_class, "schedule": steps_of(self.schedule)}
+        return values | {name: value for name, value in others.items() if value}
 
     @property
     def node_values(self) -> dict[str, Any]:
@@ -112,8 +122,11 @@ class Scenario:
             name: value
             for name, value in self.values.items()
             if name in own and not own[name].choices
-            if name in _ABOUT_NODES or (isinstance(value, str) and not is_distribution(value))
+            if name in _ABOUT_NODES or self._is_column(value)
         }
+
+    def _is_column(self, value: object) -> bool:
+        return isinstance(value, str) and (value in self.columns or not is_distribution(value))
 
     @property
     def changes_to_preset(self) -> list[str]:
@@ -151,10 +164,10 @@ class Scenario:
         """The values that must be unset for these to have an effect, as q11 must for gamma."""
         return rivals(self.parameters, names).union(*map(self.overridden_by, names))
 
-    def settings_for(self, model: str) -> RawSettings:
+    def settings_for(self, model: str | type[PairModel]) -> RawSettings:
         """The settings of another model, on the same network if the user chose it."""
         settings: RawSettings = {"model": model, "seed": self.seed}
-        if self.network == _usual_network(self.model):
+        if self.network == opening_network(self.model):
             return settings
         own = own_parameters(self.model)
         of_network = {name: value for name, value in self.values.items() if name not in own}
@@ -178,6 +191,16 @@ def _known_network(name: Any) -> str:
     return name
 
 
-def _usual_network(model: type[PairModel]) -> str:
-    usual = usual_network(model)
-    return usual if isinstance(usual, str) and usual in NETWORKS else "complete"
+def model_class(given: object) -> type[PairModel]:
+    """Read `model`, which is a registered name or, in a notebook, a class."""
+    if isinstance(given, str):
+        return model_named(given)
+    if isinstance(given, type) and issubclass(given, PairModel):
+        return given
+    raise InputError(f"model must be a name or a subclass of abm.PairModel, not {given!r:.60}")
+
+
+def opening_network(model: type[PairModel]) -> str:
+    """The network on which the page shows a model until its user picks another."""
+    usual = OPENING_NETWORKS.get(model, usual_network(model))
+    return usual if isinstance(usual, str) and usual in NETWORKS else OWN

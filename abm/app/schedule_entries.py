@@ -56,6 +56,11 @@ def as_entry(steps: list[Entry]) -> Entry:
     return steps[0] if len(steps) == 1 else {name: [s[name] for s in steps] for name in steps[0]}
 
 
+def first_round(entry: Entry) -> int:
+    """The round at which an entry begins."""
+    return min(step["at"] for step in steps_of([entry]))
+
+
 def last_rounds(entries: Iterable[Entry]) -> dict[str, int]:
     """Each parameter that the entries change, with the round at which they finish with it."""
     ends: dict[str, int] = {}

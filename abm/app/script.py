@@ -6,10 +6,12 @@ from typing import Any
 
 import abm
 from abm.app.agent_table import new_names, own_attributes
-from abm.app.controls import UPLOAD
+from abm.app.controls import OWN, UPLOAD
 from abm.app.live_run import LiveRun
 from abm.app.scenario import Scenario
 from abm.app.upload import Uploaded
+from abm.engine.model import PairModel
+from abm.models import MODELS
 from abm.networks import NETWORKS
 from abm.plugins import LOADED
 
@@ -37,12 +39,14 @@ def script(run: LiveRun, uploaded: Uploaded | None) -> str:
     uploaded = uploaded if scenario.network == UPLOAD else None
     plugins = [f"find({path.name!r}, {str(path.parent)!r})" for path in _plugins_of(scenario)]
     lines = ['"""Repeats a run from the page."""', ""]
-    if uploaded or plugins:
-        lines += ["import sys", "from pathlib import Path", ""]
-    lines.append("import abm")
+    needs_files = bool(plugins or (uploaded and uploaded.file))
+    imports = ["import sys", "from pathlib import Path"] if needs_files else []
+    if scenario.agent_class or not _is_registered(scenario.model):
+        imports.append("from importlib import import_module")
+    lines += [*imports, "", "import abm"] if imports else ["import abm"]
     if plugins:
         lines.append("from abm.plugins import load_plugins")
-    lines.append(_FIND if uploaded or plugins else "")
+    lines.append(_FIND if needs_files else "")
     if plugins:
         lines.append(f"load_plugins([{', '.join(plugins)}])")
     lines += [*_model_lines(run, uploaded), f"history = model.run({run.model.round})"]
@@ -57,17 +61,31 @@ def script(run: LiveRun, uploaded: Uploaded | None) -> str:
 
 def _model_lines(run: LiveRun, uploaded: Uploaded | None) -> list[str]:
     scenario = run.exact
-    name = scenario.model.__name__
-    if getattr(abm, name, None) is not scenario.model:
-        name = f"models.model_named({scenario.model.name!r})"
-    network = _load_call(uploaded) if uploaded else repr(scenario.network)
     values = {**scenario.keywords, "rounds_per_step": run.recording.stride, "rng": scenario.seed}
     schedule = values.pop("schedule", None)
-    lines = [f"model = abm.{name}(", f"    network={network},"]
-    lines += [f"    {keyword}={value!r}," for keyword, value in values.items()]
+    lines = [f"model = {_as_code(scenario.model)}("]
+    if uploaded and not uploaded.file:
+        lines.append("    network=graph,  # the graph that you gave to Laboratory")
+    elif scenario.network != OWN:
+        lines.append(f"    network={_load_call(uploaded) if uploaded else repr(scenario.network)},")
+    lines += [f"    {keyword}={_as_code(value)}," for keyword, value in values.items()]
     if schedule:
         lines += ["    schedule=[", *(f"        {entry!r}," for entry in schedule), "    ],"]
     return [*lines, ")"]
+
+
+def _as_code(value: object) -> str:
+    if not isinstance(value, type):
+        return repr(value)
+    if getattr(abm, value.__name__, None) is value:
+        return f"abm.{value.__name__}"
+    if issubclass(value, PairModel) and _is_registered(value):
+        return f"abm.models.model_named({value.name!r})"
+    return f"import_module({value.__module__!r}).{value.__name__}"
+
+
+def _is_registered(model: type[PairModel]) -> bool:
+    return MODELS.get(model.name) is model
 
 
 def _load_call(uploaded: Uploaded) -> str:
@@ -79,9 +97,10 @@ def _load_call(uploaded: Uploaded) -> str:
 
 
 def _plugins_of(scenario: Scenario) -> list[Path]:
-    """The plugins that define the scenario's model and networks."""
+    """The plugins that define the scenario's model, agents and networks."""
     networks = (scenario.network, scenario.values.get("opinion_network"))
-    parts = [scenario.model, *(NETWORKS[name].function for name in networks if name in NETWORKS)]
+    generators = [NETWORKS[name].function for name in networks if name in NETWORKS]
+    parts = [scenario.model, *filter(None, [scenario.agent_class]), *generators]
     foreign = [part for part in parts if not part.__module__.startswith("abm.")]
     if any(_file_of(part) not in LOADED for part in foreign):
         return list(LOADED)  # one of them registered something that it had imported

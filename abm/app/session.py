@@ -1,23 +1,33 @@
 """One tab's laboratory. It answers each request with a frame, and does nothing in between."""
 
+import copy
 import logging
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from abm.app import downloads
+from abm.app.agent_classes import chosen_agent_class
 from abm.app.agent_table import agent_facts, agent_table
+from abm.app.controls import read
+from abm.app.faults import explain
 from abm.app.live_run import LiveRun
 from abm.app.overlays import Overlays
 from abm.app.page_sweep import PageSweep
 from abm.app.run_manager import RunManager
-from abm.app.scenario import SEED, Scenario
+from abm.app.scenario import SEED, RawSettings, Scenario
 from abm.app.scene import catalogue, plan_of, scene_of
+from abm.app.schedule_entries import Entry
 from abm.app.script import script
 from abm.app.suggested_range import usable_range
-from abm.app.upload import Upload
-from abm.app.upload_questions import in_dialog_words
+from abm.app.upload import Upload, Uploaded
+from abm.engine.model import PairModel
 from abm.errors import InputError
+from abm.models import MODELS
 
 Reply = dict[str, Any]
 _COMMANDS: dict[str, Callable[..., Reply | None]] = {}
@@ -30,35 +40,48 @@ def command(method: Callable[..., Reply | None]) -> Callable[..., Reply | None]:
 
 
 class Session:
-    """Carries out the browser's commands. `first` is what it opens if there is no link."""
+    """Carries out the browser's commands.
 
-    def __init__(self, first: Scenario) -> None:
+    `first` is what it opens if there is no link, and `graph` a network that comes with that.
+    """
+
+    def __init__(self, first: Scenario, graph: Uploaded | None = None) -> None:
         self._first = first
         self._runs, self._overlays = RunManager(), Overlays()
         self._upload, self._experiment = Upload(), PageSweep()
+        self._runs.factory.uploaded = graph
         self._shown: LiveRun | None = None
         """The run whose scene the browser has."""
 
     @property
     def run(self) -> LiveRun:
+        """The present run, which is started if nothing has been opened yet."""
+        if not self._runs.has_run:
+            self._runs.start(self._first)
         return self._runs.run
+
+    def history(self) -> pd.DataFrame:
+        """The table of the run so far."""
+        self.run.catch_up()
+        return downloads.history(self.run, self._runs.factory)
 
     def answer(self, request: dict[str, Any]) -> Reply:
         """Carry out any command `do` with its `args`, run `rounds`, and return the frame."""
         reply: Reply = {}
-        try:
-            if name := request.get("do"):
+        name, before, stopped = request.get("do"), copy.copy(self._runs), True
+        with _reporting(reply):
+            if before.has_run:
+                self.run.catch_up()
+            if name:
                 data = {"data": request["data"]} if "data" in request else {}
                 reply |= _COMMANDS[name](self, **request.get("args", {}), **data) or {}
-        except Exception as error:
-            reply["error"] = _message(error)
-        try:
+        with _reporting(reply):
             stopped = self._advance(int(request.get("rounds", 0)))
-            reply |= self._frame(request.get("hover"), stopped)
-            if name or "cards" in reply:
-                reply["plan"] = plan_of(self._runs)
-        except Exception as error:
-            reply.setdefault("error", _message(error))
+        with _reporting(reply):
+            reply |= self._frame(request.get("hover"), stopped, with_plan=bool(name))
+        if "frame" not in reply:
+            # The browser keeps what it shows, so we keep that run, and send all of it next time.
+            self._runs, self._shown = before if before.has_run else self._runs, None
         if self._runs.notices:
             reply["notice"], self._runs.notices = " ".join(self._runs.notices), []
         return reply
@@ -69,18 +92,21 @@ class Session:
             part.close()
         self._runs, self._shown = RunManager(), None
 
+    @property
+    def _models(self) -> dict[str, type[PairModel]]:
+        """The registered models, and any that a notebook gave as a class."""
+        return MODELS | {self._first.model.name: self._first.model}
+
     # Choosing what runs. A reply with `speed` has the browser take up that speed.
 
     @command
     def open(self, link: str = "") -> Reply:
         """Answer a page that has just loaded, or a notebook that shows the widget once more."""
-        reply: Reply = {"catalogue": catalogue()}
+        reply: Reply = {"catalogue": catalogue(self._models)}
         self._shown = None
         try:
             if link:
                 self._runs.open_link(link)
-            elif not self._runs.has_run:
-                self._runs.start(self._first)
         except Exception as error:
             reply["error"] = f"Those settings could not be opened: {_message(error)}"
             self._runs.start(Scenario.of({}))
@@ -93,8 +119,15 @@ class Session:
 
     @command
     def model(self, name: str) -> Reply:
-        self._runs.switch_model(name)
+        self._runs.switch_model(self._models.get(name, name))
         return {"speed": self.run.scenario.speed}
+
+    @command
+    def agent_class(self, name: str) -> None:
+        first = self._first.agent_class  # which need not be among those that can be found by name
+        given = first if first and first.__name__ == name else name
+        chosen = chosen_agent_class(self.run.scenario.model, given)
+        self._runs.restart(lambda scenario: replace(scenario, agent_class=chosen))
 
     @command
     def network(self, name: str) -> None:
@@ -102,7 +135,7 @@ class Session:
 
     @command
     def seed(self, value: str) -> None:
-        seed = SEED.check(value.strip())
+        seed = read(SEED, value)
         self._runs.restart(lambda scenario: replace(scenario, seed=seed))
 
     @command
@@ -110,17 +143,35 @@ class Session:
         self._runs.restart()
 
     @command
-    def set(self, values: dict[str, Any], gesture: int | None = None) -> None:
-        """Change the running model if all these parameters allow it, and otherwise restart."""
-        parameters = self.run.parameters
-        if all(name in parameters and parameters[name].live for name in values):
-            self._runs.change(values, gesture)
-        else:
-            self._runs.restart(lambda scenario: scenario.with_values(values))
+    def set(
+        self, values: RawSettings, gesture: int | None = None, slid: RawSettings | None = None
+    ) -> Reply:
+        """Set parameters. A slider that was `slid` along some stops goes as far as it can."""
+        if slid is None:
+            self._runs.set(values, gesture)
+            return {}
+        reply, stops = {}, slid["stops"]
+
+        def is_refused(stop: float) -> bool:
+            try:
+                self._runs.set(values | {slid["name"]: stop}, gesture)
+            except InputError as error:
+                reply["limit"] = explain(error)
+                return True
+            return False
+
+        # Each stop that works is farther than the last that did, so the run ends on the farthest.
+        if is_refused(stops[-1]):
+            bisect_left(stops[:-1], True, key=is_refused)
+        return reply
 
     @command
-    def schedule(self, entries: Any) -> None:
-        self._runs.reschedule(entries)
+    def add_change(self, entry: Entry) -> None:
+        self._runs.add_to_schedule(entry)
+
+    @command
+    def remove_change(self, entry: Entry) -> None:
+        self._runs.remove_from_schedule(entry)
 
     @command
     def replay(self) -> None:
@@ -146,19 +197,25 @@ class Session:
         return {"preview": self._upload.preview(options) | {"chosen": chosen}}
 
     @command
-    def use_upload(self, options: dict[str, Any], group: str, **columns: str) -> None:
+    def use_upload(self, options: dict[str, Any], group: str, **columns: str) -> Reply:
+        """Start on the uploaded network, unless there is a `question` to answer first."""
         try:
-            self._runs.use_upload(self._upload.read(options, group), columns)
+            uploaded = self._upload.read(options, group)
+            question = uploaded.question_about(columns.get("opinion", ""), columns.get("scale", ""))
+            if question is None:
+                self._runs.use_upload(uploaded, columns)
         except InputError as error:
-            raise InputError(in_dialog_words(str(error))) from None
+            raise InputError(self._upload.reworded(explain(error))) from None
+        return {"question": question}
 
     # Taking results away.
 
     @command
     def download(self, name: str) -> Reply:
         files = {
-            "history.csv": lambda: downloads.csv_bytes(downloads.history(self.run)),
+            "history.csv": lambda: downloads.csv_bytes(self.history()),
             "agents.csv": lambda: downloads.csv_bytes(agent_table(self.run.model), index=True),
+            "network.gexf": lambda: downloads.gexf_bytes(self.run.model),
             "run.py": lambda: script(self.run, self._runs.factory.uploaded).encode(),
             "experiment.csv": lambda: downloads.csv_bytes(self._experiment.runs),
         }
@@ -196,12 +253,12 @@ class Session:
             self._shown = self.run  # the scene still holds, since only live parameters changed
         return self.run.advance(rounds)
 
-    def _frame(self, hover: int | None, stopped: bool) -> Reply:
+    def _frame(self, hover: int | None, stopped: bool, with_plan: bool) -> Reply:
         run, view, row = self.run, self.run.view, self.run.row()
         if is_new := self._shown is not run:
             self._overlays.forget()
-        reply = view.card_news(row.measures, is_new)
-        reply["frame"] = view.frame(row.measures) | {
+        reply = view.news(row.measures, is_new)
+        reply["frame"] |= {
             "round": row.round,
             "measures": row.measures,
             "live": row.live,
@@ -217,13 +274,23 @@ class Session:
             reply["scene"] = scene_of(self._runs)
         elif hover is not None and 0 <= hover < run.model.network.n:
             reply["frame"]["agent"] = agent_facts(run.model, hover)
+        if with_plan or "cards" in reply:
+            reply["plan"] = plan_of(self._runs)
         self._shown = run
         return reply
 
 
+@contextmanager
+def _reporting(reply: Reply) -> Iterator[None]:
+    """Put any error into the reply, unless it has an earlier one."""
+    try:
+        yield
+    except Exception as error:
+        reply.setdefault("error", _message(error))
+
+
 def _message(error: Exception) -> str:
     """The text to show. Any error but bad input is a bug, so its traceback is logged too."""
-    if isinstance(error, InputError):
-        return str(error)
-    logging.getLogger(__name__).error("a request from the page failed", exc_info=error)
-    return f"{type(error).__name__}: {error}"
+    if not isinstance(error, InputError):
+        logging.getLogger(__name__).error("a request from the page failed", exc_info=error)
+    return explain(error)

@@ -14,10 +14,12 @@ from typing import IO, Any, NamedTuple, cast
 
 from abm.app.controls import check_agents, checked, describe
 from abm.app.node_columns import group_choices, numeric_columns
-from abm.app.upload_questions import LABELS, in_dialog_words, question_from
-from abm.errors import AmbiguousFileError, InputError, as_typed
+from abm.app.upload_questions import LABELS, answers_to, as_option, in_dialog_words
+from abm.errors import AmbiguousFileError, FileError, InputError, MissingAnswersError
 from abm.files.networks import load_network
+from abm.files.no_answer import refuse_missing_answers
 from abm.files.reading.input_file import ENCODINGS
+from abm.models.opinion import scale_ends
 from abm.networks import Network
 from abm.parameters import Parameter, declared
 
@@ -25,12 +27,13 @@ MAX_UPLOAD_BYTES = 50_000_000
 """The limit for each file, and also for what a compressed file unpacks to."""
 
 _ROWS_SHOWN = 5
+_ENCODING_OPTIONS = ("encoding", "node_encoding")
 _BROKEN_ARCHIVE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
 
 def _as_field(keyword: Parameter) -> Parameter:
     """A keyword of `load_network` as the dialog offers it. One of any type is entered as text."""
-    if keyword.name.endswith("encoding"):
+    if keyword.name in _ENCODING_OPTIONS:
         # Only these are offered, because Python would import a module for any name that was typed.
         return replace(keyword, choices=ENCODINGS)
     return replace(keyword, kind=str) if keyword.kind is object else keyword
@@ -48,7 +51,8 @@ class Uploaded(NamedTuple):
     """A network, and how to read it again on the user's own machine."""
 
     network: Network
-    file: str
+    file: str | None
+    """None for a graph that a notebook gave to `Laboratory`."""
     node_file: str | None
     keywords: dict[str, Any]
     """The other arguments of `load_network`."""
@@ -56,16 +60,36 @@ class Uploaded(NamedTuple):
     @property
     def description(self) -> dict[str, Any]:
         """What a link says of it. It has no encoding, since the file may have been saved anew."""
-        keywords = {n: v for n, v in self.keywords.items() if not n.endswith("encoding")}
+        keywords = {n: v for n, v in self.keywords.items() if n not in _ENCODING_OPTIONS}
         node_table = {"nodes": self.node_file} if self.node_file else {}
         return {"file": self.file, **node_table, **keywords}
 
+    def question_about(self, opinion: str, scale: str) -> dict[str, Any] | None:
+        """What the dialog must ask if some people have no answer in the column of opinions."""
+        if opinion not in self.network.attributes:
+            return None
+        try:
+            ends = scale_ends(scale) if scale.strip() else ()
+            refuse_missing_answers(self.network.attributes[opinion], *ends)
+        except MissingAnswersError as error:
+            keywords = {
+                name: [*_as_list(self.keywords.get(name)), *values]
+                for name, values in error.keywords.items()
+                if values
+            }
+            answers = answers_to({"these people gave no answer, so leave them out": keywords})
+            return {"problem": f"{error.fault}.", "answers": answers}
+        return None
 
-def described_upload(description: Any) -> dict[str, str]:
-    """Those parts of a link's `Uploaded.description` that the dialog can use, as text."""
-    items = description.items() if isinstance(description, dict) else ()
+
+def described_upload(description: object) -> dict[str, Any]:
+    """Those parts of what a link says of its upload that the page can use, as text."""
+    parts = description if isinstance(description, dict) else {}
     known = ("file", "nodes", "group", *OPTIONS)
-    return {name: f"{as_typed(value):.200}" for name, value in items if name in known}
+    described: dict[str, Any] = {name: as_option(parts[name]) for name in known if name in parts}
+    if isinstance(columns := parts.get("columns"), dict):
+        described["columns"] = {name: as_option(value) for name, value in columns.items()}
+    return described
 
 
 class Upload:
@@ -91,23 +115,18 @@ class Upload:
             file.write(data)
 
     def read(self, options: Mapping[str, Any], group: str | None = None) -> Uploaded:
-        """Read the files with these options. An error does not name the server's folder."""
+        """Read the files with these options."""
         if "edges" not in self._files:
             raise InputError("choose a network file first")
-        values = checked(OPTIONS, options)
+        lists = {name: as_option(v) for name, v in options.items() if isinstance(v, list)}
+        values = checked(OPTIONS, {**options, **dict.fromkeys(lists)}) | lists
         keywords = {name: v for name, v in values.items() if v != OPTIONS[name].default}
         if group:
             keywords["group"] = group
         edges, nodes = self._files["edges"], self._files.get("nodes")
         for path in self._files.values():
             _check_size(path.name, _unpacked_size(path))
-        try:
-            network = load_network(edges, nodes=nodes, **keywords)
-        except InputError as error:
-            folders = re.escape(self._folder.name + os.sep) + r"(edges|nodes)."
-            if isinstance(error, AmbiguousFileError):
-                raise AmbiguousFileError(re.sub(folders, "", error.doubt), error.choices) from None
-            raise InputError(re.sub(folders, "", str(error))) from None
+        network = load_network(edges, nodes=nodes, **keywords)
         check_agents(network)
         node_file = self._names["nodes"] if nodes else None
         return Uploaded(network, self._names["edges"], node_file, keywords)
@@ -116,9 +135,12 @@ class Upload:
         """Return what was understood and the columns to choose from, or else a question."""
         try:
             network = self.read(options).network
+        except AmbiguousFileError as error:
+            asked = {"rows": "\n".join(error.rows), "answers": answers_to(error.choices)}
+            return {"problem": self.reworded(error.cause), **asked}
         except InputError as error:
-            question = question_from(error)
-            return question | {"rows": question["rows"] or self._first_rows(str(error))}
+            rows = _first_rows(error.path) if isinstance(error, FileError) and error.path else ""
+            return {"problem": self.reworded(str(error)), "rows": rows}
         facts = [[k, in_dialog_words(text)] for k, text in network.summary.items()]
         return {
             "facts": [fact for fact in facts if not fact[0].startswith("group")],
@@ -126,18 +148,14 @@ class Upload:
             "columns": numeric_columns(network),
         }
 
+    def reworded(self, message: str) -> str:
+        """A message in the dialog's words, and without the server's folders."""
+        for path in self._files.values():
+            message = message.replace(f"{path.parent}{os.sep}", "")
+        return in_dialog_words(message)
+
     def close(self) -> None:
         self._folder.cleanup()
-
-    def _first_rows(self, message: str) -> str:
-        """The start of the file that a message is about, if it is text."""
-        for path in self._files.values():
-            if message.startswith(path.name) and not zipfile.is_zipfile(path):
-                with contextlib.suppress(*_BROKEN_ARCHIVE), _open(path) as stream:
-                    text = stream.read(4000).decode("utf-8-sig", "replace")
-                    lines = [f"{line:.200}" for line in text.splitlines()[:_ROWS_SHOWN]]
-                    return "" if "\0" in text else "\n".join(lines)
-        return ""
 
 
 def option_controls() -> list[dict[str, Any]]:
@@ -147,6 +165,20 @@ def option_controls() -> list[dict[str, Any]]:
         describe(OPTIONS[name]) | {"label": LABELS.get(name, name), "unset": "as the file suggests"}
         for name in dict.fromkeys(order)
     ]
+
+
+def _as_list(option: str | list[str] | None) -> list[str]:
+    return option.split(",") if isinstance(option, str) else option or []
+
+
+def _first_rows(path: Path) -> str:
+    """The start of a file, if it is text."""
+    if not zipfile.is_zipfile(path):
+        with contextlib.suppress(*_BROKEN_ARCHIVE), _open(path) as stream:
+            text = stream.read(4000).decode("utf-8-sig", "replace")
+            lines = [f"{line:.200}" for line in text.splitlines()[:_ROWS_SHOWN]]
+            return "" if "\0" in text else "\n".join(lines)
+    return ""
 
 
 def _open(path: Path) -> IO[bytes]:

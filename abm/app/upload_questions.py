@@ -1,10 +1,8 @@
 """The file readers' errors, put in the words of the upload dialog."""
 
 import re
-import textwrap
-from typing import Any
 
-from abm.errors import AmbiguousFileError, InputError, as_typed
+from abm.errors import Choices, as_typed
 
 LABELS = {
     "source": "Ties start in",
@@ -56,22 +54,14 @@ def in_dialog_words(message: str) -> str:
     return _KEYWORD.sub(reword, message)
 
 
-def question_from(error: InputError) -> dict[str, Any]:
-    """What the dialog shows for an error in reading.
+def answers_to(choices: Choices) -> list[list[object]]:
+    """The dialog's buttons. Each has a condition in words, and the options that it sets."""
+    return [
+        [in_dialog_words(when), {name: as_option(value) for name, value in keywords.items()}]
+        for when, keywords in choices.items()
+    ]
 
-    That is the `problem` in words, any first `rows` that came with it, the `fields` that it
-    mentions, and the `answers`: for each, a condition in words and the options that it sets.
-    """
-    text, choices = str(error), {}
-    if isinstance(error, AmbiguousFileError):
-        text, choices = error.doubt, error.choices
-    problem, _, rows = text.partition("\n")
-    return {
-        "problem": in_dialog_words(problem),
-        "rows": textwrap.dedent(rows),
-        "fields": [found[1] for found in _KEYWORD.finditer(problem) if found[1]],
-        "answers": [
-            [in_dialog_words(when), {name: as_typed(value) for name, value in keywords.items()}]
-            for when, keywords in choices.items()
-        ],
-    }
+
+def as_option(value: object) -> str | list[str]:
+    """A keyword's value as text. A list stays one, since a column's name may have a comma."""
+    return [str(item) for item in value] if isinstance(value, list) else as_typed(value)

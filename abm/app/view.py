@@ -1,18 +1,18 @@
 """What the browser needs to draw a model's panels: once for the run, and then for each frame."""
 
-import contextlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from abm.app.agent_values import AgentValues
+from abm.app.agent_values import AgentValues, own_member
 from abm.app.cards import GROUP, Card, card_for, declared_rows, faulty_card
 from abm.app.drawing import NetworkDrawing
+from abm.app.faults import explain, users_line
 from abm.app.run_recording import Density
 from abm.engine.display.panels import HistogramPanel, NetworkPanel, Panel, PaperPanel
 from abm.engine.model import PairModel
-from abm.errors import InputError
 from abm.models.clusters import clusters
 from abm.models.committed import CommittableModel
 
@@ -22,13 +22,8 @@ _MOST_MEASURES_SAID = 5
 class View:
     """Follows the panels that a model declares, which may change as it runs.
 
-    Parameters
-    ----------
-    model
-        The model.
-    choices
-        What the viewer has picked in the panels' lists, by each list's label. It is read anew for
-        each frame.
+    `choices` has what the viewer has picked in the panels' lists, and is read anew for each frame.
+    A fault in a panel is shown in its place, and leaves the others alone.
     """
 
     def __init__(self, model: PairModel, choices: Mapping[str, str]) -> None:
@@ -37,6 +32,7 @@ class View:
         self._cards_made_from: Any = None
         self._sent_specs: Any = None
         self._update_cards(model.measures())
+        self._agents()  # which finds the panels that are at fault
         colours = (panel.colour for panel in self.panels if isinstance(panel, NetworkPanel))
         colour = next(colours, GROUP)
         order = None if colour == GROUP else (colour, self._values.read(colour))
@@ -66,47 +62,64 @@ class View:
         """Call this when the model may have changed."""
         self._values.forget()
 
-    def card_news(self, measures: Mapping[str, Any], everything: bool) -> dict[str, Any]:
-        """The `cards`, row by row, if the browser does not have them as they now are."""
+    def news(self, measures: Mapping[str, Any], everything: bool) -> dict[str, Any]:
+        """The `frame` and, if the browser does not have them as they now are, the `cards`."""
         self._update_cards(measures)
-        specs = [[card.spec for card in row] for row in self._cards]
-        is_news, self._sent_specs = everything or specs != self._sent_specs, specs
-        return {"cards": specs} if is_news else {}
-
-    def frame(self, measures: Mapping[str, Any]) -> dict[str, Any]:
-        """The agents as they are now. `charts` has an entry for each card, in order."""
-        frame: dict[str, Any] = {"values": {}, "speaking": {}, "sentence": self._sentence(measures)}
-        cards = (card for row in self._cards for card in row)
-        frame["charts"] = [self._add_to(frame, card) for card in cards]
+        frame = self._agents() | self._sentence(measures)
         if self._has_committed_agents():
             frame["committed"] = (self._values.read("committed") != 0).astype(np.uint8)
-        return frame
+        specs = [[card.spec for card in row] for row in self._cards]
+        is_news, self._sent_specs = everything or specs != self._sent_specs, specs
+        return {"frame": frame, "cards": specs} if is_news else {"frame": frame}
 
     def densities(self) -> dict[str, Density]:
         """The present column of each heat map. A height is the fourth root of a bin's share."""
-        values = self._values
-        names = (p.value for p in self.panels if isinstance(p, HistogramPanel) and p.over_time)
-        return {
-            name: Density(
-                (255 * values.histogram(name) ** 0.25).astype(np.uint8), values.scaled(name)["span"]
-            )
-            for name in names
-        }
+        values, found = self._values, {}
+
+        def add(card: Card) -> None:
+            if isinstance(card.panel, HistogramPanel) and card.panel.over_time:
+                name = card.panel.value
+                heights = (255 * values.histogram(name) ** 0.25).astype(np.uint8)
+                found[name] = Density(heights, values.scaled(name)["span"])
+
+        self._for_each_card(add)
+        return found
+
+    def _agents(self) -> dict[str, Any]:
+        """The agents as they are now. `charts` has an entry for each card, in order."""
+        frame: dict[str, Any] = {"values": {}, "speaking": {}}
+        return frame | {"charts": self._for_each_card(partial(self._add_to, frame))}
+
+    def _for_each_card(self, work: Callable[[Card], object]) -> list[object]:
+        """Call `work` for each card. One for which it fails shows the error from then on."""
+        results: list[object] = []
+        for row in self._cards:
+            for place, card in enumerate(row):
+                results.append(None)
+                if card.panel:
+                    try:
+                        results[-1] = work(card)
+                    except Exception as error:
+                        row[place] = faulty_card(card.panel, self._model, error)
+        return results
 
     def _update_cards(self, measures: Mapping[str, Any]) -> None:
-        rows = declared_rows(self._model)
+        try:
+            rows = declared_rows(self._model)
+        except Exception as error:
+            self._cards = [[faulty_card(Panel(title="Panels"), self._model, error)]]
+            self._cards_made_from = None
+            return
         names = [name for name, value in measures.items() if not isinstance(value, str)]
         if (made_from := (rows, names, dict(self._choices))) != self._cards_made_from:
             self._cards = [[self._card(panel, names) for panel in row] for row in rows]
             self._cards_made_from = made_from
 
     def _card(self, panel: Panel, measures: list[str]) -> Card:
-        card = card_for(panel, self._model, measures, self._choices)
         try:
-            self._add_to({"values": {}, "speaking": {}}, card)
-        except InputError as error:
-            return faulty_card(panel, str(error))
-        return card
+            return card_for(panel, self._model, measures, self._choices)
+        except Exception as error:
+            return faulty_card(panel, self._model, error)
 
     def _add_to(self, frame: dict[str, Any], card: Card) -> dict[str, Any] | None:
         """Add the agents' values that a card draws, and return any data that only it needs."""
@@ -150,13 +163,19 @@ class View:
             return groups.sizes / len(counted)
         return np.bincount(counted, minlength=len(groups.labels)) / len(counted)
 
-    def _sentence(self, measures: Mapping[str, Any]) -> str:
-        """The model's own `live_sentence`, or else its first few measures."""
-        if hasattr(self._model, "live_sentence"):
-            with contextlib.suppress(KeyError):  # a subclass may have replaced the measures
-                return str(self._model.live_sentence(measures))
+    def _sentence(self, measures: Mapping[str, Any]) -> dict[str, str]:
+        """The model's own `sentence`, or else its first few measures and any `fault` in that."""
+        fault = ""
+        try:
+            if live_sentence := own_member(self._model, "live_sentence"):
+                return {"sentence": str(live_sentence(measures))}
+        except Exception as error:
+            # A built-in sentence may only lack the measures that a subclass has replaced.
+            if users_line(error) or not isinstance(error, KeyError):
+                fault = explain(error)
         first = list(measures.items())[:_MOST_MEASURES_SAID]
-        return ", ".join(f"{name} = {readable(value)}" for name, value in first)
+        sentence = ", ".join(f"{name} = {readable(value)}" for name, value in first)
+        return {"sentence": sentence, "fault": fault}
 
 
 def _as_bytes(shares: np.ndarray) -> np.ndarray:

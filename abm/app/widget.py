@@ -5,22 +5,36 @@ from pathlib import Path
 from typing import Any
 
 import anywidget
+import networkx as nx
 import numpy as np
+import pandas as pd
 import traitlets
 
+from abm.app.controls import UPLOAD
 from abm.app.scenario import Scenario
 from abm.app.session import Session
+from abm.app.upload import Uploaded
+from abm.engine.model import PairModel
+from abm.files.sources import network_source
+from abm.networks import Network
 
 _STATIC = Path(__file__).with_name("static")
 
 
 class Laboratory(anywidget.AnyWidget):
-    """The live page, for a notebook. Its keywords are those of a link.
+    """The live page, for a notebook.
+
+    Parameters
+    ----------
+    **settings
+        Those of a link. Here `model` and `agent_class` may also be classes, and `network` may be a
+        networkx graph or what `load_network` returns.
 
     Examples
     --------
-    >>> Laboratory(preset="echo_chambers")  # doctest: +SKIP
-    >>> Laboratory(model="mistrust", network="lattice", n=2500, seed=1)  # doctest: +SKIP
+    >>> lab = Laboratory(model="mistrust", network="lattice", n=2500, seed=1)
+    >>> lab.model.round, len(lab.history)
+    (0, 1)
     """
 
     _esm = (_STATIC / "loader.js").read_text("utf-8")
@@ -35,11 +49,28 @@ class Laboratory(anywidget.AnyWidget):
     """Whether it fills the window, and keeps its settings in the address."""
 
     def __init__(self, *, whole_page: bool = False, **settings: Any) -> None:
-        self.session = Session(Scenario.of(settings))
+        graph = None
+        if isinstance(given := settings.get("network"), nx.Graph | Network):
+            graph = Uploaded(network_source(given).build({}, 0), None, None, {})
+            settings["network"] = UPLOAD
+        self.session = Session(Scenario.of(settings), graph)
+        if not whole_page:
+            self.session.history()  # which starts the run, so that the cell shows any error
         self._latest: dict[str, tuple[dict[str, Any], list[bytes]]] = {}
         """The latest reply to each view of the widget, of which a notebook may have several."""
         super().__init__(whole_page=whole_page)
         self.on_msg(self._answer)
+
+    @property
+    def model(self) -> PairModel:
+        """The model that is on show. Each restart makes a new one, so ask again after that."""
+        self.session.run.is_shared = True
+        return self.session.run.model
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The measures from round 0 to now, as in the download."""
+        return self.session.history()
 
     def _answer(self, _widget: Any, request: dict[str, Any], buffers: list[Any]) -> None:
         """Answer a request. The browser repeats one that goes unanswered, and it counts once."""

@@ -19,7 +19,7 @@ const { fillText, arc } = CanvasRenderingContext2D.prototype;
 window.drawn = { ticks: [], discs: [] };
 Object.assign(CanvasRenderingContext2D.prototype, {
     fillText(text, x, y) {
-        if (text === "Only 1 speaks") this.marks = { ticks: [], discs: [] };
+        if (text === "Only group 1") this.marks = { ticks: [], discs: [] };
         if (text === "Nullclines") window.drawn = this.marks;
         this.marks?.ticks.push([Number(text.replace("−", "-")), x, y, this.textAlign]);
         fillText.call(this, text, x, y);

@@ -42,14 +42,25 @@ def test_after_a_restart_of_the_server_one_click_opens_the_same_settings(new_tab
         tab.page.wait_for_url("**epsilon=0.33**")
         tab.click("Play")
         tab.wait_for_round(3)
+        tab.click("Experiment")
+        tab.page.get_by_role("dialog").wait_for()
+        expect(tab.field("first to")).not_to_have_value("")
     tab.page.get_by_role("button", name="Reload").click(trial=True)  # nothing covers it
+    tab.click("Close")
+    for name, value in (("mu", "0.11"), ("Seed", "8")):
+        tab.field(name).fill(value)
+        tab.field(name).press("Enter")
     with abm_serve(port=urlsplit(first.url).port):
-        # Solara finds the new server, which knows nothing of this tab, and shows its own button.
+        # Solara finds the new server, which knows nothing of this tab, and gives up.
+        tab.page.get_by_text("Refresh now").wait_for(state="attached")
+        alerts = tab.page.locator(":is([role=alert], [role=dialog], .abm-busy):visible")
+        expect(alerts).to_have_count(1)
         with tab.page.expect_navigation():
-            tab.click("Refresh now")
+            tab.click("Reload")
         tab.wait_for_round(0)
+        tab.settle()
         tab.play_to(3)
-        assert tab.value("epsilon") == "0.33"
+        assert [tab.value(name) for name in ("epsilon", "mu", "Seed")] == ["0.33", "0.11", "8"]
         tab.page.close()
     tab.faults.clear()
 

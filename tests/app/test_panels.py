@@ -103,4 +103,5 @@ def test_a_mistake_in_a_panel_is_told_in_its_place(showing, panel, problem):
 
 
 def test_panels_that_are_no_list_of_panels_are_refused(showing):
-    assert "must be a list of panels" in showing(["opinion"]).opened["error"]
+    ((card,),) = showing(["opinion"]).opened["cards"]
+    assert "must be a list of panels" in card["problem"]

@@ -25,10 +25,12 @@ def random_request(rng, run):
     live = [name for name, parameter in run.parameters.items() if parameter.live]
     name = rng.choice(live if rng.random() < 0.7 else list(run.parameters))
     values = {name: random_value(rng, run.parameters[name])}
-    entry = {"at": rng.randrange(8), **values} | rng.choice([{}, {"until": 9}])
+    at = rng.choice([0, run.model.round]) + rng.randrange(4)
+    entry = {"at": at, **values} | rng.choice([{}, {"until": at + 5}])
     requests = [
         (12, "set", {"values": values, "gesture": rng.randrange(2)}),
-        (2, "schedule", {"entries": [*run.exact.schedule, entry]}),
+        (3, "add_change", {"entry": entry}),
+        (1, "remove_change", {"entry": rng.choice(run.exact.schedule or [entry])}),
         (1, "reset", {}),
         (1, "replay", {}),
         (1, "network", {"name": rng.choice(SMALL_NETWORKS)}),

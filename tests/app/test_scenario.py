@@ -40,7 +40,7 @@ def test_a_link_may_change_a_preset_and_be_typed_loosely():
         ("seed=-1", "the seed must be"),
         ("speed=0", "speed must be"),
         ("plugin=mine.py", 'unknown parameter "plugin"'),
-        ("agent_class=x", 'unknown parameter "agent_class"'),
+        ("agent_class=x", 'unknown agent class "x"'),
         ('schedule=[{"at":1', "cut short"),
         ("schedule=3", "a schedule is a list"),
         ('schedule=[{"at":1,"cost":[1,2]}]', "a single value"),

@@ -173,7 +173,7 @@ def test_changes_by_hand_can_be_replayed_as_a_schedule(connect):
         ("set", {"values": {"gamma": 1e6}}, "unreachable"),
         ("seed", {"value": "1.5"}, "whole number"),
         ("network", {"name": "upload"}, "upload a network first"),
-        ("schedule", {"entries": [{"at": 5, "n1": 7}]}, "cannot change during a run"),
+        ("add_change", {"entry": {"at": 5, "n1": 7}}, "cannot change during a run"),
     ],
 )
 def test_a_bad_value_gives_a_message_and_leaves_the_run_alone(connect, command, args, message):

@@ -57,6 +57,11 @@ export class Connection {
     return this.#sent;
   }
 
+  /** The commands that have not been answered, in order. */
+  get unanswered() {
+    return [this.#sent, ...this.#waiting].filter((request) => request?.command);
+  }
+
   get hasWaiting() {
     return this.#waiting.length > 0;
   }

@@ -2,39 +2,45 @@
 
 import { h, labelled, select, setChoices, setText, textField } from "./dom.js";
 import { rounded, roundStep, scaleText } from "./format.js";
+import { rangeInput } from "./slider.js";
 
 let gestures = 0;
 
 /**
- * `send(values, gesture)` resolves once Python has answered. The steps of one drag, or of one held
- * key, have the same gesture. `show` gives the control the value that holds, and `update` a new
- * wording. Neither disturbs what is being typed or dragged.
+ * `send(values, gesture, stops)` resolves once Python has answered. The steps of one drag, or of one
+ * held key, have the same gesture, and `stops` are those that the slider passed. `show` gives the
+ * control the value that holds, and `update` a new wording. Neither disturbs what is being typed or
+ * dragged.
  */
 export function control(spec, send) {
   let value;
   let awaited = 0;
   let isEditing = false;
   let gesture;
-  const { inputs, display, update } = kindOf(spec)(spec, async (chosen, others) => {
+  async function commit(chosen, others, stops) {
     isEditing = false;
     awaited += 1;
-    await send({ [spec.name]: chosen, ...others }, gesture);
+    const reply = await send({ [spec.name]: chosen, ...others }, gesture, stops);
+    setText(limit, reply?.limit ? `It goes no further: ${reply.limit}.` : "");
     awaited -= 1;
     value = undefined; // so that a refused value gives way to the one that holds
-  });
+  }
+  const { inputs, display, update } = kindOf(spec)(spec, commit, () => (isEditing = true));
   const help = h("small");
+  const limit = h("span", { class: "abm-limit", role: "status" });
   const element = h(
     "div",
     { class: "abm-control", "data-control": spec.name },
     h("span", { class: "abm-name" }, labelOf(spec)),
     inputs,
     help,
+    limit,
   );
   // These come before the input's own listeners, which may send at once.
   const listen = (name, listener) => element.addEventListener(name, listener, { capture: true });
   listen("pointerdown", () => (gesture = ++gestures));
   listen("keydown", ({ repeat }) => repeat || (gesture = ++gestures));
-  listen("input", () => (isEditing = true));
+  listen("input", ({ target }) => target.type === "range" || (isEditing = true));
   listen("blur", () => (isEditing = false));
   listen("pointerup", ({ target }) => target.type === "range" && (isEditing = false));
   const fields = element.querySelectorAll("input, select");
@@ -65,7 +71,7 @@ export const shapeOf = (spec) =>
 const labelOf = (spec) => spec.label ?? spec.name;
 
 function kindOf(spec) {
-  if (spec.choices) return list;
+  if (spec.choices) return spec.typed ? listOrText : list;
   if (spec.columns) return sliderOrColumn;
   return spec.range ? slider : text;
 }
@@ -98,27 +104,49 @@ function list(spec, send) {
   return { inputs: [element], display, update };
 }
 
-function slider(spec, send) {
+/** Activity: one of a list, or any distribution that she types. */
+function listOrText(spec, send) {
+  const chosen = list(spec, send);
+  const field = textField(`${spec.name} distribution`, {
+    class: "abm-wide",
+    placeholder: "a distribution",
+    onchange: () => send(field.value),
+  });
+
+  function display(value) {
+    chosen.display(value);
+    field.value = typeof value === "string" ? value : "";
+  }
+  return { inputs: [...chosen.inputs, labelled("or type", field)], display, update: chosen.update };
+}
+
+function slider(spec, send, hold) {
   const stops = spec.stops ?? evenStops(spec.range, spec.whole);
   const field = textField(spec.name, {
     placeholder: "unset",
-    onchange: () => send(field.value.replace("−", "-")),
+    onchange: () => send(field.value),
   });
-  const range = h("input", {
-    type: "range",
-    "aria-label": `${spec.name} slider`,
-    max: stops.length - 1,
-    oninput: () => {
-      field.value = stops[range.value];
-      if (spec.live) send(stops[range.value]);
-    },
-    onchange: () => spec.live || send(stops[range.value]),
-  });
+  let from = 0; // the stop of the value that holds
+
+  /** Python goes along the stops that were passed, and ends on the last that it can take. */
+  function slide() {
+    const to = Number(range.value);
+    const passed = to < from ? stops.slice(to, from).reverse() : stops.slice(from + 1, to + 1);
+    send(stops[to], {}, passed.length ? passed : [stops[to]]);
+  }
+
+  function onmove() {
+    field.value = stops[range.value];
+    if (spec.live) slide();
+    else hold();
+  }
+  const attributes = { "aria-label": `${spec.name} slider`, max: stops.length - 1 };
+  const range = rangeInput(attributes, onmove, () => spec.live || slide());
 
   function display(value) {
     const numeric = typeof value === "number";
     const distances = stops.map((stop) => Math.abs(stop - (numeric ? value : stops[0])));
-    range.value = distances.indexOf(Math.min(...distances));
+    range.value = from = distances.indexOf(Math.min(...distances));
     range.classList.toggle("abm-unset", !numeric);
     range.setAttribute("aria-valuetext", value ?? "unset");
     // A ramp's values have many digits; a typed one is shown as typed.
@@ -129,8 +157,8 @@ function slider(spec, send) {
 }
 
 /** The first opinions: a number, or a column of the node table, which brings its own scale. */
-function sliderOrColumn(spec, send) {
-  const number = slider(spec, (value) => send(value, { scale: "" }));
+function sliderOrColumn(spec, send, hold) {
+  const number = slider(spec, (value, _, stops) => send(value, { scale: "" }, stops), hold);
   let columns = [];
   const list = select(`${spec.name} column`, [], (name) =>
     send(name, { scale: scaleText(columns.find(([each]) => each === name)) }),

@@ -36,13 +36,13 @@ export function experiment(lab) {
     const { error } = await lab.ask("sweep", design, { quiet: true });
     showProblem(error);
     if (error) return;
-    showChanges([]);
-    outcome.show([]);
+    outcome.markOutdated(true); // they stay until there are new ones
     awaited = true;
     lab.refresh();
   }
 
-  lab.on("experiment", ({ running, done, total, measures = [], problem: fault }) => {
+  lab.on("experiment", (news) => {
+    const { running, done, total, measures, problem: fault } = news;
     if (!awaited) return;
     Object.assign(progress, { max: total, value: done });
     [start.disabled, cancel.disabled] = [running, !running];
@@ -51,7 +51,8 @@ export function experiment(lab) {
     if (running) return;
     awaited = false;
     showProblem(fault);
-    outcome.show(measures);
+    outcome.show(measures, news.reached);
+    if (!news.areEarlier) showChanges([]);
   });
 
   const element = dialog(
@@ -167,9 +168,11 @@ function result(lab, problem) {
     button("", () => save("experiment.png", png)),
   ];
   const footer = h("footer", {}, labelled("Measure", measure), buttons);
-  const element = h("div", { class: "abm-outcome", hidden: true }, picture, footer);
+  const reach = h("p", { role: "status" });
+  const element = h("div", { class: "abm-outcome", hidden: true }, reach, picture, footer);
 
-  function show(measures) {
+  function show(measures, reached) {
+    setText(reach, reached);
     element.hidden = !measures.length;
     picture.hidden = true;
     const kept = [measure.value, "voice_share1", "voice_share_high", "clusters"];

@@ -64,6 +64,11 @@ export class Lab extends EventTarget {
     return reply;
   }
 
+  /** The commands that Python has not answered, each with its arguments. */
+  get unanswered() {
+    return this.#connection.unanswered.map(({ command, args }) => [command, args]);
+  }
+
   /** Resolves once every command so far has been answered. */
   commandsAnswered() {
     return this.#lastCommand;

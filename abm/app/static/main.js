@@ -1,18 +1,14 @@
 // Puts the page together.
 
+import { keepInAddress, keepUnansweredEdits } from "./address.js";
 import { board } from "./board.js";
 import { h, toggleButton } from "./dom.js";
 import { Lab } from "./lab.js";
 import { notices } from "./notices.js";
-import { keepConnected } from "./server.js";
+import { keepConnected, onWidgetGone } from "./server.js";
 import { sidebar } from "./sidebar.js";
 import { story } from "./story.js";
 import { toolbar } from "./toolbar.js";
-
-const ICON = `data:image/svg+xml,${encodeURIComponent(
-  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">' +
-    '<circle cx="6" cy="6" r="6" fill="#0072B2"/><circle cx="12" cy="12" r="4" fill="#D55E00"/></svg>',
-)}`;
 
 export function mount(model, el) {
   const lab = new Lab(model);
@@ -26,7 +22,7 @@ export function mount(model, el) {
   if (wholePage) {
     allowZoom();
     keepConnected(lab.closed);
-  }
+  } else onWidgetGone(model, () => retire(root, lab), lab.closed);
 
   lab.on("busy", (busy) => root.ariaBusy === String(busy) || (root.ariaBusy = busy));
   lab.on("catalogue", () => {
@@ -38,6 +34,7 @@ export function mount(model, el) {
     if (wholePage) keepInAddress(lab);
   });
   lab.ask("open", { link: wholePage ? location.search : "" });
+  if (wholePage) keepUnansweredEdits(lab);
 
   return () => lab.close();
 }
@@ -71,10 +68,12 @@ function onKey(lab, event) {
   const typing = event.target.closest("input[type=text], select, dialog");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === " " && event.target.closest("button, summary")) return;
+  const enlarged = event.currentTarget.querySelector(".abm-large");
   const action = {
     " ": () => lab.play(!lab.playing),
     s: () => lab.step(),
     r: () => lab.reset(),
+    escape: enlarged && (() => enlarged.classList.remove("abm-large")),
   }[event.key.toLowerCase()];
   if (action) {
     event.preventDefault();
@@ -83,23 +82,15 @@ function onKey(lab, event) {
   }
 }
 
-/** Browsers limit how often the address may change, so it waits for a slider to rest. */
-function keepInAddress(lab) {
-  // A browser fetches the tab's icon anew with each address, unless the icon is in the page.
-  for (const link of document.querySelectorAll("link[rel*=icon]")) link.href = ICON;
-  // A link that opened only in part stays until something is changed. It can then be tried again,
-  // as after a restart with the plugin that it needs.
-  let partlyOpened;
-  lab.on("plan", ({ catalogue, error, notice }) => {
-    if (catalogue && (error || notice)) partlyOpened = lab.plan.link;
-    if (partlyOpened !== lab.plan.link) partlyOpened = undefined;
-  });
-  let timer;
-  lab.on("transport", () => {
-    clearTimeout(timer);
-    if (!lab.plan || partlyOpened) return;
-    timer = setTimeout(() => history.replaceState(null, "", lab.address), 200);
-  });
+/** The charts stay to be looked at, but nothing can answer a button any more. */
+function retire(root, lab) {
+  lab.close();
+  for (const dialog of root.querySelectorAll("dialog")) dialog.close();
+  for (const part of root.children) part.inert = true;
+  const words = "Python no longer has this laboratory. Run its cell again to go on.";
+  root.querySelector(".abm-notices, .abm-starting")?.remove();
+  const message = h("div", { class: "abm-message", role: "alert" }, words);
+  root.append(h("div", { class: "abm-notices" }, message));
 }
 
 /** Solara's page forbids zooming with two fingers, which small charts need. */

@@ -1,6 +1,7 @@
-// What lies over the charts: errors, notices, and signs that Python is busy or out of reach.
+// What stands above the story: errors, notices, and signs that Python is busy or out of reach.
 
 import { button, h, iconButton, setText } from "./dom.js";
+import { isOffline } from "./server.js";
 
 const BUSY_MS = 400;
 
@@ -15,18 +16,22 @@ export function notices(lab) {
   });
 
   const busy = h("div", { class: "abm-busy", role: "status", hidden: true }, "Working…");
-  lab.on("waiting", (time) => busy.toggleAttribute("hidden", time < BUSY_MS));
-
-  // The style sheet shows this in place of Solara's overlay.
   const offline = h(
     "div",
-    { class: "abm-offline", role: "alert" },
-    h(
-      "span",
-      {},
-      "The server is out of reach. If that lasts, a reload opens these settings again.",
-    ),
+    { class: "abm-offline", role: "alert", hidden: true },
+    h("span", {}, "The connection is lost. If that lasts, a reload opens these settings again."),
     button("Reload", () => location.reload()),
   );
-  return h("div", { class: "abm-notices" }, offline, message, busy);
+  const element = h("div", { class: "abm-notices" }, offline, message, busy);
+
+  lab.on("waiting", (time) => {
+    const isLost = isOffline();
+    busy.toggleAttribute("hidden", isLost || time < BUSY_MS);
+    offline.toggleAttribute("hidden", !isLost);
+    if (!isLost) return;
+    // An open dialog covers the page, and nothing behind it can be pressed.
+    const place = element.parentElement.querySelector("dialog[open]") ?? element;
+    if (offline.parentElement !== place) place.prepend(offline);
+  });
+  return element;
 }

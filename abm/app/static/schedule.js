@@ -24,12 +24,6 @@ export function schedule(lab) {
   const until = textField("Until round", { placeholder: "at once" });
   const kept = h("small");
 
-  /** Restart with a changed schedule, of which the moves made by hand become a part. */
-  async function edit(changed) {
-    await lab.commandsAnswered();
-    lab.ask("schedule", { entries: changed(lab.plan.schedule) });
-  }
-
   async function replay() {
     const { error } = await lab.ask("replay");
     if (!error) lab.play(true);
@@ -41,7 +35,7 @@ export function schedule(lab) {
       onsubmit: (event) => {
         event.preventDefault();
         const ramp = until.value.trim() && { until: until.value };
-        edit((entries) => [...entries, { at: at.value, ...ramp, [name.value]: value.value }]);
+        lab.ask("add_change", { entry: { at: at.value, ...ramp, [name.value]: value.value } });
       },
     },
     labelled("Move", name),
@@ -50,7 +44,7 @@ export function schedule(lab) {
     labelled("until round", until),
     h("button", {}, "Add"),
     button("Replay my changes", replay, {
-      title: "Play again from round 0 with the changes that you made, up to where you stopped",
+      title: "Play your last run again from round 0, with its changes, up to where you stopped",
     }),
   );
 
@@ -67,27 +61,32 @@ export function schedule(lab) {
     );
   });
 
+  lab.on("frame", () => lab.frame.round && setText(kept, ""));
+
   let listed;
   lab.on("plan", () => {
     const { schedule: entries, byHand, earlierMoves } = lab.plan;
     const moves = earlierMoves === 1 ? "move" : `${earlierMoves} moves`;
-    setText(kept, earlierMoves ? `Replay still has your ${moves} from before the restart.` : "");
+    const isKept = earlierMoves && !lab.frame.round;
+    setText(kept, isKept ? `Replay still has your ${moves} from before the restart.` : "");
     const texts = entries.map((entry, index) => {
       const words = changesOf([entry]).map(inWords).join("; ");
       return index < entries.length - byHand ? words : `${words}, by hand`;
     });
-    if (listed === JSON.stringify(texts)) return;
-    listed = JSON.stringify(texts);
+    if (listed === JSON.stringify([texts, entries])) return;
+    listed = JSON.stringify([texts, entries]);
     const rows = texts.map((text, index) => {
-      const remove = () => edit((all) => all.toSpliced(index, 1));
+      const remove = () => lab.ask("remove_change", { entry: entries[index] });
       return h("li", {}, h("span", {}, text), iconButton("close", `Remove ${text}`, remove));
     });
     list.replaceChildren(...rows);
   });
-  return h("div", { class: "abm-schedule" }, list, kept, form);
+  const warning = h("small", {}, "Changing a round that has been played restarts the run.");
+  return h("div", { class: "abm-schedule" }, list, kept, form, warning);
 }
 
 function inWords({ at, until, name, value }) {
   const when = until > at ? `over ${count(at)}–${count(until)}` : `at round ${count(at)}`;
-  return `${name} to ${brief(value)} ${when}`;
+  // `brief` would write 20K, which the form does not read.
+  return `${name} to ${Math.abs(value) >= 1e4 ? value : brief(value)} ${when}`;
 }

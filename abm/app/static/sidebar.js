@@ -27,7 +27,11 @@ export function sidebar(lab) {
     const { scene } = lab;
     const focused = controls.find((c) => c.element.contains(document.activeElement))?.name;
     controls = scene.controls.map((spec) => {
-      const send = (values, gesture) => lab.ask("set", { values, gesture }, { key: spec.name });
+      const { name } = spec;
+      const send = (values, gesture, stops) => {
+        const slid = stops && { name, stops };
+        return lab.ask("set", { values, gesture, slid }, { key: name });
+      };
       const folded = spec.minor && scene.values[spec.name] === spec.default;
       return { ...spec, ...control(spec, send), folded };
     });
@@ -78,11 +82,17 @@ function choices(lab) {
   };
   const model = select("Model", Object.entries(models), choose("model"));
   const network = select("Network", [], choose("network"));
+  const agents = select("Agents", [], choose("agent_class"));
+  const agentsRow = labelled("Agents", agents);
   const files = upload(lab);
 
   function show() {
     const { scene } = lab;
     const names = Object.keys(networks).map((name) => [name, name]);
+    if (scene.hasOwnNetwork) names.unshift(["own", "the model’s own"]);
+    const classes = scene.agentClasses.map((name) => [name, name]);
+    setChoices(agents, classes, scene.agentClass);
+    agentsRow.hidden = classes.length < 2;
     setChoices(network, scene.upload ? [...names, ["upload", scene.upload]] : names, scene.network);
     network.title = networks[scene.network] ?? "";
     model.value = scene.model;
@@ -92,6 +102,7 @@ function choices(lab) {
     "section",
     { class: "abm-choices" },
     labelled("Model", model),
+    agentsRow,
     h("div", {}, labelled("Network", network), button("Upload", files.open)),
     files.element,
   );

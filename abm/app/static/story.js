@@ -1,6 +1,7 @@
 // The words above the charts: what the scenario is about, and what is happening now.
 
 import { button, h, setText } from "./dom.js";
+import { slowStart } from "./slow-start.js";
 
 const READING_MS = 300; // how long a sentence stands while the run plays
 const MOST_NAMED = 4;
@@ -24,12 +25,15 @@ export function story(lab) {
     setText(caveat, lab.plan.caveat);
   });
 
-  const now = h("p", { class: "abm-now" });
+  const [sentence, fault, slow] = [h("span"), h("span", { class: "abm-problem" }), slowStart(lab)];
+  const now = h("p", { class: "abm-now" }, sentence, fault, slow.element);
   let writtenAt = 0;
   const write = () => {
     if (!lab.frame || (lab.playing && performance.now() - writtenAt < READING_MS)) return;
     writtenAt = performance.now();
-    setText(now, lab.frame.sentence);
+    setText(sentence, lab.frame.fault ? "" : lab.frame.sentence);
+    setText(fault, lab.frame.fault ?? "");
+    slow.update();
   };
   lab.on("frame", write);
   lab.on("transport", write);

@@ -3,6 +3,7 @@
 import { button, h, icon, iconButton, labelled, setText, textField, toggleButton } from "./dom.js";
 import { experiment } from "./experiment.js";
 import { count } from "./format.js";
+import { rangeInput } from "./slider.js";
 import { presetTitle } from "./story.js";
 
 export function toolbar(lab, wholePage) {
@@ -73,12 +74,8 @@ function speed(lab) {
   const [low, high] = lab.catalogue.speeds;
   const stops = [];
   for (let power = low; power <= high; power *= 10) stops.push(power, 2 * power, 5 * power);
-  const slider = h("input", {
-    type: "range",
-    "aria-label": "Speed",
-    max: stops.indexOf(high),
-    oninput: () => lab.setSpeed(stops[slider.value]),
-  });
+  const attributes = { "aria-label": "Speed", max: stops.indexOf(high) };
+  const slider = rangeInput(attributes, () => lab.setSpeed(stops[slider.value]));
   const shown = h("span");
   lab.on("transport", () => {
     slider.value = stops.findIndex((stop) => stop >= lab.speed);
@@ -148,9 +145,11 @@ function downloads(lab) {
   const items = [
     button("History (CSV)", fetched("history.csv")),
     button("Agents (CSV)", fetched("agents.csv")),
+    button("Network (GEXF)", fetched("network.gexf")),
     button("Figure (PNG)", () => lab.emit("photograph")),
     button("Python for this run", async () => {
-      if (!(await lab.download("run.py")) || lab.scene.network !== "upload") return;
+      const needsFiles = lab.scene.network === "upload" && lab.scene.hasFiles;
+      if (!(await lab.download("run.py")) || !needsFiles) return;
       const advice = `Keep run.py in one folder with ${lab.scene.upload} and any node table.`;
       lab.tell(advice, { notice: true });
     }),

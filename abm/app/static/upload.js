@@ -18,8 +18,8 @@ export function upload(lab) {
   const problem = h("p", { class: "abm-problem", role: "alert" });
   const rows = h("pre", { "aria-label": "The first rows" });
   const answers = h("div", { class: "abm-answers" });
-  const asked = h("div"); // the options that a problem mentions
-  const others = h("div");
+  const fields = Object.values(controls).map(({ element }) => element);
+  const reading = h("details", {}, h("summary", {}, "How to read it"), fields);
   const facts = h("dl");
   const columns = columnChoices();
   const use = button("Use this network", accept, { class: "abm-main", disabled: true });
@@ -53,14 +53,17 @@ export function upload(lab) {
     work = mine;
   }
 
+  function showQuestion(question) {
+    setText(problem, question.problem ?? "");
+    setText(rows, question.rows ?? "");
+    answers.replaceChildren(...(question.answers ?? []).map(answerButton));
+    // With no button to press, the way forward is among the options.
+    if (question.problem && !answers.firstChild) reading.open = true;
+  }
+
   function show(reply) {
-    const { facts: pairs = [], fields = [] } = reply;
-    setText(problem, reply.problem ?? "");
-    setText(rows, reply.rows ?? "");
-    answers.replaceChildren(...(reply.answers ?? []).map(answerButton));
-    // They stay once they are there, since she may be typing in one.
-    const mentioned = fields.map((name) => controls[name]?.element).filter(Boolean);
-    asked.append(...mentioned.filter((element) => !asked.contains(element)));
+    const { facts: pairs = [] } = reply;
+    showQuestion(reply);
     facts.replaceChildren(...pairs.flatMap(([k, text]) => [h("dt", {}, k), h("dd", {}, text)]));
     columns.show(reply);
     use.disabled = !pairs.length;
@@ -92,19 +95,16 @@ export function upload(lab) {
       const isLinked = file && (role === "nodes" || file.name === linked);
       if (isLinked && name in linkedOptions) options[name] = linkedOptions[name];
     }
-    others.append(...Object.values(controls).map(({ element }) => element));
     showOptions();
   }
 
   async function accept() {
     lab.tell();
-    try {
-      await ask("use_upload", { options, ...columns.read() });
-      element.close();
-    } catch (error) {
-      setText(problem, error.message);
-      problem.scrollIntoView({ block: "nearest" });
-    }
+    const args = { options, ...columns.read() };
+    const { error, question } = await lab.ask("use_upload", args, { quiet: true });
+    showQuestion(question ?? { problem: error });
+    if (error || question) problem.scrollIntoView({ block: "nearest" });
+    else element.close();
   }
 
   function picker(role, label, help) {
@@ -129,7 +129,6 @@ export function upload(lab) {
     return h("div", { class: "abm-file" }, h("b", {}, label), chosen, h("small", {}, help));
   }
 
-  others.append(...Object.values(controls).map(({ element }) => element));
   showOptions();
   const element = dialog(
     "Your own network",
@@ -142,10 +141,9 @@ export function upload(lab) {
     problem,
     rows,
     answers,
-    asked,
     columns.element,
     facts,
-    h("details", {}, h("summary", {}, "How to read it"), others),
+    reading,
     h("footer", {}, use),
   );
 

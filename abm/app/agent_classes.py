@@ -1,0 +1,41 @@
+"""The user's own agent classes, which a model can take in place of its usual one."""
+
+import sys
+from collections.abc import Iterator
+
+from abm.engine.agent import PairAgent
+from abm.engine.model import PairModel
+from abm.engine.user_classes import users_classes
+from abm.errors import InputError, suggest
+
+
+def agent_classes(model: type[PairModel]) -> dict[str, type[PairAgent]]:
+    """The subclasses of a model's agent that a plugin or the notebook defines, by name."""
+    usual = getattr(model, "agent_class", PairAgent)
+    return {
+        found.__name__: found
+        for found in _descendants(usual)
+        if found in users_classes(found)
+        # This leaves out a class that has since been defined anew, as in a notebook.
+        if getattr(sys.modules.get(found.__module__), found.__name__, None) is found
+    }
+
+
+def chosen_agent_class(model: type[PairModel], given: object) -> type[PairAgent] | None:
+    """Read `agent_class`, which is a class or its name. None stands for the model's usual one."""
+    if isinstance(given, type):
+        return given
+    if not given or given == getattr(model, "agent_class", PairAgent).__name__:
+        return None
+    if (name := str(given)) not in (known := agent_classes(model)):
+        raise InputError(
+            f'unknown agent class "{name}" for {model.name}; {suggest(name, known)} '
+            "(your own needs --plugin)"
+        )
+    return known[name]
+
+
+def _descendants(base: type[PairAgent]) -> Iterator[type[PairAgent]]:
+    for child in base.__subclasses__():
+        yield child
+        yield from _descendants(child)
