@@ -1,3 +1,4 @@
+from . import app as app
 from . import experiments as experiments
 from . import fitting as fitting
 from . import models as models

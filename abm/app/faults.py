@@ -9,7 +9,7 @@ import abm
 from abm.engine.user_classes import users_classes
 from abm.errors import InputError, MissingAnswersError
 
-_LIBRARIES = (Path(abm.__file__).parent, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_LIBRARIES = [*abm.__path__, *(sysconfig.get_path(n) for n in ("stdlib", "purelib", "platlib"))]
 
 
 def explain(error: Exception) -> str:

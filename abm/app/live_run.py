@@ -1,10 +1,13 @@
 """A model as it plays: its recording, and the changes that were made to it by hand."""
 
+import copy
 import time
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from abm.app.controls import checked
 from abm.app.run_recording import NO_DENSITY, Recording, Row
@@ -42,6 +45,8 @@ class LiveRun:
         """The error that broke off a round. The run cannot go on, since no script would."""
         self._changed_at: int | None = None
         """The last round in which the model was changed after it had been measured."""
+        self._ties_freed_at: int | None = None
+        """The round at which a change by hand first let ties move."""
         self._gestures: dict[int, Any] = {}
         self._without_effect: set[str] = set()
         """Parameters that were set and, in the same round, overridden: `cost` by `cost1` and
@@ -101,7 +106,10 @@ class LiveRun:
     def change(self, given: Mapping[str, Any], gesture: Any = None) -> None:
         """Set parameters of the running model. Changes with the same `gesture` are one drag."""
         values, now = self._checked(given), self.model.round
+        had_fixed_ties = not self.model.ties_move
         self.model.set(**values)
+        if had_fixed_ties and self.model.ties_move:
+            self._ties_freed_at = now
         names = {*self.changes.get(now, {}), *values, *self._without_effect}
         self._without_effect = set(filter(self._is_overridden, names))
         self.changes[now] = self._as_they_stand(names - self._without_effect)
@@ -120,6 +128,25 @@ class LiveRun:
         self._scheduled_until = last_rounds(scenario.schedule)
         self._note_change()
         self._record()
+
+    @property
+    def has_strayed(self) -> bool:
+        """Whether `unfollow` went up and back to 0 within this round, which no schedule can say.
+
+        The model then picks partners as it does where ties move, and that gives another run.
+        """
+        model = self.model
+        return model.round == self._ties_freed_at and not np.any(model.per_agent("unfollow"))
+
+    def with_model(self, model: PairModel, choices: dict[str, str]) -> Self:
+        """The same run, on a new model of `exact` that is brought to the present round."""
+        model.advance(self.model.round)
+        twin = copy.copy(self)
+        twin.model, twin.view, twin._engine = model, View(model, choices), engine_of(model)
+        twin._ties_freed_at = None
+        twin._forget_present()
+        twin._record()
+        return twin
 
     def rehearsal_of(self, given: Mapping[str, Any]) -> Scenario:
         """The scenario whose schedule also has every change by hand, and this one."""

@@ -144,7 +144,7 @@ PRESETS = {
         "Averaging the like-minded",
         "Everyone at once takes the mean of all opinions within epsilon of her own. Watch three "
         "camps form within a few rounds; set epsilon to 0.3 and Reset, and they agree.",
-        {"model": "hegselmann_krause", "n": 1000, "epsilon": 0.15, "speed": 2},
+        {"model": "hegselmann_krause", "n": 1000, "epsilon": 0.13, "speed": 2},
     ),
     "friedkin_johnsen": Preset(
         "Lasting disagreement",

@@ -136,6 +136,9 @@ class RunManager:
         self.run.change(values, gesture)
         if self.run.model.round == 0:
             self.earlier = self._last_played(lambda scenario: scenario.with_values(values))
+        elif self.run.has_strayed:
+            again = self.factory.build(self.run.exact, rounds_per_step=self.run.recording.stride)
+            self.run = self.run.with_model(again, self.choices)
 
     def add_to_schedule(self, entry: Entry) -> None:
         """Plan a change. The moves that were made by hand become part of the schedule too."""

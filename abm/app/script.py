@@ -77,11 +77,11 @@ def _model_lines(run: LiveRun, uploaded: Uploaded | None) -> list[str]:
 def _as_code(value: object) -> str:
     if not isinstance(value, type):
         return repr(value)
-    if getattr(abm, value.__name__, None) is value:
-        return f"abm.{value.__name__}"
+    if getattr(abm, name := value.__name__, None) is value:
+        return f"abm.{name}"
     if issubclass(value, PairModel) and _is_registered(value):
         return f"abm.models.model_named({value.name!r})"
-    return f"import_module({value.__module__!r}).{value.__name__}"
+    return f"import_module({value.__module__!r}).{name}"
 
 
 def _is_registered(model: type[PairModel]) -> bool:

@@ -119,7 +119,7 @@ class Upload:
         if "edges" not in self._files:
             raise InputError("choose a network file first")
         lists = {name: as_option(v) for name, v in options.items() if isinstance(v, list)}
-        values = checked(OPTIONS, {**options, **dict.fromkeys(lists)}) | lists
+        values: dict[str, Any] = checked(OPTIONS, {**options, **dict.fromkeys(lists)}) | lists
         keywords = {name: v for name, v in values.items() if v != OPTIONS[name].default}
         if group:
             keywords["group"] = group

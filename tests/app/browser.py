@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import shutil
 import signal
 import socket
@@ -16,7 +17,7 @@ import pandas as pd
 
 HERE = Path(__file__).parent
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-PATIENCE = 120
+PATIENCE = 45
 """Seconds. A fresh clone compiles the models while the first page opens."""
 
 _FLAGS = [
@@ -48,18 +49,32 @@ def solara_run(script, *options):
     return _serving(lambda port: ["solara", "run", script, "--port", port, *quiet, *options])
 
 
+def jupyter_lab(folder):
+    """JupyterLab on a folder, in which it also keeps its own files."""
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--notebook-dir={folder}"]
+    options += ["--IdentityProvider.token=", "--ServerApp.answer_yes=True", "--log-level=ERROR"]
+    options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    env = os.environ | {name: str(folder / f".{name}") for name in folders}
+    return _serving(lambda port: ["jupyterlab", f"--port={port}", *options], ready="api", env=env)
+
+
 def stock_solara_viz():
     return solara_run(HERE / "stock.py", "--production")
 
 
 @contextlib.contextmanager
-def _serving(command, port=None):
+def _serving(command, port=None, ready="readyz", env=None):
     with socket.create_server(("127.0.0.1", port or 0)) as probe:
         port = probe.getsockname()[1]
     words = [sys.executable, "-m", *map(str, command(port))]
-    with subprocess.Popen(words, cwd=HERE.parents[1], stdout=subprocess.DEVNULL) as process:
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(
+        words, cwd=HERE.parents[1], stdout=subprocess.DEVNULL, env=env
+    ) as process:
         try:
-            _wait_for(url := f"http://127.0.0.1:{port}", process)
+            _wait_for(f"{url}/{ready}", process)
             yield Server(url, process)
         finally:
             process.send_signal(signal.SIGINT)
@@ -72,7 +87,7 @@ def _wait_for(url, process):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     deadline = time.monotonic() + PATIENCE
     while process.poll() is None and time.monotonic() < deadline:
-        with contextlib.suppress(OSError), direct.open(f"{url}/readyz", timeout=PATIENCE):
+        with contextlib.suppress(OSError), direct.open(url, timeout=PATIENCE):
             return
         time.sleep(0.1)
     raise RuntimeError(f"the server did not start: {process.args}")
@@ -178,6 +193,28 @@ class Tab:
         self.wait_for_round(least)
         self.click("Pause")
         self.settle()
+
+    def add_change(self, name, value, at, until=""):
+        self.field("Scheduled parameter").select_option(name)
+        self.field("Scheduled value").fill(value)
+        self.field("From round").fill(str(at))
+        self.type("Until round", str(until))
+
+    def replay_to(self, last_round):
+        """Press Replay, and wait until it has paused by itself."""
+        self.click("Replay my changes")
+        self.settle()
+        self.wait_for_round(last_round)
+        self.page.get_by_role("button", name="Play", exact=True).wait_for()
+        self.settle()
+
+    @property
+    def changes(self):
+        return self.page.locator(".abm-schedule li").all_inner_texts()
+
+    @property
+    def titles(self):
+        return self.page.locator(".abm-card h3").all_inner_texts()
 
     def download(self, item):
         self.page.get_by_text("Download", exact=True).click()

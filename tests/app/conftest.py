@@ -3,13 +3,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from playwright.sync_api import expect
 
 from abm.app.scenario import Scenario
 from abm.app.session import Session
 from abm.app.widget import pack
 
-from .browser import CHROMIUM, Tab, abm_serve, chromium
+from .browser import CHROMIUM, PATIENCE, Tab, abm_serve, chromium
 from .firefox import FIREFOX, firefox
+
+expect.set_options(timeout=1000 * PATIENCE)
 
 
 class Client:

@@ -1,5 +1,7 @@
-"""A user's own network and model, as `--plugin` loads them."""
+"""A user's own networks, agents and models, as `--plugin` loads them."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 import networkx as nx
@@ -63,3 +65,55 @@ class MarketModel(GiftModel):
 
     def live_sentence(self, now):
         return f"The richest has {now['richest']:.2f}."
+
+
+class Timid(abm.QLearner):
+    """She never speaks while her Q is below 0."""
+
+    def speaks(self, noise):
+        return self.q >= 0 and super().speaks(noise)
+
+
+class Diarist(Trader):
+    """She cannot be compiled, since she writes to a file."""
+
+    def interact(self, other):
+        Path(os.devnull).write_text(str(self.wealth))
+
+
+@abm.register_model
+class DiaryModel(abm.PairModel):
+    agent_class = Diarist
+    n = 10
+
+
+@abm.register_model
+class TypoModel(GiftModel):
+    """Each of its typos is marked with the place where the page must show it."""
+
+    panels = (abm.NetworkPanel("wealth"), abm.HistogramPanel("doubled"))
+
+    @property
+    def doubled(self):
+        return 2 * self.stat["wealth"]  # in a card
+
+    def live_sentence(self, now):
+        return f"The richest has {now['richst']}."  # in the sentence
+
+    def step(self):
+        if self.round == 2:
+            self.generosity = self.generosty  # in the message
+        super().step()
+
+
+@abm.register_model
+class LostPanelsModel(GiftModel):
+    @property
+    def panels(self):
+        return [abm.NetworkPanel(self.colour)]  # in place of the panels
+
+
+@abm.register_model
+class UnbuiltModel(GiftModel):
+    def setup(self):
+        self.state["wealth"] = self.fortune  # on choosing it

@@ -81,6 +81,8 @@ def test_cancel_keeps_the_finished_runs_while_the_model_plays_on(connect):
     news = finished(client)
     assert 0 < news["done"] < news["total"]
     assert client.download("experiment.csv").count("\n") == 1 + news["done"]
+    assert f"{news['done']:,} of 3,000 runs, which cover cost" in news["reached"]
+    assert client.ask("plot_sweep", measure="q1")["file"].startswith(b"\x89PNG")
 
 
 def test_a_range_takes_only_values_that_the_network_has(connect):

@@ -251,3 +251,32 @@ def test_stock_solara_viz_steps_and_resets_our_model(new_tab):
         tab.page.get_by_text(re.compile("(Step|Time): 0")).wait_for()
         assert "Traceback" not in tab.page.inner_text("body")
         tab.page.close()
+
+
+@pytest.mark.slow
+def test_a_small_laptop_an_error_escape_and_a_slow_start(tab):
+    tab.page.set_viewport_size({"width": 1280, "height": 720})
+    tab.open("model=silence&initial_q=-0.8&speed=10").settle()
+    assert tab.page.locator(".abm-toolbar").bounding_box()["height"] < 60
+    tab.type("beta", "-1")
+    error, story = (
+        tab.page.locator(f".abm-{name}").bounding_box() for name in ("message", "story")
+    )
+    assert error["y"] + error["height"] <= story["y"]
+
+    tab.click("Enlarge or restore: Who speaks")
+    assert tab.page.locator(".abm-card:visible").count() == 1
+    tab.page.keyboard.press("Escape")
+    assert tab.page.locator(".abm-card:visible").count() == 6
+
+    tab.click("Play")
+    tab.click("Play faster")
+    assert "100 rounds/s" in tab.text(".abm-speed")
+
+
+@pytest.mark.slow
+def test_coda_and_social_feedback_open_where_both_sides_last(tab):
+    tab.open("model=coda&speed=1000").play_to(200)
+    assert tab.text(".abm-now").startswith("Of the agents")
+    tab.choose("Model", "social_feedback")
+    assert tab.value("Network") == "random_geometric"

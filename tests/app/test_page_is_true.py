@@ -184,3 +184,46 @@ def test_blocks_with_no_weight_between_them_are_not_called_complete(tab):
     )
     tab.open("model=silence&n1=10&n2=10&q12=0").settle()
     assert "20 agents in 2 blocks (ties not drawn)" in tab.page.evaluate("[...written]")
+
+
+@pytest.mark.slow
+def test_no_theory_is_drawn_for_unlike_agents_and_a_panel_shows_who_is_active(tab):
+    tab.open("model=silence").unfold()
+    tab.type("cost", "uniform(0, 0.4)")
+    assert "No theory is drawn, since the agents differ in cost" in tab.text(".abm-story")
+    tab.type("cost", "0.1")
+    assert tab.page.locator("[data-panel=phase]").count() == 1
+    tab.type("activity distribution", "pareto(2)")
+    assert tab.page.locator("[data-panel=phase]").count() == 0
+    assert "Who is active" in tab.titles
+
+    tab.choose("Model", "deffuant")  # where everyone has the same degree
+    tab.unfold()
+    assert "by degree" not in tab.field("activity").inner_text()
+    tab.choose("activity", "exponential(1)")
+    assert tab.agents()["activity"].nunique() == 1000
+
+
+@pytest.mark.slow
+def test_no_share_of_the_voice_is_given_to_those_who_are_not_counted(tab):
+    tab.open("model=coupled&n=20&opinion=0.2&initial_q=0.5").settle()
+    assert tab.text(".abm-now").endswith("Nobody is above 0.5.")
+    tab.open("model=silence&initial_q=-1&committed=1&committed_group=2&measure_committed=false")
+    assert "Only group 2 mostly speaks: all of it is committed" in tab.text(".abm-now")
+
+
+@pytest.mark.slow
+def test_a_slider_offers_only_what_the_model_takes(tab):
+    tab.open().unfold()
+    assert tab.field("share").count() == 0
+    assert tab.field("committed_group").locator("option").count() == 3
+    tab.field("gamma slider").press("End")
+    tab.settle()
+    # With q11 = 1, gamma is 299 / (700 * 0.1).
+    assert (tab.value("gamma"), tab.page.is_hidden(".abm-message")) == ("4.25", True)
+    assert "goes no further" in tab.text("[data-control=gamma]")
+    tab.choose("group", "random")
+    tab.unfold()
+    tab.field("share slider").press("Home")
+    tab.settle()
+    assert (tab.value("share"), tab.page.is_hidden(".abm-message")) == ("0.005", True)

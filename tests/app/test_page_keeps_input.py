@@ -2,6 +2,8 @@
 
 import pytest
 
+from .browser import table
+
 pytestmark = pytest.mark.xdist_group("browser")
 
 
@@ -15,10 +17,6 @@ def drag(tab, name, start, end, steps):
         mouse.move(box["x"] + (start + (end - start) * step / steps) * box["width"], y)
         tab.wait_for_round(tab.round + 1)
     mouse.up()
-
-
-def changes(tab):
-    return tab.page.locator(".abm-schedule li").all_inner_texts()
 
 
 @pytest.mark.slow
@@ -125,16 +123,13 @@ def test_a_drag_is_one_change_and_replay_repeats_the_run_to_its_end(tab):
         drag(tab, name, start, end, steps=12)
     tab.click("Pause")
     tab.settle()
-    assert [change.split()[0] for change in changes(tab)] == ["cost", "beta", "cost", "beta"]
+    assert [change.split()[0] for change in tab.changes] == ["cost", "beta", "cost", "beta"]
     history, last_round = tab.history(), tab.round
     assert history["scheduled_cost"].nunique() > 4
 
     tab.click("Reset")
     tab.page.get_by_text("Replay still has your 4 moves").wait_for()
-    tab.click("Replay my changes")
-    tab.wait_for_round(last_round)
-    tab.page.get_by_role("button", name="Play", exact=True).wait_for()
-    tab.settle()
+    tab.replay_to(last_round)
     assert tab.history().equals(history)
 
 
@@ -145,7 +140,7 @@ def test_adding_to_the_schedule_keeps_her_moves(tab):
     tab.type("beta", "3")
     tab.field("Scheduled value").fill("0.5")
     tab.type("From round", "900")
-    assert changes(tab) == [f"beta to 3 at round {moved_at}", "cost to 0.5 at round 900"]
+    assert tab.changes == [f"beta to 3 at round {moved_at}", "cost to 0.5 at round 900"]
 
 
 @pytest.mark.slow
@@ -162,3 +157,40 @@ def test_hover_and_the_table_show_her_own_columns(tab, survey):
     agents = tab.agents()
     assert agents["label"].tolist() == ["Ann", "Bob", "Cy", "Di"]
     assert agents["opinion_in_data"].tolist() == [2, 3, 6, 5]
+
+
+@pytest.mark.slow
+def test_a_column_with_brackets_and_missing_answers_outlasts_a_model_and_a_reload(tab, survey):
+    column = "Attitude (1-7, agree)"
+    survey.edges.write_text("source,target\n1,2\n2,3\n3,4\n4,5\n5,6\n6,1\n")
+    rows = "1,red,1\n2,red,4\n3,blue,7\n4,blue,4\n5,red,\n6,blue,don't know\n"
+    survey.nodes.write_text(f'id,party,"{column}"\n{rows}')
+    tab.open("model=silence").upload(*survey)
+    tab.field("Opinions from").select_option(column)
+    tab.click("Use this network")
+    tab.click("These people gave no answer, so leave them out")
+    tab.use_upload()
+
+    tab.reload("Attitude")
+    tab.upload(*survey)
+    tab.use_upload()
+    for model in ("deffuant", "mistrust"):
+        tab.choose("Model", model)
+        assert tab.agents()["opinion"].tolist() == [0, 0.5, 1, 0.5]
+
+
+@pytest.mark.slow
+def test_an_experiments_results_outlast_a_mistyped_range(tab):
+    def run(start, stop):
+        for label, text in (("first from", start), ("first to", stop), ("first values", "2")):
+            tab.field(label).fill(text)
+        tab.click("Run")
+
+    tab.open("model=silence&n1=20&n2=20&speed=1").click("Experiment")
+    tab.choose("The first parameter", "gamma")
+    run("1", "2")
+    tab.page.locator(".abm-outcome img").wait_for()
+    run("1", "2000")
+    tab.page.get_by_text("unreachable").wait_for()
+    tab.page.locator(".abm-outcome img").wait_for()
+    assert table(tab.saved_by("Earlier runs (CSV)"))["gamma"].unique().tolist() == [1, 2]

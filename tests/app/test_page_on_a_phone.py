@@ -89,3 +89,39 @@ def test_help_is_large_enough_for_a_projector(tab, width, height, least):
     tab.page.set_viewport_size({"width": width, "height": height})
     size = "e => parseFloat(getComputedStyle(e).fontSize)"
     assert tab.open().page.eval_on_selector("[data-control=cost] small", size) >= least
+
+
+def swipe(tab, name, across, down):
+    """Put a finger on a slider, far from its thumb, and move it."""
+    slider = tab.field(f"{name} slider")
+    slider.evaluate("element => element.scrollIntoView({ block: 'center' })")
+    box, touches = slider.bounding_box(), tab.page.context.new_cdp_session(tab.page)
+    x, y = box["x"] + 0.9 * box["width"], box["y"] + box["height"] / 2
+    for k, kind in enumerate(["touchStart", *8 * ["touchMove"], "touchEnd"]):
+        points = [] if kind == "touchEnd" else [{"x": x + across * k / 8, "y": y + down * k / 8}]
+        touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    tab.settle()
+
+
+def test_a_swipe_over_a_slider_only_scrolls_and_a_drag_or_a_tap_sets_it(phone):
+    phone.open().click("Settings")
+    phone.click("Step")
+    phone.settle()
+    swipe(phone, "cost", across=-3, down=-80)
+    assert phone.page.locator("aside").evaluate("aside => aside.scrollTop") > 0
+    swipe(phone, "n1", across=2, down=80)
+    assert (phone.value("cost"), phone.value("n1"), phone.round) == ("0.1", "300", 10)
+
+    swipe(phone, "cost", across=-30, down=2)
+    assert 0.4 < float(phone.value("cost")) < 0.9
+    phone.field("n1 slider").tap()
+    phone.settle()
+    assert (phone.round, 450 < int(phone.value("n1")) < 550) == (0, True)
+
+
+def test_a_small_phone_on_its_side_keeps_a_chart_beside_the_settings(touching):
+    tab = touching(667, 375).open()
+    tab.click("Settings")
+    assert tab.page.locator(".abm main").bounding_box()["height"] > 240
+    for part in (".abm-card >> nth=0", "[aria-label='Model']"):
+        expect(tab.page.locator(part)).to_be_in_viewport(ratio=0.9)

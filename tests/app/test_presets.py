@@ -12,7 +12,7 @@ def played(name, seconds=8, **changes):
     model = scenario.model(
         network=scenario.network,
         rng=scenario.seed,
-        rounds_per_step=int(scenario.speed) // 5,
+        rounds_per_step=max(1, int(scenario.speed) // 5),
         schedule=scenario.schedule,
         **scenario.values,
     )
@@ -90,3 +90,14 @@ def test_silence_hides_one_side():
     assert 0.35 < now["share_high"] < 0.65
     assert abs(now["voice_share_high"] - 0.5) > 0.45
     assert now["voiced_sd"] < 0.6 * now["opinion_sd"]
+
+
+@pytest.mark.slow
+def test_the_classics_show_their_known_results():
+    assert played("hegselmann_krause").measures()["clusters"] == 3
+    assert played("hegselmann_krause", epsilon=0.3).measures()["clusters"] == 1
+    assert played("friedkin_johnsen").measures()["opinion_sd"] > 0.1
+    assert played("friedkin_johnsen", stubbornness=0).measures()["opinion_sd"] < 0.01
+    coda, feedback = (played(name, seconds=30).measures() for name in ("coda", "social_feedback"))
+    assert (0.2 < coda["share"] < 0.8, coda["extremeness"] > 100) == (True, True)
+    assert (0.2 < feedback["share"] < 0.8, feedback["conviction"] > 1) == (True, True)

@@ -4,6 +4,7 @@ import time
 import weakref
 from typing import Annotated
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +22,8 @@ def assert_script_repeats(client):
         text = io.StringIO(client.download(f"{name}.csv"))
         saved = pd.read_csv(text, engine="pyarrow", index_col=0)
         made = made.set_index("round") if name == "history" else made
+        if "scheduled_activity" in made:  # numbers among words are read back as text
+            made = made.astype({"scheduled_activity": str})
         pd.testing.assert_frame_equal(
             saved, made, check_exact=True, check_dtype=False, check_index_type=False
         )
@@ -309,3 +312,59 @@ def test_the_shares_of_people_follow_who_is_counted(connect):
     charts = client.ask("set", values={"committed": 0.5})["frame"]["charts"]
     (voice,) = filter(None, charts)
     np.testing.assert_allclose(voice["people"], [1 / 3, 2 / 3])
+
+
+@pytest.mark.parametrize(
+    ("link", "changes"),
+    [
+        ("model=silence", [{"activity": "degree"}, {"q12": 0.9}]),
+        ('model=silence&schedule=[{"at":3,"activity":"degree"}]', [{"q12": 0.9}]),
+        ("model=deffuant&network=karate", [{"unfollow": 0.5}, {"unfollow": 0}]),
+        ("model=deffuant&network=karate", [{"unfollow": 0}]),
+    ],
+)
+def test_the_python_repeats_several_changes_in_one_round(connect, link, changes):
+    client = connect(link)
+    client.play(3)
+    for values in changes:
+        client.ask("set", values=values)
+    client.play(10)
+    assert_script_repeats(client)
+
+
+def test_replay_after_another_seed_keeps_the_moves_and_the_seed(connect):
+    client = connect("model=silence")
+    client.play(4)
+    client.ask("set", values={"cost": 0.6})
+    client.ask("seed", value="9")
+    assert client.ask("replay")["plan"]["schedule"] == [{"at": 4, "cost": 0.6}]
+    assert (client.model.seed, client.model.cost) == (9, 0.1)
+
+
+def test_a_run_that_cannot_be_shown_does_not_replace_the_one_on_show(connect, monkeypatch):
+    client = connect("model=silence")
+    client.play(3)
+    with monkeypatch.context() as patch:
+        patch.setattr("abm.app.session.scene_of", lambda runs: 1 / 0)
+        assert "ZeroDivisionError" in client.attempt("model", name="deffuant")["error"]
+    reply = client.ask()
+    assert (reply["scene"]["model"], reply["frame"]["round"]) == ("silence", 3)
+
+
+def test_a_notebook_may_run_the_laboratorys_model_itself():
+    lab = Laboratory(model=abm.DeffuantModel, network=nx.path_graph(9), seed=2)
+    lab.model.step()
+    lab.model.run(4)
+    assert lab.history.equals(abm.DeffuantModel(network=nx.path_graph(9), rng=2).run(5))
+    lab.close()
+
+
+def test_a_model_plays_on_the_graph_that_its_class_names(connect):
+    @abm.register_model
+    class StarModel(abm.DeffuantModel):
+        network = nx.star_graph(6)
+
+    client = connect("model=star")
+    client.play(3)
+    assert client.model.network.n == 7
+    assert_script_repeats(client)

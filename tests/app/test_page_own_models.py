@@ -1,0 +1,47 @@
+"""A user's own classes on the page, and the mistakes in them."""
+
+import pytest
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
+
+
+def test_each_typo_is_shown_with_its_line_and_the_page_stays_on_one_model(tab, plugin):
+    def line(comment):
+        lines = enumerate(plugin.read_text("utf-8").splitlines(), 1)
+        return next(f"plugin.py, line {k}: " for k, text in lines if text.endswith(f"# {comment}"))
+
+    tab.open("model=lost_panels&n=20").settle()
+    assert tab.text("[data-panel=problem] p").startswith(line("in place of the panels"))
+
+    tab.choose("Model", "typo")
+    assert tab.text("[data-panel=problem] p").startswith(line("in a card") + "AttributeError")
+    assert tab.text(".abm-now") == line("in the sentence") + "KeyError: 'richst'"
+    tab.click("Play")
+    tab.page.locator(".abm-message").wait_for()
+    assert tab.message.startswith(line("in the message"))
+
+    tab.choose("Model", "unbuilt")
+    assert tab.message.startswith(line("on choosing it"))
+    assert (tab.value("Model"), tab.round) == ("typo", 2)
+    assert b"'typo'" in tab.download("Python for this run")
+
+
+def test_a_model_without_a_docstring_that_runs_in_python(tab):
+    tab.open("model=diary").settle()
+    assert tab.text(".abm-story").strip().startswith("Diarist runs in Python")
+    assert "rounds_per_step" not in tab.text(".abm-story")
+    tab.choose("Model", "gift")
+    assert tab.text(".abm-story").strip() == "Agents give away a share of what they have."
+
+
+def test_an_agent_class_goes_into_the_link_and_the_script_and_gets_no_theory(tab):
+    tab.open("model=silence&speed=100").settle()
+    assert tab.page.locator("[data-panel=phase]").count() == 1
+    tab.choose("Agents", "Timid")
+    tab.reload("agent_class=Timid")
+    assert "No theory is drawn, since Timid has its own speaks" in tab.text(".abm-story")
+    assert tab.page.locator("[data-panel=phase]").count() == 0
+    tab.play_to(10)
+    exec(tab.download("Python for this run"), namespace := {})
+    assert type(namespace["model"].agents[0]).__name__ == "Timid"
+    assert tab.agents()["q"].tolist() == namespace["agents"]["q"].tolist()
