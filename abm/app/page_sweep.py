@@ -1,6 +1,7 @@
 """A sweep of one or two parameters around the page's settings, which runs beside the live model."""
 
 import io
+import textwrap
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -21,6 +22,7 @@ from abm.networks import Network
 from abm.parameters import Parameter, check_names, rivals
 
 MAX_RUNS = 20_000
+_TITLE_WIDTH = 45
 _VALUES = Parameter(name="the number of values", kind=int, low=2, high=100)
 _REPLICATES = Parameter(name="replicates", kind=int, low=1, high=1000)
 _ROUNDS = Parameter(name="rounds", kind=int, low=1, high=100_000)
@@ -134,8 +136,8 @@ class PageSweep:
 
         picture, figure = io.BytesIO(), plot_sweep(self.runs, measure)
         if reached := self._reached():
-            figure.text(0.5, 1, reached, ha="center", va="bottom", size="small", wrap=True)
-        figure.savefig(picture, format="png", bbox_inches="tight" if reached else None)
+            figure.suptitle(textwrap.fill(reached, _TITLE_WIDTH), size="small")
+        figure.savefig(picture, format="png")
         return picture.getvalue()
 
     def _end(self, sweep: _Sweep) -> dict[str, Any]:

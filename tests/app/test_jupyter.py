@@ -34,7 +34,7 @@ def test_a_class_and_a_graph_give_results_and_a_restart_is_noticed(browser, tmp_
             page.keyboard.press("Control+Enter")
 
         page.goto(f"{server.url}/lab/tree/a.ipynb")
-        page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+        page.get_by_text("| Idle").wait_for()  # until then, running a cell does nothing
         run_cell(0)
         tab.wait_for_round(0)
         tab.play_to(3)
