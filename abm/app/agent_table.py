@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.app.view import readable
+from abm.app.agent_attributes import AgentAttributes, readable
 from abm.engine.model import PairModel
 from abm.engine.population.tables import agent_columns
 
@@ -31,10 +31,11 @@ def agent_table(model: PairModel) -> pd.DataFrame:
     return model.agent_frame().join(attributes.rename(columns=new_names(model)))
 
 
-def agent_facts(model: PairModel, index: int) -> dict[str, Any]:
+def agent_facts(model: PairModel, attributes: AgentAttributes, index: int) -> dict[str, Any]:
     """One agent as text: her node, any name that she has, her state, and her other attributes."""
     network = model.network
     state = {name: readable(column[index]) for name, column in agent_columns(model).items()}
+    state |= attributes.of_agent(index)
     row = network.attributes.iloc[index : index + 1].to_dict("list")
     data = {
         f"{name} in the data" if name in state else str(name): _as_entered(row[name][0])

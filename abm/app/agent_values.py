@@ -1,10 +1,13 @@
-"""A number for each agent, found by name and reduced to as few bits as a screen can show."""
+"""A value for each agent, found by name and reduced to as few bits as a screen can show."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
+from abm.app.agent_attributes import AgentAttributes
+from abm.app.categories import Categories
 from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.running.measuring import only_measured
@@ -21,9 +24,10 @@ class AgentValues:
     """Reads the values that panels name. Each is worked out once, until `forget` is called."""
 
     def __init__(self, model: PairModel) -> None:
-        self._model = model
+        self._model, self.attributes = model, AgentAttributes(model)
+        self._categories: dict[str, Categories] = defaultdict(Categories)
         self._spans: dict[tuple[str, bool], tuple[float, float]] = {}
-        self._values: dict[str, np.ndarray] = {}
+        self._values: dict[str, np.ndarray | list[object]] = {}
         self._scaled: dict[tuple[str, bool], dict[str, Any]] = {}
         self._histograms: dict[tuple[str, str | None], np.ndarray] = {}
 
@@ -32,9 +36,25 @@ class AgentValues:
         self._values, self._scaled, self._histograms = {}, {}, {}
 
     def read(self, name: str) -> np.ndarray:
-        """Each agent's present value."""
+        """Each agent's present number."""
+        if isinstance(values := self._value(name), np.ndarray):
+            return values
+        if not all(isinstance(value, bool | np.bool_) for value in values):
+            raise InputError(f'this panel needs a number, and "{name}" is not one')
+        return np.array(values, float)
+
+    def is_number(self, name: str) -> bool:
+        return isinstance(self._value(name), np.ndarray)
+
+    def coloured(self, name: str) -> dict[str, Any]:
+        """As `scaled`, but it also takes a value that is not a number."""
+        if isinstance(values := self._value(name), np.ndarray):
+            return self.scaled(name)
+        return self._categories[name].scaled(values)
+
+    def _value(self, name: str) -> np.ndarray | list[object]:
         if name not in self._values:
-            self._values[name] = np.ascontiguousarray(self._find(name), float)
+            self._values[name] = self._find(name)
         return self._values[name]
 
     def scaled(self, name: str, log: bool = False) -> dict[str, Any]:
@@ -72,21 +92,24 @@ class AgentValues:
             self._histograms[name, speaking] = totals / (totals.sum() or 1)
         return self._histograms[name, speaking]
 
-    def _find(self, name: str) -> Any:
-        model, attributes = self._model, self._model.network.attributes
+    def _find(self, name: str) -> np.ndarray | list[object]:
+        model, columns = self._model, self._model.network.attributes
         numbers = engine_of(model).numbers
         states, parameters = numbers.state_names, numbers.parameter_names
         if name in parameters:  # first, since a property may replace one that is a State
-            return np.broadcast_to(model.per_agent(name), model.network.n)
-        if name in states:
-            return model.state[name]
-        if np.shape(found := own_member(model, name)) == (model.network.n,):
-            return found
-        numeric = [column for column in attributes if is_numeric_dtype(attributes[column])]
-        if name in numeric:
-            return attributes[name].to_numpy(float, na_value=np.nan)
-        known = [*states, *sorted(parameters), *map(str, numeric)]
-        raise InputError(f'the agents have no number called "{name}"; {suggest(name, known)}')
+            found = np.broadcast_to(model.per_agent(name), model.network.n)
+        elif name in states:
+            found = model.state[name]
+        elif np.shape(found := own_member(model, name)) != (model.network.n,):
+            if (of_agents := self.attributes.read(name)) is not None:
+                return of_agents
+            numeric = [column for column in columns if is_numeric_dtype(columns[column])]
+            if name not in numeric:
+                known = [*states, *self.attributes.names, *sorted(parameters), *map(str, numeric)]
+                advice = suggest(name, known)
+                raise InputError(f'the agents have no number called "{name}"; {advice}')
+            found = columns[name].to_numpy(float, na_value=np.nan)
+        return np.ascontiguousarray(found, float)
 
     def _span(self, name: str, log: bool, values: np.ndarray) -> tuple[float, float]:
         """The ends of an axis. They only widen, by doubling, so that colours keep their meaning."""

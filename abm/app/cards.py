@@ -1,7 +1,7 @@
 """Turns the panels that a model declares into the cards that the browser draws."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -36,22 +36,23 @@ class Card(NamedTuple):
     spec: dict[str, Any]
 
 
-def declared_rows(model: PairModel) -> Rows:
+def declared_rows(model: PairModel, values: Sequence[str]) -> Rows:
     """The model's `panels` as rows, and one on who is active if agents differ in that."""
-    rows = _own_rows(model)
+    rows = _own_rows(model, values)
     activity = model.per_agent("activity") if engine_of(model).options.has("activity") else 1.0
     if isinstance(activity, np.ndarray) and np.ptp(activity):
         rows[-1].append(NetworkPanel("activity", title="Who is active"))
     return rows
 
 
-def _own_rows(model: PairModel) -> Rows:
-    """A model that declares no panels gets the usual three."""
+def _own_rows(model: PairModel, values: Sequence[str]) -> Rows:
+    """A model that declares no panels gets the usual three, with a choice of the agents' values."""
     panels = own_member(model, "panels")
     if panels is None:
-        states = [name for name in model.state.dtype.names or () if name != "group_code"]
-        network = PanelChoice("Colour by", {name: NetworkPanel(name) for name in states})
-        histogram = PanelChoice("State", {name: HistogramPanel(name) for name in states})
+        if not values:
+            return [[AnyMeasurePanel()]]
+        network = PanelChoice("Colour by", {name: NetworkPanel(name) for name in values})
+        histogram = PanelChoice("State", {name: HistogramPanel(name) for name in values})
         return [[network, AnyMeasurePanel(width=2)], [histogram]]
     if _is_row(panels):
         length = math.ceil(len(panels) / math.ceil(len(panels) / _MOST_IN_A_ROW))

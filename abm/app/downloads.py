@@ -9,6 +9,7 @@ import pandas as pd
 from abm.app.live_run import LiveRun
 from abm.app.model_factory import ModelFactory
 from abm.app.schedule_entries import steps_of
+from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.population.tables import node_table
 from abm.errors import InputError
@@ -28,11 +29,11 @@ def csv_bytes(table: pd.DataFrame, index: bool = False) -> bytes:
 def history(run: LiveRun, factory: ModelFactory) -> pd.DataFrame:
     """The recorded rows and the present one: the table that the run's script makes."""
     exact, measures = run.exact, run.row().measures
-    if exact.schedule and not run.is_shared:
+    if run.model.round and not run.is_shared:
         # A change can bring a measure with it, as `unfollow` does `tie_gap`. The earlier rounds
         # were recorded without it, so they must be run again.
         again = factory.build(exact, rounds_per_step=run.recording.stride)
-        if again.measures().keys() != run.recording.rows[0].measures.keys():
+        if engine_of(again).history.measures().keys() != run.recording.rows[0].measures.keys():
             return again.run(run.model.round)
     rows = {row.round: row for row in (*run.recording.rows, run.row())}
     steps = sorted(steps_of(exact.schedule), key=lambda s: (s["at"], s.get("until", s["at"])))

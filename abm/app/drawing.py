@@ -22,13 +22,8 @@ _STEPS_AT_THE_START = 150
 class NetworkDrawing:
     """The picture of a model's network.
 
-    Parameters
-    ----------
-    model
-        The model, at round 0.
-    order
-        The name and the agents' values of whatever colours them, unless that is their group. Where
-        everyone meets everyone a place means nothing, so they are sorted by it from left to right.
+    `order` has the name and the agents' values of whatever colours them, if that is a number. Where
+    everyone meets everyone a place means nothing, so they are sorted by it from left to right.
     """
 
     def __init__(self, model: PairModel, order: tuple[str, np.ndarray] | None) -> None:

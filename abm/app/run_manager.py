@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from abm.app.classes import model_class
 from abm.app.controls import UPLOAD, offered
 from abm.app.links import read_link
 from abm.app.live_run import LiveRun
 from abm.app.model_factory import ModelFactory
 from abm.app.salvage import left_out_message, salvage
-from abm.app.scenario import RawSettings, Scenario, model_class
+from abm.app.scenario import RawSettings, Scenario
 from abm.app.schedule_entries import Entry, first_round
 from abm.app.upload import Uploaded, described_upload
 from abm.engine.model import PairModel

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from abm.app.agent_classes import chosen_agent_class
+from abm.app.classes import chosen_agent_class, model_class
 from abm.app.controls import OWN, UPLOAD, checked, default, offered
 from abm.app.presets import OPENING_NETWORKS, PRESETS
 from abm.app.schedule_entries import Entry, checked_schedule, steps_of
@@ -14,14 +14,15 @@ from abm.engine.parameters.declarations import own_parameters, usual_network
 from abm.engine.parameters.distributions import is_distribution
 from abm.engine.parameters.schedule import TIMING
 from abm.engine.seeds import SEED_LIMIT
+from abm.engine.user_classes import is_mentioned, users_members
 from abm.errors import InputError, suggest
-from abm.models import model_named
 from abm.networks import NETWORKS
 from abm.parameters import REQUIRED, Parameter, rivals, unmet_needs
 
 SEED = Parameter(name="the seed", kind=int, low=0, high=SEED_LIMIT - 1)
 SPEED = Parameter(name="speed", kind=float, low=1, high=100_000)
 _USUAL_SPEED = 10
+_SPARSE = "watts_strogatz"
 _ABOUT_NODES = ("share", "committed_group", "scale")
 """These qualify the groups or a column, and so do not carry over to another network either."""
 
@@ -191,16 +192,17 @@ def _known_network(name: Any) -> str:
     return name
 
 
-def model_class(given: object) -> type[PairModel]:
-    """Read `model`, which is a registered name or, in a notebook, a class."""
-    if isinstance(given, str):
-        return model_named(given)
-    if isinstance(given, type) and issubclass(given, PairModel):
-        return given
-    raise InputError(f"model must be a name or a subclass of abm.PairModel, not {given!r:.60}")
-
-
 def opening_network(model: type[PairModel]) -> str:
     """The network on which the page shows a model until its user picks another."""
     usual = OPENING_NETWORKS.get(model, usual_network(model))
-    return usual if isinstance(usual, str) and usual in NETWORKS else OWN
+    if not (isinstance(usual, str) and usual in NETWORKS):
+        return OWN
+    is_her_choice = not users_members(model).keys().isdisjoint(("network", "default_network"))
+    return _SPARSE if usual == "complete" and not is_her_choice and _needs_ties(model) else usual
+
+
+def _needs_ties(model: type[PairModel]) -> bool:
+    """Where all are tied to all, no tie can move, and going through the neighbours is very slow."""
+    agent_class = getattr(model, "agent_class", PairAgent)
+    words = ("neighbours", "neighbors", "followers")
+    return agent_class.moves_ties or any(is_mentioned(word, [model, agent_class]) for word in words)

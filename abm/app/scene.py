@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.app.agent_classes import agent_classes
+from abm.app.classes import agent_classes
 from abm.app.controls import OWN
 from abm.app.links import MAX_LINK_LENGTH, write_link
 from abm.app.live_run import LiveRun

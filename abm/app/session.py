@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from abm.app import downloads
-from abm.app.agent_classes import chosen_agent_class
 from abm.app.agent_table import agent_facts, agent_table
+from abm.app.classes import chosen_agent_class, models
 from abm.app.controls import read
 from abm.app.faults import explain
 from abm.app.live_run import LiveRun
@@ -27,7 +27,6 @@ from abm.app.suggested_range import usable_range
 from abm.app.upload import Upload, Uploaded
 from abm.engine.model import PairModel
 from abm.errors import InputError
-from abm.models import MODELS
 
 Reply = dict[str, Any]
 _COMMANDS: dict[str, Callable[..., Reply | None]] = {}
@@ -94,8 +93,8 @@ class Session:
 
     @property
     def _models(self) -> dict[str, type[PairModel]]:
-        """The registered models, and any that a notebook gave as a class."""
-        return MODELS | {self._first.model.name: self._first.model}
+        """The models that a link can name, and any that a notebook gave as a class."""
+        return models() | {self._first.model.name: self._first.model}
 
     # Choosing what runs. A reply with `speed` has the browser take up that speed.
 
@@ -273,7 +272,7 @@ class Session:
         if is_new:
             reply["scene"] = scene_of(self._runs)
         elif hover is not None and 0 <= hover < run.model.network.n:
-            reply["frame"]["agent"] = agent_facts(run.model, hover)
+            reply["frame"]["agent"] = agent_facts(run.model, view.attributes, hover)
         if with_plan or "cards" in reply:
             reply["plan"] = plan_of(self._runs)
         self._shown = run

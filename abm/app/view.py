@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from abm.app.agent_attributes import readable
 from abm.app.agent_values import AgentValues, own_member
 from abm.app.cards import GROUP, Card, card_for, declared_rows, faulty_card
 from abm.app.drawing import NetworkDrawing
 from abm.app.faults import explain, users_line
 from abm.app.run_recording import Density
+from abm.engine.assembly import engine_of
 from abm.engine.display.panels import HistogramPanel, NetworkPanel, Panel, PaperPanel
 from abm.engine.model import PairModel
 from abm.models.clusters import clusters
@@ -28,14 +30,18 @@ class View:
 
     def __init__(self, model: PairModel, choices: Mapping[str, str]) -> None:
         self._model, self._choices, self._values = model, choices, AgentValues(model)
+        self.attributes = self._values.attributes
+        states = [name for name in engine_of(model).numbers.state_names if name != "group_code"]
+        self._drawable = list(dict.fromkeys([*states, *self.attributes.drawable()]))
         self._cards: list[list[Card]] = []
         self._cards_made_from: Any = None
         self._sent_specs: Any = None
-        self._update_cards(model.measures())
+        self._update_cards(engine_of(model).history.measures())
         self._agents()  # which finds the panels that are at fault
         colours = (panel.colour for panel in self.panels if isinstance(panel, NetworkPanel))
         colour = next(colours, GROUP)
-        order = None if colour == GROUP else (colour, self._values.read(colour))
+        has_order = colour != GROUP and self._values.is_number(colour)
+        order = (colour, self._values.read(colour)) if has_order else None
         self.drawing = NetworkDrawing(model, order)
 
     @property
@@ -105,7 +111,7 @@ class View:
 
     def _update_cards(self, measures: Mapping[str, Any]) -> None:
         try:
-            rows = declared_rows(self._model)
+            rows = declared_rows(self._model, self._drawable)
         except Exception as error:
             self._cards = [[faulty_card(Panel(title="Panels"), self._model, error)]]
             self._cards_made_from = None
@@ -128,8 +134,10 @@ class View:
             return self._histogram(panel)
         if isinstance(panel, PaperPanel) and panel.chart == "voice":
             return {"people": self._group_shares()}
-        for role in ("colour", "x", "y"):
-            if (name := spec.get(role)) and (role, name) != ("colour", GROUP):
+        if (name := spec.get("colour")) and name != GROUP:
+            frame["values"][name] = values.coloured(name)
+        for role in ("x", "y"):
+            if name := spec.get(role):
                 log = role == "y" and spec["log_y"]
                 frame["values"][f"log {name}" if log else name] = values.scaled(name, log)
         if (name := spec.get("speaking")) and name not in frame["speaking"]:
@@ -138,6 +146,8 @@ class View:
 
     def _histogram(self, panel: HistogramPanel) -> dict[str, Any]:
         values, name = self._values, panel.value
+        if not (panel.over_time or values.is_number(name)):
+            return {key: part for key, part in values.coloured(name).items() if key != "levels"}
         chart = {"span": values.scaled(name)["span"]}
         if not panel.over_time:
             chart["shares"] = values.histogram(name)
@@ -184,10 +194,3 @@ def _as_bytes(shares: np.ndarray) -> np.ndarray:
     scaled *= 255
     scaled += 0.5
     return scaled.astype(np.uint8)
-
-
-def readable(value: Any) -> str:
-    """A computed value as text: three significant digits, but every digit before the point."""
-    if not isinstance(value, float):
-        return str(value)
-    return f"{value:.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"

@@ -17,7 +17,7 @@ import pandas as pd
 
 HERE = Path(__file__).parent
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-PATIENCE = 45
+PATIENCE = 120
 """Seconds. A fresh clone compiles the models while the first page opens."""
 
 _FLAGS = [
@@ -28,6 +28,12 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+_NOTE_WORDS = """window.written = new Set();
+const { fillText } = CanvasRenderingContext2D.prototype;
+CanvasRenderingContext2D.prototype.fillText = function (words, ...rest) {
+    written.add(words);
+    fillText.call(this, words, ...rest);
+};"""
 
 
 class Server(NamedTuple):
@@ -101,6 +107,11 @@ def chromium():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
 
 
+def _is_replaced_icon(request):
+    """The page sets its own icon, and the browser then stops fetching Solara's."""
+    return request.url.endswith("/favicon.svg") and request.failure == "net::ERR_ABORTED"
+
+
 class Tab:
     """A page as a user handles it. `faults` gathers errors, and failed or outside requests."""
 
@@ -110,7 +121,7 @@ class Tab:
         page.set_default_timeout(1000 * PATIENCE)
         page.on("console", lambda message: message.type == "error" and note(message.text))
         page.on("pageerror", lambda error: note(error.stack))
-        page.on("requestfailed", lambda request: note(f"failed: {request.url}"))
+        page.on("requestfailed", lambda r: _is_replaced_icon(r) or note(f"failed: {r.url}"))
         page.on("response", lambda reply: reply.status >= 400 and note(f"refused: {reply.url}"))
         inside = (url, f"blob:{url}", "data:")
         page.on("request", lambda r: r.url.startswith(inside) or note(f"outside: {r.url}"))
@@ -125,6 +136,14 @@ class Tab:
         self.page.reload()
         self.wait_for_round(0)
         self.settle()
+
+    def note_words(self):
+        """From the next page on, keep every text that is drawn on a chart in `written`."""
+        self.page.add_init_script(_NOTE_WORDS)
+
+    @property
+    def written(self):
+        return set(self.page.evaluate("[...written]"))
 
     def field(self, label):
         return self.page.get_by_label(label, exact=True)

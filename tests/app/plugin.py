@@ -1,6 +1,7 @@
 """A user's own networks, agents and models, as `--plugin` loads them."""
 
 import os
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -117,3 +118,30 @@ class LostPanelsModel(GiftModel):
 class UnbuiltModel(GiftModel):
     def setup(self):
         self.state["wealth"] = self.fortune  # on choosing it
+
+
+class Mood(Enum):
+    CALM = 0
+    CROSS = 1
+    BORED = 2
+
+
+class Villager(abm.PairAgent):
+    def __init__(self, model):
+        super().__init__(model)
+        self.mood = Mood.CALM if self.index else Mood.CROSS
+        self.culture = self.rng.integers(2, size=2)
+
+    def step(self):
+        for other in self.neighbours:
+            if other.mood is Mood.CROSS:
+                self.mood, self.culture = Mood.CROSS, other.culture.copy()
+
+
+class Village(abm.PairModel):
+    """It is not registered, and its agents have no State."""
+
+    agent_class = Villager
+
+    def measure(self, states):
+        return {"cross": sum(agent.mood is Mood.CROSS for agent in self.agents)}

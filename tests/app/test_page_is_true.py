@@ -174,16 +174,9 @@ def test_the_python_for_an_upload_writes_the_pages_tables(tab, survey, tmp_path,
 
 
 def test_blocks_with_no_weight_between_them_are_not_called_complete(tab):
-    tab.page.add_init_script(
-        """window.written = new Set();
-        const { fillText } = CanvasRenderingContext2D.prototype;
-        CanvasRenderingContext2D.prototype.fillText = function (words, ...rest) {
-            written.add(words);
-            fillText.call(this, words, ...rest);
-        };"""
-    )
+    tab.note_words()
     tab.open("model=silence&n1=10&n2=10&q12=0").settle()
-    assert "20 agents in 2 blocks (ties not drawn)" in tab.page.evaluate("[...written]")
+    assert "20 agents in 2 blocks (ties not drawn)" in tab.written
 
 
 @pytest.mark.slow

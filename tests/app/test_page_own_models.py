@@ -1,6 +1,16 @@
 """A user's own classes on the page, and the mistakes in them."""
 
+from itertools import chain
+
 import pytest
+
+from abm.app.classes import models
+from abm.plugins import load_plugins
+
+from .browser import HERE
+
+SCRIPTS = sorted((HERE.parents[1] / "examples").rglob("*.py"))
+EXAMPLES = [file.resolve() for file in SCRIPTS if "agent_class = " in file.read_text("utf-8")]
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 
@@ -45,3 +55,35 @@ def test_an_agent_class_goes_into_the_link_and_the_script_and_gets_no_theory(tab
     exec(tab.download("Python for this run"), namespace := {})
     assert type(namespace["model"].agents[0]).__name__ == "Timid"
     assert tab.agents()["q"].tolist() == namespace["agents"]["q"].tolist()
+
+
+def test_an_enum_and_a_vector_get_colours_and_bars(tab):
+    tab.note_words()
+    tab.open("model=village").settle()
+    assert {"CALM", "CROSS", "BORED", "under 1%"} <= tab.written
+    tab.page.locator("[data-panel=network] canvas").press("ArrowRight")
+    tab.page.wait_for_selector(".abm-tip dd:text('CROSS')")
+    tab.choose("State", "culture")
+    assert {"[0, 0]", "[0, 1]", "[1, 0]", "[1, 1]"} <= tab.written
+    tab.choose("Colour by", "culture[1]")
+    tab.play_to(2)
+    exec(tab.download("Python for this run"), namespace := {})
+    assert namespace["history"]["cross"].tolist() == tab.history()["cross"].tolist()
+
+
+@pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.stem)
+def test_every_example_plays_with_each_of_its_panels(connect, file):
+    load_plugins([file])
+    names = [name for name, model in models().items() if model.__module__.endswith(f"_{file.stem}")]
+    assert names
+    for name in names:
+        client = connect(f"model={name}")
+        assert not client.opened.keys() & {"error", "notice"}
+        client.play(2)
+        cards = list(chain(*client.opened["cards"]))
+        for choice in [card["choice"] for card in cards if "choice" in card]:
+            for value in choice["values"]:
+                reply = client.ask("choose", label=choice["label"], value=value)
+                cards += chain(*reply.get("cards", []))
+        kinds = {card["kind"] for card in cards}
+        assert ("network" in kinds, "problem" in kinds) == (True, False)

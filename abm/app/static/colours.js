@@ -43,6 +43,14 @@ export function groupColour(lab, code) {
   return palette[code % palette.length];
 }
 
+/** The palette, and then hues that lie as far as they can from the ones before. */
+export function categoryColour(lab, code) {
+  const { palette } = lab.catalogue;
+  if (code < palette.length) return palette[code];
+  const wave = (shift) => Math.cos(2.4 * code + shift);
+  return toHex([0, 2.1, 4.2].map((shift) => 100 + 30 * (code % 3) + 90 * wave(shift)));
+}
+
 const REGIME_NAMES = { es: "Only group 1", se: "Only group 2", ee: "Both", ss: "Neither" };
 
 export function regimeLegend(lab) {

@@ -1,6 +1,6 @@
 // Draws very many agents. Writing their pixels directly is many times faster than canvas arcs.
 
-import { OPINION, groupColour, pale, pixel } from "./colours.js";
+import { OPINION, categoryColour, groupColour, pale, pixel } from "./colours.js";
 import { withTies } from "./ties.js";
 
 const SHADES = 8; // from silent to speaking
@@ -66,8 +66,10 @@ export function drawAgents(chart, lab, look, { xs, ys, radius }, ties = []) {
       return stamps(ratio * (radius * size + (k === SHADES) * 0.6), width);
     }),
   );
-  const colours = chart.memo("colours", [scene], () => {
-    const hues = groups ? groups.labels.map((_, code) => groupColour(lab, code)) : OPINION;
+  const areCategories = Boolean(frame.values[look.colour]?.categories);
+  const colours = chart.memo("colours", [scene, areCategories], () => {
+    const scale = areCategories ? OPINION.map((_, code) => categoryColour(lab, code)) : OPINION;
+    const hues = groups ? groups.labels.map((_, code) => groupColour(lab, code)) : scale;
     const shades = (hue) => Array.from({ length: SHADES }, (_, k) => shade(hue, k / (SHADES - 1)));
     return Uint32Array.from(hues.flatMap(shades), pixel);
   });

@@ -84,6 +84,7 @@ function onKey(lab, event) {
 
 /** The charts stay to be looked at, but nothing can answer a button any more. */
 function retire(root, lab) {
+  if (lab.scene) lab.play(false);
   lab.close();
   for (const dialog of root.querySelectorAll("dialog")) dialog.close();
   for (const part of root.children) part.inert = true;

@@ -1,8 +1,8 @@
 // What several panels share: keys, the time axis with its marks, and waiting for the theory.
 
-import { INK, MUTED, OPINION, PAPER, groupColour } from "../colours.js";
+import { INK, MUTED, OPINION, PAPER, categoryColour, groupColour } from "../colours.js";
 import { SILENT_SIZE, shade } from "../dots.js";
-import { brief, compact } from "../format.js";
+import { brief, compact, count } from "../format.js";
 import { withGroupNames } from "../groups.js";
 import { changesOf } from "../schedule.js";
 
@@ -20,7 +20,12 @@ export function groupKeys(lab) {
   return more > 0 ? [...keys, { label: `and ${more} more` }] : keys;
 }
 
-function valueKeys(label, { span, whole }) {
+function valueKeys(lab, label, { span, whole, categories, count: kinds }) {
+  if (kinds > categories?.length) return [{ label: `${label}: ${count(kinds)} kinds, by colour` }];
+  if (categories) {
+    const keys = categories.map((each) => ({ ...each, colour: categoryColour(lab, each.colour) }));
+    return [{ label: `${label}:` }, ...keys];
+  }
   if (!whole || String(span) !== "0,1") return [{ label, ramp: OPINION, ends: span.map(brief) }];
   return span.map((end) => ({ label: `${label} ${end}`, colour: OPINION.at(-end) }));
 }
@@ -29,7 +34,7 @@ function valueKeys(label, { span, whole }) {
 export function agentKeys(lab, { colour, speaking, words }) {
   const { frame } = lab;
   const keys =
-    colour === "group" ? groupKeys(lab) : valueKeys(words[colour], frame.values[colour]);
+    colour === "group" ? groupKeys(lab) : valueKeys(lab, words[colour], frame.values[colour]);
   if (speaking) {
     keys.push({ label: "Speaks", colour: MUTED });
     keys.push({ label: "Silent", colour: shade(MUTED, 0), size: 0.38 * SILENT_SIZE });

@@ -1,7 +1,7 @@
 // The present histogram of an agents' value, with its clusters and with what is voiced.
 
-import { INK, opinionColour } from "../colours.js";
-import { brief, percent, roundStep } from "../format.js";
+import { INK, categoryColour, opinionColour } from "../colours.js";
+import { brief, count, percent, roundStep } from "../format.js";
 import { legend } from "../legend.js";
 import { density } from "./density.js";
 
@@ -11,6 +11,7 @@ export function histogram(lab, spec, data) {
   if (spec.over_time) return density(lab, spec, data);
 
   function draw(chart) {
+    if (data().categories) return categoryBars(chart, lab, data());
     const { shares, voiced, clusters, span } = data();
     const heard = { label: "Voiced", colour: lab.catalogue.palette[2], swatch: true };
     if (clusters) {
@@ -36,6 +37,26 @@ export function histogram(lab, spec, data) {
     if (clusters) markClusters(chart, clusters);
   }
   return { title: `${spec.words[spec.value]} now`, draw };
+}
+
+/** A bar for each value of an Enum, a text or a vector, or for the commonest if there are many. */
+function categoryBars(chart, lab, { categories, count: kinds }) {
+  const { box, em } = chart;
+  if (kinds > categories.length) {
+    legend(chart, [{ label: `The ${categories.length} commonest of ${count(kinds)} kinds` }]);
+  }
+  const names = Math.max(...categories.map(({ label }) => chart.widthOf(label)));
+  const left = box.left + Math.min(names, 0.4 * chart.width) + em;
+  const room = box.right - left - 3.5 * em;
+  const pitch = Math.min(4 * em, (box.bottom - box.top) / categories.length);
+  categories.forEach(({ label, share, colour }, k) => {
+    const y = box.top + (k + 0.5) * pitch;
+    const maxWidth = left - box.left - 0.5 * em;
+    chart.text(label, left - 0.5 * em, y, { align: "right", colour: INK, maxWidth });
+    chart.rectangle(left, y - 0.36 * pitch, share * room, 0.72 * pitch, categoryColour(lab, colour));
+    const text = share > 0 && share < 0.01 ? "under 1%" : percent(share);
+    chart.text(text, left + share * room + 0.4 * em, y, { align: "left" });
+  });
 }
 
 function bars(chart, shares, sign, colourOf) {

@@ -1,4 +1,4 @@
-"""The user's own agent classes, which a model can take in place of its usual one."""
+"""The classes of models and of agents that the page offers, by name."""
 
 import sys
 from collections.abc import Iterator
@@ -7,6 +7,29 @@ from abm.engine.agent import PairAgent
 from abm.engine.model import PairModel
 from abm.engine.user_classes import users_classes
 from abm.errors import InputError, suggest
+from abm.models import MODELS, model_named
+from abm.plugins import loaded_modules
+
+
+def models() -> dict[str, type[PairModel]]:
+    """The registered models, and any others that a plugin defines under a name that is free."""
+    others = {
+        found.name: found
+        for module in loaded_modules()
+        for found in vars(module).values()
+        if isinstance(found, type) and issubclass(found, PairModel)
+        if found.__module__ == module.__name__ and hasattr(found, "agent_class")
+    }
+    return MODELS | {name: found for name, found in others.items() if name not in MODELS}
+
+
+def model_class(given: object) -> type[PairModel]:
+    """Read `model`, which is a name or, in a notebook, a class."""
+    if isinstance(given, str):
+        return models().get(given.lower()) or model_named(given)
+    if isinstance(given, type) and issubclass(given, PairModel):
+        return given
+    raise InputError(f"model must be a name or a subclass of abm.PairModel, not {given!r:.60}")
 
 
 def agent_classes(model: type[PairModel]) -> dict[str, type[PairAgent]]:
