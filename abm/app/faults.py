@@ -9,7 +9,7 @@ import abm
 from abm.engine.user_classes import users_classes
 from abm.errors import InputError, MissingAnswersError
 
-_LIBRARIES = [*abm.__path__, *(sysconfig.get_path(n) for n in ("stdlib", "purelib", "platlib"))]
+_OURS_AND_PYTHONS = (*abm.__path__, sysconfig.get_path("stdlib"))
 
 
 def explain(error: Exception) -> str:
@@ -44,4 +44,5 @@ def line_of_member(model_class: type, name: str) -> str | None:
 
 
 def _is_of_library(file: str) -> bool:
-    return any(map(Path(file).is_relative_to, _LIBRARIES))
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return is_installed or any(map(Path(file).is_relative_to, _OURS_AND_PYTHONS))

@@ -47,6 +47,7 @@ export function control(spec, send) {
 
   function reword(latest) {
     setText(help, latest.help);
+    setText(limit, "");
     for (const field of fields) field.setAttribute("aria-description", latest.help);
     update?.(latest);
     value = undefined;
