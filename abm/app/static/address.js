@@ -26,7 +26,7 @@ export function keepInAddress(lab) {
   });
 }
 
-/** Make the edits that were waiting when this address was left, and keep any that wait next time. */
+/** Make the edits that were waiting when this address was left, and do the same next time. */
 export function keepUnansweredEdits(lab) {
   addEventListener(
     "pagehide",

@@ -7,10 +7,10 @@ import { rangeInput } from "./slider.js";
 let gestures = 0;
 
 /**
- * `send(values, gesture, stops)` resolves once Python has answered. The steps of one drag, or of one
- * held key, have the same gesture, and `stops` are those that the slider passed. `show` gives the
- * control the value that holds, and `update` a new wording. Neither disturbs what is being typed or
- * dragged.
+ * `send(values, gesture, stops)` resolves once Python has answered. The steps of one drag, or of
+ * one held key, have the same gesture, and `stops` are those that the slider passed. `show` gives
+ * the control the value that holds, and `update` a new wording. Neither disturbs what is being
+ * typed or dragged.
  */
 export function control(spec, send) {
   let value;

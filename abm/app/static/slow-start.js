@@ -14,14 +14,15 @@ export function slowStart(lab) {
     update();
   };
   const offer = button("Play faster", speedUp);
-  const element = h("span", { hidden: true }, " Little has changed so far. ", offer);
-  let first = null; // the first frame, until the agents have moved from it
-  lab.on("scene", () => (first = lab.frame));
+  const element = h("span");
+  let first = null; // the first frame and its drawing, until the agents have moved from them
+  lab.on("scene", () => (first = { ...lab.frame, drawing: lab.drawing }));
 
   function update() {
     const isDue = first && lab.frame.round >= SECONDS * lab.speed;
-    if (isDue && !hasHardlyMoved(first, lab.frame)) first = null;
-    element.toggleAttribute("hidden", !(isDue && first && lab.speed < top));
+    if (isDue && (lab.drawing !== first.drawing || !hasHardlyMoved(first, lab.frame))) first = null;
+    if (!(isDue && first && lab.speed < top)) element.replaceChildren();
+    else if (!element.firstChild) element.append(" Little has changed so far. ", offer);
   }
   return { element, update };
 }

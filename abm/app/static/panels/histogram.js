@@ -53,7 +53,8 @@ function categoryBars(chart, lab, { categories, count: kinds }) {
     const y = box.top + (k + 0.5) * pitch;
     const maxWidth = left - box.left - 0.5 * em;
     chart.text(label, left - 0.5 * em, y, { align: "right", colour: INK, maxWidth });
-    chart.rectangle(left, y - 0.36 * pitch, share * room, 0.72 * pitch, categoryColour(lab, colour));
+    const height = 0.72 * pitch;
+    chart.rectangle(left, y - height / 2, share * room, height, categoryColour(lab, colour));
     const text = share > 0 && share < 0.01 ? "under 1%" : percent(share);
     chart.text(text, left + share * room + 0.4 * em, y, { align: "left" });
   });

@@ -18,7 +18,8 @@ import { voice } from "./voice.js";
 /** In place of a panel whose declaration is at fault. */
 const problem = (lab, spec) => ({
   draw() {},
-  attach: ({ canvas }) => canvas.after(h("p", { class: "abm-problem", role: "alert" }, spec.problem)),
+  attach: ({ canvas }) =>
+    canvas.after(h("p", { class: "abm-problem", role: "alert" }, spec.problem)),
 });
 
 export const PANELS = {
