@@ -68,10 +68,11 @@ class Session:
         """Carry out any command `do` with its `args`, run `rounds`, and return the frame."""
         reply: Reply = {}
         name, before, stopped = request.get("do"), copy.copy(self._runs), True
-        with _reporting(reply):
-            if before.has_run:
+        if before.has_run:
+            with _reporting(reply):
                 self.run.catch_up()
-            if name:
+        if name:
+            with _reporting(reply):
                 data = {"data": request["data"]} if "data" in request else {}
                 reply |= _COMMANDS[name](self, **request.get("args", {}), **data) or {}
         with _reporting(reply):
