@@ -29,7 +29,8 @@ class NetworkDrawing:
     def __init__(self, model: PairModel, order: tuple[str, np.ndarray] | None) -> None:
         self._model, network = model, model.network
         self._is_blocks = isinstance(network, BlockNetwork)
-        self._has_ties = not self._is_blocks and 0 < network.edges <= MAX_SAMPLED_TIES
+        may_have_ties = not self._is_blocks and (network.edges > 0 or model.ties_move)
+        self._has_ties = may_have_ties and network.edges <= MAX_SAMPLED_TIES
         self._drawn, self._frames_left, self._is_sent = network, 0, False
         self._springs: Springs | None = None
         self.sorted_by: str | None = None
@@ -67,6 +68,7 @@ class NetworkDrawing:
             news["places"] = self._places.astype(np.float32)
         if everything or has_moved:
             news["ties"] = _drawn_ties(present) if self._has_ties else np.empty(0, np.uint32)
+            news["tieCount"] = present.edges  # agents may make and cut ties
         return news
 
 

@@ -67,7 +67,6 @@ def scene_of(runs: RunManager) -> dict[str, Any]:
         "agentClasses": list(dict.fromkeys([*names, agent_class.__name__])),
         "awaitedUpload": runs.awaited_upload,
         "n": network.n,
-        "ties": network.edges,
         "blocks": len(network.sizes) if isinstance(network, BlockNetwork) else 0,
         "sortedBy": run.view.drawing.sorted_by,
         "groups": run.view.groups(),

@@ -60,7 +60,7 @@ def test_an_agent_class_goes_into_the_link_and_the_script_and_gets_no_theory(tab
 def test_an_enum_and_a_vector_get_colours_and_bars(tab):
     tab.note_words()
     tab.open("model=village").settle()
-    assert {"CALM", "CROSS", "BORED", "under 1%"} <= tab.written
+    assert {"CALM", "CROSS", "BORED", "under 1%", "200 agents, 1,000 ties"} <= tab.written
     tab.page.locator("[data-panel=network] canvas").press("ArrowRight")
     tab.page.wait_for_selector(".abm-tip dd:text('CROSS')")
     tab.choose("State", "culture")

@@ -3,9 +3,9 @@
 const EASING = 0.1;
 
 /** The drawing after some news. It is the same object if nothing has changed. */
-export function updatedDrawing(old, { places, ties }, isSettling) {
+export function updatedDrawing(old, { places, ties, tieCount }, isSettling) {
   if (!places && !ties) return old;
-  const drawing = { ...old, ...(ties && { ties }) };
+  const drawing = { ...old, ...(ties && { ties, tieCount }) };
   if (!places) return drawing;
   // While agents move, the box shrinks only slowly, or one stray agent would shake the picture.
   const eased = (now, before, outermost) =>

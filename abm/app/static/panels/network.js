@@ -53,12 +53,12 @@ export function network(lab, spec) {
   return { title: "The agents", draw, attach };
 }
 
-function caption({ scene: { n, ties, sortedBy, blocks }, drawing }) {
+function caption({ scene: { n, sortedBy, blocks }, drawing }) {
   if (sortedBy) return `${count(n)} agents, left to right by first ${sortedBy}`;
   if (blocks === 1) return `${count(n)} agents, everyone tied to everyone`;
   // Two blocks may have no weight between them.
   if (blocks) return `${count(n)} agents in ${blocks} blocks (ties not drawn)`;
-  const drawn = drawing.ties.length / 2;
+  const [drawn, ties] = [drawing.ties.length / 2, drawing.tieCount];
   const note = drawn === ties ? "" : ` (${drawn ? count(drawn) : "not"} drawn)`;
   return `${count(n)} agents, ${count(ties)} ties${note}`;
 }
