@@ -12,7 +12,7 @@ from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.user_classes import users_members
 
-_OF_EVERY_AGENT = ("index", "model", "pos", "unique_id")
+_OF_EVERY_AGENT = (*dir(PairAgent), "index", "model", "pos", "unique_id")
 _ENTRY = re.compile(r"(\w+)\[(\d+)\]")
 _MOST_ENTRIES = 10
 
