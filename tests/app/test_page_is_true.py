@@ -19,7 +19,7 @@ const { fillText, arc } = CanvasRenderingContext2D.prototype;
 window.drawn = { ticks: [], discs: [] };
 Object.assign(CanvasRenderingContext2D.prototype, {
     fillText(text, x, y) {
-        if (text === "Only 1 speaks") this.marks = { ticks: [], discs: [] };
+        if (text === "Only group 1") this.marks = { ticks: [], discs: [] };
         if (text === "Nullclines") window.drawn = this.marks;
         this.marks?.ticks.push([Number(text.replace("−", "-")), x, y, this.textAlign]);
         fillText.call(this, text, x, y);
@@ -174,13 +174,49 @@ def test_the_python_for_an_upload_writes_the_pages_tables(tab, survey, tmp_path,
 
 
 def test_blocks_with_no_weight_between_them_are_not_called_complete(tab):
-    tab.page.add_init_script(
-        """window.written = new Set();
-        const { fillText } = CanvasRenderingContext2D.prototype;
-        CanvasRenderingContext2D.prototype.fillText = function (words, ...rest) {
-            written.add(words);
-            fillText.call(this, words, ...rest);
-        };"""
-    )
+    tab.note_words()
     tab.open("model=silence&n1=10&n2=10&q12=0").settle()
-    assert "20 agents in 2 blocks (ties not drawn)" in tab.page.evaluate("[...written]")
+    assert "20 agents in 2 blocks (ties not drawn)" in tab.written
+
+
+@pytest.mark.slow
+def test_no_theory_is_drawn_for_unlike_agents_and_a_panel_shows_who_is_active(tab):
+    tab.open("model=silence").unfold()
+    tab.type("cost", "uniform(0, 0.4)")
+    assert "No theory is drawn, since the agents differ in cost" in tab.text(".abm-story")
+    tab.type("cost", "0.1")
+    assert tab.page.locator("[data-panel=phase]").count() == 1
+    tab.type("activity distribution", "pareto(2)")
+    assert tab.page.locator("[data-panel=phase]").count() == 0
+    assert "Who is active" in tab.titles
+
+    tab.choose("Model", "deffuant")  # where everyone has the same degree
+    tab.unfold()
+    assert "by degree" not in tab.field("activity").inner_text()
+    tab.choose("activity", "exponential(1)")
+    assert tab.agents()["activity"].nunique() == 1000
+
+
+@pytest.mark.slow
+def test_no_share_of_the_voice_is_given_to_those_who_are_not_counted(tab):
+    tab.open("model=coupled&n=20&opinion=0.2&initial_q=0.5").settle()
+    assert tab.text(".abm-now").endswith("Nobody is above 0.5.")
+    tab.open("model=silence&initial_q=-1&committed=1&committed_group=2&measure_committed=false")
+    assert "Only group 2 mostly speaks: all of it is committed" in tab.text(".abm-now")
+
+
+@pytest.mark.slow
+def test_a_slider_offers_only_what_the_model_takes(tab):
+    tab.open().unfold()
+    assert tab.field("share").count() == 0
+    assert tab.field("committed_group").locator("option").count() == 3
+    tab.field("gamma slider").press("End")
+    tab.settle()
+    # With q11 = 1, gamma is 299 / (700 * 0.1).
+    assert (tab.value("gamma"), tab.page.is_hidden(".abm-message")) == ("4.25", True)
+    assert "goes no further" in tab.text("[data-control=gamma]")
+    tab.choose("group", "random")
+    tab.unfold()
+    tab.field("share slider").press("Home")
+    tab.settle()
+    assert (tab.value("share"), tab.page.is_hidden(".abm-message")) == ("0.005", True)
