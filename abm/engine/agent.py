@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 _PLAIN_ASSIGNMENTS: "Mapping[str, Setter]" = defaultdict(lambda: object.__setattr__)
 
+_ROUNDING = 1e-12
+"""Distances that differ by less are equal, as are those to the answers on either side of hers."""
+
 
 class PairAgent(DropsCachesOnCopy, mesa.Agent):
     """An agent who picks a partner and interacts with her.
@@ -74,7 +77,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
             for k in range(1, self.model._largest_feed):
                 other: Any = self.random_neighbour()
                 distance = self.distance(other)
-                if distance < least and k < self.feed:
+                if distance < least - _ROUNDING and k < self.feed:
                     best, least = other, distance
         return best
 
@@ -136,7 +139,7 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         if self.model.follow == "like_minded" and best is not None:
             for _ in range(1, 20):
                 other = self.random_stranger()
-                if self.distance(other) < self.distance(best):
+                if self.distance(other) < self.distance(best) - _ROUNDING:
                     best = other
         return best
 

@@ -38,6 +38,8 @@ def test_deffuant_bridges_no_gap_of_exactly_epsilon(compiled):
     [
         (abm.DeffuantModel, {"epsilon": 0.2}),
         (abm.DeffuantModel, {"epsilon": 0.3, "network": "erdos_renyi", "unfollow": 0.5}),
+        (abm.DeffuantModel, {"epsilon": 0.3, "feed": 3}),
+        (abm.DeffuantModel, {"network": "erdos_renyi", "unfollow": 1, "follow": "like_minded"}),
         (abm.HegselmannKrauseModel, {"epsilon": 0.1}),
         (abm.CoupledModel, {"alpha": 0.2}),
     ],
