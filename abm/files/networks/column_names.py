@@ -29,12 +29,21 @@ _MEANINGS = {
     "remark": "index|edgeid|suid|(?:networkx)?key|interval|.+label|label.+"
     "|notes?|comments?|urls?|colou?r|width|style|opacity|selected|dynamicfilter",
 }
+_RATING = re.compile(
+    r"^(?:column|unnamed|v|x|x?value)?\d*$|rat(?:e|ing)|score|sign|weight|vote|tie|relation|trust"
+    "|lik(?:e|ing)|friend|enem|sentiment|feel|affect|attitude|opinion|agree|approv|support|^stance"
+)
 
 
 def meaning(name: str) -> str:
     """Return what an edge attribute holds, if its name is known: "weight" for `Weight (hours)`."""
     folded = fold(name.partition("(")[0])[:60]
     return next((kind for kind, names in _MEANINGS.items() if re.fullmatch(names, folded)), "")
+
+
+def may_be_rating(name: str) -> bool:
+    """Whether a column has no name, or one under which negative numbers may well mean enemies."""
+    return bool(_RATING.search(fold(name)[:60]))
 
 
 def as_keyword(name: str) -> str | int:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from abm.errors import Choices, InputError
-from abm.files.networks.column_names import as_keyword, meaning
+from abm.files.networks.column_names import as_keyword, may_be_rating, meaning
 from abm.files.networks.parsed import ParsedNetwork, ReadOptions
 from abm.files.reading import fold, is_number, to_numbers
 from abm.files.reading.cells import MISSING, find_name, refuse
@@ -85,8 +85,9 @@ def _ask_about_numbers(
     numbers = {name: numbers_in(cells) for name, cells in others.items() if meaning(name) in vague}
     if not (unknown := [name for name, values in numbers.items() if (values != 1).any()]):
         return
-    # No choice may turn the negative numbers of a possible rating into ties.
     signed = [name for name in unknown if numbers[name].min() < 0]
+    # No choice may turn the negative numbers of a likely rating into ties.
+    is_rated = any(may_be_rating(n) or np.isin(numbers[n], (-1, 0, 1)).all() for n in signed)
     yes_or_no = [name for name in unknown if np.isin(numbers[name], (0, 1)).all()]
     choices: Choices = {}
     if weight:
@@ -106,13 +107,16 @@ def _ask_about_numbers(
             choices[f"{times[-1]} holds times"] = {"time": as_keyword(times[-1])}
         even = f", even where {yes_or_no[0]} says no or 0" if yes_or_no else ""
         choices[f"every row counts as 1{even}"] = {"weight": "none"}
+    elif not (is_rated or weight):
+        when = f"{signed[0]} does not tell friends from enemies, and every row counts as 1"
+        choices[when] = {"weight": "none"}
     if parsed.readings:  # the ends were assumed, so each choice says so
         (ties, ends), *rest = parsed.readings.items()
         choices = {f"{ties}, and {when}": ends | words for when, words in choices.items()}
         # Signs, or yes and no, are not nodes, though they may be the entries of a matrix.
         choices |= {when: k for when, k in rest if "matrix" in k or not (signed or yes_or_no)}
     doubt = f'nothing says what the numbers in "{(signed or unknown)[0]}" mean'
-    if signed and not weight:
+    if is_rated and not weight:
         doubt += "; delete them if they do not tell friends from enemies"
     raise parsed.file.question(doubt, choices)
 

@@ -62,6 +62,11 @@ CASES = {
         ["^weight holds"],
         {"a-b": 2, "b-c": 3},
     ),
+    "negative numbers that are no ratings": (
+        "from,to,age gap\na,b,-4\nb,c,1\n",
+        ["does not tell friends from enemies"],
+        {"a-b": 1, "b-c": 1},
+    ),
     "relations that are all ties": (
         "from,to,kind\na,b,email\nb,c,phone\n",
         ["every relation"],
