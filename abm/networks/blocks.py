@@ -4,7 +4,7 @@ Every two nodes are joined with the weight of their blocks, so N nodes need no N
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -113,17 +113,24 @@ class BlockNetwork(Network):
     @cached_property
     def stretches(self) -> np.ndarray:
         """For each block, the stretches of [0, 1) that pick a member of each block."""
-        reached = np.cumsum(self._others * self.weights, axis=1)
-        total = reached[:, -1:]
-        table = np.zeros(reached.shape, _STRETCH)
-        with np.errstate(all="ignore"):
-            # A block with nobody to pick gets NaN here, which no random number reaches.
-            table["begin"] = np.hstack([0 * total, reached[:, :-1]]) / total
-            table["scale"] = np.fmin(total / self.weights, 1e300)
-        table["first"] = np.cumsum(self.sizes) - self.sizes
-        table["last"] = self._others - 1
-        table["own"] = np.eye(len(self.sizes))
-        return table
+        return _stretches(tuple(self.sizes.tolist()), self.weights.tobytes())
+
+
+@lru_cache(maxsize=16)  # the runs of a sweep mostly have the same blocks
+def _stretches(sizes: tuple[int, ...], packed_weights: bytes) -> np.ndarray:
+    own = np.eye(len(sizes), dtype=np.int64)
+    others, weights = sizes - own, np.frombuffer(packed_weights).reshape(own.shape)
+    reached = np.cumsum(others * weights, axis=1)
+    total = reached[:, -1:]
+    table = np.zeros(reached.shape, _STRETCH)
+    with np.errstate(all="ignore"):
+        # A block with nobody to pick gets NaN here, which no random number reaches.
+        table["begin"] = np.hstack([0 * total, reached[:, :-1]]) / total
+        table["scale"] = np.fmin(total / weights, 1e300)
+    table["first"] = np.cumsum(sizes) - sizes
+    table["last"] = others - 1
+    table["own"] = own
+    return table
 
 
 @njit(cache=True, inline="always")
