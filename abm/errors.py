@@ -69,6 +69,11 @@ def as_typed(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, in the plural unless it is 1."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def printable(text: str) -> str:
     """Escape control characters, so that a file's text cannot send commands to the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

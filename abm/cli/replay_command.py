@@ -122,8 +122,15 @@ def _check_new_folder(out: Path) -> None:
 
 def _check_inputs(record: "Record", folder: Path, args: argparse.Namespace) -> Iterator[str]:
     """Refuse a missing input. Refuse a changed one too, or with --anyway yield a note on it."""
+    from abm.experiments.inputs.files import is_state_of_file, state_of
+
     for name, recorded in record.inputs.items():
-        if not (path := in_folder(folder, name)).is_file():
+        path = in_folder(folder, name)
+        if not is_state_of_file(recorded):  # most new files are harmless, so they stop no replay
+            if state_of(str(path)) != recorded:
+                yield f"{name} has other files in it" if path.is_dir() else f"{name} has changed"
+            continue
+        if not path.is_file():
             advice = "put it there"
             if not Path(name).expanduser().is_absolute():
                 advice += ", or give the folder in which that path now starts as --inputs"

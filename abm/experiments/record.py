@@ -51,7 +51,8 @@ class Record:
     folder: str
     """Where the paths of inputs and plugins start. It is saved as a path from the record."""
     inputs: dict[str, str]
-    """The SHA-256 of each file of data that was read."""
+    """The SHA-256 of each file of data that was read, and the state of each folder that was listed
+    and each file that was looked for in vain."""
     plugins: list[str]
     code: dict[str, str]
     """The SHA-256 of each plugin, and of the user's modules that the plugins use."""
@@ -102,7 +103,7 @@ class Record:
         return record
 
     def with_files_read(self, files: Mapping[str, str]) -> Self:
-        """Add to the inputs the files that the user's own code has opened.
+        """Add to the inputs the files and folders that the user's own code has read.
 
         Parameters
         ----------
@@ -113,9 +114,11 @@ class Record:
         known = {in_folder(folder, name).resolve() for name in (*inputs, *self.code)}
         for name, state in sorted(files.items()):
             path = Path(name).resolve()
-            if state not in (MISSING, UNCHECKABLE) and path.is_file() and path not in known:
-                # A file elsewhere that the code names in full does not move with the study.
-                stays = Path(name).is_absolute() and not path.is_relative_to(folder)
+            # A file elsewhere that the code names in full does not move with the study.
+            stays = Path(name).is_absolute() and not path.is_relative_to(folder)
+            if state == UNCHECKABLE or path in known:
+                continue
+            if (state != MISSING and path.exists()) or (state == MISSING and not stays):
                 inputs[path.as_posix() if stays else relative_path(folder, path)] = state
         return replace(self, inputs=inputs)
 

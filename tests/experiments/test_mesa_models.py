@@ -1,5 +1,6 @@
 """Plain Mesa models in sweeps. The truth is the loop that a user of Mesa would write."""
 
+import enum
 import inspect
 import random
 import sys
@@ -34,6 +35,10 @@ WITHOUT_COLLECTOR = {
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore:Random number generator not specified")
+
+
+class Pace(enum.Enum):
+    SLOW, FAST = 1, 2
 
 
 class Walker(mesa.Agent):
@@ -203,9 +208,56 @@ class DropsSeed(Walk):
         super().__init__()
 
 
+class KeepsOneSeed(Walk):
+    def __init__(self, seed=None):
+        super().__init__(rng=42)
+
+
+class DrawsLate(DropsSeed):
+    def step(self):
+        self.total = self.random.random() if self.steps > 3 else 0
+
+
+class HasOwnGenerator(Walk):
+    def step(self):
+        self.own = getattr(self, "own", None) or np.random.default_rng()
+        self.total += self.own.random() < 1e-9
+
+
+class NeedsRounds(Walk):
+    def __init__(self, rounds, rng=None):
+        super().__init__(rng=rng)
+
+
+class TakesAnything(Walk):
+    def __init__(self, rng=None, **values):
+        self.values = values
+        super().__init__(rng=rng)
+
+
+def test_a_generator_that_is_never_drawn_from_needs_no_seed(sweep):
+    class SeedsOnlyRandom(Walk):
+        def __init__(self, seed=None):
+            super().__init__()
+            self.random.seed(seed)
+
+    row = sweep(SeedsOnlyRandom).iloc[0]
+    assert row["total"] == plain_loop(SeedsOnlyRandom(int(row["seed"])), 5).total
+
+
+def test_a_member_of_an_enum_is_shown_by_name(sweep):
+    runs = sweep(Walk, {"stop_at": list(Pace)})
+    assert runs["stop_at"].tolist() == ["Pace.SLOW", "Pace.FAST"]
+
+
 @pytest.mark.parametrize(
     ("model", "design", "message"),
     [
+        (KeepsOneSeed, {}, "the same draws whatever seed"),
+        (DrawsLate, {}, "differ in the draws of self.random"),
+        (HasOwnGenerator, {}, "differ in the draws of self.own"),
+        (NeedsRounds, {}, 'needs a parameter "rounds"'),
+        (TakesAnything, {"fixed": {"size": 1}}, r"one of \*\*values, name it in the __init__"),
         (NoSeed, {}, "takes no seed"),
         (DropsSeed, {}, 'one seed differ in the measure "total"'),
         (Walk, {"grid": {"sped": [1]}}, 'did you mean "speed"'),

@@ -38,9 +38,9 @@ cost = { start = 0, stop = 0.3, num = 12 }
 """
 MESAS = """
 model = "VirusOnNetwork"
-rounds = 50
-replicates = 1500
-series = 25
+rounds = 20
+replicates = 2700
+series = 10
 plot = false
 [grid]
 num_nodes = [20, 30]

@@ -174,6 +174,18 @@ def test_a_value_changed_in_memory_is_noticed_and_a_replay_says_so(command, swee
     assert "a value that it names, has changed" in command("replay out --jobs 1", 1)
 
 
+def test_a_replay_names_a_folder_that_has_gained_a_file(command):
+    Path("plugin.py").write_text(
+        "import os\n"
+        + PLUGIN.replace('{"value": "value"}', '{"n": lambda _: len(os.listdir("d"))}')
+    )
+    Path("d").mkdir()
+    command(SWEEP)
+    assert "Since the record" not in command("replay out --jobs 1")
+    Path("d/new.txt").touch()
+    assert "d has other files in it" in command("replay out --jobs 1", 1)
+
+
 @pytest.mark.slow
 def test_the_record_of_a_fit_lists_what_its_workers_read(command):
     Path("waves.csv").write_text("round,total,total_se\n1,2,0.5\n")
@@ -237,6 +249,16 @@ def test_a_file_that_appears_counts_and_one_that_is_only_written_does_not(tmp_pa
         ("import pyarrow as pa\ndef size(): return pa and 5", "what size reads through pyarrow"),
         ("def size():\n import pyarrow\n return 5", "what size reads through pyarrow"),
         ("import sqlite3\ndef size(): return sqlite3.connect('').close() or 5", "a database"),
+        ("import os\ndef size(): return 5 + os.path.exists('x')", "what size reads through exists"),
+        ("import sys\ndef size(): return sys.modules and 5", "what size reads through sys.modules"),
+        (
+            "class A: ...\ndef size(): return A.__subclasses__() or 5",
+            "what size reads through __sub",
+        ),
+        (
+            "from threading import Thread\ndef size(): return Thread().start() or 5",
+            "what size reads through threading",
+        ),
         ("import functools\n@functools.cache\ndef size(): return 5", "what size already has"),
     ],
 )

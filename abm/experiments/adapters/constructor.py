@@ -56,6 +56,8 @@ class Constructor:
         }
         self.parameters |= {n: k for n, k in own.items() if n not in (*_SEED_NAMES, "scenario")}
         self._own_names = set(own)
+        self.unnamed_keywords = inspect.getfullargspec(inits[0]).varkw if inits else None
+        """The name of its `**keywords`. They would take a mistyped name too, so they get none."""
 
     def build(self, values: Mapping[str, object], seed: int) -> mesa.Model:
         """Make a model with these values of its parameters."""

@@ -10,6 +10,8 @@ from abm.parameters import Parameter
 
 Keywords = Mapping[str, object]
 REPORTERS = frozenset({"model_reporters", "agent_reporters"})
+UNUSED_GENERATORS = "unused generators"
+"""The last entry of a Mesa model's fingerprint: the generators from which no step has drawn."""
 
 
 class Run(ABC):
@@ -70,6 +72,8 @@ class ModelAdapter(ABC):
     """What a design may give it besides parameters."""
     not_in_seeds: frozenset[str]
     """The names whose values shape no seed."""
+    advice_on_names = ""
+    """What to add to the refusal of a name that is not among its parameters."""
     default_network: object = None
     """The network that it runs on unless given another, or None if it makes its own space."""
     is_on_engine = False

@@ -2,20 +2,28 @@
 
 import copy
 import numbers
+import random
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import cast
 
 import mesa
+import numpy as np
 from mesa.experimental.devs.simulator import Simulator
 
 from abm.engine.running.reporters import AgentReporter, as_reporters
 from abm.engine.running.stopping import Until
 from abm.errors import InputError
 from abm.experiments.adapters.constructor import Constructor, needs_simulator
-from abm.experiments.adapters.interface import REPORTERS, Keywords, ModelAdapter, Run
+from abm.experiments.adapters.interface import (
+    REPORTERS,
+    UNUSED_GENERATORS,
+    Keywords,
+    ModelAdapter,
+    Run,
+)
 from abm.experiments.adapters.mesa_memory import release
 from abm.experiments.column_kinds import to_json
-from abm.parameters import Parameter, check_names, check_values
+from abm.parameters import REQUIRED, Parameter, check_names, check_values
 
 _OF_THE_RUN = REPORTERS | {"rounds", "rounds_per_step", "until"}
 """These keywords say how the model is run and measured, and do not go to its constructor."""
@@ -31,6 +39,17 @@ class MesaAdapter(ModelAdapter):
     def __init__(self, model_class: type[mesa.Model]) -> None:
         self.model_class, self.name = model_class, model_class.__name__
         self._constructor = Constructor(model_class)
+        for name in sorted(_OF_THE_RUN & self._constructor.parameters.keys()):
+            if self._constructor.parameters[name].default is REQUIRED:
+                raise InputError(
+                    f'{self.name} needs a parameter "{name}", and that name here says how a model '
+                    "is run; rename it, or give it a value in the __init__ of a subclass"
+                )
+        if keywords := self._constructor.unnamed_keywords:
+            self.advice_on_names = (
+                f"if it is one of **{keywords}, name it in the __init__ of a subclass, "
+                "and pass it on"
+            )
         self.own_parameters = {
             **{n: p for n, p in self._constructor.parameters.items() if n not in _OF_THE_RUN},
             "until": Parameter(name="until", help="A condition that ends the run."),
@@ -73,7 +92,7 @@ class MesaRun(Run):
         self._rounds = cast(int, keywords["rounds"])
         self.rounds_per_step = cast(int, keywords["rounds_per_step"])
         self._round = 0
-        self._generators_at_start = (model.random.getstate(), _state_of(model.rng))
+        self._generators_at_start = _generator_states(model)
         self._end_round()
         self._rows = [self._row()]
 
@@ -134,11 +153,13 @@ class MesaRun(Run):
             [value for value in vars(agent).values() if isinstance(value, numbers.Real)]
             for agent in model.agents
         ]
-        # A generator that the model never draws from need not be seeded.
-        now = (model.random.getstate(), _state_of(model.rng))
-        states = zip(("random", "rng"), self._generators_at_start, now, strict=True)
-        found |= {f"the draws of self.{name}": end for name, start, end in states if end != start}
-        return to_json(found)
+        unused = {}
+        for name, state in _generator_states(model).items():
+            if state == self._generators_at_start.get(name):
+                unused[name] = state
+            else:
+                found[f"the draws of self.{name}"] = state
+        return to_json(found | {UNUSED_GENERATORS: unused})
 
     def close(self) -> None:
         release(self._model)
@@ -194,5 +215,14 @@ def _attributes_of_kind(model: mesa.Model, kind: type) -> list[mesa.DataCollecto
     return list({id(v): v for v in vars(model).values() if isinstance(v, kind)}.values())
 
 
-def _state_of(generator: object) -> str:
-    return str(getattr(getattr(generator, "bit_generator", None), "state", None))
+def _generator_states(model: mesa.Model) -> dict[str, object]:
+    """Return the state of each generator of random numbers that is an attribute of the model."""
+    states: dict[str, object] = {}
+    for name, value in vars(model).items():
+        if type(value) is random.Random:
+            states[name] = value.getstate()
+        elif isinstance(value, np.random.Generator):
+            states[name] = str(value.bit_generator.state)
+        elif isinstance(value, np.random.RandomState):
+            states[name] = str(value.get_state(legacy=False))
+    return states

@@ -208,7 +208,11 @@ class Design:
                 "a sweep keeps agents' final states with agents=True, not agent_reporters"
             )
         ours = [model.model_class for model in self.models if model.is_on_engine]
-        check_names(names, [*self.parameters, *sorted(keywords)], owners, ours)
+        try:
+            check_names(names, [*self.parameters, *sorted(keywords)], owners, ours)
+        except InputError as error:
+            advice = [model.advice_on_names for model in self.models if model.advice_on_names]
+            raise InputError("; ".join([str(error), *advice[:1]])) from None
         for name in NEVER_SWEPT:
             if name in self.swept:
                 raise InputError(f"{name} cannot be swept; give it as fixed")

@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -228,7 +229,8 @@ class Values:
             import joblib  # slow to import, and seldom needed
 
             identity = joblib.hash(given)
-            return NamedValue(f"{type(given).__name__}-{identity[:8]}", identity, given)
+            label = f"{type(given).__name__}-{identity[:8]}"
+            return NamedValue(str(given) if isinstance(given, Enum) else label, identity, given)
         label, identity = json.dumps(plain, separators=(",", ":")), digest(plain).hex()
         if len(label) > _LONGEST_CELL:
             self.long[label := f"list-{identity[:8]}"] = plain

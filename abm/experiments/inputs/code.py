@@ -27,7 +27,7 @@ import mesa
 import numpy as np
 
 from abm.experiments.inputs.imports import global_names, imported_by, nested_code
-from abm.experiments.inputs.libraries import UNSEEN_READERS, library_versions
+from abm.experiments.inputs.libraries import UNSEEN_FUNCTIONS, UNSEEN_LIBRARIES, library_versions
 from abm.networks.registry import NETWORKS
 from abm.support.installed import PACKAGE, is_installed, module_of
 
@@ -38,12 +38,12 @@ _COMPUTING_PARTS = (
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, range, type(...)})
 _HOLD_NO_VALUE = (type(threading.Lock()), type(threading.RLock()), GetSetDescriptorType)
 _LOOK_UP_BY_TEXT = frozenset({"eval", "exec", "globals", "__import__"})
-_IMPORT_BY_TEXT = frozenset({"import_module", "run_path", "spec_from_file_location"})
+_FIND_CODE = frozenset({"import_module", "run_path", "spec_from_file_location", "__subclasses__"})
 _FROM_THE_PRESENT_FOLDER = frozenset(
     {"cwd", "getcwd", "resolve", "absolute", "abspath", "realpath"}
 )
-_BOOKKEEPING = frozenset({"_abc_impl", "_abm_definition", "_ids"})
-"""What Python, our compiler and Mesa keep on a class or a function as it is used."""
+_BOOKKEEPING = frozenset({"_abc_impl", "_abm_definition"})
+"""What Python and our compiler keep on a class or a function as it is used."""
 
 Code = FunctionType | type | ModuleType
 
@@ -168,8 +168,10 @@ class CodeHash:
 
         words = {word for part in nested_code(code) for word in part.co_names}
         origins = libraries | set(map(_top_module, named.values()))
-        unseen = (origins | words & {"read_hdf", "HDFStore"}) & UNSEEN_READERS
-        unseen |= (set(names) - named.keys()) & _LOOK_UP_BY_TEXT | words & _IMPORT_BY_TEXT
+        unseen = origins & UNSEEN_LIBRARIES | words & (UNSEEN_FUNCTIONS | _FIND_CODE)
+        unseen |= (set(names) - named.keys()) & _LOOK_UP_BY_TEXT
+        if "sys" in origins and "modules" in words:
+            unseen.add("sys.modules")
         self.unchecked += [
             f"what {function.__qualname__} reads through {n}" for n in sorted(unseen)
         ]

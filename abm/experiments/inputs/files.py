@@ -75,10 +75,15 @@ def add_files(known: FilesRead, more: Mapping[str, str]) -> None:
 
 def changed_files(files: Mapping[str, str]) -> list[str]:
     """List those of some files that are no longer in their noted states."""
-    return [path for path, state in files.items() if _state_of(path) != state]
+    return [path for path, state in files.items() if state_of(path) != state]
 
 
-def _state_of(path: str) -> str:
+def is_state_of_file(state: str) -> bool:
+    """Say whether a state is that of a file which was read, and not of a folder or of nothing."""
+    return state != MISSING and not state.startswith("folder ")
+
+
+def state_of(path: str) -> str:
     """Hash a file's bytes, or the names in a folder."""
     try:
         if Path(path).is_dir():
@@ -99,7 +104,7 @@ def _is_clutter(entry: Path) -> bool:
 @lru_cache(maxsize=1024)
 def _state_at(path: str, stamp: tuple[int, ...]) -> str:
     """Every run may open the same large file, which is hashed again only if it has been touched."""
-    return _state_of(path)
+    return state_of(path)
 
 
 @cache
@@ -138,7 +143,7 @@ def _note(watch: _Watch, path: str, flags: int) -> None:
     else:
         stamp = facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
         is_fresh = time.time() - facts.st_mtime < _CLOCK_TICK
-        state = _state_of(path) if is_fresh else _state_at(path, stamp)
+        state = state_of(path) if is_fresh else _state_at(path, stamp)
         state = UNCHECKABLE if state == MISSING else state  # such as a pipe
     add_files(watch.read, {path: state})
 

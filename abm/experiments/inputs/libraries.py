@@ -9,12 +9,19 @@ from importlib import metadata
 OWN_LIBRARIES = ("mesa", "numpy", "numba", "networkx", "scipy", "pandas", "pyarrow")
 """Those with which this package computes a run and stores it."""
 
-UNSEEN_READERS = frozenset(
-    {"pyarrow", "polars", "duckdb", "h5py", "tables", "read_hdf", "HDFStore", "netCDF4", "xarray"}
+UNSEEN_LIBRARIES = frozenset(
+    {"pyarrow", "polars", "duckdb", "h5py", "tables", "netCDF4", "xarray", "lxml", "pyreadstat"}
     | {"geopandas", "fiona", "pyogrio", "rasterio", "osgeo", "mesa_geo", "graph_tool", "networkit"}
     | {"pyreadr", "cv2", "ctypes", "cffi", "rpy2"}
+    | {"threading", "concurrent", "multiprocessing", "joblib"}
 )
-"""Libraries and functions that open files without Python's `open`, so that nobody is told."""
+"""These open files without Python's `open`, or in another thread or process, unwatched."""
+UNSEEN_FUNCTIONS = frozenset(
+    {"read_hdf", "HDFStore", "read_parquet", "read_spss", "mmread"}
+    | {"exists", "isfile", "is_file", "isdir", "is_dir"}
+    | {"getsize", "getmtime", "st_size", "st_mtime"}
+)
+"""These do so too, or learn something of a file without opening it."""
 
 
 def library_versions(modules: Iterable[str]) -> dict[str, str]:
