@@ -3,7 +3,7 @@
 import argparse
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from abm.cli import common
 from abm.cli.common import load_recorded_plugins
@@ -12,7 +12,7 @@ from abm.cli.run_outputs import RunOutputs, is_ours, run_and_save
 from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import own_parameters, parameters_on, usual_network
-from abm.errors import InputError
+from abm.errors import InputError, counted
 from abm.experiments.adapters.lookup import adapter_for
 from abm.files.csv_output import guard_notice
 from abm.files.sources import files_in
@@ -88,7 +88,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _run_ours(name: str, settings: dict[str, Any], outputs: RunOutputs) -> tuple[list[Path], int]:
     model, saved, guarded = run_and_save(name, settings, outputs)
-    print(f"{model.name}: {model.network.n:,} agents, {model.round:,} rounds, seed {model.seed}.")
+    agents, rounds = counted(model.network.n, "agent"), counted(model.round, "round")
+    print(f"{model.name}: {agents}, {rounds}, seed {model.seed}.")
     if isinstance(model.network, SparseNetwork) and model.network.notes:
         print(_how_it_was_read(model.network))
     if engine_of(model).stopping.is_set:
@@ -101,7 +102,7 @@ def _run_mesa(name: str, settings: dict[str, Any], outputs: RunOutputs) -> tuple
     from abm.cli.mesa_run import run_mesa_and_save  # slow, and our own models do not need it
 
     seed, measures, saved, guarded = run_mesa_and_save(name, settings, outputs)
-    print(f"{name}: {measures.pop('round'):,} rounds, seed {seed}.")
+    print(f"{name}: {counted(cast(int, measures.pop('round')), 'round')}, seed {seed}.")
     if "reached" in measures:
         print(_how_it_ended(bool(measures.pop("reached"))))
     print(", ".join(f"{measure} = {value!s:.60}" for measure, value in measures.items()))
@@ -134,7 +135,7 @@ def _check_outputs(outputs: RunOutputs, settings: dict[str, Any], force: bool) -
 
 
 def _how_it_was_read(network: SparseNetwork) -> str:
-    facts = [f"{network.edges:,} {'arcs' if network.directed else 'undirected edges'}"]
+    facts = [counted(network.edges, "arc" if network.directed else "undirected edge")]
     weights = network.notes.get("weights")
     facts.append(f"weights from {weights}" if weights else "no column of weights")
     topics = ("relation", "negative", "kept", "ignored")

@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 
 from abm.cli.common import add_force, add_plugin, load_recorded_plugins
 from abm.cli.output_checks import check_outputs, check_plot_name
-from abm.errors import InputError
+from abm.errors import InputError, counted
 from abm.files.atomic import atomic_write
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
     if report.failed:
         errors = "".join(f"\n  {where}: {error}" for error, where in report.errors.items())
         print(
-            f"abm: {_count(report.failed, 'run')} failed; the same command tries again.{errors}",
+            f"abm: {counted(report.failed, 'run')} failed; the same command tries again.{errors}",
             file=sys.stderr,
         )
     return int(report.failed > 0)
@@ -137,9 +137,9 @@ def _describe_design(experiment: "Experiment") -> Iterator[str]:
     names = [model.name for model in experiment.design.models]
     replicate = "paired replicate" if experiment.paired else "replicate"
     yield (
-        f"{_count(experiment.runs, 'run')} of the {' and '.join(names)} "
-        f"model{'s' * (len(names) > 1)}: {_count(experiment.size, 'setting')}, "
-        f"{_count(experiment.replicates, replicate)}, {_count(experiment.rounds, 'round')}."
+        f"{counted(experiment.runs, 'run')} of the {' and '.join(names)} "
+        f"model{'s' * (len(names) > 1)}: {counted(experiment.size, 'setting')}, "
+        f"{counted(experiment.replicates, replicate)}, {counted(experiment.rounds, 'round')}."
     )
     for owner, unused in experiment.design.unused().items():
         kind = "model" if len(names) > 1 else "network"
@@ -150,7 +150,7 @@ def _describe_report(report: "Report", out: Path) -> Iterator[str]:
     for network, labels in report.groups.items():
         groups = ", ".join(f'group {k} is "{label}"' for k, label in enumerate(labels.values(), 1))
         yield f"On {network or 'the network'}, {groups}."
-    yield f"Made {_count(report.made, 'run')} and reused {report.reused:,}."
+    yield f"Made {counted(report.made, 'run')} and reused {report.reused:,}."
     yield f"Wrote {', '.join(report.files)} in {out}."
     if report.guarded:
         from abm.files.csv_output import guard_notice  # it imports pandas
@@ -176,16 +176,12 @@ def _dry_run(experiment: "Experiment", args: argparse.Namespace) -> str:
     disk = tqdm.format_sizeof(cost.bytes * experiment.runs + _PLOT_BYTES, "B")
     return (
         f"Estimated time: {_duration(cost.seconds * experiment.distinct_runs / jobs)} on "
-        f"{_count(jobs, 'core')}, for all the runs. Estimated disk: {disk}. Nothing was written."
+        f"{counted(jobs, 'core')}, for all the runs. Estimated disk: {disk}. Nothing was written."
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _duration(seconds: float) -> str:
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * length:
-            return _count(round(seconds / length), unit)
-    return _count(max(1, round(seconds)), "second")
+            return counted(round(seconds / length), unit)
+    return counted(max(1, round(seconds)), "second")

@@ -146,9 +146,10 @@ class OpinionModel(PairModel):
         network = self._opinions_network
         deaf = network.is_alone & (network.strength == 0 if self._partners_learn else True)
         if deaf.any():
+            one = "listens to nobody, and so keeps her opinion"
+            many = "listen to nobody, and so keep their opinions"
             lines.append(
-                f"{deaf.sum():,} of the {network.n:,} agents listen to nobody, "
-                "and so keep their opinions."
+                f"{deaf.sum():,} of the {network.n:,} agents {one if deaf.sum() == 1 else many}."
             )
         return "\n".join(lines)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from abm.errors import InputError, suggest
+from abm.errors import InputError, counted, suggest
 from abm.networks.group_names import name_groups
 from abm.networks.limits import MAX_GRAPH_EDGES, check_size
 
@@ -153,8 +153,8 @@ def assign_groups(
         raise InputError(f'the nodes have no attribute "{group}"; {hint}')
     if not 2 <= len(groups.labels) <= MAX_GROUPS:
         raise InputError(
-            f'group="{group}" gives {len(groups.labels):,} group(s), and there must be 2 to '
-            f"{MAX_GROUPS:,}; {_ways_to_group(network)}"
+            f'group="{group}" gives {counted(len(groups.labels), "group")}, and there must be 2 '
+            f"to {MAX_GROUPS:,}; {_ways_to_group(network)}"
         )
     return groups
 

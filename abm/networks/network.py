@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from abm.errors import InputError
+from abm.errors import InputError, counted
 from abm.networks.limits import MAX_GRAPH_EDGES, check_size
 from abm.networks.summary import summarize
 from abm.support.numba_cache import njit
@@ -191,8 +191,8 @@ class Network(DropsCachesOnCopy, ABC):
         return nx.freeze(graph)
 
     def __repr__(self) -> str:
-        ties = "arcs" if self.directed else "edges"
-        return f"<{type(self).__name__}: {self.n:,} nodes, {self.edges:,} {ties}>"
+        ties = counted(self.edges, "arc" if self.directed else "edge")
+        return f"<{type(self).__name__}: {counted(self.n, 'node')}, {ties}>"
 
 
 class TieList(NamedTuple):

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from abm.errors import InputError
+from abm.errors import InputError, counted
 from abm.networks.limits import MAX_NODES, check_size
 from abm.networks.network import Contacts, Network, below, uniform
-from abm.networks.summary import component_numbers, counted, reach_facts, tie_facts
+from abm.networks.summary import component_numbers, reach_facts, tie_facts
 from abm.support.intrinsics import prefetch, select
 from abm.support.numba_cache import njit
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from abm.errors import InputError
+from abm.errors import InputError, counted
 from abm.networks.cohesion import cohesion
 from abm.networks.groups import (
     NetworkLike,
@@ -48,7 +48,8 @@ def tie_facts(matrix: sparse.csr_array, directed: bool, notes: Mapping[str, str]
     """Describe the edges' number, direction and weights, beside a file reader's `notes`."""
     edges = f"{matrix.nnz // 2:,}"
     if directed:
-        edges = f"{matrix.nnz:,} arcs, joining {(matrix + matrix.T).nnz // 2:,} pairs of nodes"
+        pairs = counted((matrix + matrix.T).nnz // 2, "pair")
+        edges = f"{counted(matrix.nnz, 'arc')}, joining {pairs} of nodes"
     direction = "directed" if directed else "undirected"
     if "direction" in notes:
         direction += f" ({notes['direction']})"
@@ -118,11 +119,6 @@ def _measured(network: NetworkLike, name: str) -> str:
         return ""
     gamma, delta = cohesion(network.mixing(groups.codes))
     return f' (gamma {gamma:.4g} for "{groups.labels[0]}", delta {delta:.4g})'
-
-
-def counted(number: int, noun: str) -> str:
-    """Write a number with its noun, in the plural unless it is 1."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _listed(items: list[str]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from abm.errors import counted
 from abm.models import MistrustModel, SilenceModel
 from abm.models.silence.lone_agents import lone_agents_sentences
 from abm.networks.group_names import regime_in_words
@@ -87,7 +88,7 @@ def answer_agents(model: SilenceModel, predicted: pd.DataFrame, rounds: int) -> 
     else:
         outcome = f"{regime.count('e'):,} of the {len(names):,} groups speak"
     return paragraph(
-        f"After {rounds:,} rounds, {outcome}.",
+        f"After {counted(rounds, 'round')}, {outcome}.",
         *lone_agents_sentences(
             predicted.p_express.to_numpy(), model.network.is_alone, model.groups
         ),

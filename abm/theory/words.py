@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from abm.errors import counted
 from abm.models import MistrustModel, SilenceModel
 from abm.networks.blocks import BlockNetwork
 from abm.networks.group_names import regime_in_words, with_group_names
@@ -197,7 +198,7 @@ def explain_agents(predicted: pd.DataFrame, rounds: int) -> str:
     >>> explain_agents(predicted, 500).splitlines()[0]
     'Agent by agent, on the network itself, after 500 rounds'
     """
-    lines = [f"Agent by agent, on the network itself, after {rounds:,} rounds"]
+    lines = [f"Agent by agent, on the network itself, after {counted(rounds, 'round')}"]
     for name, rows in rows_by_group(predicted).items():
         lines.append(
             f"  {name}: {rows.silent.sum():,} of {len(rows):,} agents are silent, "

@@ -5,12 +5,12 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
+from abm.errors import counted
 from abm.files.networks.edge_attributes import read_attributes
 from abm.files.networks.matrix_codes import drop_codes
 from abm.files.networks.parsed import ParsedNetwork, ReadOptions, Ties, select
 from abm.files.reading.cells import find_name
 from abm.networks.sparse import SparseNetwork
-from abm.networks.summary import counted
 
 
 def build_network(parsed: ParsedNetwork, options: ReadOptions) -> SparseNetwork:

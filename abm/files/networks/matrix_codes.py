@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from abm.errors import Choices
+from abm.errors import Choices, counted
 from abm.files.networks.parsed import ParsedNetwork, ReadOptions, Ties, select
 from abm.files.reading import is_number
-from abm.networks.summary import counted
 
 _IMPOSSIBLE, _CERTAIN = 10, 11  # RSiena's codes for a tie that cannot exist, and one that must
 _UCINET_MISSING = 1e38

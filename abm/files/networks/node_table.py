@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from abm.errors import Choices
+from abm.errors import Choices, counted
 from abm.files.networks.column_names import is_node_header, meaning
 from abm.files.networks.labels import refuse_note, to_ids, to_labels
 from abm.files.networks.letter_case import lower_case
@@ -50,9 +50,10 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
     if len(missing := nodes[listed.get_indexer(nodes) < 0]):
         examples = ", ".join(_with_near_match(name, listed) for name in missing[:5])
         doubt = (
-            f'column "{node_id}" lacks {len(missing):,} node(s), such as {examples}. Correct any '
-            "misspelling. Add a row for anyone else, such as a person who was named but did not "
-            "answer, or delete the ties to them. If the ids are in another column, give node_id="
+            f'column "{node_id}" lacks {counted(len(missing), "node")}, such as {examples}. '
+            "Correct any misspelling. Add a row for anyone else, such as a person who was named "
+            "but did not answer, or delete the ties to them. "
+            "If the ids are in another column, give node_id="
         )
         choices: Choices = {}
         if lower_case(missing).isin(lower_case(listed)).any():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from abm.errors import counted
 from abm.files.networks.parsed import ParsedNetwork, check_promised_nodes
 from abm.files.networks.records import Records
 from abm.files.reading import InputFile
@@ -125,7 +126,9 @@ def _counted_lists(lines: Lines, labels: list[str], size: int, file: InputFile) 
         raise file.error(f"has {len(rows):,} rows, but needs one for each of its {size:,} nodes")
     for k, (line, (count, *targets)) in enumerate(rows):
         if count != str(len(targets)):
-            cause = f'starts with the count "{count[:40]}", but lists {len(targets):,} node(s)'
+            cause = (
+                f'starts with the count "{count[:40]}", but lists {counted(len(targets), "node")}'
+            )
             raise file.error(cause, line)
         level, row = divmod(k, size)
         source = labels[row] if labels[row:] else str(row + 1)

@@ -90,5 +90,7 @@ def silence_description(model: "SilenceModel") -> str:
         )
     lines += lone_agents_now(model)
     if idle := np.count_nonzero(model.per_agent("activity") == 0):
-        lines.append(f"{idle:,} agents have activity 0, and so keep their first Q.")
+        one = "1 agent has activity 0, and so keeps her first Q."
+        many = f"{idle:,} agents have activity 0, and so keep their first Q."
+        lines.append(one if idle == 1 else many)
     return "\n".join([*lines, f"Regime: {now['regime']}."])
