@@ -232,6 +232,8 @@ def _escaped(text: str) -> str:
 
 def _parameter_words(parameter: Parameter) -> str:
     """The first clause of its help, and its name if that is not among those words."""
+    if parameter.choices:  # whose help lists them, so that its first clause is only one of them
+        return _spelt_out(parameter.name)
     words, name = _END_OF_CLAUSE.split(parameter.help)[0], parameter.name
     is_named = re.search(rf"\b{re.escape(name.replace('_', ' '))}\b", words, re.IGNORECASE)
     return words if is_named else f"{words} ({name})"

@@ -27,7 +27,6 @@ from abm.plots.sweep_panels import (
 from abm.stats.run_summary import SHARE, check_plotted, summarise
 
 _FAVOURITES = (
-    "round",  # a measure only where runs can stop early
     *("voice_share1", "expressing1", "expressing2"),
     *("opinion_sd", "voiced_sd", "clusters", "expressing", "largest_cluster"),
 )
@@ -160,7 +159,9 @@ def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> l
     if asked is None:
         if not measures:
             raise InputError("no run has finished, so there is nothing to plot")
-        return regime + ([name for name in _FAVOURITES if name in measures] or measures)[:3]
+        length = ["round"] if "round" in measures else []  # only where runs can stop early
+        others = [name for name in measures if name not in ("round", "reached")]
+        return regime + (length + ([n for n in _FAVOURITES if n in measures] or others))[:3]
     asked = [asked] if isinstance(asked, str) else list(asked)
     if not asked:
         raise InputError("the list of measures is empty; name some, or leave it out")

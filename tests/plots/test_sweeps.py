@@ -132,3 +132,16 @@ def test_a_measure_of_ones_own_called_share_is_not_cut_off_at_1():
     runs = sweep(grid={"cost": [0, 1]}, fixed={"model_reporters": {"share": lambda _: 40.0}})
     low, high = plot_lines(summarise(runs), "cost", "share").get_ylim()
     assert low < 40 < high
+
+
+def test_runs_that_stop_by_themselves_show_their_measures_beside_their_length():
+    design = {"fixed": {"width": 5, "height": 5}, "rounds": 9, "jobs": 1, "progress": False}
+    runs = abm.sweep("Schelling", {"homophily": [0.0, 0.9]}, **design)
+    labels = [ax.get_ylabel() for ax in abm.plots.plot_sweep(runs).axes]
+    assert labels == ["Rounds until the run stopped", "Happy", "Pct happy"]
+
+
+def test_a_choice_is_labelled_by_its_name():
+    design = {"fixed": {"n": 20}, "rounds": 1, "jobs": 1, "progress": False}
+    runs = abm.sweep("mistrust", {"variant": ["fixed", "extended"]}, **design)
+    assert abm.plots.plot_sweep(runs, "opinion_sd").axes[0].get_xlabel() == "Variant"
