@@ -45,3 +45,15 @@ def test_names_that_do_not_fit_are_refused(blogs, given):
 def test_names_need_groups():
     with pytest.raises(abm.InputError, match="give group= too"):
         abm.DeffuantModel(group_names=NAMES)
+
+
+def test_renaming_the_groups_of_a_sweep_changes_its_names_and_no_run(tmp_path):
+    def sweep(**fixed):
+        design = {"replicates": 2, "rounds": 20, "jobs": 1, "plot": False, "progress": False}
+        return abm.sweep("silence", {"cost": [0, 0.2]}, fixed=fixed, out=tmp_path, **design)
+
+    plain = sweep()
+    for names, second in (("Left,Right", "Right"), ("Us,Them", "Them"), (["Red", "Blue"], "Blue")):
+        named = sweep(group_names=names)
+        assert named[list(plain)].equals(plain)
+        assert set(named["group2_label"]) == {second}

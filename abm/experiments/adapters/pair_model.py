@@ -43,6 +43,8 @@ class PairAdapter(ModelAdapter):
         self.not_in_seeds = frozenset({"model_reporters", "compiled"})
         if not has_own_step(model_class):  # with one, it has always shaped the seeds
             self.not_in_seeds |= {"rounds_per_step"}
+        if (names := self.own_parameters.get("group_names")) and names.overridable:
+            self.not_in_seeds |= {"group_names"}  # unless a subclass means something else by it
         self._tried: set[tuple[object, ...]] = set()
 
     def parameters(self, network: object) -> dict[str, Parameter]:

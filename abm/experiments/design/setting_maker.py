@@ -86,7 +86,7 @@ class SettingMaker:
             keywords=keywords,
             identity=identity,
             seed_base=digest([self._seed, "paired"]) if self._paired else own_seeds,
-            key=self._key(own_seeds, model, labels),
+            key=self._key(own_seeds, model, plain | labels),
             source=hashlib.sha256(
                 "".join([release_hash(), *sources, str(seed_limit)]).encode()
             ).digest()[:16],
@@ -94,7 +94,7 @@ class SettingMaker:
             seed_limit=seed_limit,
         )
 
-    def _key(self, values_hash: bytes, model: ModelAdapter, labels: Mapping[str, str]) -> bytes:
+    def _key(self, values_hash: bytes, model: ModelAdapter, labels: Mapping[str, object]) -> bytes:
         runner = self._runner
         step = model.step_in_key(self._steps[model], self._design.fixed)
         options = [model.name, self._rounds, step, runner.series, runner.agents]
@@ -104,6 +104,8 @@ class SettingMaker:
             options.append(f"with {reporters}")
         if reporters := labels.get("agent_reporters"):
             options.append(f"with agents' {reporters}")
+        if "group_names" in model.not_in_seeds and (names := labels.get("group_names")):
+            options.append(f"with the groups {names}")
         return hashlib.sha256(values_hash + " ".join(map(str, options)).encode()).digest()[:16]
 
     def _share(self, name: str, named: NamedValue) -> Shared:
