@@ -28,18 +28,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status.
-
-    Parameters
-    ----------
-    argv
-        The words after `abm`. By default they are those that this process was started with.
-
-    Examples
-    --------
-    >>> main(["run", "silence", "cost=0.2", "--out", "run.csv"])  # doctest: +SKIP
-    0
-    """
+    """Run a command and return its exit status."""
     argv = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     try:
         with safe_console(), warnings.catch_warnings():

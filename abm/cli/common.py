@@ -12,36 +12,12 @@ from abm.plugins import DATA_READ, LOADED, load_plugins
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
-    """Let a command take a model's parameters as `name=value` words.
-
-    Parameters
-    ----------
-    parser
-        The command's parser.
-
-    Examples
-    --------
-    >>> add_settings(parser := argparse.ArgumentParser())
-    >>> parser.parse_args(["cost=0.2"]).settings
-    ['cost=0.2']
-    """
+    """Let a command take a model's parameters as `name=value` words."""
     parser.add_argument("settings", nargs="*", metavar="name=value", help="the parameters")
 
 
 def add_plugin(parser: argparse.ArgumentParser) -> None:
-    """Give a command the option --plugin, which may be repeated.
-
-    Parameters
-    ----------
-    parser
-        The command's parser.
-
-    Examples
-    --------
-    >>> add_plugin(parser := argparse.ArgumentParser())
-    >>> len(parser.parse_args(["--plugin", "mine.py"]).plugin)
-    1
-    """
+    """Give a command the option --plugin, which may be repeated."""
     parser.add_argument(
         "--plugin",
         action="append",
@@ -62,38 +38,15 @@ def load_recorded_plugins(paths: Iterable[Path]) -> None:
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:
-    """Give a command the option --force.
-
-    Parameters
-    ----------
-    parser
-        The command's parser.
-
-    Examples
-    --------
-    >>> add_force(parser := argparse.ArgumentParser())
-    >>> parser.parse_args([]).force
-    False
-    """
+    """Give a command the option --force."""
     parser.add_argument("--force", action="store_true", help="overwrite files that exist")
 
 
 def parse_settings(words: Iterable[str], **options: str | None) -> dict[str, Any]:
     """Read `name=value` words into a dict.
 
-    Lists and tables are read as JSON. Any other value stays text, for the model to check.
-
-    Parameters
-    ----------
-    words
-        The words as they were typed.
-    **options
-        Parameters that the command also takes as options, such as --seed. None means not given.
-
-    Examples
-    --------
-    >>> parse_settings(["cost=0.2", "alpha=[0.01,0.05]"], rng="1", rounds=None)
-    {'rng': '1', 'cost': '0.2', 'alpha': [0.01, 0.05]}
+    Lists and tables are read as JSON. Any other value stays text, for the model to check. `options`
+    are the parameters that the command also takes as options, such as --seed. None means not given.
     """
     settings: dict[str, Any] = {name: text for name, text in options.items() if text is not None}
     for word in words:

@@ -12,14 +12,7 @@ from abm.errors import printable
 
 @contextmanager
 def safe_console() -> Iterator[None]:
-    """Pass everything written to stdout and stderr through `_SafeStream`.
-
-    Examples
-    --------
-    >>> with safe_console():
-    ...     print("\\x1b[2Jleft")
-    \\x1b[2Jleft
-    """
+    """Pass everything written to stdout and stderr through `_SafeStream`."""
     before = sys.stdout, sys.stderr
     sys.stdout = _SafeStream(sys.stdout, has_bars=False)
     sys.stderr = _SafeStream(sys.stderr, has_bars=True)
@@ -34,11 +27,6 @@ def quitting_at_once() -> Iterator[None]:
     """Make Ctrl-C end the process on the spot, during work that writes no file.
 
     A KeyboardInterrupt that lands while numba compiles may be swallowed, or crash LLVM.
-
-    Examples
-    --------
-    >>> with quitting_at_once():
-    ...     history = abm.VoterModel().run(10)
     """
 
     def quit_now(*_: object) -> None:

@@ -10,18 +10,8 @@ from abm.files.atomic import check_replaceable, check_writable
 def check_outputs(paths: Iterable[Path | None], force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work, files that could not be written or would replace others.
 
-    Parameters
-    ----------
-    paths
-        The files to write. None stands for an option that was not given.
-    force
-        Whether a file that exists may be replaced.
-    inputs
-        The files that the command reads, which are never replaced.
-
-    Examples
-    --------
-    >>> check_outputs([Path("a new table.csv"), None], force=False)
+    None stands for an option that was not given. The `inputs` are never replaced, even with
+    `force`.
     """
     given = [path for path in paths if path is not None]
     if len({path.resolve() for path in given}) < len(given):
@@ -40,32 +30,12 @@ def check_outputs(paths: Iterable[Path | None], force: bool, inputs: Iterable[Pa
 
 
 def check_plot_name(path: Path | None) -> None:
-    """Refuse a plot's name unless it ends in .png, .pdf or .svg.
-
-    Parameters
-    ----------
-    path
-        The file, or None if no plot was asked for.
-
-    Examples
-    --------
-    >>> check_plot_name(Path("run.pdf"))
-    """
+    """Refuse a plot's name unless it ends in .png, .pdf or .svg."""
     if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"{path}: a plot's name must end in .png, .pdf or .svg")
 
 
 def check_table_name(path: Path | None) -> None:
-    """Refuse a table's name that suggests another format than CSV, such as .xlsx.
-
-    Parameters
-    ----------
-    path
-        The file, or None if no table was asked for.
-
-    Examples
-    --------
-    >>> check_table_name(Path("run.csv.gz"))
-    """
+    """Refuse a table's name that suggests another format than CSV, such as .xlsx."""
     if path and path.suffix.lower() not in (".csv", ".gz", ".txt", ""):
         raise InputError(f"{path}: tables are CSV, so end the name in .csv or .csv.gz")

@@ -28,13 +28,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunOutputs:
-    """The files that a run saves. Each field is the option of that name.
-
-    Examples
-    --------
-    >>> [path.name for path in RunOutputs(out=Path("run.csv"), plot=Path("run.pdf")).paths]
-    ['run.csv', 'run.pdf']
-    """
+    """The files that a run saves. Each field is the option of that name."""
 
     out: Path | None = None
     agents: Path | None = None
@@ -61,26 +55,6 @@ def run_and_save(
     """Make a run and save its files. It prints nothing but progress.
 
     The tables are saved first, so that a picture which fails or is interrupted costs no result.
-
-    Parameters
-    ----------
-    name
-        The model's name.
-    settings
-        Its keywords, as they were typed.
-    outputs
-        The files to save.
-
-    Returns
-    -------
-    tuple
-        The model, the saved files, and the number of cells that `write_csv` guarded.
-
-    Examples
-    --------
-    >>> model, saved, guarded = run_and_save("voter", {"rounds": "10"}, RunOutputs())
-    >>> model.round, saved
-    (10, [])
     """
     model_class, keywords = model_named(name), dict(settings)
     if isinstance(agent := keywords.get("agent_class"), str):

@@ -81,15 +81,7 @@ class ColumnKinds(dict[str, str]):
 def to_column(values: Any) -> pa.Array:
     """Turn values into an Arrow array with one of the `TYPES`.
 
-    Parameters
-    ----------
-    values
-        A list, a NumPy array or a pandas column. Values of mixed types become text.
-
-    Examples
-    --------
-    >>> to_column([1, "a"]).to_pylist()
-    ['1', 'a']
+    Values of mixed types become text.
     """
     try:
         array = pa.array(values, from_pandas=True)
@@ -117,17 +109,7 @@ def _of_any_values(values: Iterable[Any]) -> pa.Array:
 def of_kind(values: Iterable[Any], kind: str) -> pa.Array:
     """Turn plain Python values into an Arrow array of a given kind.
 
-    Parameters
-    ----------
-    values
-        The cells. None is an empty cell.
-    kind
-        A key of `TYPES` that can hold all the values.
-
-    Examples
-    --------
-    >>> of_kind([1, None], "float").to_pylist()
-    [1.0, None]
+    The kind is a key of `TYPES`, and None is an empty cell.
     """
     if kind in ("text", "array"):
         values = [None if value is None else _as_text(value) for value in values]
@@ -155,15 +137,7 @@ _ENCODER = json.JSONEncoder(default=_plain, separators=(",", ":"))
 def to_json(value: Any) -> str:
     """Write any value as JSON. An array keeps all its entries, however long it is.
 
-    Parameters
-    ----------
-    value
-        Any value. One that JSON has no type for becomes its text.
-
-    Examples
-    --------
-    >>> to_json({"sizes": np.arange(3)})
-    '{"sizes":[0,1,2]}'
+    A value that JSON has no type for becomes its text.
     """
     try:
         return _ENCODER.encode(value)
@@ -182,15 +156,7 @@ def _with_text_keys(value: Any) -> Any:
 def from_frame(frame: pd.DataFrame) -> pa.Table:
     """Turn a DataFrame into an Arrow table whose columns all have one of the `TYPES`.
 
-    Parameters
-    ----------
-    frame
-        The table. Its index is left out.
-
-    Examples
-    --------
-    >>> from_frame(pd.DataFrame({"cost": [0.1]})).to_pydict()
-    {'cost': [0.1]}
+    Its index is left out.
     """
     return pa.table({name: to_column(column) for name, column in frame.items()})
 
@@ -199,33 +165,12 @@ def to_nullable_frame(table: pa.Table) -> pd.DataFrame:
     """Turn an Arrow table into a DataFrame for writing or summarising.
 
     Whole numbers stay whole beside empty cells, and arrays stay JSON text.
-
-    Parameters
-    ----------
-    table
-        The table.
-
-    Examples
-    --------
-    >>> to_nullable_frame(pa.table({"n": [1, None]}))["n"].tolist()
-    [1, <NA>]
     """
     return table.to_pandas(types_mapper=_NULLABLE.get)
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
-    """Turn an Arrow table into a DataFrame for the user, in which arrays are NumPy arrays again.
-
-    Parameters
-    ----------
-    table
-        The table.
-
-    Examples
-    --------
-    >>> to_frame(pa.table({"sizes": of_kind([[1, 2]], "array")}))["sizes"][0]
-    array([1, 2])
-    """
+    """Turn an Arrow table into a DataFrame for the user, in which arrays are NumPy arrays again."""
     frame = table.to_pandas(use_threads=False)
     for field in table.schema:
         if field.type == TYPES["array"]:

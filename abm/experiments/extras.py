@@ -9,16 +9,7 @@ from abm.errors import InputError
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional module, or say which of this package's extras installs it.
 
-    Parameters
-    ----------
-    module
-        The module's full name.
-    extra
-        The name in brackets in `pip install "opinion-abm[dask]"`.
-
-    Examples
-    --------
-    >>> distributed = import_extra("distributed", "dask")  # doctest: +SKIP
+    `extra` is the name in brackets in `pip install "opinion-abm[dask]"`.
     """
     try:
         return importlib.import_module(module)

@@ -31,14 +31,7 @@ _LARGEST_RECORD = 500_000_000
 
 @dataclass(frozen=True)
 class Record:
-    """What made some results. `Record.begin` makes one before the work, and `write` saves it.
-
-    Examples
-    --------
-    >>> record = Record.begin("run", {"model": "voter", "rng": 7}, seed=7, parameters={})
-    >>> record.seed, record.versions["opinion-abm"] == versions()["opinion-abm"]
-    (7, True)
-    """
+    """What made some results. `Record.begin` makes one before the work, and `write` saves it."""
 
     kind: str
     """One of "run", "sweep" and "fit"."""
@@ -75,14 +68,7 @@ class Record:
     ) -> Self:
         """Note what some work starts from. Call it first, since files may change while it runs.
 
-        Parameters
-        ----------
-        kind, arguments, seed, parameters
-            As described for the attributes of these names.
-        inputs
-            The files of data, as the arguments name them.
-        folder
-            The folder in which those are looked for.
+        `inputs` are the files of data as the arguments name them, starting from `folder`.
         """
         objects: list[str] = []
         code = {path: relative_path(folder, path) for path in code_files()}
@@ -103,13 +89,7 @@ class Record:
         return record
 
     def with_files_read(self, files: Mapping[str, str]) -> Self:
-        """Add to the inputs the files and folders that the user's own code has read.
-
-        Parameters
-        ----------
-        files
-            What `watching_files` has noted.
-        """
+        """Add to the inputs the files and folders that the user's own code has read."""
         folder, inputs = Path(self.folder), dict(self.inputs)
         known = {in_folder(folder, name).resolve() for name in (*inputs, *self.code)}
         for name, state in sorted(files.items()):
@@ -125,12 +105,8 @@ class Record:
     def write(self, draft: Path, path: Path, tables: Mapping[Path, Path]) -> None:
         """Save the record, with the hashes of the tables that the work gave.
 
-        Parameters
-        ----------
-        draft, path
-            The file to write, and the name that it will be given.
-        tables
-            For each table, its path to be and the file that holds it now.
+        It is written to `draft`, and will be renamed to `path`. `tables` leads from each table's
+        final path to the file that holds it now.
         """
         home = path.parent
         outputs = {relative_path(home, table): table_hash(now) for table, now in tables.items()}
@@ -142,34 +118,12 @@ class Record:
 
 
 def record_beside(table: Path) -> Path:
-    """Return where the record of a run's history is kept.
-
-    Parameters
-    ----------
-    table
-        The history's file.
-
-    Examples
-    --------
-    >>> record_beside(Path("run.csv")).name
-    'run.csv.record.json'
-    """
+    """Return where the record of a run's history is kept."""
     return table.with_name(f"{table.name}.{RECORD}")
 
 
 def read_record(path: Path) -> Record:
-    """Read a record, and turn its `folder` into a path from the current folder.
-
-    Parameters
-    ----------
-    path
-        The record's file.
-
-    Examples
-    --------
-    >>> read_record(Path("results/record.json")).seed  # doctest: +SKIP
-    1
-    """
+    """Read a record, and turn its `folder` into a path from the current folder."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:
@@ -186,18 +140,7 @@ def read_record(path: Path) -> Record:
 
 
 def is_record(path: Path) -> bool:
-    """Say whether a file is a record that this release can read.
-
-    Parameters
-    ----------
-    path
-        Any path.
-
-    Examples
-    --------
-    >>> is_record(Path("no such file"))
-    False
-    """
+    """Say whether a file is a record that this release can read."""
     try:
         return bool(read_record(path))
     except InputError:
@@ -213,13 +156,7 @@ def _is_sound(record: Record) -> bool:
 
 
 def code_files() -> list[Path]:
-    """List the loaded plugins, and the modules of the user's own that they import.
-
-    Examples
-    --------
-    >>> [path.name for path in code_files()]  # doctest: +SKIP
-    ['helpers.py', 'my_agents.py']
-    """
+    """List the loaded plugins, and the modules of the user's own that they import."""
     files = [getattr(module, "__file__", None) for module in modules_behind(loaded_modules())]
     return sorted({*LOADED, *(Path(file).resolve() for file in files if file)})
 

@@ -57,20 +57,7 @@ def files_behind(experiment: Experiment, store: Store) -> FilesRead:
 
 
 def count_saved(experiment: Experiment, store: Store) -> tuple[int, int]:
-    """Count an experiment's saved runs: those from the present code, and those from other code.
-
-    Parameters
-    ----------
-    experiment, store
-        The experiment, and the database of its folder.
-
-    Examples
-    --------
-    >>> from abm.experiments.storage.store import open_store
-    >>> with open_store(None) as store:
-    ...     count_saved(Experiment("voter", rounds=5), store)
-    (0, 0)
-    """
+    """Count an experiment's saved runs: those from the present code, and those from other code."""
     current = outdated = 0
     for setting in experiment.distinct_settings():
         current += (found := len(store.finished(setting, experiment.replicates)))
@@ -83,18 +70,6 @@ def missing_tasks(experiment: Experiment, store: Store) -> Iterator[Task]:
     """Yield a task for each run that is not yet saved.
 
     Runs that can be computed side by side follow one another, so that they reach the same worker.
-
-    Parameters
-    ----------
-    experiment, store
-        The experiment, and the database of its folder.
-
-    Examples
-    --------
-    >>> from abm.experiments.storage.store import open_store
-    >>> with open_store(None) as store:
-    ...     len(list(missing_tasks(Experiment("voter", replicates=3, rounds=5), store)))
-    3
     """
     for settings in side_by_side(experiment):
         is_missing = np.ones((experiment.replicates, len(settings)), bool)
@@ -109,17 +84,6 @@ def side_by_side(experiment: Experiment) -> Iterator[list[SweepSetting]]:
 
     Such settings share their seeds, their rule and their network. Unless the sweep is paired, each
     setting is a group by itself.
-
-    Parameters
-    ----------
-    experiment
-        The experiment.
-
-    Examples
-    --------
-    >>> paired = Experiment("silence", grid={"cost": [0, 1]}, rounds=5, paired=True)
-    >>> [len(group) for group in side_by_side(paired)]
-    [2]
     """
     settings = experiment.distinct_settings()
     if not experiment.paired:

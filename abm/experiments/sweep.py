@@ -156,21 +156,8 @@ def run_sweep(
 ) -> Report:
     """Run an experiment that has been checked, and return a report of what was done.
 
-    Parameters
-    ----------
-    experiment
-        What to run.
-    out, jobs, cluster, progress, cancel
-        As for `sweep`.
-    return_runs
-        Whether the report holds the table of runs. Without it, memory stays level however many runs
-        there are.
-
-    Examples
-    --------
-    >>> report = run_sweep(Experiment("voter", replicates=3, rounds=5), jobs=1)
-    >>> report.made, len(report.runs)
-    (3, 3)
+    Without `return_runs` the report has no table of runs, and memory stays level however many there
+    are.
     """
     if experiment.parquet and not out:
         raise InputError("parquet files are written to a folder; give one as out=")
@@ -203,18 +190,7 @@ def run_sweep(
 
 
 def check_jobs(jobs: Any, cluster: Any) -> int | None:
-    """Check the number of worker processes, and return it. None leaves the choice to the sweep.
-
-    Parameters
-    ----------
-    jobs, cluster
-        As the user gave them. At most one may be set.
-
-    Examples
-    --------
-    >>> check_jobs("4", None)
-    4
-    """
+    """Check the number of worker processes, and return it. None leaves the choice to the sweep."""
     if jobs is not None and cluster is not None:
         raise InputError("give jobs or a cluster, not both: a cluster has its own workers")
     return JOBS.check(jobs)

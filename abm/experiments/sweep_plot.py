@@ -21,20 +21,8 @@ def plot_tables(
 ) -> "Figure | None":
     """Draw the plot that fits a sweep's table files. Return None if no run gave a measure.
 
-    Parameters
-    ----------
-    tables
-        For each file's name, the kinds of its columns.
-    paths
-        For each file's name, where the file or its draft is.
-    about
-        The sweep's manifest.
-    measures
-        What to draw, or None for the usual measures.
-
-    Examples
-    --------
-    >>> plot_tables(files.columns, files.drafts, folder.manifest, ["regime"])  # doctest: +SKIP
+    For each file's name, `tables` has the kinds of its columns and `paths` has the file or its
+    draft. `about` is the sweep's manifest.
     """
     from abm.plots import sweeps as plots  # only now, so that workers have no matplotlib
 

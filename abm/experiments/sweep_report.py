@@ -72,22 +72,7 @@ class Report:
 def showing_progress(
     progress: Progress, done: int, total: int
 ) -> Iterator[Callable[[int], object]]:
-    """Show a sweep's progress. This gives a function to call with the number of runs done.
-
-    Parameters
-    ----------
-    progress
-        True for a bar, False for nothing, or the user's function of the runs done and in all.
-    done, total
-        The number of runs that are done at the start, and the number in all.
-
-    Examples
-    --------
-    >>> with showing_progress(print, 0, 10) as show:
-    ...     show(4)
-    0 10
-    4 10
-    """
+    """Show a sweep's progress. This gives a function to call with the number of runs done."""
     if callable(progress):
         progress(done, total)
         yield lambda done: progress(done, total)

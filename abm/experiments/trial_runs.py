@@ -42,19 +42,6 @@ def try_settings(experiment: Experiment, pool: Pool) -> None:
     A model is built for every setting or, if that takes too long, for settings from all over the
     design. The names of the measures to plot are checked too. Any error other than `InputError` is
     left for the runs to record.
-
-    Parameters
-    ----------
-    experiment
-        The experiment.
-    pool
-        Where to build the models.
-
-    Examples
-    --------
-    >>> from abm.experiments.running.pools import ThisProcess
-    >>> experiment = Experiment("silence", grid={"cost": [0, 1]}, rounds=5)
-    >>> try_settings(experiment, ThisProcess(experiment.runner))
     """
     if isinstance(pool, Processes):
         _compile_once(experiment, pool)
@@ -140,16 +127,6 @@ def estimate(experiment: Experiment) -> RunCost | None:
     """Estimate the cost of an average run, by timing the first rounds of a few settings.
 
     It returns None if all of these trial runs fail.
-
-    Parameters
-    ----------
-    experiment
-        The experiment.
-
-    Examples
-    --------
-    >>> estimate(Experiment("voter", rounds=100)).seconds > 0
-    True
     """
     groups = [[setting] for setting in _spread(experiment, _MOST_TIMED, ends=False)]
     if experiment.paired:

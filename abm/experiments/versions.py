@@ -20,11 +20,6 @@ def versions() -> dict[str, str]:
 
     `source` is a hash of this package's files that compute a run. If the package was installed
     from git or runs from a clone, `commit` is there too, with "-dirty" if files have been edited.
-
-    Examples
-    --------
-    >>> {"python", "opinion-abm", "numpy", "source"} <= versions().keys()
-    True
     """
     found = {"python": platform.python_version(), **{n: metadata.version(n) for n in _PACKAGES}}
     commit = _commit_of_clone(PACKAGE) or _commit_of_install()

@@ -16,15 +16,7 @@ from abm.errors import InputError
 def atomic_write(path: Path) -> Iterator[Path]:
     """Give a temporary file to write, which replaces `path` once it is safely on the disk.
 
-    Parameters
-    ----------
-    path
-        The file to save. If the block raises an error, any file of that name stays as it was.
-
-    Examples
-    --------
-    >>> with atomic_write(Path("notes.txt")) as draft:  # doctest: +SKIP
-    ...     draft.write_text("all of this, or nothing")
+    If the block raises an error, any file of that name stays as it was.
     """
     with write_draft(path) as draft:
         yield draft
@@ -41,17 +33,7 @@ def atomic_write_together(
 ) -> Iterator[Callable[[Path], AbstractContextManager[Path]]]:
     """Give a function like `atomic_write`, whose files are all put in place at the end, or none.
 
-    Parameters
-    ----------
-    remove
-        Files to delete at the same time, if they exist and have not been written anew.
-
-    Examples
-    --------
-    >>> with atomic_write_together() as write:  # doctest: +SKIP
-    ...     for name in ("a.txt", "b.txt"):
-    ...         with write(Path(name)) as draft:
-    ...             draft.write_text("both of these, or neither")
+    The files in `remove` are deleted at the same time, unless they have been written anew.
     """
     paths: list[Path] = []
 
@@ -71,15 +53,7 @@ def atomic_write_together(
 def write_draft(path: Path) -> Iterator[Path]:
     """Give a temporary file to write, which `replace_together` later puts in place.
 
-    Parameters
-    ----------
-    path
-        The name that the file will get. If the block raises an error, the draft is deleted.
-
-    Examples
-    --------
-    >>> with write_draft(Path("notes.txt")) as draft:  # doctest: +SKIP
-    ...     draft.write_text("not yet in place")
+    If the block raises an error, the draft is deleted.
     """
     draft = _beside(path, "draft")
     try:
@@ -95,18 +69,8 @@ def write_draft(path: Path) -> Iterator[Path]:
 def replace_together(paths: Sequence[Path], remove: Sequence[Path] = ()) -> None:
     """Put several drafts in place, so that either all the files change or none does.
 
-    If one step fails or is interrupted, the steps before it are undone in reverse order.
-
-    Parameters
-    ----------
-    paths
-        The files whose drafts `write_draft` has written.
-    remove
-        Files to delete in the same step.
-
-    Examples
-    --------
-    >>> replace_together([Path("runs.csv")], remove=[Path("plot.png")])  # doctest: +SKIP
+    If one step fails or is interrupted, the steps before it are undone in reverse order. The files
+    in `remove` are deleted in the same step.
     """
     done = []
     try:
@@ -134,17 +98,7 @@ def replace_together(paths: Sequence[Path], remove: Sequence[Path] = ()) -> None
 
 
 def check_writable(path: Path) -> None:
-    """Refuse, before any work, a name under which no file could be saved.
-
-    Parameters
-    ----------
-    path
-        The file to be saved. Its folder must exist.
-
-    Examples
-    --------
-    >>> check_writable(Path("a new table.csv"))
-    """
+    """Refuse, before any work, a name under which no file could be saved."""
     if path.name == "-" or (path.exists() and not path.is_file()):
         raise InputError(f"{path} is a folder or a device; give the name of a file")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
@@ -152,33 +106,13 @@ def check_writable(path: Path) -> None:
 
 
 def check_replaceable(path: Path) -> None:
-    """Raise now the error that replacing a file would give, if it is open in Excel, say.
-
-    Parameters
-    ----------
-    path
-        A file that exists. It is not changed.
-
-    Examples
-    --------
-    >>> check_replaceable(Path("runs.csv"))  # doctest: +SKIP
-    """
+    """Raise now the error that replacing a file would give, if it is open in Excel, say."""
     with _explaining_errors(path):
         path.open("r+b").close()
 
 
 def link_or_copy(path: Path, copy: Path) -> None:
-    """Copy a file, as a hard link if the disk allows it, since that takes no time or space.
-
-    Parameters
-    ----------
-    path, copy
-        The file, and the name of its copy.
-
-    Examples
-    --------
-    >>> link_or_copy(Path("runs.csv"), Path("earlier/1/runs.csv"))  # doctest: +SKIP
-    """
+    """Copy a file, as a hard link if the disk allows it, since that takes no time or space."""
     try:
         copy.hardlink_to(path.resolve())
     except OSError:
@@ -186,17 +120,7 @@ def link_or_copy(path: Path, copy: Path) -> None:
 
 
 def remove_leftovers(path: Path) -> None:
-    """Delete a file's drafts and backups, such as those that a killed process has left.
-
-    Parameters
-    ----------
-    path
-        The file. It is not changed, and need not exist.
-
-    Examples
-    --------
-    >>> remove_leftovers(Path("runs.csv"))
-    """
+    """Delete a file's drafts and backups, such as those that a killed process has left."""
     for purpose in ("draft", "previous"):
         with suppress(OSError):
             _beside(path, purpose).unlink()

@@ -12,34 +12,12 @@ _FORMULA = re.compile(r"'*(?:(?![+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)\s*[=+\-
 
 
 def as_text(cell: Any) -> Any:
-    """Put an apostrophe before a cell that a spreadsheet would take for a formula.
-
-    Parameters
-    ----------
-    cell
-        Any value. Only text is ever changed.
-
-    Examples
-    --------
-    >>> as_text("@ann"), as_text("-1.5")
-    ("'@ann", '-1.5')
-    """
+    """Put an apostrophe before a cell that a spreadsheet would take for a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def from_text(cell: Any) -> Any:
-    """Take off the apostrophe that `as_text` put before a cell. Any other cell stays as it is.
-
-    Parameters
-    ----------
-    cell
-        A cell as it was read from a CSV file.
-
-    Examples
-    --------
-    >>> from_text("'@ann"), from_text("'t Hooft")
-    ('@ann', "'t Hooft")
-    """
+    """Take off the apostrophe that `as_text` put before a cell. Any other cell stays as it is."""
     guarded = isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell, 1)
     return cell[1:] if guarded else cell
 
@@ -90,18 +68,7 @@ def write_csv(frame: pd.DataFrame, target: Any, *, index: bool = False, **option
 
 
 def guard_notice(count: int) -> str:
-    """Return what a command tells its user after `write_csv` has guarded some cells.
-
-    Parameters
-    ----------
-    count
-        The number that `write_csv` returned.
-
-    Examples
-    --------
-    >>> guard_notice(2).partition(" that")[0]
-    'An apostrophe was put before 2 cell(s)'
-    """
+    """Return what a command tells its user after `write_csv` has guarded some cells."""
     return (
         f"An apostrophe was put before {count:,} cell(s) that start with =, +, - or @, so that a "
         "spreadsheet does not run them as formulas. abm takes it off again when it reads the file."

@@ -33,23 +33,9 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 def write_graph(network: Network, nodes: pd.DataFrame, path: Path, description: str = "") -> None:
     """Write a network as GEXF or GraphML, whichever the file's name ends in.
 
-    Parameters
-    ----------
-    network
-        The ties.
-    nodes
-        A row for each node, in the network's order and indexed by label. The columns `x` and `y`
-        are its position, and the others its attributes. An empty cell is left out. A column
-        `label`, in any letter case, is what Gephi shows beside each node.
-    path
-        The file to write.
-    description
-        A sentence that says where the graph came from.
-
-    Examples
-    --------
-    >>> nodes = network.attributes.assign(x=across, y=up)  # doctest: +SKIP
-    >>> write_graph(network, nodes, Path("run.gexf"))  # doctest: +SKIP
+    `nodes` has a row for each node, in the network's order and indexed by label. Its columns `x`
+    and `y` are the position, and a column `label`, in any letter case, is what Gephi shows beside
+    the node. An empty cell is left out.
     """
     ids = [_escaped(label) for label in nodes.index.tolist()]
     if len(set(ids)) < len(ids):

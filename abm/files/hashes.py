@@ -8,18 +8,7 @@ from pathlib import Path
 
 
 def file_hash(path: Path) -> str:
-    """Return a file's SHA-256, as `sha256sum` prints it.
-
-    Parameters
-    ----------
-    path
-        Any file.
-
-    Examples
-    --------
-    >>> file_hash(Path("edges.csv")) == record.inputs["edges.csv"]  # doctest: +SKIP
-    True
-    """
+    """Return a file's SHA-256, as `sha256sum` prints it."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -28,16 +17,6 @@ def table_hash(path: Path) -> str:
     """Return the SHA-256 of a saved table.
 
     A gzip file is unpacked first, since another version of zlib may pack it into other bytes.
-
-    Parameters
-    ----------
-    path
-        The table's file.
-
-    Examples
-    --------
-    >>> table_hash(Path("run.csv.gz")) == file_hash(Path("run.csv"))  # doctest: +SKIP
-    True
     """
     if path.suffix.lower() == ".gz":
         with suppress(gzip.BadGzipFile, EOFError, zlib.error), gzip.open(path) as stream:

@@ -13,19 +13,7 @@ _MOST_NAMED = 5
 def refuse_missing_answers(
     answers: pd.Series, low: float = -math.inf, high: float = math.inf
 ) -> None:
-    """Refuse blanks, and numbers outside the scale, which are often codes for no answer.
-
-    Parameters
-    ----------
-    answers
-        A column of a network's `attributes`.
-    low, high
-        The ends of the scale on which people answered.
-
-    Examples
-    --------
-    >>> refuse_missing_answers(pd.Series({"ann": 2, "bob": 7}, name="attitude"), 1, 7)
-    """
+    """Refuse blanks, and numbers outside the scale, which are often codes for no answer."""
     blank, outside = answers[answers.isna()], answers[:0]
     if is_numeric_dtype(answers):
         given = answers.dropna()

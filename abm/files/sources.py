@@ -17,18 +17,7 @@ from abm.parameters import Parameter
 
 
 def network_source(network: Any) -> NetworkSource:
-    """Work out what kind of thing was given as `network=`, without building or reading it.
-
-    Parameters
-    ----------
-    network
-        A generator or its name, a file, a DataFrame of edges, a networkx graph or a `Network`.
-
-    Examples
-    --------
-    >>> "rewiring" in network_source("watts_strogatz").parameters
-    True
-    """
+    """Work out what kind of thing was given as `network=`, without building or reading it."""
     if isinstance(network, NetworkSource):
         return network
     if isinstance(network, str) and network in NETWORKS:
@@ -57,17 +46,7 @@ def network_source(network: Any) -> NetworkSource:
 def files_in(settings: Mapping[str, Any], folder: Path = Path()) -> list[str]:
     """List the files that a model with these keywords reads: its networks and their node tables.
 
-    Parameters
-    ----------
-    settings
-        The model's keywords.
-    folder
-        Where a relative path starts. A name that is no file there is left out.
-
-    Examples
-    --------
-    >>> files_in({"network": "edges.csv", "nodes": "nodes.csv", "cost": 0.2})  # doctest: +SKIP
-    ['edges.csv', 'nodes.csv']
+    A name that is no file, starting from `folder`, is left out.
     """
     found = []
     for name, value in settings.items():

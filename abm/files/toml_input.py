@@ -22,16 +22,6 @@ def read_toml(file: InputFile) -> dict[str, Any]:
 
     Between double quotes a backslash starts an escape, so a Windows path is either invalid or
     silently read as another. Both cases are refused.
-
-    Parameters
-    ----------
-    file
-        The file.
-
-    Examples
-    --------
-    >>> read_toml(InputFile("experiment.toml"))["model"]  # doctest: +SKIP
-    'silence'
     """
     with file.open_text() as stream:
         text = stream.read()

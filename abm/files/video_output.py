@@ -14,17 +14,7 @@ from abm.errors import InputError
 
 
 def check_video_name(path: Path) -> None:
-    """Refuse a movie that could not be written, before its frames are made.
-
-    Parameters
-    ----------
-    path
-        The movie's file. It must end in .gif or, if ffmpeg is installed, in .mp4.
-
-    Examples
-    --------
-    >>> check_video_name(Path("run.gif"))
-    """
+    """Refuse a movie that could not be written, before its frames are made."""
     if path.suffix.lower() not in (".gif", ".mp4"):
         raise InputError(f"{path}: a movie's name must end in .gif or .mp4")
     if path.suffix.lower() == ".mp4" and not shutil.which("ffmpeg"):
@@ -37,20 +27,8 @@ def check_video_name(path: Path) -> None:
 def write_video(frames: Iterable[np.ndarray], path: Path, per_second: int) -> None:
     """Write a looping GIF or an MP4, whichever the file's name ends in.
 
-    Parameters
-    ----------
-    frames
-        One or more arrays of bytes, all with the shape (height, width, 3). An MP4 needs an even
-        height and width.
-    path
-        The file to write.
-    per_second
-        How many frames are shown in a second.
-
-    Examples
-    --------
-    >>> greys = (np.full((90, 160, 3), level, np.uint8) for level in range(256))
-    >>> write_video(greys, Path("dawn.gif"), per_second=25)  # doctest: +SKIP
+    The frames are arrays of bytes, all of one shape (height, width, 3). An MP4 needs an even height
+    and width.
     """
     check_video_name(path)
     (_write_gif if path.suffix.lower() == ".gif" else _write_mp4)(frames, path, per_second)

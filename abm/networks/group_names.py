@@ -10,16 +10,6 @@ def name_groups(labels: Iterable[object]) -> list[str]:
     """Return what to call each group: its label if that is a name, or else "group 1" and so on.
 
     A label that is a number is never shown, as the label 1 may belong to group 2.
-
-    Parameters
-    ----------
-    labels
-        The groups' labels, in order.
-
-    Examples
-    --------
-    >>> name_groups(["left", "right"]), name_groups([0, 1])
-    (['left', 'right'], ['group 1', 'group 2'])
     """
     names = [str(label) for label in labels]
     if all(_NUMBER.fullmatch(name) or name in ("True", "False") for name in names):
@@ -33,20 +23,7 @@ def as_heading(name: str) -> str:
 
 
 def with_group_names(text: str, names: Sequence[str]) -> str:
-    """Put the groups' names in the place of "group 1", "Group 2" and so on.
-
-    Parameters
-    ----------
-    text
-        Words that number the groups.
-    names
-        The groups' names, from `name_groups`.
-
-    Examples
-    --------
-    >>> with_group_names("Group 1's ties to group 2", ["Labour", "Tory"])
-    "Labour's ties to Tory"
-    """
+    """Put the groups' names in the place of "group 1", "Group 2" and so on."""
 
     def named(found: re.Match[str]) -> str:
         if not 0 < (number := int(found[1])) <= len(names):
@@ -59,17 +36,7 @@ def with_group_names(text: str, names: Sequence[str]) -> str:
 def regime_in_words(regime: str, names: Sequence[str] = ()) -> str:
     """Say who speaks in a regime.
 
-    Parameters
-    ----------
-    regime
-        A letter for each group: "e" if it expresses its opinion, and "s" if it is silent.
-    names
-        The groups' names, from `name_groups`. Without them the groups are numbered.
-
-    Examples
-    --------
-    >>> regime_in_words("se", ["left", "right"]), regime_in_words("ee")
-    ('only right speaks', 'both groups speak')
+    A regime has a letter for each group: "e" if it expresses its opinion, and "s" if it is silent.
     """
     if len(names) != len(regime):
         names = name_groups(range(1, len(regime) + 1))

@@ -33,18 +33,6 @@ def layout(network: Network, groups: np.ndarray | None = None) -> np.ndarray:
 
     Nodes keep their own positions, if they all have them. The result is remembered for as long as
     the network lives.
-
-    Parameters
-    ----------
-    network
-        Any network.
-    groups
-        The number of each node's group, from 0.
-
-    Examples
-    --------
-    >>> layout(abm.VoterModel(network="karate").network).shape
-    (34, 2)
     """
     codes = np.zeros(network.n, np.int32) if groups is None else np.asarray(groups, np.int32)
     if network not in _CACHE or not np.array_equal(_CACHE[network][0], codes):
@@ -55,18 +43,7 @@ def layout(network: Network, groups: np.ndarray | None = None) -> np.ndarray:
 
 
 def given_positions(network: Network) -> np.ndarray | None:
-    """Return the nodes' own x and y, such as a layout from Gephi, or None if any node lacks them.
-
-    Parameters
-    ----------
-    network
-        Any network.
-
-    Examples
-    --------
-    >>> given_positions(abm.VoterModel(network="karate").network) is None
-    True
-    """
+    """Return the nodes' own x and y, such as a layout from Gephi, or None if any node lacks them."""
     if not {"x", "y"} <= set(network.attributes):
         return None
     own = network.attributes[["x", "y"]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
@@ -74,20 +51,7 @@ def given_positions(network: Network) -> np.ndarray | None:
 
 
 def group_codes(network: Network, groups: Groups | None) -> np.ndarray | None:
-    """Return the number of each node's group for `layout`, or None if there are no groups.
-
-    Parameters
-    ----------
-    network
-        Any network. Its own groups are used if the model has none.
-    groups
-        The model's groups, or None.
-
-    Examples
-    --------
-    >>> np.bincount(group_codes(abm.VoterModel(network="karate").network, None)).tolist()
-    [17, 17]
-    """
+    """Return the number of each node's group for `layout`, or None if there are no groups."""
     if groups is not None:
         return groups.codes
     name = named_group(network)

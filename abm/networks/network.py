@@ -204,19 +204,7 @@ class TieList(NamedTuple):
 
 
 def list_ties(network: Network) -> TieList:
-    """List every edge once, or every arc of a directed network.
-
-    Parameters
-    ----------
-    network
-        Any network whose matrix fits in memory.
-
-    Examples
-    --------
-    >>> from abm.networks.generators import complete
-    >>> list_ties(complete(3)).target.tolist()
-    [1, 2, 2]
-    """
+    """List every edge once, or every arc of a directed network."""
     ties = sparse.coo_array(network.matrix if network.directed else sparse.triu(network.matrix))
     return TieList(ties.row, ties.col, ties.data)
 

@@ -21,21 +21,7 @@ _MOST_LISTED = 12
 def summarize(
     network: NetworkLike, group: str | None = None, share: float = 0.5, seed: int = 0
 ) -> dict[str, str]:
-    """Return facts about a network by topic, as plain text.
-
-    Parameters
-    ----------
-    network
-        Any network.
-    group, share, seed
-        Which groups to describe, as for `assign_groups`. By default, the network's own.
-
-    Examples
-    --------
-    >>> from abm.networks.generators import two_block
-    >>> summarize(two_block(n1=10, n2=20))["nodes"]
-    '30'
-    """
+    """Return facts about a network by topic, as plain text."""
     edges = network.edge_facts()
     facts = {"file": edges.pop("file")} if "file" in edges else {}
     facts |= {"nodes": f"{network.n:,}"} | edges

@@ -24,17 +24,7 @@ from abm.theory.setting import typical
 
 
 def plot_silence_theory(model: SilenceModel) -> Figure:
-    """Draw the phase plane, the map of equilibria and two bifurcation diagrams for a model.
-
-    Parameters
-    ----------
-    model
-        A model of two groups. Its setting and its start are marked.
-
-    Examples
-    --------
-    >>> plot_silence_theory(SilenceModel(cost=0.2)).savefig("theory.pdf")  # doctest: +SKIP
-    """
+    """Draw the phase plane, the map of equilibria and two bifurcation diagrams for a model."""
     setting: dict[str, Any] = theory.setting_of(model)
     gamma, delta, cost1, cost2, beta = setting.values()
     figure, ((plane, game), (by_gamma, by_cost)) = new_figure(2, 2, size=(10.5, 10.2))
@@ -71,17 +61,7 @@ def plot_silence_theory(model: SilenceModel) -> Figure:
 
 
 def plot_mistrust_theory(model: MistrustModel) -> Figure:
-    """Draw what one meeting does to agents of median uncertainty, at a few levels of trust.
-
-    Parameters
-    ----------
-    model
-        The model, whose own trust comes first.
-
-    Examples
-    --------
-    >>> figure = plot_mistrust_theory(MistrustModel(trust=0.9))
-    """
+    """Draw what one meeting does to agents of median uncertainty, at a few levels of trust."""
     sigma = typical(model, "uncertainty")
     trusts = list(dict.fromkeys([typical(model, "trust"), 0.1, 0.99]))
     figure, axes = new_figure(1, 3, size=(12.5, 4.2))

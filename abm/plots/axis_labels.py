@@ -23,23 +23,7 @@ _LONGEST_TEXT = 40
 
 @dataclass(frozen=True)
 class Labels:
-    """The words for a plot. A name that it does not know is shown with spaces for underscores.
-
-    Parameters
-    ----------
-    measures, parameters
-        The words for each name. `measures` also covers the agents' states.
-    groups
-        The groups' names, in order.
-    kinds
-        What kind of number each measure is.
-
-    Examples
-    --------
-    >>> labels = Labels.of_model(models.SilenceModel(network="karate"))
-    >>> labels.measure("expressing2"), labels.parameter("alpha"), labels.regime("es")
-    ('Share who speak: Officer', 'Learning rate (alpha)', 'Only Mr. Hi speaks')
-    """
+    """The words for a plot. A name that it does not know is shown with spaces for underscores."""
 
     measures: Mapping[str, str] = field(default_factory=dict)
     parameters: Mapping[str, str] = field(default_factory=dict)
@@ -50,15 +34,7 @@ class Labels:
     def of_classes(
         cls, classes: Iterable[type[PairModel]], parameters: Iterable[Parameter] = ()
     ) -> Self:
-        """Collect the glossaries of some models, leaving out anything on which they disagree.
-
-        Parameters
-        ----------
-        classes
-            The models' classes.
-        parameters
-            The declarations of the parameters. Each is labelled with the start of its help.
-        """
+        """Collect the glossaries of some models, leaving out anything on which they disagree."""
         entries = [entry for each in classes for entry in glossary_of(each).values()]
         # Where models have their own words for a measure that all share, the general ones serve.
         general = {entry.name: entry.words for entry in PairModel.glossary}
@@ -70,13 +46,7 @@ class Labels:
 
     @classmethod
     def of_model(cls, model: PairModel) -> Self:
-        """Collect the words of a model, with its groups' own names.
-
-        Parameters
-        ----------
-        model
-            Any model.
-        """
+        """Collect the words of a model, with its groups' own names."""
         parameters = engine_of(model).settings.parameters.values()
         labels, groups = cls.of_classes([type(model)], parameters), model.groups
         return replace(labels, groups=groups.names if groups else ())
@@ -85,10 +55,7 @@ class Labels:
     def of_table(cls, table: pd.DataFrame) -> Self:
         """Read the words that a sweep left in a table. Any other table gets the models' own.
 
-        Parameters
-        ----------
-        table
-            A sweep's runs or summary, or a history. Its groups are named if all its rows agree.
+        Its groups are named if all its rows agree.
         """
         stored = table.attrs.get("labels")
         labels = cls(**stored) if stored else cls.of_classes(models.MODELS.values())
@@ -106,10 +73,7 @@ class Labels:
     def split(self, name: str) -> tuple[str, int | None]:
         """Split a group's measure, such as "q2", into the measure and the group's number.
 
-        Parameters
-        ----------
-        name
-            A measure. If it is not one group's, the number is None.
+        If the measure is not one group's, the number is None.
         """
         found = _NUMBERED.fullmatch(name)
         if found and name not in self.measures and found[1] in self.measures:
@@ -117,13 +81,7 @@ class Labels:
         return name, None
 
     def measure(self, name: str) -> str:
-        """Return the label of a measure or of a state.
-
-        Parameters
-        ----------
-        name
-            Its column in a history, in a table of agents or in a sweep.
-        """
+        """Return the label of a measure or of a state."""
         if name.startswith("scheduled_"):
             return self.parameter(name.removeprefix("scheduled_"))
         stem, number = self.split(name.removeprefix("final_"))
@@ -131,43 +89,19 @@ class Labels:
         return words if number is None else f"{words}: {self._group(number)}"
 
     def kind(self, name: str) -> Kind | None:
-        """Return what kind of number a measure is, or None if no glossary says.
-
-        Parameters
-        ----------
-        name
-            Its column. One group's measure, such as "q2", has the kind of "q".
-        """
+        """Return what kind of number a measure is, or None if no glossary says."""
         return self.kinds.get(self.split(name)[0])
 
     def parameter(self, name: str) -> str:
-        """Return the label of a parameter.
-
-        Parameters
-        ----------
-        name
-            Its keyword.
-        """
+        """Return the label of a parameter."""
         return with_group_names(self.parameters.get(name) or _spelt_out(name), self.groups)
 
     def group(self, number: int) -> str:
-        """Return a group's name for a legend.
-
-        Parameters
-        ----------
-        number
-            The group's number, from 1.
-        """
+        """Return a group's name for a legend."""
         return plain(as_heading(self._group(number)))
 
     def regime(self, regime: str) -> str:
-        """Say who speaks, for a legend. A user's own kind of regime keeps its name.
-
-        Parameters
-        ----------
-        regime
-            A letter for each group, such as "es".
-        """
+        """Say who speaks, for a legend. A user's own kind of regime keeps its name."""
         if len(regime) < 2 or set(regime) - {"e", "s"}:
             return regime
         return _with_capital(regime_in_words(regime, self.groups))
@@ -179,15 +113,7 @@ class Labels:
 def plain(value: Any) -> str:
     """Write a value as a short label that matplotlib shows as it is.
 
-    Parameters
-    ----------
-    value
-        A number, a missing value or a user's text. Long text loses its middle.
-
-    Examples
-    --------
-    >>> plain(0.1 + 0.2), plain(None)
-    ('0.3', '–')
+    Long text loses its middle.
     """
     if pd.isna(value):
         return "–"
@@ -196,21 +122,7 @@ def plain(value: Any) -> str:
 
 
 def wrapped(words: str, width: int = 32) -> str:
-    """Break words into lines that fit along a panel's axis, and that matplotlib shows as they are.
-
-    Parameters
-    ----------
-    words
-        A label from `Labels`, or any other text.
-    width
-        The most letters in a line.
-
-    Examples
-    --------
-    >>> print(wrapped("Share of the public voice: the larger group"))
-    Share of the public voice:
-    the larger group
-    """
+    """Break words into lines that fit along a panel's axis, and that matplotlib shows as they are."""
     words = printable(words)
     clauses = words.replace(": ", ":\n", 1).split("\n") if len(words) > width else [words]
     lines = (textwrap.fill(clause, width, max_lines=3) for clause in clauses)

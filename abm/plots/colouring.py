@@ -26,19 +26,8 @@ _ON_0_TO_1 = ("opinion", "p_express")
 def agent_values(model: PairModel, name: str | None = None) -> pd.Series:
     """Return one value for each agent, under its name.
 
-    Parameters
-    ----------
-    model
-        Any model.
-    name
-        A column of `model.agent_frame(attributes=True)`. By default it is what stands for her
-        opinion: her group in the silence model, and in a model of your own her first `State`.
-
-    Examples
-    --------
-    >>> import abm
-    >>> agent_values(abm.VoterModel()).name
-    'vote'
+    By default it is what stands for her opinion: her group in the silence model, and in a user's
+    model her first `State`.
     """
     if not isinstance(model, PairModel):
         raise InputError(f"this plot takes a model, not a {type(model).__name__}")
@@ -67,50 +56,21 @@ class Colouring(ABC):
 
     @abstractmethod
     def colours(self, values: Any) -> np.ndarray:
-        """Return a row of red, green, blue and alpha for each agent.
-
-        Parameters
-        ----------
-        values
-            A value for each agent.
-        """
+        """Return a row of red, green, blue and alpha for each agent."""
 
     @abstractmethod
     def explain(self, ax: Axes) -> list[Line2D]:
-        """Draw a colour bar if one is needed, and return any entries for the legend.
-
-        Parameters
-        ----------
-        ax
-            The axes on which the agents are drawn.
-        """
+        """Draw a colour bar if one is needed, and return any entries for the legend."""
 
 
 class Categories(Colouring):
-    """A colour for each of a few values.
-
-    Parameters
-    ----------
-    values, names
-        The values in order, and what the legend calls them.
-
-    Examples
-    --------
-    >>> Categories([0, 1], ["No", "Yes"]).codes([1, 0, 7]).tolist()
-    [1, 0, -1]
-    """
+    """A colour for each of a few values."""
 
     def __init__(self, values: Sequence[Any], names: Sequence[str]) -> None:
         self._index, self.names = pd.Index(values, tupleize_cols=False), names
 
     def codes(self, values: Any) -> np.ndarray:
-        """Return each value's position among the categories, or -1.
-
-        Parameters
-        ----------
-        values
-            A value for each agent.
-        """
+        """Return each value's position among the categories, or -1."""
         return self._index.get_indexer(values)
 
     def colours(self, values: Any) -> np.ndarray:
@@ -125,19 +85,7 @@ class Categories(Colouring):
 class Gradient(Colouring):
     """A range of colours for a range of numbers.
 
-    Parameters
-    ----------
-    low, high
-        The ends of the range.
-    label
-        What the numbers are.
-    has_sides
-        Whether the two ends are opposite stances. If not, the colours run from less to more.
-
-    Examples
-    --------
-    >>> Gradient(0, 1, "Opinion", has_sides=True).colours([0.2, 0.9]).shape
-    (2, 4)
+    If it `has_sides`, its two ends are opposite stances. If not, the colours run from less to more.
     """
 
     def __init__(self, low: float, high: float, label: str, has_sides: bool) -> None:
@@ -157,19 +105,7 @@ class Gradient(Colouring):
 def colouring_for(model: PairModel, values: pd.Series) -> Categories | Gradient:
     """Choose colours that cover some values: one for each category, or a range for numbers.
 
-    Parameters
-    ----------
-    model
-        The model whose agents have the values.
-    values
-        The values, as from `agent_values`. For a movie, they include those of every frame.
-
-    Examples
-    --------
-    >>> import abm
-    >>> model = abm.SilenceModel(network="karate")
-    >>> colouring_for(model, agent_values(model)).names
-    ['Mr. Hi', 'Officer']
+    For a movie, the values include those of every frame.
     """
     labels, name = Labels.of_model(model), str(values.name)
     if name == "group" and model.groups:
@@ -195,18 +131,5 @@ def colouring_for(model: PairModel, values: pd.Series) -> Categories | Gradient:
 
 
 def legend_dot(label: str, colour: Any = GREY, face: Any = None) -> Line2D:
-    """Make a legend's entry for one kind of agent.
-
-    Parameters
-    ----------
-    label
-        Its text.
-    colour, face
-        The dot's colour, and that of its inside if it differs.
-
-    Examples
-    --------
-    >>> legend_dot("Silent", face="white").get_label()
-    'Silent'
-    """
+    """Make a legend's entry for one kind of agent."""
     return Line2D([], [], ls="", marker="o", color=colour, mfc=face or colour, label=label)

@@ -22,40 +22,14 @@ AXIS_LABELS = {
 def tint(colour: str, strength: float) -> tuple[float, float, float]:
     """Mix a colour with white. Unlike transparency, this leaves no seams in a PDF.
 
-    Parameters
-    ----------
-    colour
-        Any of matplotlib's colours.
-    strength
-        From 0 for white to 1 for the colour itself.
-
-    Examples
-    --------
-    >>> tint("black", 0.25)
-    (0.75, 0.75, 0.75)
+    The strength is 0 for white, and 1 for the colour itself.
     """
     red, green, blue = (1 - strength * (1 - channel) for channel in to_rgb(colour))
     return red, green, blue
 
 
 def legend_below(ax: Axes, extra: Sequence[Artist] = (), columns: int = 3) -> None:
-    """List each label once under the axes. Call it again after drawing more.
-
-    Parameters
-    ----------
-    ax
-        Axes with labelled lines or dots.
-    extra
-        More entries, for things that have no label on the axes.
-    columns
-        The number of columns in the legend.
-
-    Examples
-    --------
-    >>> figure, ax = abm.plots.new_figure()
-    >>> lines = ax.plot([0, 1], label="Rising")
-    >>> legend_below(ax)
-    """
+    """List each label once under the axes. Call it again after drawing more."""
     artists = [*ax.get_legend_handles_labels()[0], *extra]
     handles = {artist.get_label(): artist for artist in artists}
     under_the_label = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
@@ -72,24 +46,7 @@ def legend_below(ax: Axes, extra: Sequence[Artist] = (), columns: int = 3) -> No
 
 
 def legend_above(ax: Axes, extra: Sequence[Artist] = (), title: str | None = None) -> None:
-    """List the labels in the top margin, where they can hide no data.
-
-    Parameters
-    ----------
-    ax
-        Axes with labelled lines or bars.
-    extra
-        More entries, for things that have no label on the axes.
-    title
-        A heading for the legend.
-
-    Examples
-    --------
-    >>> from abm.plots import new_figure
-    >>> figure, ax = new_figure()
-    >>> lines = ax.plot([0, 1], label="Rising")
-    >>> legend_above(ax)
-    """
+    """List the labels in the top margin, where they can hide no data."""
     handles = [*ax.get_legend_handles_labels()[0], *extra]
     longest = max(len(str(handle.get_label())) for handle in handles)
     room = 17 * ax.bbox.width / ax.figure.dpi  # in letters, of which 17 fit in an inch

@@ -72,22 +72,7 @@ def save_movie(
 
 
 class Movie:
-    """The two steps of `save_movie`, for a caller that saves other results in between.
-
-    Parameters
-    ----------
-    model
-        The model to run.
-    frames
-        The most frames to draw.
-
-    Examples
-    --------
-    >>> with Movie(model) as movie:  # doctest: +SKIP
-    ...     movie.run(1000)
-    ...     model.history.to_csv("run.csv")
-    ...     movie.save(Path("run.gif"))
-    """
+    """The two steps of `save_movie`, for a caller that saves other results in between."""
 
     def __init__(self, model: PairModel, frames: Any = FRAMES.default) -> None:
         self._model, self._most_frames = model, FRAMES.check(frames)
@@ -106,15 +91,7 @@ class Movie:
         self._file.close()
 
     def run(self, rounds: int | None = None, *, progress: bool = True) -> None:
-        """Run the model, and take a snapshot for each frame.
-
-        Parameters
-        ----------
-        rounds
-            As for `model.run`.
-        progress
-            Whether to show a progress bar.
-        """
+        """Run the model, and take a snapshot for each frame."""
         model = self._model
         with engine_of(model).clock.running(rounds) as end:
             steps = -(-(end - model.round) // model.rounds_per_step)
@@ -132,15 +109,7 @@ class Movie:
                 bar.update(model.round - bar.n)
 
     def save(self, path: Path, *, progress: bool = True) -> None:
-        """Draw the frames and write the movie.
-
-        Parameters
-        ----------
-        path
-            A file that ends in .gif or .mp4.
-        progress
-            Whether to show a progress bar.
-        """
+        """Draw the frames and write the movie."""
         with (
             atomic_write(path) as draft,
             progress_bar(len(self._frames), "frames", show=progress) as bar,

@@ -31,14 +31,7 @@ _MOST_NAMED = 500
 
 
 class Snapshot(NamedTuple):
-    """What a picture of the network shows of one round.
-
-    Examples
-    --------
-    >>> import abm
-    >>> Snapshot.of(abm.VoterModel(network="karate")).ties.shape
-    (78, 2)
-    """
+    """What a picture of the network shows of one round."""
 
     values: np.ndarray
     """The value that colours each agent."""
@@ -49,15 +42,7 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def of(cls, model: PairModel, values: np.ndarray | None = None) -> Self:
-        """Take a snapshot of a model as it is now.
-
-        Parameters
-        ----------
-        model
-            Any model.
-        values
-            The values that colour the agents, if not those of `agent_values`.
-        """
+        """Take a snapshot of a model as it is now."""
         values = agent_values(model).to_numpy() if values is None else values
         speaking = model.p_express if isinstance(model, SpeakingModel) else np.empty(0)
         return cls(values, speaking, _drawn_ties(model.present_network))
@@ -102,18 +87,7 @@ def plot_network(
 
 
 def check_drawable(network: Network) -> None:
-    """Refuse a network with too many agents for a picture or a movie.
-
-    Parameters
-    ----------
-    network
-        A model's network.
-
-    Examples
-    --------
-    >>> import abm
-    >>> check_drawable(abm.VoterModel(n=1000).network)
-    """
+    """Refuse a network with too many agents for a picture or a movie."""
     if network.n > MAX_DRAWN_AGENTS:
         raise InputError(
             f"a picture of the network can show {MAX_DRAWN_AGENTS:,} agents, not {network.n:,}; "
@@ -122,24 +96,7 @@ def check_drawable(network: Network) -> None:
 
 
 class NetworkPicture:
-    """The dots and lines of a network, laid out by its present ties. A movie changes their colours.
-
-    Parameters
-    ----------
-    model
-        The model whose network is drawn.
-    ax
-        The axes to draw on.
-    colouring
-        The colours for the snapshots' values.
-    snapshot
-        What to show first.
-
-    Examples
-    --------
-    >>> picture = NetworkPicture(model, ax, colouring, Snapshot.of(model))  # doctest: +SKIP
-    >>> picture.show(an_earlier_snapshot)  # doctest: +SKIP
-    """
+    """The dots and lines of a network, laid out by its present ties. A movie changes their colours."""
 
     def __init__(
         self, model: PairModel, ax: Axes, colouring: Colouring, snapshot: Snapshot
@@ -197,13 +154,7 @@ class NetworkPicture:
             )
 
     def show(self, snapshot: Snapshot) -> None:
-        """Colour the dots and join them as in a snapshot.
-
-        Parameters
-        ----------
-        snapshot
-            The model at any round.
-        """
+        """Colour the dots and join them as in a snapshot."""
         colours = faces = self._colouring.colours(snapshot.values)
         if len(snapshot.speaking):
             strength = self._palest + (1 - self._palest) * snapshot.speaking.clip(0, 1)

@@ -21,32 +21,13 @@ _DASHES = ((), (5, 2), (3, 3), (1, 2), (4, 3, 1, 3), (2, 5), (1, 2, 1, 6), (1, 6
 
 
 def group_colour(number: int) -> str:
-    """Return the colour that a group has in every plot.
-
-    Parameters
-    ----------
-    number
-        The group's number, from 1.
-
-    Examples
-    --------
-    >>> group_colour(1) == BLUE
-    True
-    """
+    """Return the colour that a group has in every plot."""
     return PALETTE[(number - 1) % len(PALETTE)]
 
 
 def dashes_of(number: int) -> tuple[float, tuple[float, ...]]:
     """Return the style of one of several lines. Its gaps show the earlier lines that it lies on.
 
-    Parameters
-    ----------
-    number
-        The line's number, from 1. The first is solid.
-
-    Examples
-    --------
-    >>> dashes_of(2)
-    (0, (5, 2))
+    Lines are numbered from 1, and the first is solid.
     """
     return 0, _DASHES[(number - 1) % len(_DASHES)]

@@ -53,16 +53,5 @@ def new_figure(
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
-    """Return the axes that a plot should draw on.
-
-    Parameters
-    ----------
-    ax
-        The caller's axes, or None for those of a new figure.
-
-    Examples
-    --------
-    >>> len(axes_or_new(None).figure.axes)
-    1
-    """
+    """Return the axes that a plot should draw on."""
     return new_figure()[1] if ax is None else ax

@@ -37,21 +37,7 @@ def plot_lines(
 ) -> Axes:
     """Draw a measure's mean and 95% interval against one parameter.
 
-    Parameters
-    ----------
-    summary
-        A sweep's summary.
-    x, measure
-        The parameter along the x axis, and what to draw.
-    by
-        Further parameters. Each combination of their values gets a line.
-    ax
-        The axes to draw on. By default they are those of a new figure.
-
-    Examples
-    --------
-    >>> runs = abm.sweep("silence", {"cost": [0, 1], "beta": [2, 9]}, rounds=5, jobs=1)
-    >>> ax = plot_lines(abm.experiments.summarise(runs), "cost", "q1", by=["beta"])
+    Each combination of the values of the parameters in `by` gets a line.
     """
     ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
@@ -72,20 +58,7 @@ def plot_lines(
 
 
 def plot_regime_shares(summary: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
-    """Draw the share of runs that end in each regime, against one parameter.
-
-    Parameters
-    ----------
-    summary, x
-        A sweep's summary, and the parameter along the x axis.
-    ax
-        The axes to draw on. By default they are those of a new figure.
-
-    Examples
-    --------
-    >>> runs = abm.sweep("silence", {"cost": [0, 1]}, rounds=5, jobs=1)
-    >>> ax = plot_regime_shares(abm.experiments.summarise(runs), "cost")
-    """
+    """Draw the share of runs that end in each regime, against one parameter."""
     ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
     below, colours = np.zeros(len(summary)), _regime_colours(summary)
@@ -110,24 +83,7 @@ def plot_heat_map(
     ax: Axes | None = None,
     limits: tuple[float | None, float | None] = (None, None),
 ) -> Axes:
-    """Draw a measure's mean over two parameters, in colour.
-
-    Parameters
-    ----------
-    summary
-        A sweep's summary.
-    x, y, measure
-        The parameters along the two axes, and what to draw.
-    ax
-        The axes to draw on. By default they are those of a new figure.
-    limits
-        The values at the two ends of the colour bar. By default they are the least and the most.
-
-    Examples
-    --------
-    >>> runs = abm.sweep("silence", {"cost": [0, 1], "beta": [2, 9]}, rounds=5, jobs=1)
-    >>> ax = plot_heat_map(abm.experiments.summarise(runs), "cost", "beta", "q1")
-    """
+    """Draw a measure's mean over two parameters, in colour."""
     ax = axes_or_new(ax)
     cells = summary.assign(_mean=_interval(summary, measure)[0])
     table = cells.pivot_table("_mean", y, x, dropna=False)
@@ -137,20 +93,7 @@ def plot_heat_map(
 
 
 def plot_commonest_regime(summary: pd.DataFrame, x: str, y: str, ax: Axes | None = None) -> Axes:
-    """Draw the commonest regime over two parameters. It is paler where the runs disagree.
-
-    Parameters
-    ----------
-    summary, x, y
-        A sweep's summary, and the parameters along the two axes.
-    ax
-        The axes to draw on. By default they are those of a new figure.
-
-    Examples
-    --------
-    >>> runs = abm.sweep("silence", {"cost": [0, 1], "beta": [2, 9]}, rounds=5, jobs=1)
-    >>> ax = plot_commonest_regime(abm.experiments.summarise(runs), "cost", "beta")
-    """
+    """Draw the commonest regime over two parameters. It is paler where the runs disagree."""
     ax = axes_or_new(ax)
     colours = _regime_colours(summary)
     tables = [summary.pivot_table(name, y, x, dropna=False) for name in colours]
@@ -163,22 +106,7 @@ def plot_commonest_regime(summary: pd.DataFrame, x: str, y: str, ax: Axes | None
 
 
 def plot_scatter(summary: pd.DataFrame, x: str, measure: str, ax: Axes | None = None) -> Axes:
-    """Draw a measure against one parameter, with a dot for each setting or for 5,000 of them.
-
-    Parameters
-    ----------
-    summary
-        A sweep's summary.
-    x, measure
-        The parameter along the x axis, and what to draw.
-    ax
-        The axes to draw on. By default they are those of a new figure.
-
-    Examples
-    --------
-    >>> runs = abm.sweep("silence", {"cost": [0, 1], "beta": [2, 9]}, rounds=5, jobs=1)
-    >>> ax = plot_scatter(abm.experiments.summarise(runs), "cost", "q1")
-    """
+    """Draw a measure against one parameter, with a dot for each setting or for 5,000 of them."""
     ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
     summary = summary.sample(min(len(summary), _MOST_DOTS), random_state=0)
@@ -188,19 +116,7 @@ def plot_scatter(summary: pd.DataFrame, x: str, measure: str, ax: Axes | None = 
 
 
 def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None) -> Axes:
-    """Draw each parameter's Sobol indices for one measure, with their 95% intervals.
-
-    Parameters
-    ----------
-    indices, measure
-        The `sensitivity` table of a sweep's results, and one of its measures.
-    ax
-        The axes to draw on. By default they are those of a new figure.
-
-    Examples
-    --------
-    >>> plot_sensitivity(abm.load_results("results").sensitivity, "q1")  # doctest: +SKIP
-    """
+    """Draw each parameter's Sobol indices for one measure, with their 95% intervals."""
     ax = axes_or_new(ax)
     rows = indices[indices["measure"] == measure]
     places = np.arange(len(rows))[::-1]
@@ -216,34 +132,12 @@ def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None
 
 
 def is_scale(values: pd.Series) -> bool:
-    """Say whether all of a parameter's values are numbers, which have places on an axis.
-
-    Parameters
-    ----------
-    values
-        A column of a summary.
-
-    Examples
-    --------
-    >>> is_scale(pd.Series([0.1, 0.2])), is_scale(pd.Series(["ring", "star"]))
-    (True, False)
-    """
+    """Say whether all of a parameter's values are numbers, which have places on an axis."""
     return values.dtype.kind in "iuf" and not values.hasnans
 
 
 def shares_in(columns: Iterable[str]) -> list[str]:
-    """List the columns that hold the share of runs in a regime.
-
-    Parameters
-    ----------
-    columns
-        The names of a summary's columns.
-
-    Examples
-    --------
-    >>> shares_in(["cost", "regime_es", "q1_mean"])
-    ['regime_es']
-    """
+    """List the columns that hold the share of runs in a regime."""
     return [name for name in columns if name.startswith("regime_")]
 
 

@@ -78,19 +78,7 @@ def plot_sweep(
 def plot_summary(summary: pd.DataFrame, shown: list[str], ax: Axes | None = None) -> Figure:
     """Do the work of `plot_sweep`, once the runs are summarised and the measures are checked.
 
-    Parameters
-    ----------
-    summary
-        A sweep's summary. It needs only the swept parameters and the `columns_to_plot`.
-    shown
-        The result of `measures_to_plot`.
-    ax
-        As for `plot_sweep`.
-
-    Examples
-    --------
-    >>> runs = abm.sweep("silence", {"cost": [0, 1]}, rounds=5, jobs=1)
-    >>> figure = plot_summary(summarise(runs), ["q1"])
+    The summary needs only the swept parameters and the `columns_to_plot`.
     """
     summary = summary.assign(**{n: 0.0 for n in shown if SHARE.fullmatch(n) and n not in summary})
     axes = _varying(summary, summary.attrs["swept"])
@@ -119,16 +107,7 @@ def plot_summary(summary: pd.DataFrame, shown: list[str], ax: Axes | None = None
 def plot_indices(indices: pd.DataFrame, measures: Sequence[str]) -> Figure:
     """Draw the Sobol indices of some measures, each in a panel.
 
-    Parameters
-    ----------
-    indices
-        The `sensitivity` table of a sweep's results.
-    measures
-        What to draw. If none of these has indices, the table's first three are drawn.
-
-    Examples
-    --------
-    >>> plot_indices(abm.load_results("results").sensitivity, ["q1"])  # doctest: +SKIP
+    If none of the measures has indices, the table's first three are drawn.
     """
     analysed = list(indices["measure"].unique())
     shown = [name for name in measures if name in analysed] or analysed[:3]
@@ -140,20 +119,7 @@ def plot_indices(indices: pd.DataFrame, measures: Sequence[str]) -> Figure:
 
 
 def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> list[str]:
-    """Check the measures that a user has asked to plot, or choose some.
-
-    Parameters
-    ----------
-    columns
-        The names of a summary's columns.
-    asked
-        One or more measures, or None for the main ones.
-
-    Examples
-    --------
-    >>> measures_to_plot(["cost", "regime_es", "q1_mean", "voice_share1_mean"], None)
-    ['regime', 'voice_share1']
-    """
+    """Check the measures that a user has asked to plot, or choose some."""
     measures = [name.removesuffix("_mean") for name in columns if name.endswith("_mean")]
     regime = ["regime"] if shares_in(columns) else []
     if asked is None:
@@ -171,20 +137,7 @@ def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> l
 
 
 def columns_to_plot(columns: list[str], measures: Sequence[str]) -> list[str]:
-    """List the columns that a plot reads, apart from the swept parameters.
-
-    Parameters
-    ----------
-    columns
-        The names of a summary's columns.
-    measures
-        The result of `measures_to_plot`.
-
-    Examples
-    --------
-    >>> columns_to_plot(["runs", "q1_mean", "q1_sd", "q2_mean"], ["q1"])
-    ['runs', 'q1_mean']
-    """
+    """List the columns that a plot reads, apart from the swept parameters."""
     names = "|".join(map(re.escape, measures))
     needed = re.compile(f"({names})(_mean|_low|_high)?|runs|failed|regime_.*|group\\d+_label")
     return [name for name in columns if needed.fullmatch(name)]

@@ -94,19 +94,7 @@ def plot_measures(model: PairModel | pd.DataFrame) -> Figure:
 
 
 def main_measures(model: PairModel) -> list[str]:
-    """List the measures that `plot_history` can draw, with the most telling first.
-
-    Parameters
-    ----------
-    model
-        Any model.
-
-    Examples
-    --------
-    >>> import abm
-    >>> main_measures(abm.SilenceModel())
-    ['expressing', 'q', 'voice_share']
-    """
+    """List the measures that `plot_history` can draw, with the most telling first."""
     return list(_panels(*_history_and_labels(model)))
 
 

@@ -19,17 +19,7 @@ DIFFERENCE = re.compile(r"(.+)_diff")
 def runs_at(runs: pd.DataFrame, baseline: Mapping[str, Any]) -> pd.DataFrame:
     """Select the runs that have some values.
 
-    Parameters
-    ----------
-    runs
-        A sweep's runs.
-    baseline
-        The value of each column. None stands for an empty cell.
-
-    Examples
-    --------
-    >>> runs_at(pd.DataFrame({"cost": [0.1, 0.2]}), {"cost": 0.2}).index.tolist()
-    [1]
+    In the baseline, None stands for an empty cell.
     """
     for name, value in baseline.items():
         # A column of mixed values is text, so 0.1 may stand there as "0.1".
@@ -46,22 +36,9 @@ def paired_differences(
 ) -> pd.DataFrame:
     """For each group of runs, each measure's mean difference from the baseline, with its interval.
 
-    Parameters
-    ----------
-    runs, groups
-        The runs, and the number of each one's group. The result has the groups in rising order.
-    baseline
-        The runs to compare them with.
-    same
-        A run is compared with the baseline's run that has its seed and its values in these columns.
-    measures
-        Each of these that is a number gets the columns `_diff`, `_diff_low` and `_diff_high`.
-
-    Examples
-    --------
-    >>> runs = pd.DataFrame({"seed": [1, 2, 1, 2], "q": [0.0, 5.0, 1.0, 6.0]})
-    >>> paired_differences(runs, np.array([0, 0, 1, 1]), runs[:2], [], ["q"])["q_diff"].tolist()
-    [0.0, 1.0]
+    A run is compared with the baseline's run that has its seed and its values in the columns
+    `same`. The result has the groups in rising order, and the columns `_diff`, `_diff_low` and
+    `_diff_high` for each measure that is a number.
     """
     # A parameter that the baseline's model or network does not take cannot tell its runs apart.
     keys = ["seed", *(name for name in same if baseline[name].notna().any())]

@@ -8,18 +8,7 @@ from scipy.special import stdtrit
 
 
 def margin_of_mean(sd: Any, count: Any) -> Any:
-    """Return half the width of Student's 95% interval for a mean.
-
-    Parameters
-    ----------
-    sd, count
-        The standard deviation of the runs, and their number. Both may be arrays.
-
-    Examples
-    --------
-    >>> print(f"{margin_of_mean(1, 10):.3f}")
-    0.715
-    """
+    """Return half the width of Student's 95% interval for a mean."""
     return stdtrit(count - 1, 0.975) * sd / np.sqrt(count)
 
 
@@ -28,21 +17,8 @@ def means_with_margins(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return each column's mean in each group, and half the width of its 95% interval.
 
-    Parameters
-    ----------
-    values
-        A row for each run. NaNs are left out.
-    groups
-        The number of each run's group.
-    seeds
-        Each run's seed. Runs that share one are not independent, so within a group their mean
-        counts as a single run.
-
-    Examples
-    --------
-    >>> means, margins = means_with_margins(pd.DataFrame({"q": [1, 3]}), np.zeros(2), np.arange(2))
-    >>> means["q"].tolist(), margins["q"].round(1).tolist()
-    ([2.0], [12.7])
+    NaNs are left out. Runs that share a seed are not independent, so within a group their mean
+    counts as a single run.
     """
     if pd.DataFrame({"group": groups, "seed": seeds}).duplicated().any():
         independent = values.groupby([groups, seeds]).mean().groupby(level=0)
@@ -53,20 +29,7 @@ def means_with_margins(
 
 
 def numbers_in(runs: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Return the numeric columns of a table as floats, with the rows numbered from 0.
-
-    Parameters
-    ----------
-    runs
-        The table.
-    names
-        The columns to consider.
-
-    Examples
-    --------
-    >>> list(numbers_in(pd.DataFrame({"q": [1], "regime": ["es"]}), ["q", "regime"]))
-    ['q']
-    """
+    """Return the numeric columns of a table as floats, with the rows numbered from 0."""
     return pd.DataFrame(
         {
             name: runs[name].to_numpy(float, na_value=np.nan)

@@ -89,21 +89,8 @@ def summarise_groups(
 ) -> pd.DataFrame:
     """Summarise runs that are already sorted into groups. This gives no paired differences.
 
-    Parameters
-    ----------
-    runs, groups
-        The runs, and the number of each one's group.
-    by, measures
-        The columns that describe a group, and those to summarise.
-    regimes
-        The values that get a column of shares, from `regimes_in`. A large sweep is summarised in
-        blocks, which must all have the same columns.
-
-    Examples
-    --------
-    >>> runs = pd.DataFrame({"seed": [1, 2], "error": None, "q": [1.0, 3.0]})
-    >>> summarise_groups(runs, np.zeros(2), [], ["q"], {})["q_mean"].tolist()
-    [2.0]
+    `regimes` comes from `regimes_in`. It is passed in since a large sweep is summarised in blocks,
+    which must all have the same columns.
     """
     _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
     failed = runs["error"].notna().to_numpy()
@@ -132,16 +119,6 @@ def regimes_in(measures: Mapping[str, pd.Series]) -> dict[str, list[Any]]:
     """Find the measures that sort runs into a few kinds, and list their values.
 
     These are the measures that are text, such as `regime`, and the number of clusters.
-
-    Parameters
-    ----------
-    measures
-        The column of each measure.
-
-    Examples
-    --------
-    >>> regimes_in({"regime": pd.Series(["se", "es", "se"]), "q1": pd.Series([0.1, 0.2, 0.3])})
-    {'regime': ['es', 'se']}
     """
     return {
         name: sorted(values)
@@ -153,21 +130,7 @@ def regimes_in(measures: Mapping[str, pd.Series]) -> dict[str, list[Any]]:
 
 
 def check_plotted(names: Iterable[str], measures: Collection[str], paired: bool) -> None:
-    """Refuse a name that is not one of the measures, a share of one, or a paired difference.
-
-    Parameters
-    ----------
-    names
-        What the user has asked to plot.
-    measures
-        The model's measures.
-    paired
-        Whether the sweep is paired, and so has differences.
-
-    Examples
-    --------
-    >>> check_plotted(["regime_es", "q1_diff"], ["regime", "q1"], paired=True)
-    """
+    """Refuse a name that is not one of the measures, a share of one, or a paired difference."""
     for name in names:
         is_share = SHARE.fullmatch(name) and name.partition("_")[0] in measures
         difference = DIFFERENCE.fullmatch(name)

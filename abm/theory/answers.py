@@ -19,18 +19,7 @@ _MOST_NAMED = 6
 
 
 def answer_silence(model: SilenceModel) -> str:
-    """Say who ends up speaking, what else could happen, and what would tip it.
-
-    Parameters
-    ----------
-    model
-        A model of two groups, within each of which the members are alike.
-
-    Examples
-    --------
-    >>> answer_silence(SilenceModel()).partition(":")[0]
-    'From this start, only group 2 speaks in the end'
-    """
+    """Say who ends up speaking, what else could happen, and what would tip it."""
     setting: dict[str, Any] = setting_of(model)
     names, points = model.groups.names, basins(**setting).points
     stable = points[points.stable]
@@ -65,22 +54,7 @@ def answer_silence(model: SilenceModel) -> str:
 
 
 def answer_agents(model: SilenceModel, predicted: pd.DataFrame, rounds: int) -> str:
-    """Say who ends up speaking, from a prediction for each agent.
-
-    Parameters
-    ----------
-    model
-        A model on any network.
-    predicted, rounds
-        The table of `agent_mean_field`, and how many rounds ahead it looks.
-
-    Examples
-    --------
-    >>> from abm.theory import agent_mean_field
-    >>> model = SilenceModel(network="karate")
-    >>> answer_agents(model, agent_mean_field(model, 2000), 2000).partition(":")[0]
-    'After 2,000 rounds, both groups speak'
-    """
+    """Say who ends up speaking, from a prediction for each agent."""
     names, chances = model.groups.names, predicted.p_express.groupby(model.groups.codes).mean()
     regime = "".join(np.where(chances > 0.5, "e", "s"))
     if len(names) <= _MOST_NAMED:
@@ -98,18 +72,7 @@ def answer_agents(model: SilenceModel, predicted: pd.DataFrame, rounds: int) -> 
 
 
 def answer_mistrust(model: MistrustModel) -> str:
-    """Say what one meeting does to a typical agent at the start.
-
-    Parameters
-    ----------
-    model
-        The model, at round 0.
-
-    Examples
-    --------
-    >>> answer_mistrust(MistrustModel(trust=0)).partition(".")[0]
-    'At trust 0 an agent believes nothing that she hears, so nothing changes'
-    """
+    """Say what one meeting does to a typical agent at the start."""
     sigma, trust, variant = typical(model, "uncertainty"), typical(model, "trust"), model.variant
     scope = "The theory covers one meeting; `abm run` shows which camps form."
     if trust == 0:

@@ -25,18 +25,7 @@ _NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 def explain_silence(model: SilenceModel) -> str:
-    """Describe a model's cohesion, equilibria, stable states, outcome and tipping points.
-
-    Parameters
-    ----------
-    model
-        A model of two groups.
-
-    Examples
-    --------
-    >>> "Nash equilibria" in explain_silence(SilenceModel())
-    True
-    """
+    """Describe a model's cohesion, equilibria, stable states, outcome and tipping points."""
     setting: dict[str, Any] = setting_of(model)
     start = position_of(model)
     points = basins(**setting).points
@@ -54,18 +43,7 @@ def explain_silence(model: SilenceModel) -> str:
 
 
 def paragraph(*sentences: str) -> str:
-    """Join sentences, and break them into lines for a terminal.
-
-    Parameters
-    ----------
-    *sentences
-        The sentences.
-
-    Examples
-    --------
-    >>> paragraph("One.", "Two.")
-    'One. Two.'
-    """
+    """Join sentences, and break them into lines for a terminal."""
     # A group stays on one line with its number, where `with_group_names` can find it.
     text = re.sub(r"(?<=roup) (?=\d)", _NO_BREAK, " ".join(sentences))
     return textwrap.fill(text, 100).replace(_NO_BREAK, " ")
@@ -118,19 +96,7 @@ def _fate(start: tuple[float, float], end: pd.Series, papers_end: pd.Series) -> 
 
 
 def tipping_points_of(model: SilenceModel) -> tuple[dict[str, float], pd.DataFrame]:
-    """Return the present value of each parameter that can tip a model, and its tipping points.
-
-    Parameters
-    ----------
-    model
-        A model of two groups.
-
-    Examples
-    --------
-    >>> values, tips = tipping_points_of(SilenceModel())
-    >>> values["cost"], "cost" in set(tips["parameter"])
-    (0.1, True)
-    """
+    """Return the present value of each parameter that can tip a model, and its tipping points."""
     setting = setting_of(model)
     shared = {"cost": setting["cost1"]} if setting["cost1"] == setting["cost2"] else {}
     values = {name: (setting | shared)[name] for name in NAMES if name in setting | shared}
@@ -185,19 +151,7 @@ def _tip(events: pd.DataFrame, points: pd.DataFrame, end: int) -> str:
 
 
 def explain_agents(predicted: pd.DataFrame, rounds: int) -> str:
-    """Say how much of each group falls silent, from a prediction for each agent.
-
-    Parameters
-    ----------
-    predicted, rounds
-        The table of `agent_mean_field`, and how many rounds ahead it looks.
-
-    Examples
-    --------
-    >>> predicted = abm.theory.agent_mean_field(SilenceModel(network="karate"), 500)
-    >>> explain_agents(predicted, 500).splitlines()[0]
-    'Agent by agent, on the network itself, after 500 rounds'
-    """
+    """Say how much of each group falls silent, from a prediction for each agent."""
     lines = [f"Agent by agent, on the network itself, after {counted(rounds, 'round')}"]
     for name, rows in rows_by_group(predicted).items():
         lines.append(
@@ -211,18 +165,7 @@ def explain_agents(predicted: pd.DataFrame, rounds: int) -> str:
 
 
 def explain_mistrust(model: MistrustModel) -> str:
-    """Describe what one meeting does, between ordinary agents and with an extremist.
-
-    Parameters
-    ----------
-    model
-        The model, at round 0.
-
-    Examples
-    --------
-    >>> explain_mistrust(MistrustModel()).splitlines()[0]
-    'Trust 0.7, extended variant.'
-    """
+    """Describe what one meeting does, between ordinary agents and with an extremist."""
     sigma, trust, variant = typical(model, "uncertainty"), typical(model, "trust"), model.variant
     sections = [f"Trust {trust:g}, {variant} variant."]
     partners = {"another like her": sigma}

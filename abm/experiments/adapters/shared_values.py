@@ -19,19 +19,8 @@ BuiltNetworks = dict[Any, Network]
 def for_one_run(value: Any, built: BuiltNetworks | None = None) -> Any:
     """Return a value that many runs share, free of any change that an earlier run has made to it.
 
-    Parameters
-    ----------
-    value
-        A model's keyword. Lists, dicts and arrays are copied.
-    built
-        If given, a generator reuses a network from here when its seed and parameters match.
-
-    Examples
-    --------
-    >>> sizes = [10, 20]
-    >>> for_one_run(sizes).append(30)
-    >>> sizes
-    [10, 20]
+    Lists, dicts and arrays are copied. With `built`, a generator reuses a network from there when
+    its seed and parameters match.
     """
     if isinstance(value, Network):
         forget_graph(value)
@@ -47,21 +36,7 @@ def for_one_run(value: Any, built: BuiltNetworks | None = None) -> Any:
 
 
 def forget_graph(network: Network) -> None:
-    """Drop a network's cached networkx graph, since a run may have written on its nodes.
-
-    Parameters
-    ----------
-    network
-        The network. It builds a new graph when one is next asked for.
-
-    Examples
-    --------
-    >>> network = abm.VoterModel(network="karate").network
-    >>> network.graph.nodes[0]["note"] = "from one run"
-    >>> forget_graph(network)
-    >>> "note" in network.graph.nodes[0]
-    False
-    """
+    """Drop a network's cached networkx graph, since a run may have written on its nodes."""
     vars(network).pop("graph", None)
 
 

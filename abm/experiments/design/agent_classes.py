@@ -9,18 +9,7 @@ from abm.plugins import loaded_modules
 
 
 def agent_class_named(name: str) -> type[PairAgent]:
-    """Find an agent class among those of the loaded plugins and of the registered models.
-
-    Parameters
-    ----------
-    name
-        The class's own name.
-
-    Examples
-    --------
-    >>> agent_class_named("QLearner") is abm.QLearner
-    True
-    """
+    """Find an agent class among those of the loaded plugins and of the registered models."""
     things = [getattr(model, "agent_class", None) for model in MODELS.values()]
     things += [thing for module in loaded_modules() for thing in vars(module).values()]
     known = {t.__name__: t for t in things if inspect.isclass(t) and issubclass(t, PairAgent)}

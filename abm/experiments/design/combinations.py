@@ -133,10 +133,7 @@ class Design:
     def defaults(self, *, without_given: bool = False) -> dict[str, dict[str, Any]]:
         """Return the defaults that are numbers or text, for each network or each model on each.
 
-        Parameters
-        ----------
-        without_given
-            Whether to leave out the parameters that the design fixes or sweeps.
+        `without_given` leaves out the parameters that the design fixes or sweeps.
         """
         left_out = {*self.fixed, *self.swept} if without_given else set()
         return {

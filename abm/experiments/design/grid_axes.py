@@ -19,19 +19,7 @@ _EXAMPLE = "{ start = 0.1, stop = 0.5, num = 5 }"
 def axis(name: str, given: Any, whole: bool) -> list[Any]:
     """List the values that a grid gives one parameter.
 
-    Parameters
-    ----------
-    name
-        The parameter's name, for error messages.
-    given
-        A list, a single value, or a range with `start`, `stop`, and `num` or `step`.
-    whole
-        Whether the parameter takes only whole numbers, so that a range with `num` is rounded.
-
-    Examples
-    --------
-    >>> axis("cost", {"start": 0, "stop": 0.3, "step": 0.1}, whole=False)
-    [0.0, 0.1, 0.2, 0.3]
+    If the parameter takes only `whole` numbers, a range with `num` is rounded.
     """
     if isinstance(given, Mapping):
         return _range(name, given, whole)
@@ -47,20 +35,7 @@ def axis(name: str, given: Any, whole: bool) -> list[Any]:
 
 
 def bounds(name: str, given: Mapping[str, Any]) -> tuple[float, float, bool]:
-    """Check a range, and return its two ends and whether it is logarithmic.
-
-    Parameters
-    ----------
-    name
-        The parameter's name, for error messages.
-    given
-        The range, with `start`, `stop` and perhaps `log`.
-
-    Examples
-    --------
-    >>> bounds("beta", {"start": 1, "stop": 100, "log": True})
-    (1.0, 100.0, True)
-    """
+    """Check a range, and return its two ends and whether it is logarithmic."""
     if not {"start", "stop"} <= given.keys():
         raise InputError(f"the range of {name} needs a start and a stop")
     start, stop = (
@@ -76,15 +51,7 @@ def bounds(name: str, given: Mapping[str, Any]) -> tuple[float, float, bool]:
 def tidy(value: float) -> float:
     """Round away floating-point error, so that 0.3 gets the same seeds in any range.
 
-    Parameters
-    ----------
-    value
-        A number, of which 12 significant digits are kept.
-
-    Examples
-    --------
-    >>> tidy(0.1 + 0.2)
-    0.3
+    It keeps 12 significant digits.
     """
     return float(f"{value:.12g}")
 

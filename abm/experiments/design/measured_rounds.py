@@ -18,20 +18,7 @@ Series = int | tuple[int, ...]
 
 
 def check_series(given: Any, rounds: int) -> Series:
-    """Check a sweep's `series`, and return it as a spacing or as a sorted tuple of rounds.
-
-    Parameters
-    ----------
-    given
-        True, False, the number of rounds between rows, or a list of rounds.
-    rounds
-        The length of each run.
-
-    Examples
-    --------
-    >>> check_series(True, 100), check_series([100, 30], 100)
-    (1, (30, 100))
-    """
+    """Check a sweep's `series`, and return it as a spacing or as a sorted tuple of rounds."""
     if isinstance(given, bool):
         return int(given)
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
@@ -47,23 +34,9 @@ def rounds_per_step(
 ) -> int:
     """Choose the length of a step: the longest that still records the series, as that is fastest.
 
-    It changes no result, since a model leaves out only the rows that nothing could notice.
-    But reporters are asked for every row that `model.run` would have, as one may fail in any.
-
-    Parameters
-    ----------
-    model
-        The model's adapter.
-    fixed
-        The sweep's fixed values. A `rounds_per_step` among them is checked and used.
-    rounds, series
-        The length of each run, and the result of `check_series`.
-
-    Examples
-    --------
-    >>> from abm.experiments.adapters.lookup import adapter_for
-    >>> rounds_per_step(adapter_for("voter"), {}, 1000, series=50)
-    50
+    It changes no result, since a model leaves out only the rows that nothing could notice. But
+    reporters are asked for every row that `model.run` would have, as one may fail in any. A
+    `rounds_per_step` among the fixed values is checked and used.
     """
     parameter = model.own_parameters.get("rounds_per_step", _EVERY_ROUND)
     if "rounds_per_step" in fixed:

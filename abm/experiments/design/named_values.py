@@ -45,13 +45,7 @@ class NamedValue(NamedTuple):
 
 
 class Values:
-    """Works out each value's label and identity once, however many settings share it.
-
-    Parameters
-    ----------
-    folder
-        Where to look for files that are named by a relative path.
-    """
+    """Works out each value's label and identity once, however many settings share it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -238,51 +232,18 @@ class Values:
 
 
 def scalar(value: Any) -> Any:
-    """Return a value in its standard form: a NumPy number as a Python one, and -0.0 as 0.0.
-
-    Parameters
-    ----------
-    value
-        A parameter's value.
-
-    Examples
-    --------
-    >>> scalar(np.float64(-0.0))
-    0.0
-    """
+    """Return a value in its standard form: a NumPy number as a Python one, and -0.0 as 0.0."""
     value = value.item() if isinstance(value, np.generic) else value
     return value + 0.0 if isinstance(value, float) else value
 
 
 def as_cell(value: Any) -> Any:
-    """Return a value as a table's cell holds it: a number, text or None.
-
-    Parameters
-    ----------
-    value
-        A parameter's value. Any other type becomes its text.
-
-    Examples
-    --------
-    >>> as_cell(0.1), as_cell((1, 7))
-    (0.1, '(1, 7)')
-    """
+    """Return a value as a table's cell holds it: a number, text or None."""
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def digest(content: Any) -> bytes:
-    """Return the SHA-256 of some content, whatever the order of its dicts' keys.
-
-    Parameters
-    ----------
-    content
-        Anything that JSON can hold.
-
-    Examples
-    --------
-    >>> digest({"a": 1, "b": 2}) == digest({"b": 2, "a": 1})
-    True
-    """
+    """Return the SHA-256 of some content, whatever the order of its dicts' keys."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
 
 

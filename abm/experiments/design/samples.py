@@ -112,22 +112,7 @@ def check_range(parameter: Parameter, given: Any) -> dict[str, Any]:
 
 
 def from_unit(unit: np.ndarray, whole: bool, start: float, stop: float, log: bool) -> np.ndarray:
-    """Map numbers from 0 to 1 onto a parameter's range.
-
-    Parameters
-    ----------
-    unit
-        The numbers.
-    whole
-        Whether the parameter takes only whole numbers.
-    start, stop, log
-        The range, as `check_range` returns it.
-
-    Examples
-    --------
-    >>> from_unit(np.array([0, 0.5, 1]), False, 1, 100, log=True).tolist()
-    [1.0, 10.0, 100.0]
-    """
+    """Map numbers from 0 to 1 onto a parameter's range."""
     end = stop + whole  # so that the last whole number is as likely as the others
     values = start * (end / start) ** unit if log else start + (end - start) * unit
     return np.minimum(np.floor(values) if whole else values, stop)

@@ -59,16 +59,7 @@ def release_hash() -> str:
 
 
 class CodeHash:
-    """Walks from a value through all the code and the values that it refers to.
-
-    Examples
-    --------
-    >>> sizes = [10, 20]
-    >>> before = CodeHash(sizes).digest
-    >>> sizes.append(30)
-    >>> CodeHash(sizes).digest == before
-    False
-    """
+    """Walks from a value through all the code and the values that it refers to."""
 
     def __init__(self, value: object) -> None:
         self.users_code: list[Code] = []

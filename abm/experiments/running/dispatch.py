@@ -23,23 +23,9 @@ def run_tasks(pool: Pool, tasks: Iterable[Task], count: int) -> Iterator[list[Ou
     While nothing finishes it yields an empty list ten times a second, so that the caller can show
     progress or stop. A warning from the runs is shown only once.
 
-    Parameters
-    ----------
-    pool
-        Where to run them. If the caller stops early, it must close the pool.
-    tasks
-        They are taken only as workers need them, so a generator keeps memory flat.
-    count
-        About how many tasks there are, so that the workers get even shares.
-
-    Examples
-    --------
-    >>> from abm.experiments import Experiment
-    >>> from abm.experiments.running.pools import ThisProcess
-    >>> experiment = Experiment("voter", rounds=5)
-    >>> tasks = [next(experiment.settings()).task(replicate) for replicate in range(3)]
-    >>> sum(map(len, run_tasks(ThisProcess(experiment.runner), tasks, 3)))
-    3
+    Tasks are taken only as workers need them, so a generator keeps memory flat. `count` is about
+    how many there are, so that the workers get even shares. A caller that stops early must close
+    the pool.
     """
     queue = _Queue(_bundles(tasks, pool, count))
     outcomes: list[Outcome] = []

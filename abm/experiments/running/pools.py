@@ -72,17 +72,7 @@ class Pool(ABC):
 def local_pool(runner: Runner, jobs: int) -> Pool:
     """Make a pool on this machine. The caller must close it.
 
-    Parameters
-    ----------
-    runner
-        What makes the runs.
-    jobs
-        The number of worker processes. With 1, the runs are made in this process.
-
-    Examples
-    --------
-    >>> local_pool(Runner(), jobs=1).size
-    1
+    With one job, the runs are made in this process.
     """
     return ThisProcess(runner) if jobs == 1 else Processes(runner, jobs)
 
@@ -205,21 +195,11 @@ def can_fork() -> bool:
     """Say whether workers can be forked, which is safe only on Linux with a single thread.
 
     A forked worker starts at once, with all libraries loaded. Any other takes seconds.
-
-    Examples
-    --------
-    >>> start_method = "fork" if can_fork() else "loky"
     """
     monitors = sum(isinstance(thread, TMonitor) for thread in threading.enumerate())
     return sys.platform == "linux" and len(sys._current_frames()) - monitors == 1
 
 
 def cores() -> int:
-    """Count the cores that this process may use, which a scheduler such as SLURM may limit.
-
-    Examples
-    --------
-    >>> cores() >= 1
-    True
-    """
+    """Count the cores that this process may use, which a scheduler such as SLURM may limit."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -29,13 +29,9 @@ _LONGEST_ERROR = 1000
 class Runner:
     """Makes runs. It holds all that they have in common, and each worker gets a copy once.
 
-    Parameters
-    ----------
-    series
-        Which rows of each history to keep: none for 0, one in so many rounds for another number,
-        or those of the rounds in a tuple.
-    agents
-        Whether to keep the agents' final states.
+    `series` says which rows of each history to keep: none for 0, one in so many rounds for another
+    number, or those of the rounds in a tuple. `agents` says whether to keep the agents' final
+    states.
     """
 
     series: int | tuple[int, ...] = 0

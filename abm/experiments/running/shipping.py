@@ -14,18 +14,7 @@ from abm.support.installed import is_installed, module_of
 
 
 def pack_runner(runner: Runner) -> bytes:
-    """Pickle a runner, together with any code from a script, a notebook or a plugin.
-
-    Parameters
-    ----------
-    runner
-        The runner, with all its shared values.
-
-    Examples
-    --------
-    >>> cloudpickle.loads(pack_runner(Runner(series=10))).series
-    10
-    """
+    """Pickle a runner, together with any code from a script, a notebook or a plugin."""
     values = [value for value in runner.shared.values() if not isinstance(value, Network)]
     code = [thing for thing in CodeHash(values).users_code if not is_installed(module_of(thing))]
     capture(code)  # so that a worker can compile it without its file

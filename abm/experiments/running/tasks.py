@@ -71,18 +71,7 @@ class Answer(NamedTuple):
 
 
 def pack_table(columns: Mapping[str, Any]) -> bytes:
-    """Pack a table into bytes, in Arrow's stream format.
-
-    Parameters
-    ----------
-    columns
-        The name and the values of each column.
-
-    Examples
-    --------
-    >>> unpack_table(pack_table({"round": [0, 1]})).num_rows
-    2
-    """
+    """Pack a table into bytes, in Arrow's stream format."""
     table = pa.table({name: to_column(values) for name, values in columns.items()})
     sink = pa.BufferOutputStream()
     options = _COMPRESSED if len(table) >= _FEWEST_COMPRESSED else None
@@ -92,16 +81,5 @@ def pack_table(columns: Mapping[str, Any]) -> bytes:
 
 
 def unpack_table(packed: bytes) -> pa.Table:
-    """Unpack the series or the agents of an outcome. `.to_pandas()` then gives a DataFrame.
-
-    Parameters
-    ----------
-    packed
-        The result of `pack_table`.
-
-    Examples
-    --------
-    >>> unpack_table(pack_table({"round": [0, 1]})).to_pydict()
-    {'round': [0, 1]}
-    """
+    """Unpack the series or the agents of an outcome. `.to_pandas()` then gives a DataFrame."""
     return pa.ipc.open_stream(packed, options=_ONE_THREAD).read_all()

@@ -16,19 +16,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 def serve(runner: Any, pipe: Connection, lifeline: Connection, parents_end: Connection) -> None:
     """Be a worker: run each batch that arrives, and send back the answer, until the parent ends.
 
-    Parameters
-    ----------
-    runner
-        The `Runner`. It is pickled, unless this process is a fork.
-    pipe
-        The connection on which batches arrive and answers leave.
-    lifeline, parents_end
-        The two ends of a pipe that carries nothing. The worker closes its copy of the parent's end,
-        so that the pipe breaks when the parent ends in any way.
-
-    Examples
-    --------
-    >>> Process(target=serve, args=(runner, pipe, *Pipe(duplex=False))).start()  # doctest: +SKIP
+    The runner is pickled, unless this process is a fork. `lifeline` and `parents_end` are the two
+    ends of a pipe that carries nothing. The worker closes its copy of the parent's end, so that the
+    pipe breaks when the parent ends in any way.
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     parents_end.close()

@@ -80,12 +80,7 @@ class Folder:
     def publish(self, drafts: dict[str, Path], facts: dict[str, Any]) -> None:
         """Put new files in place of the old ones, all together or not at all.
 
-        Parameters
-        ----------
-        drafts
-            The name of each new file, and its finished draft.
-        facts
-            What to add to the manifest: the status, the tables' columns and so on.
+        `drafts` has each new file's name and its finished draft. `facts` are added to the manifest.
         """
         old = self._old or self.manifest
         self._check_files(old, list(drafts))  # the user may have opened one while the runs went on

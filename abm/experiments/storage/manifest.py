@@ -25,18 +25,7 @@ _NEEDED = ("identities", "parameters", "status", "tables", "files")
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    """Read a folder's manifest, in any format so far. Return None if the folder has none.
-
-    Parameters
-    ----------
-    folder
-        A sweep's folder.
-
-    Examples
-    --------
-    >>> read_manifest(Path("no such folder")) is None
-    True
-    """
+    """Read a folder's manifest, in any format so far. Return None if the folder has none."""
     path = folder / MANIFEST
     if not path.exists():
         return None
@@ -53,50 +42,18 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def manifest_text(manifest: Manifest) -> str:
-    """Return a manifest as JSON.
-
-    Parameters
-    ----------
-    manifest
-        The manifest. A value that JSON has no type for, such as a path, becomes text.
-
-    Examples
-    --------
-    >>> json.loads(manifest_text({"status": "complete"}))
-    {'status': 'complete'}
-    """
+    """Return a manifest as JSON."""
     return json.dumps(manifest, indent=2, default=str)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    """Save a manifest. After a crash, the folder has either the old one or the new one.
-
-    Parameters
-    ----------
-    folder, manifest
-        A sweep's folder, and what to save in it.
-
-    Examples
-    --------
-    >>> write_manifest(Path("results"), new_manifest(experiment))  # doctest: +SKIP
-    """
+    """Save a manifest. After a crash, the folder has either the old one or the new one."""
     with atomic_write(folder / MANIFEST) as path:
         path.write_text(manifest_text(manifest))
 
 
 def new_manifest(experiment: Experiment) -> Manifest:
-    """Describe an experiment that has no results yet.
-
-    Parameters
-    ----------
-    experiment
-        The experiment.
-
-    Examples
-    --------
-    >>> new_manifest(Experiment("voter", rounds=5))["status"]
-    'unfinished'
-    """
+    """Describe an experiment that has no results yet."""
     design, values = experiment.design, experiment.values
     sample = design.sample
     steps = {model.name: step for model, step in experiment.steps.items()}
@@ -142,16 +99,6 @@ def labels_to_store(experiment: Experiment) -> dict[str, dict[str, str]]:
     """Return the words for an experiment's measures and swept parameters.
 
     They are stored with the tables, so that a plot of a user's model needs no access to its class.
-
-    Parameters
-    ----------
-    experiment
-        The experiment.
-
-    Examples
-    --------
-    >>> labels_to_store(Experiment("silence", grid={"cost": [0, 1]}, rounds=5))["parameters"]
-    {'cost': 'Cost of speaking'}
     """
     design = experiment.design
     swept = [design.parameters[name] for name in design.swept if name in design.parameters]
@@ -163,16 +110,6 @@ def differences(old: Manifest, new: Manifest) -> Iterator[str]:
     """Yield, in words, each reason why one experiment cannot continue in another's folder.
 
     More replicates or more values of a swept parameter are no such reason.
-
-    Parameters
-    ----------
-    old, new
-        The folder's manifest, and that of the experiment to run.
-
-    Examples
-    --------
-    >>> list(differences(*(new_manifest(Experiment("voter", rounds=n)) for n in (5, 9))))
-    ['rounds 5, not 9']
     """
     for field, words in _MUST_MATCH.items():
         was, now = (sorted(m[field]) if field == "swept" else m[field] for m in (old, new))

@@ -157,17 +157,8 @@ class _DetailsInMemory:
 def runs_in_memory(tables: Tables, written: Results | None) -> pd.DataFrame:
     """Build the DataFrame that `abm.sweep` returns.
 
-    Parameters
-    ----------
-    tables
-        The tables of the finished sweep.
-    written
-        The sweep's folder, if it wrote one. Series and agents are then read from there when they
-        are first used.
-
-    Examples
-    --------
-    >>> runs = runs_in_memory(Tables(experiment, store), written=None)  # doctest: +SKIP
+    If the sweep has `written` a folder, series and agents are read from there when they are first
+    used.
     """
     experiment = tables.experiment
     about = {

@@ -169,16 +169,7 @@ def _same_results(
 def open_store(path: Path | None) -> Iterator[Store]:
     """Open a database of runs, and lock it against other sweeps until the block ends.
 
-    Parameters
-    ----------
-    path
-        Its file, which is made if need be. None gives a temporary database.
-
-    Examples
-    --------
-    >>> with open_store(None) as store:
-    ...     store.count_set_aside()
-    0
+    The file is made if need be. None gives a temporary database.
     """
     try:
         with closing(sqlite3.connect(path.absolute() if path else "", timeout=0)) as connection:

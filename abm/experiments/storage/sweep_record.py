@@ -17,19 +17,7 @@ from abm.networks import NETWORKS
 
 
 def begin_sweep_record(experiment: Experiment) -> Record:
-    """Note an experiment's arguments and input files, before its first run.
-
-    Parameters
-    ----------
-    experiment
-        The experiment.
-
-    Examples
-    --------
-    >>> experiment = Experiment("silence", grid={"cost": [0.1, 0.2]}, rounds=50)
-    >>> begin_sweep_record(experiment).arguments["grid"]
-    {'cost': [0.1, 0.2]}
-    """
+    """Note an experiment's arguments and input files, before its first run."""
     design, given = experiment.design, experiment.given
     # A range stays a range. Any other axis is saved as the list that it became.
     grid = {

@@ -29,18 +29,7 @@ _LARGEST_READ = 2**30
 
 
 def planned_files(experiment: Experiment) -> list[str]:
-    """List the files that a sweep will write, apart from its manifest and its database.
-
-    Parameters
-    ----------
-    experiment
-        The experiment.
-
-    Examples
-    --------
-    >>> planned_files(Experiment("voter", rounds=5, plot=False))
-    ['runs.csv', 'summary.csv', 'record.json']
-    """
+    """List the files that a sweep will write, apart from its manifest and its database."""
     sample, kind = experiment.design.sample, "parquet" if experiment.parquet else "csv"
     wanted = {
         "runs.csv": True,
@@ -123,21 +112,7 @@ class TableFiles:
 
 
 def read_table_file(path: Path, kinds: Mapping[str, str], names: Sequence[str]) -> pa.Table:
-    """Read a sweep's CSV or Parquet file, with exactly the types and values that were written.
-
-    Parameters
-    ----------
-    path
-        The file.
-    kinds
-        The kind of each of its columns, as the manifest lists them.
-    names
-        The columns to read.
-
-    Examples
-    --------
-    >>> read_table_file(path, manifest["tables"]["runs.csv"], ["seed"])  # doctest: +SKIP
-    """
+    """Read a sweep's CSV or Parquet file, with exactly the types and values that were written."""
     if path.suffix == ".parquet":
         from pyarrow.parquet import read_table  # slow to import
 

@@ -58,17 +58,7 @@ def refuse(cells: pd.Series, bad: np.ndarray | pd.Series, cause: str) -> None:
 def to_numbers(cells: pd.Series, whole: bool = False) -> np.ndarray:
     """Return a column's finite numbers, which may have a decimal point or a decimal comma.
 
-    Parameters
-    ----------
-    cells
-        A column from `read_table`.
-    whole
-        Whether the numbers are counts, in which `1,000` is ambiguous even beside semicolons.
-
-    Examples
-    --------
-    >>> to_numbers(read_table("settings.csv")["cost"])  # doctest: +SKIP
-    array([0.1, 0.25])
+    In `whole` numbers, `1,000` is ambiguous even beside semicolons.
     """
     # Spreadsheets separate with semicolons precisely where the comma is the decimal mark.
     semicolons = cells.attrs["file"].separator == ";"
@@ -92,18 +82,7 @@ def to_numbers(cells: pd.Series, whole: bool = False) -> np.ndarray:
 
 
 def to_values(cells: pd.Series) -> pd.Series:
-    """Return a column as integers, else as floats, else as text. `NA` and the like are missing.
-
-    Parameters
-    ----------
-    cells
-        A column from `read_table`.
-
-    Examples
-    --------
-    >>> to_values(read_table("people.csv")["age"]).tolist()  # doctest: +SKIP
-    [14, 15, <NA>]
-    """
+    """Return a column as integers, else as floats, else as text. `NA` and the like are missing."""
     present = ~np.asarray(cells.isin(MISSING), dtype=bool)
     filled = cells[present]
     values = pd.Series(filled.to_numpy(object))

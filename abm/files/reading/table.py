@@ -35,19 +35,7 @@ def read_table(
     """Read a table with a header: every cell as text, every row indexed by its line number.
 
     Titles, comments, blank rows, stray spaces and the guard of our own CSV files are left out.
-
-    Parameters
-    ----------
-    path
-        A text file with any usual separator, an Excel workbook or a DataFrame.
-    expect
-        Names that the header may hold, which help to tell it from a title.
-    encoding, sheet
-        A text file's encoding, and the sheet to read if a workbook has several.
-
-    Examples
-    --------
-    >>> costs = to_numbers(read_table("settings.xlsx", expect=["cost"])["cost"])  # doctest: +SKIP
+    `expect` has names that the header may hold, which help to tell it from a title.
     """
     names = set(map(fold, expect))
     file = open_input(path, encoding, sheet)
