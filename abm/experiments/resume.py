@@ -9,12 +9,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.design.sweep_setting import SweepSetting
+from abm.experiments.design.sweep_setting import RuleAndNetwork, SweepSetting
 from abm.experiments.inputs.files import UNCHECKABLE, FilesRead
 from abm.experiments.running.dispatch import MOST_LANES
 from abm.experiments.running.pools import Pool
@@ -90,10 +89,10 @@ def side_by_side(experiment: Experiment) -> Iterator[list[SweepSetting]]:
         yield from ([setting] for setting in settings)
         return
     while some := list(islice(settings, _SORTED_AT_ONCE)):
-        families = defaultdict[Any, list[SweepSetting]](list)
+        alike = defaultdict[RuleAndNetwork, list[SweepSetting]](list)
         for setting in some:
-            families[setting.family].append(setting)
-        for family in families.values():
+            alike[setting.rule_and_network].append(setting)
+        for group in alike.values():
             # 70 settings go as 35 and 35, since a narrow group is slow.
-            width = math.ceil(len(family) / math.ceil(len(family) / MOST_LANES))
-            yield from (family[start : start + width] for start in range(0, len(family), width))
+            width = math.ceil(len(group) / math.ceil(len(group) / MOST_LANES))
+            yield from (group[start : start + width] for start in range(0, len(group), width))

@@ -16,7 +16,7 @@ from abm.experiments.overwritten import refuse_overwritten
 from abm.experiments.resume import side_by_side
 from abm.experiments.running.dispatch import run_tasks
 from abm.experiments.running.pools import Pool, Processes
-from abm.experiments.running.tasks import Answer, Bundle, Outcome, Task, unpack_table
+from abm.experiments.running.tasks import Answer, Outcome, Task, TaskGroup, unpack_table
 from abm.experiments.unseeded import refuse_unseeded
 from abm.stats.run_summary import check_plotted
 
@@ -110,17 +110,17 @@ def _compile_once(experiment: Experiment, pool: Processes) -> None:
     groups: dict[Any, list[SweepSetting]] = {}
     for settings in islice(side_by_side(experiment), _MOST_BUILT):
         if _is_on_engine(experiment, settings[0]):
-            groups.setdefault((settings[0].family.rule, len(settings)), settings)
+            groups.setdefault((settings[0].rule_and_network.rule, len(settings)), settings)
     for settings in islice(groups.values(), _MOST_COMPILED):
-        bundle = _warm_up(settings)
-        pool.submit([bundle])
+        task_group = _warm_up(settings)
+        pool.submit([task_group])
         while not (replies := pool.collect(1)):
             pass
         _, answer = replies[0]
         if answer:  # otherwise it killed the worker, and would kill this process too
             pool.runner.take_note(answer)
             if pool.forks:
-                _run_here(experiment, bundle)
+                _run_here(experiment, task_group)
 
 
 def estimate(experiment: Experiment) -> RunCost | None:
@@ -174,18 +174,18 @@ def _cost(experiment: Experiment, settings: list[SweepSetting]) -> RunCost | Non
     return RunCost(seconds, cells * _BYTES_A_CELL + len(outcome.agents or b""))
 
 
-def _run_here(experiment: Experiment, bundle: Bundle) -> Answer:
-    answer = experiment.runner.run([bundle], _TIMED_SECONDS)
+def _run_here(experiment: Experiment, task_group: TaskGroup) -> Answer:
+    answer = experiment.runner.run([task_group], _TIMED_SECONDS)
     experiment.runner.take_note(answer)
     return answer
 
 
-def _warm_up(settings: list[SweepSetting]) -> Bundle:
+def _warm_up(settings: list[SweepSetting]) -> TaskGroup:
     """Return tasks that run just long enough to compile all that the real ones will use."""
     return [setting.task(0)._replace(trial_turns=_WARM_UP_TURNS) for setting in settings]
 
 
-def _shortened(settings: list[SweepSetting], rounds: int) -> Bundle:
+def _shortened(settings: list[SweepSetting], rounds: int) -> TaskGroup:
     """Return the task of each setting's first replicate, cut to so many rounds."""
     return [s.task(0)._replace(keywords={**s.keywords, "rounds": rounds}) for s in settings]
 

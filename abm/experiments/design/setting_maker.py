@@ -13,7 +13,7 @@ from typing import Any
 from abm.experiments.adapters.interface import REPORTERS, ModelAdapter
 from abm.experiments.design.combinations import Combination, Design
 from abm.experiments.design.named_values import NamedValue, Values, as_cell, digest, scalar
-from abm.experiments.design.sweep_setting import Family, SweepSetting
+from abm.experiments.design.sweep_setting import RuleAndNetwork, SweepSetting
 from abm.experiments.inputs.code import CodeHash, release_hash
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.tasks import Shared
@@ -90,7 +90,7 @@ class SettingMaker:
             source=hashlib.sha256(
                 "".join([release_hash(), *sources, str(seed_limit)]).encode()
             ).digest()[:16],
-            family=_family(shared_model, keywords, own),
+            rule_and_network=_rule_and_network(shared_model, keywords, own),
             seed_limit=seed_limit,
         )
 
@@ -127,14 +127,16 @@ def _is_default(value: object, parameter: Parameter) -> bool:
     return isinstance(parameter.default, numbers.Real | str | None) and value == parameter.default
 
 
-def _family(model: Shared, keywords: Mapping[str, Any], own: Mapping[str, Parameter]) -> Family:
+def _rule_and_network(
+    model: Shared, keywords: Mapping[str, Any], own: Mapping[str, Parameter]
+) -> RuleAndNetwork:
     rule, network = [model], []
     for name, value in keywords.items():
         if name == "agent_class" or (name in own and own[name].kind in (str, bool)):
             rule.append(value)
         elif name not in own or name.endswith("_network"):
             network.append((name, value))
-    return Family(tuple(rule), tuple(network))
+    return RuleAndNetwork(tuple(rule), tuple(network))
 
 
 def _without(values: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class RunId(NamedTuple):
     source: bytes
 
 
-class Family(NamedTuple):
+class RuleAndNetwork(NamedTuple):
     """What runs with one seed must share to be computed side by side, in vector lanes."""
 
     rule: Hashable
@@ -40,7 +40,7 @@ class SweepSetting(NamedTuple):
     """The database key for this setting: a hash of its parameters and output options."""
     source: bytes
     """A hash of the code that makes its runs, and of the values and the libraries that it uses."""
-    family: Family
+    rule_and_network: RuleAndNetwork
     seed_limit: int
 
     def seed(self, replicate: int) -> int:
@@ -51,4 +51,4 @@ class SweepSetting(NamedTuple):
     def task(self, replicate: int) -> Task:
         """Return the task that tells a worker to make one replicate."""
         run = RunId(self.key, replicate, self.source)
-        return Task(run, self.model, self.keywords, self.seed(replicate), self.family)
+        return Task(run, self.model, self.keywords, self.seed(replicate), self.rule_and_network)

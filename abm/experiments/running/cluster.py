@@ -15,7 +15,7 @@ from abm.experiments.inputs.files import FilesRead, changed_files
 from abm.experiments.running.pools import Pool, Reply
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.shipping import pack_runner
-from abm.experiments.running.tasks import Answer, Bundle
+from abm.experiments.running.tasks import Answer, TaskGroup
 
 _CONNECT_SECONDS = 10
 _ONE_AT_A_TIME = threading.Lock()
@@ -45,13 +45,13 @@ class Cluster(Pool):
         # A task, not scattered data, so that workers which join late or restart get it too.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about its size
             self._packed = self._client.submit(bytes, packed, pure=False)
-        self._busy: dict[Any, list[Bundle]] = {}
+        self._busy: dict[Any, list[TaskGroup]] = {}
         self._ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._resize()
         if not self._client.nthreads():
             print("The cluster has no workers yet; waiting for them.", file=sys.stderr)
 
-    def submit(self, batch: list[Bundle]) -> None:
+    def submit(self, batch: list[TaskGroup]) -> None:
         parcel = _Parcel(batch, self.time_limit)
         future = self._client.submit(_run, self._packed, parcel, pure=False)
         self._busy[future] = batch
@@ -93,7 +93,7 @@ class Cluster(Pool):
 class _Parcel:
     """Dask would search a bare list of tasks for its own keys and futures."""
 
-    def __init__(self, batch: list[Bundle], time_limit: float) -> None:
+    def __init__(self, batch: list[TaskGroup], time_limit: float) -> None:
         self.batch, self.time_limit = batch, time_limit
 
 

@@ -7,10 +7,10 @@ from itertools import groupby, islice
 from typing import Any
 
 from abm.experiments.running.pools import Pool
-from abm.experiments.running.tasks import Answer, Bundle, Outcome, Task
+from abm.experiments.running.tasks import Answer, Outcome, Task, TaskGroup
 
 MOST_LANES = 64
-"""The most runs in a bundle. Wider lanes are no faster."""
+"""The most runs in a task group. Wider lanes are no faster."""
 _TRIES = 3
 _MOST_IN_A_BATCH = 1000
 _POLL_SECONDS = 0.1
@@ -27,7 +27,7 @@ def run_tasks(pool: Pool, tasks: Iterable[Task], count: int) -> Iterator[list[Ou
     how many there are, so that the workers get even shares. A caller that stops early must close
     the pool.
     """
-    queue = _Queue(_bundles(tasks, pool, count))
+    queue = _Queue(_task_groups(tasks, pool, count))
     outcomes: list[Outcome] = []
     batch_size, busy = 1, 0
     while True:
@@ -53,53 +53,53 @@ def run_tasks(pool: Pool, tasks: Iterable[Task], count: int) -> Iterator[list[Ou
         count -= len(outcomes)
 
 
-def _bundles(tasks: Iterable[Task], pool: Pool, count: int) -> Iterator[Bundle]:
+def _task_groups(tasks: Iterable[Task], pool: Pool, count: int) -> Iterator[TaskGroup]:
     """Group the tasks that can run side by side, but never so many that a worker is left idle."""
     for _, group in groupby(tasks, _lane_key):
         width = max(1, min(MOST_LANES, math.ceil(count / pool.size)))
-        while bundle := list(islice(group, width)):
-            yield bundle
+        while task_group := list(islice(group, width)):
+            yield task_group
 
 
 def _lane_key(task: Task) -> tuple[Any, ...]:
-    """Return what tasks must have in common to go in one bundle."""
+    """Return what tasks must have in common to go in one task group."""
     length = task.keywords.get("rounds"), task.keywords.get("rounds_per_step")
-    return task.seed, task.family, length
+    return task.seed, task.rule_and_network, length
 
 
 class _Queue:
-    """The bundles that have yet to be sent."""
+    """The task groups that have yet to be sent."""
 
-    def __init__(self, bundles: Iterator[Bundle]) -> None:
-        self._new = bundles
-        self._returned: deque[Bundle] = deque()
+    def __init__(self, task_groups: Iterator[TaskGroup]) -> None:
+        self._new = task_groups
+        self._returned: deque[TaskGroup] = deque()
         self._suspects: deque[Task] = deque()
         self._deaths: Counter[Any] = Counter()
 
-    def take(self, size: int) -> list[Bundle]:
-        """Take whole bundles until they hold `size` tasks. Take at least one, if any is left."""
+    def take(self, size: int) -> list[TaskGroup]:
+        """Take whole task groups until they hold `size` tasks. Take at least one, if any is left."""
         if self._suspects:  # each goes alone, so that one fatal run fails no other
             return [[self._suspects.popleft()]]
-        batch: list[Bundle] = []
+        batch: list[TaskGroup] = []
         while size > 0 or not batch:
-            bundle = self._returned.popleft() if self._returned else next(self._new, None)
-            if bundle is None:
+            task_group = self._returned.popleft() if self._returned else next(self._new, None)
+            if task_group is None:
                 break
-            batch.append(bundle)
-            size -= len(bundle)
+            batch.append(task_group)
+            size -= len(task_group)
         return batch
 
-    def put_back(self, batch: list[Bundle], answer: Answer) -> None:
+    def put_back(self, batch: list[TaskGroup], answer: Answer) -> None:
         """Queue again the tasks that a worker had no time for."""
         done = {outcome.id for outcome in answer.outcomes}
-        for bundle in batch:
-            if left := [task for task in bundle if task.id not in done]:
+        for task_group in batch:
+            if left := [task for task in task_group if task.id not in done]:
                 self._returned.append(left)
 
-    def retry(self, batch: list[Bundle]) -> list[Outcome]:
+    def retry(self, batch: list[TaskGroup]) -> list[Outcome]:
         """Queue again the tasks of a worker that died. Return failures for those out of tries."""
         failures = []
-        for task in (task for bundle in batch for task in bundle):
+        for task in (task for task_group in batch for task in task_group):
             self._deaths[task.id] += 1
             if self._deaths[task.id] < _TRIES:
                 self._suspects.append(task)

@@ -24,10 +24,10 @@ from abm.errors import InputError
 from abm.experiments.inputs.files import FilesRead, changed_files
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.shipping import pack_runner
-from abm.experiments.running.tasks import Answer, Bundle
+from abm.experiments.running.tasks import Answer, TaskGroup
 from abm.experiments.running.worker import collecting_at_the_end, serve
 
-Reply = tuple[list[Bundle], Answer | None]
+Reply = tuple[list[TaskGroup], Answer | None]
 """A batch of tasks and the answer to it, which is None if the worker died."""
 
 _FROZEN_BY_PYTHON = 2000
@@ -48,7 +48,7 @@ class Pool(ABC):
         self.runner = runner
 
     @abstractmethod
-    def submit(self, batch: list[Bundle]) -> None:
+    def submit(self, batch: list[TaskGroup]) -> None:
         """Start a batch, without waiting for it."""
 
     @abstractmethod
@@ -80,7 +80,7 @@ def local_pool(runner: Runner, jobs: int) -> Pool:
 class ThisProcess(Pool):
     """A pool with no workers. It runs a batch in this process, when `collect` is called."""
 
-    def submit(self, batch: list[Bundle]) -> None:
+    def submit(self, batch: list[TaskGroup]) -> None:
         self._batch = batch
 
     def collect(self, timeout: float) -> list[Reply]:
@@ -95,7 +95,7 @@ class ThisProcess(Pool):
 def _old_objects_frozen() -> Iterator[None]:
     """Keep the garbage collector from walking through all the libraries again and again.
 
-    The models of a bundle live long enough to set it off, which adds a third to their cost.
+    The models of a task group live long enough to set it off, which adds a third to their cost.
     A worker process freezes them once and for all.
     """
     if gc.get_freeze_count() > _FROZEN_BY_PYTHON:  # the user's own freeze must stay
@@ -129,9 +129,9 @@ class Processes(Pool):
             self._sent = pack_runner(runner)
         self._lifeline = self._context.Pipe(duplex=False)
         self._workers: dict[Any, Any] = {}
-        self._busy: dict[Any, list[Bundle]] = {}
+        self._busy: dict[Any, list[TaskGroup]] = {}
 
-    def submit(self, batch: list[Bundle]) -> None:
+    def submit(self, batch: list[TaskGroup]) -> None:
         pipe = next((pipe for pipe in self._workers if pipe not in self._busy), None)
         pipe = pipe or self._start()
         self._busy[pipe] = batch

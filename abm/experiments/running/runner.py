@@ -16,7 +16,7 @@ from abm.experiments.adapters.interface import Run
 from abm.experiments.adapters.shared_values import BuiltNetworks, for_one_run
 from abm.experiments.column_kinds import to_json
 from abm.experiments.inputs.files import FilesRead, add_files, report_to_watch, watching_files
-from abm.experiments.running.tasks import Answer, Bundle, Outcome, Shared, Task, pack_table
+from abm.experiments.running.tasks import Answer, Outcome, Shared, Task, TaskGroup, pack_table
 from abm.support.global_chance import GlobalChance
 from abm.support.installed import is_installed, module_of
 
@@ -49,7 +49,7 @@ class Runner:
         self.shared[shared := Shared(name, identity)] = value
         return shared
 
-    def run(self, bundles: list[Bundle], time_limit: float) -> Answer:
+    def run(self, task_groups: list[TaskGroup], time_limit: float) -> Answer:
         """Make the runs. Stop early after `time_limit` seconds, so that slow runs get saved."""
         start, outcomes = time.perf_counter(), []
         # Runs seed `random` and `np.random`, and the caller's own streams must not notice.
@@ -58,7 +58,9 @@ class Runner:
             warnings.catch_warnings(record=True) as caught,
             watching_files() as files,
         ):
-            for finished in (some for bundle in bundles for some in self._run_bundle(bundle)):
+            for finished in (
+                some for task_group in task_groups for some in self._run_task_group(task_group)
+            ):
                 outcomes += finished
                 if time.perf_counter() - start > time_limit:
                     break
@@ -115,14 +117,14 @@ class Runner:
         waves = [r for r in self.series if r < rounds] if isinstance(self.series, tuple) else []
         return [*waves, rounds] if any(wave % step for wave in waves) else [rounds]
 
-    def _run_bundle(self, bundle: Bundle) -> Iterator[list[Outcome]]:
+    def _run_task_group(self, task_group: TaskGroup) -> Iterator[list[Outcome]]:
         """Yield outcomes as they are ready: one at a time, or many that ran side by side."""
         waiting: list[tuple[Task, Run]] = []
-        built: BuiltNetworks | None = {} if len(bundle) > 1 else None
-        for task in bundle:
+        built: BuiltNetworks | None = {} if len(task_group) > 1 else None
+        for task in task_group:
             try:
                 run = self.start(task, built)
-                may_wait = len(bundle) > 1 and task.trial_turns != 0
+                may_wait = len(task_group) > 1 and task.trial_turns != 0
                 agents = run.agents_side_by_side() if may_wait else 0
             except (Exception, SystemExit) as error:
                 yield [_failure(task, error)]

@@ -33,9 +33,9 @@ class Task(NamedTuple):
     keywords: dict[str, Any]
     """The model's arguments, with `rounds` and `rounds_per_step`. Any may be `Shared`."""
     seed: int
-    family: Hashable = None
-    """Consecutive tasks with one seed and one family go to a worker together, which runs them side
-    by side if it can. A family is a hint about who shares a network: it changes no result."""
+    rule_and_network: Hashable = None
+    """Consecutive tasks that share this and a seed go to a worker together, which runs them side by
+    side if it can. It is only a hint, and changes no result."""
     trial_turns: int | None = None
     """If given, the run is a trial: it stops after about so many turns, and keeps no series."""
     traces: str | None = None
@@ -56,12 +56,12 @@ class Outcome(NamedTuple):
     """Whether the error is the model's refusal of its keywords."""
 
 
-Bundle = list[Task]
-"""Tasks with one seed and one family."""
+TaskGroup = list[Task]
+"""Tasks with one seed, one rule and one network, which may be computed side by side."""
 
 
 class Answer(NamedTuple):
-    """A worker's answer to some bundles. It leaves out the tasks that it had no time for."""
+    """A worker's answer to some task groups. It leaves out the tasks that it had no time for."""
 
     outcomes: list[Outcome]
     seconds: float
