@@ -55,6 +55,7 @@ def run_and_save(
     """Make a run and save its files. It prints nothing but progress.
 
     The tables are saved first, so that a picture which fails or is interrupted costs no result.
+    It returns the model, the saved files, and the number of cells that `write_csv` guarded.
     """
     model_class, keywords = model_named(name), dict(settings)
     if isinstance(agent := keywords.get("agent_class"), str):

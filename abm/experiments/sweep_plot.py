@@ -8,6 +8,7 @@ import pandas as pd
 
 from abm.experiments.column_kinds import to_frame
 from abm.experiments.storage.table_files import SENSITIVITY, SUMMARY, read_table_file
+from abm.stats.run_summary import measures_in
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ def plot_tables(
         return table
 
     columns = list(tables[SUMMARY])
-    if not any(name.endswith("_mean") for name in columns):
+    if not measures_in(columns):
         return None
     shown = plots.measures_to_plot(columns, measures)
     if SENSITIVITY in tables:

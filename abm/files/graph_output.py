@@ -15,6 +15,7 @@ import pandas as pd
 from abm.errors import InputError, printable
 from abm.networks import Network
 from abm.networks.network import list_ties
+from abm.support.names import with_prefix
 
 _BLOCK = 20_000
 _XML_TYPES = {
@@ -96,10 +97,7 @@ def _graphml(
 
 def _name_for_gephi(name: Hashable, taken: pd.Index) -> Hashable:
     """Return a name under which Gephi keeps a GraphML attribute, such as `node_size` for `size`."""
-    if str(name).lower() in _DRAWN_BY_GEPHI:
-        while name in taken:
-            name = f"node_{name}"
-    return name
+    return with_prefix("node_", name, taken) if str(name).lower() in _DRAWN_BY_GEPHI else name
 
 
 def _direction(network: Network) -> str:

@@ -15,6 +15,9 @@ from abm.networks.network import Network
 from abm.networks.registry import NETWORKS, NetworkSource
 from abm.parameters import Parameter
 
+SECOND_NETWORK = "opinion_network"
+"""The keyword, besides `network`, whose value is a network or says how to read one."""
+
 
 def network_source(network: Any) -> NetworkSource:
     """Work out what kind of thing was given as `network=`, without building or reading it."""
@@ -50,7 +53,7 @@ def files_in(settings: Mapping[str, Any], folder: Path = Path()) -> list[str]:
     """
     found = []
     for name, value in settings.items():
-        if name not in ("network", "nodes") and not name.endswith("_network"):
+        if name not in ("network", "nodes", SECOND_NETWORK):
             continue
         if isinstance(value, Mapping):  # a second network, with its own keywords
             found += files_in(value, folder)

@@ -4,14 +4,16 @@ Blocks are discs. Any other graph starts from pivot MDS (Brandes and Pich 2007),
 overall shape, and is then relaxed by springs against a sample of the nodes that repel it.
 """
 
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from abm.errors import InputError
 from abm.networks.blocks import BlockNetwork
-from abm.networks.groups import Groups, likely_groups, named_group
+from abm.networks.groups import Groups, assign_groups, likely_groups, named_group
 from abm.networks.network import Network
 from abm.support.numba_cache import njit
 
@@ -43,7 +45,7 @@ def layout(network: Network, groups: np.ndarray | None = None) -> np.ndarray:
 
 
 def given_positions(network: Network) -> np.ndarray | None:
-    """Return the nodes' own x and y, such as a layout from Gephi, or None if any node lacks them."""
+    """Return the nodes' own x and y, as from Gephi, or None if any node lacks them."""
     if not {"x", "y"} <= set(network.attributes):
         return None
     own = network.attributes[["x", "y"]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
@@ -55,8 +57,9 @@ def group_codes(network: Network, groups: Groups | None) -> np.ndarray | None:
     if groups is not None:
         return groups.codes
     name = named_group(network)
-    if name and name in likely_groups(network) and not network.attributes[name].hasnans:
-        return pd.factorize(network.attributes[name], sort=True)[0]
+    if name and name in likely_groups(network):
+        with suppress(InputError):  # a model that needs no groups may well have faulty ones
+            return assign_groups(network, name).codes
     return None
 
 

@@ -7,7 +7,7 @@ from abm.networks.network import Network
 
 
 def count_ties(network: Network) -> np.ndarray:
-    """Count each node's ties, whatever their weights. Arcs in and out both count, as in networkx."""
+    """Count each node's ties, whatever their weights. As in networkx, arcs in and out count."""
     if isinstance(network, BlockNetwork):  # whose matrix may not fit in memory
         is_tied = (network.weights > 0).astype(np.int64)
         ends = is_tied + is_tied.T if network.directed else is_tied

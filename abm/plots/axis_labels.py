@@ -122,7 +122,7 @@ def plain(value: Any) -> str:
 
 
 def wrapped(words: str, width: int = 32) -> str:
-    """Break words into lines that fit along a panel's axis, and that matplotlib shows as they are."""
+    """Break words into lines that fit along an axis, and that matplotlib shows as they are."""
     words = printable(words)
     clauses = words.replace(": ", ":\n", 1).split("\n") if len(words) > width else [words]
     lines = (textwrap.fill(clause, width, max_lines=3) for clause in clauses)

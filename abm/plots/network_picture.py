@@ -96,7 +96,7 @@ def check_drawable(network: Network) -> None:
 
 
 class NetworkPicture:
-    """The dots and lines of a network, laid out by its present ties. A movie changes their colours."""
+    """A network's dots and lines, laid out by its present ties. A movie changes their colours."""
 
     def __init__(
         self, model: PairModel, ax: Axes, colouring: Colouring, snapshot: Snapshot

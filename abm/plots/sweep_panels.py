@@ -4,7 +4,7 @@ Wherever a function takes a measure, that may also be the share of runs in a reg
 "regime_es", or a paired difference, such as "q1_diff".
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -20,6 +20,7 @@ from abm.plots.axis_labels import Labels, plain, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS, dashes_of
 from abm.plots.style import axes_or_new
+from abm.stats.run_summary import shares_in
 
 _Z = 1.959964
 """A normal 95% interval reaches so many standard errors each way."""
@@ -134,11 +135,6 @@ def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None
 def is_scale(values: pd.Series) -> bool:
     """Say whether all of a parameter's values are numbers, which have places on an axis."""
     return values.dtype.kind in "iuf" and not values.hasnans
-
-
-def shares_in(columns: Iterable[str]) -> list[str]:
-    """List the columns that hold the share of runs in a regime."""
-    return [name for name in columns if name.startswith("regime_")]
 
 
 def _is_share_of_runs(summary: pd.DataFrame, measure: str) -> bool:

@@ -22,9 +22,8 @@ from abm.plots.sweep_panels import (
     plot_regime_shares,
     plot_scatter,
     plot_sensitivity,
-    shares_in,
 )
-from abm.stats.run_summary import SHARE, check_plotted, summarise
+from abm.stats.run_summary import SHARE, check_plotted, measures_in, shares_in, summarise
 
 _FAVOURITES = (
     *("voice_share1", "expressing1", "expressing2"),
@@ -120,7 +119,7 @@ def plot_indices(indices: pd.DataFrame, measures: Sequence[str]) -> Figure:
 
 def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> list[str]:
     """Check the measures that a user has asked to plot, or choose some."""
-    measures = [name.removesuffix("_mean") for name in columns if name.endswith("_mean")]
+    measures = measures_in(columns)
     regime = ["regime"] if shares_in(columns) else []
     if asked is None:
         if not measures:

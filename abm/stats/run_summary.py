@@ -14,7 +14,7 @@ from abm.stats.intervals import means_with_margins, numbers_in
 MOST_SHARES = 64
 """A measure with more values than this is not a set of regimes, and gets no shares."""
 SHARE = re.compile(r"regime_\w+|clusters_\d+")
-_LABEL = re.compile(r"group\d+_label")
+GROUP_LABEL = re.compile(r"group\d+_label")
 
 
 def summarise(
@@ -94,7 +94,7 @@ def summarise_groups(
     """
     _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
     failed = runs["error"].notna().to_numpy()
-    labels = [name for name in measures if _LABEL.fullmatch(name)]
+    labels = [name for name in measures if GROUP_LABEL.fullmatch(name)]
     columns: dict[str, Any] = {name: runs[name].array[firsts] for name in by}
     columns |= {name: runs[name].groupby(groups).first().array for name in labels}
     columns["runs"] = np.bincount(groups, ~failed).astype(int)
@@ -124,9 +124,28 @@ def regimes_in(measures: Mapping[str, pd.Series]) -> dict[str, list[Any]]:
         name: sorted(values)
         for name, column in measures.items()
         if name == "clusters"
-        or not (pd.api.types.is_numeric_dtype(column) or _LABEL.fullmatch(name))
+        or not (pd.api.types.is_numeric_dtype(column) or GROUP_LABEL.fullmatch(name))
         if len(values := column.dropna().unique()) <= MOST_SHARES
     }
+
+
+def measures_in(columns: Iterable[str]) -> list[str]:
+    """List the measures whose means are among a summary's columns."""
+    return [name.removesuffix("_mean") for name in _results(columns) if name.endswith("_mean")]
+
+
+def shares_in(columns: Iterable[str]) -> list[str]:
+    """List the columns of a summary that hold the share of runs in a regime."""
+    results = _results(columns)
+    # A measure of the user's may be called "regime_support", and its statistics are no shares.
+    of_measures = tuple(f"{measure}_" for measure in measures_in(results))
+    return [n for n in results if n.startswith("regime_") and not n.startswith(of_measures)]
+
+
+def _results(columns: Iterable[str]) -> list[str]:
+    """Leave out the parameters, which stand before the count of runs and may have any name."""
+    names = list(columns)
+    return names[names.index("runs") :] if "runs" in names else names
 
 
 def check_plotted(names: Iterable[str], measures: Collection[str], paired: bool) -> None:

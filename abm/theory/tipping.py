@@ -83,7 +83,7 @@ def block_tipping_points(
     present = Setting.of(**block_ratios(**blocks), **setting)
 
     def diagram(name: str) -> Bifurcations:
-        span = (0, 1) if name.startswith("q") else (1, 100 * (blocks["n1"] + blocks["n2"]))
+        span = (1, 100 * (blocks["n1"] + blocks["n2"])) if name in ("n1", "n2") else (0, 1)
         return trace(name, span, lambda at: present.systems(**block_ratios(**blocks | {name: at})))
 
     return _table(map(diagram, blocks), blocks, vars(present))

@@ -1,4 +1,5 @@
 import hashlib
+from typing import Annotated
 
 import networkx as nx
 import numpy as np
@@ -196,3 +197,12 @@ def test_dataframes_give_the_network_and_are_known_by_their_contents(sweep):
     assert runs["seed"][0] != sweep("silence", {"network": edges[:3]}, fixed=given)["seed"][0]
     alone = abm.SilenceModel(network=edges, **given, rng=runs["seed"][0])
     assert alone.run(5)["q1"].iloc[-1] == runs["q1"][0]
+
+
+def test_a_parameter_whose_name_ends_in_network_is_no_network(sweep):
+    class Online(abm.VoterModel):
+        social_network: Annotated[str, abm.Param("Where they talk.")] = "forum"
+
+    reporters = {"model_reporters": {"where": "social_network"}}
+    runs = sweep(Online, {"social_network": ["forum", "chat"]}, fixed=reporters)
+    assert runs["where"].tolist() == ["forum", "chat"]

@@ -306,3 +306,20 @@ def test_a_fit_finds_the_exact_posterior():
     sd = np.sqrt(np.average((speeds - mean) ** 2, weights=density))
     assert fit.summary.loc["speed", ["mean", "sd"]].tolist() == pytest.approx([mean, sd], abs=0.05)
     assert fit.forecast([2], progress=False)["mean"][0] == pytest.approx(30 * mean, rel=0.05)
+
+
+def test_no_name_of_a_parameter_or_a_measure_is_taken_for_something_else(sweep):
+    class Revolt(mesa.Model):
+        def __init__(self, regime_force=1, income_mean=1, rng=None):
+            super().__init__(rng=rng)
+            values = {"income_mean": 2, "final_income_mean": 3, "regime_support": regime_force}
+            self.datacollector = mesa.DataCollector(
+                {n: lambda _, v=v: v for n, v in values.items()}
+            )
+            self.datacollector.collect(self)
+
+    runs = sweep(Revolt, {"regime_force": [1, 2], "income_mean": [1]})
+    found = runs[["income_mean", "final_final_income_mean", "final_income_mean"]]
+    assert found.iloc[0].tolist() == [1, 2, 3]
+    drawn = [ax.lines[0].get_ydata().tolist() for ax in abm.plots.plot_sweep(runs).axes]
+    assert drawn == [[2, 2], [3, 3], [1, 2]]

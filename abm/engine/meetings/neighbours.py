@@ -1,7 +1,7 @@
 """An agent's neighbours, as Python code sees them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from abm.networks import ties
 
@@ -18,7 +18,7 @@ class Neighbours(Sequence[Any]):
     ) -> None:
         self._agents, self._ties, self._index = agents, own, index
         self._with_weights = with_weights
-        row: tuple[int, ...] = own.rows.item(index)
+        row = cast(tuple[int, ...], own.rows.item(index))
         self._start, self._length, *_ = row
 
     def __len__(self) -> int:

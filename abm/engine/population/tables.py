@@ -13,6 +13,7 @@ from abm.networks.layout import given_positions, group_codes, layout
 from abm.networks.limits import MAX_GRAPH_EDGES
 from abm.networks.network import fill_graph
 from abm.networks.tie_counts import count_ties
+from abm.support.names import with_prefix
 
 if TYPE_CHECKING:
     from abm.engine.model import PairModel
@@ -63,14 +64,12 @@ def node_table(model: "PairModel", *, positions: bool) -> pd.DataFrame:
     table = table.rename(columns={name: f"agent_{name}" for name in of_ties}).assign(**of_ties)
 
     own = table.reset_index()  # the index's name, "node", is taken too: a file has it as a column
-    attributes = {}
+    attributes: dict[object, object] = {}
     for name, column in network.attributes.items():
         if name in own and _same_values(column, own[name]):
             continue
-        free_name = name
-        while free_name in own or (free_name != name and free_name in network.attributes):
-            free_name = f"network_{free_name}"
-        attributes[free_name] = column.array
+        taken = {*own, *network.attributes, *attributes}
+        attributes[with_prefix("network_", name, taken) if name in own else name] = column.array
     return pd.concat([table, pd.DataFrame(attributes, index=table.index)], axis=1)
 
 

@@ -13,7 +13,7 @@ _MOST_KEPT = 8
 """A schedule may ask for a new network in every round, and those must not pile up."""
 
 BuiltNetworks = dict[Any, Network]
-"""The networks that the runs of one task group have generated, by generator, seed and parameters."""
+"""The networks that one task group has generated, by generator, seed and parameters."""
 
 
 def for_one_run(value: Any, built: BuiltNetworks | None = None) -> Any:

@@ -21,6 +21,7 @@ from abm.experiments.design.setting_maker import SettingMaker
 from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.running.runner import Runner
 from abm.parameters import SEED, Parameter, check_names
+from abm.support.names import with_prefix
 
 MAX_RUNS = 10_000_000
 _MOST_KEPT = 5000
@@ -142,7 +143,11 @@ class Experiment:
         """Put `final_` before the name of any measure that clashes with another column."""
         if self._taken.isdisjoint(measures):
             return measures
-        return {f"final_{n}" if n in self._taken else n: value for n, value in measures.items()}
+        taken = self._taken | measures.keys()
+        return {
+            with_prefix("final_", name, taken) if name in self._taken else name: value
+            for name, value in measures.items()
+        }
 
     def _make_all(self) -> Iterator[tuple[Combination, SweepSetting]]:
         for combination in self.design:

@@ -24,7 +24,7 @@ from abm.experiments.adapters.lookup import adapter_for
 from abm.experiments.design.agent_classes import agent_class_named
 from abm.files.hashes import file_hash
 from abm.files.locations import in_folder
-from abm.files.sources import network_source
+from abm.files.sources import SECOND_NETWORK, network_source
 from abm.networks import Network
 from abm.networks.blocks import BlockNetwork
 from abm.networks.registry import NETWORKS
@@ -86,7 +86,7 @@ class Values:
         if given is not None and self.has_our_models:
             if name == "agent_class":
                 return self._once(given, self._agent_class)
-            if name.endswith("_network"):
+            if name == SECOND_NETWORK:
                 return self._once(given, self._layer)
             if name == "nodes" and isinstance(given, str | os.PathLike):
                 return self._once(given, self._file)

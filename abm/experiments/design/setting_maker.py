@@ -17,6 +17,7 @@ from abm.experiments.design.sweep_setting import RuleAndNetwork, SweepSetting
 from abm.experiments.inputs.code import CodeHash, release_hash
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.tasks import Shared
+from abm.files.sources import SECOND_NETWORK
 from abm.networks import Network
 from abm.parameters import Parameter, check_values
 
@@ -134,7 +135,7 @@ def _rule_and_network(
     for name, value in keywords.items():
         if name == "agent_class" or (name in own and own[name].kind in (str, bool)):
             rule.append(value)
-        elif name not in own or name.endswith("_network"):
+        elif name not in own or name == SECOND_NETWORK:
             network.append((name, value))
     return RuleAndNetwork(tuple(rule), tuple(network))
 

@@ -77,7 +77,7 @@ class _Queue:
         self._deaths: Counter[Any] = Counter()
 
     def take(self, size: int) -> list[TaskGroup]:
-        """Take whole task groups until they hold `size` tasks. Take at least one, if any is left."""
+        """Take whole task groups until they hold `size` tasks. Take at least one, if any."""
         if self._suspects:  # each goes alone, so that one fatal run fails no other
             return [[self._suspects.popleft()]]
         batch: list[TaskGroup] = []

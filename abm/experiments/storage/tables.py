@@ -17,7 +17,7 @@ from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.running.tasks import unpack_table
 from abm.experiments.storage.store import Store
 from abm.stats.differences import paired_differences
-from abm.stats.run_summary import MOST_SHARES, regimes_in, summarise_groups
+from abm.stats.run_summary import GROUP_LABEL, MOST_SHARES, regimes_in, summarise_groups
 
 BLOCK_ROWS = 50_000
 _BLOCK_RUNS = 2000
@@ -47,7 +47,7 @@ class Tables:
             if error:
                 self._note_failure(run, setting, error)
             elif "group1_label" in measures:
-                labels = {name: v for name, v in measures.items() if name.endswith("_label")}
+                labels = {name: v for name, v in measures.items() if GROUP_LABEL.fullmatch(name)}
                 self.groups.setdefault(setting.cells.get("network", ""), labels)
 
         may_stop_early = "reached" in found or values["round"] - {experiment.rounds}

@@ -48,12 +48,16 @@ def _logit(chance: float) -> float:
     return math.log(chance / (1 - chance))
 
 
-def group_measures(states: np.ndarray, groups: int, chances: np.ndarray) -> dict[str, np.ndarray]:
+def group_measures(
+    states: np.ndarray, groups: int, chances: np.ndarray, heard: np.ndarray
+) -> dict[str, np.ndarray]:
     """Each group's mean Q (eq. 25), mean chance of speaking and share of all that is said.
 
     A group's letter in the regime is "e" if it takes more than half of its chances, and else "s".
     """
     q, expressing, voice = _by_group(states, groups, chances)
+    if heard is not chances:  # some agents have more turns than others
+        voice = _by_group(states, groups, heard)[2]
     # NaN is a group of only committed agents who are left out of the measures. They always speak.
     letters = np.where(expressing.T <= 0.5, "s", "e")
     return {

@@ -115,12 +115,8 @@ class SilenceModel(SpeakingModel):
 
     @from_state_alone
     def measure(self, states: np.ndarray) -> dict[str, np.ndarray]:
-        groups, chances = len(self.groups.labels), chances_of_speaking(self, states)
-        measures = group_measures(states, groups, chances)
-        if (heard := voices(self, chances)) is not chances:
-            by_turns = group_measures(states, groups, heard)
-            measures |= {name: by_turns[name] for name in by_turns if name.startswith("voice")}
-        return measures
+        chances = chances_of_speaking(self, states)
+        return group_measures(states, len(self.groups.labels), chances, voices(self, chances))
 
     def _check_measure(self, name: str, value: Any) -> None:
         count = len(self.groups.labels)
