@@ -152,7 +152,8 @@ def mesas_examples() -> Iterator[Row]:
 def memory() -> Iterator[Row]:
     """The peak of the largest process in a sweep of 100,000 runs, against one of 10,000."""
     ours = 'model = "silence"\n[grid]\ncost'
-    mesas = 'model = "Schelling"\n[fixed]\nwidth = 4\nheight = 4\n[grid]\nhomophily'
+    # A denser grid of this size is sometimes full, and Mesa then looks for a free cell for ever.
+    mesas = 'model = "Schelling"\n[fixed]\nwidth = 4\nheight = 4\ndensity = 0.3\n[grid]\nhomophily'
     for case, start, small, large in (
         ("100 settings", ours, (100, 100), (100, 1000)),
         ("a setting each", ours, (10_000, 1), (100_000, 1)),
