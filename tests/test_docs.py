@@ -141,6 +141,7 @@ assert forecast.query("round == 3000 and measure == 'expressing2'")["low"].item(
     ("name", "by", "measure", "ends"),
     [("silence", "q11", "regime", ("se", "es")), ("mistrust", "uncertainty", "clusters", (6, 1))],
 )
+@pytest.mark.slow
 def test_the_plain_batch_run_scripts(name, by, measure, ends):
     runpy.run_path(ROOT / "batch_runs" / f"{name}_batch_run.py", run_name="__main__")
     by_value = pd.read_csv(f"{name}_runs.csv").groupby(by)[measure].agg(list)

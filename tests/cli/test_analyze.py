@@ -15,6 +15,7 @@ def analyze(capsys, tmp_path, monkeypatch):
     return analyze
 
 
+@pytest.mark.slow
 def test_silence_answers_in_words_and_a_picture(analyze, tmp_path):
     text = analyze("silence initial_q1=-0.1 initial_q2=-0.3 --details --plot theory.png")
     assert "gamma = 0.792: 44% of group 1's partners agree" in text
@@ -43,6 +44,7 @@ def test_a_start_on_the_boundary_has_no_outcome(analyze, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_groups_that_never_meet(analyze):
     assert "gamma = inf: 100%" in analyze("silence q12=0 cost=0.4 --details --plot apart.pdf")
 

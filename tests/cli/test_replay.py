@@ -110,6 +110,7 @@ def test_a_sweep_of_python_objects_says_that_it_needs_its_script(command, fixed)
         'trials = "trials.csv"\nscale = [0, 100]\nrules = ["constant"]',
     ],
 )
+@pytest.mark.slow
 def test_a_fit_replays_without_its_file(command, text):
     Path("waves.csv").write_text("round,q1,q1_se\n0,0.1,0.05\n")
     rows = (f"20,{heard},{10 + heard / 2 + heard % 2}\n" for heard in range(30, 90, 5))

@@ -54,6 +54,7 @@ def test_it_saves_what_python_gives(capsys):
 
 
 @pytest.mark.parametrize("model", ["mistrust", "coupled", "deffuant"])
+@pytest.mark.slow
 def test_the_printed_seed_replays_the_run(model, capsys):
     assert run(f"{model} n=50 --rounds 20") == 0
     first = capsys.readouterr().out
@@ -134,6 +135,7 @@ def test_bad_input_gets_one_line(words, message, capsys):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_run_imports_neither_the_page_nor_matplotlib_and_help_not_even_mesa():
     code = """
 import contextlib, sys

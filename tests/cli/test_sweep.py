@@ -100,6 +100,7 @@ def test_a_bad_file_gets_its_cause(file, capsys, old, new, message):
 
 
 @pytest.mark.parametrize("path", READY, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_the_ready_experiments_are_valid_and_plot_measures_that_exist(path, monkeypatch):
     monkeypatch.setattr("abm.experiments.trial_runs._MOST_BUILT", 100)
     experiment = Experiment(**read_experiment(path))

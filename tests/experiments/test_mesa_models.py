@@ -295,6 +295,7 @@ def test_a_finished_model_is_freed(sweep, name):
     assert models and not any(model() for model in models[-3:])
 
 
+@pytest.mark.slow
 def test_a_fit_finds_the_exact_posterior():
     """One step of 30 walkers is nearly normal, with mean 15 and variance 2.5 for a speed of 1."""
     data = pd.DataFrame({"round": [1], "total": [30.0], "total_se": [3.0]})

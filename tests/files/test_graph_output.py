@@ -29,6 +29,7 @@ def position(node):
 
 
 @each_format
+@pytest.mark.slow
 def test_the_file_holds_the_final_ties_and_states(kind):
     assert (
         main(f"run silence network=karate unfollow=1 --rounds 9 --seed 1 --graph a.{kind}".split())

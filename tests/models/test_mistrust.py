@@ -51,6 +51,7 @@ def test_update_matches_quadrature_of_the_posterior(x_i, sigma_i, x_j, sigma_j, 
     assert uncertainty**2 == pytest.approx(square / mass - (shift / mass) ** 2, abs=1e-8)
 
 
+@pytest.mark.slow
 def test_ensembles_match_the_reference(reference):
     runs = 60
     for case in reference("mistrust_ensembles"):

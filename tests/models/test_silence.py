@@ -21,6 +21,7 @@ def test_figure_4_quick_test():
     assert {row["regime"] for row in last_rows(3000, 50, alpha=0.05, **FIGURE_4)} == {"es"}
 
 
+@pytest.mark.slow
 def test_figure_4_mean_at_small_alpha():
     rows = last_rows(30_000, 20, alpha=0.01, **FIGURE_4)
     assert np.mean([row["q1"] for row in rows]) == pytest.approx(0.2949, abs=0.006)
@@ -188,6 +189,7 @@ def test_agents_with_nobody_to_pick_learn_from_the_cost():
     assert turns.sum() == pytest.approx(10_000)
 
 
+@pytest.mark.slow
 def test_a_high_cost_silences_the_retweet_network(shared):
     path = shared / "networks" / "retweet.graphml.gz"
     model = SilenceModel(network=path, group="cluster", cost=5, initial_q=0.5, rng=1)

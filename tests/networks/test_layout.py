@@ -53,6 +53,7 @@ def test_tied_nodes_end_up_near_each_other():
     assert lengths.mean() < 1.5 * 2 / 14  # the spacing of a perfect grid
 
 
+@pytest.mark.slow
 def test_groups_that_keep_to_themselves_are_apart_with_group_one_on_the_left():
     network = homophilic(n=5000, minority=0.4, homophily=0.85, seed=1)
     codes = assign_groups(network).codes

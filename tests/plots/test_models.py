@@ -62,6 +62,7 @@ def test_the_bars_are_the_histogram_of_opinions():
 
 
 @pytest.mark.parametrize("name", list(MODELS))
+@pytest.mark.slow
 def test_every_model_is_drawn_on_the_given_axes_in_words(name, words):
     model = MODELS[name](network="karate", rng=1)
     history = model.run(3)

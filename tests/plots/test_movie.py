@@ -19,6 +19,7 @@ from abm.plots.palette import VERMILION
         {"schedule": {"at": 9, "cost": 0.5}},
     ],
 )
+@pytest.mark.slow
 def test_filming_changes_nothing_in_the_run(settings, tmp_path):
     filmed, plain = (abm.SilenceModel(network="karate", rng=1, **settings) for _ in range(2))
     save_movie(filmed, tmp_path / "run.gif", 50, frames=4)

@@ -15,6 +15,7 @@ def contents(folder, pattern="*"):
     return {path.name: path.read_bytes() for path in folder.glob(pattern)}
 
 
+@pytest.mark.slow
 def test_one_figure_is_written_with_its_data_and_claims(tmp_path, capsys):
     (tmp_path / "notes.txt").write_text("mine")
     (tmp_path / "claims.csv").write_text("old")

@@ -72,6 +72,7 @@ def test_a_broken_matrix_is_named_with_its_cause(load, text, message):
         load(text)
 
 
+@pytest.mark.slow
 def test_a_stray_row_far_down_a_matrix_is_named(load):
     matrix = nx.to_pandas_adjacency(nx.path_graph(1100)).rename(index={1099: "stray"})
     with pytest.raises(InputError, match='line 1101: row "stray" has no column'):

@@ -51,6 +51,7 @@ def test_another_encoding_can_be_named(load):
         ("congress.edgelist", 475, 13289, 10222, "random", None),
     ],
 )
+@pytest.mark.slow
 def test_real_files_give_their_published_counts(shared, name, nodes, records, simple, group, sizes):
     folder = shared / "networks"
     table = folder / name.replace("edges", "nodes") if name.endswith(".csv") else None
