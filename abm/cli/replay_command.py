@@ -92,8 +92,9 @@ def run(args: argparse.Namespace) -> int:
         print("Since the record was made:", *changes, sep="\n  ")
     elif different:
         print(
-            "No input, plugin or version has changed. Your own code may read the clock or "
-            "something else that is no file, or this kind of processor may round differently."
+            "No input, plugin or version has changed. Your own code may depend on something that "
+            "no record holds, such as the clock, a database or whether a file exists. Or this kind "
+            "of processor may round differently."
         )
     for name, recorded in record.outputs.items():
         if (beside := path.parent / name).is_file() and table_hash(beside) != recorded:
