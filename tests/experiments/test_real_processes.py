@@ -14,6 +14,7 @@ import pytest
 
 import abm
 from abm.cli import main
+from abm.experiments.running.cluster import give_dask_its_own_random
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="sends signals")]
 
@@ -311,3 +312,14 @@ def test_a_dask_cluster_that_cannot_see_the_files(truth, tmp_path, club):
 
                 with pytest.raises(ConnectionError):
                     abm.sweep(**given, out=tmp_path / "cut", progress=lose_the_scheduler)
+
+
+def test_a_dask_worker_takes_no_numbers_from_a_models_random():
+    from dask.sizeof import sizeof
+    from distributed.protocol.compression import byte_sample
+
+    give_dask_its_own_random()
+    before = random.getstate()
+    assert sizeof(list(range(1000))) > 1000
+    assert len(byte_sample(memoryview(bytes(10_000)), 10, 1)) == 10
+    assert random.getstate() == before

@@ -1,8 +1,10 @@
 """Runs on a Dask cluster, whose workers need share no disk with this process."""
 
 import functools
+import importlib.util
 import pickle
 import queue
+import random
 import secrets
 import sys
 import threading
@@ -104,4 +106,22 @@ def _run(packed: bytes, parcel: _Parcel) -> Answer:
 
 @functools.lru_cache(maxsize=1)
 def _unpack(packed: bytes) -> Runner:
+    give_dask_its_own_random()
     return pickle.loads(packed)
+
+
+def give_dask_its_own_random() -> None:
+    """Keep Dask from taking numbers out of the stream of a model that draws from `random`.
+
+    While one thread of a worker runs a model, another samples the last results to guess their size.
+    """
+    spec = importlib.util.find_spec("random")
+    assert spec and spec.loader
+    spec.loader.exec_module(private := importlib.util.module_from_spec(spec))
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in ("dask", "distributed", "tornado"):
+            for attribute, value in list(vars(module).items()):
+                if value is random:
+                    setattr(module, attribute, private)
+                elif attribute in random.__all__ and value is getattr(random, attribute):
+                    setattr(module, attribute, getattr(private, attribute))
