@@ -7,6 +7,7 @@ import pandas as pd
 
 from abm.app.agent_attributes import AgentAttributes, readable
 from abm.engine.model import PairModel
+from abm.engine.population import tables
 from abm.engine.population.tables import agent_columns
 
 _NAME_COLUMNS = ("label", "name")
@@ -28,7 +29,7 @@ def new_names(model: PairModel) -> dict[str, str]:
 def agent_table(model: PairModel) -> pd.DataFrame:
     """A row for each agent, with her state and then her attributes."""
     attributes = model.network.attributes[own_attributes(model)]
-    return model.agent_frame().join(attributes.rename(columns=new_names(model)))
+    return tables.agent_table(model).join(attributes.rename(columns=new_names(model)))
 
 
 def agent_facts(model: PairModel, attributes: AgentAttributes, index: int) -> dict[str, Any]:

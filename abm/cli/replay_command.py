@@ -92,8 +92,9 @@ def run(args: argparse.Namespace) -> int:
         print("Since the record was made:", *changes, sep="\n  ")
     elif different:
         print(
-            "No input, plugin or version has changed. Your own code may read the clock or "
-            "something else that is no file, or this kind of processor may round differently."
+            "No input, plugin or version has changed. Your own code may depend on something that "
+            "no record holds, such as the clock, a database or whether a file exists. Or this kind "
+            "of processor may round differently."
         )
     for name, recorded in record.outputs.items():
         if (beside := path.parent / name).is_file() and table_hash(beside) != recorded:
@@ -122,8 +123,15 @@ def _check_new_folder(out: Path) -> None:
 
 def _check_inputs(record: "Record", folder: Path, args: argparse.Namespace) -> Iterator[str]:
     """Refuse a missing input. Refuse a changed one too, or with --anyway yield a note on it."""
+    from abm.experiments.inputs.files import is_state_of_file, state_of
+
     for name, recorded in record.inputs.items():
-        if not (path := in_folder(folder, name)).is_file():
+        path = in_folder(folder, name)
+        if not is_state_of_file(recorded):  # most new files are harmless, so they stop no replay
+            if state_of(str(path)) != recorded:
+                yield f"{name} has other files in it" if path.is_dir() else f"{name} has changed"
+            continue
+        if not path.is_file():
             advice = "put it there"
             if not Path(name).expanduser().is_absolute():
                 advice += ", or give the folder in which that path now starts as --inputs"

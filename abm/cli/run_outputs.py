@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from abm.cli.console import quitting_at_once
 from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import MAX_ROUNDS, own_parameters
-from abm.engine.population.tables import check_graph_size, node_table
+from abm.engine.population.tables import agent_table, check_graph_size, node_table
 from abm.experiments.adapters.lookup import class_named
 from abm.experiments.inputs.files import watching_files
 from abm.files.atomic import atomic_write, atomic_write_together
@@ -28,13 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunOutputs:
-    """The files that a run saves. Each field is the option of that name.
-
-    Examples
-    --------
-    >>> [path.name for path in RunOutputs(out=Path("run.csv"), plot=Path("run.pdf")).paths]
-    ['run.csv', 'run.pdf']
-    """
+    """The files that a run saves. Each field is the option of that name."""
 
     out: Path | None = None
     agents: Path | None = None
@@ -61,26 +56,7 @@ def run_and_save(
     """Make a run and save its files. It prints nothing but progress.
 
     The tables are saved first, so that a picture which fails or is interrupted costs no result.
-
-    Parameters
-    ----------
-    name
-        The model's name.
-    settings
-        Its keywords, as they were typed.
-    outputs
-        The files to save.
-
-    Returns
-    -------
-    tuple
-        The model, the saved files, and the number of cells that `write_csv` guarded.
-
-    Examples
-    --------
-    >>> model, saved, guarded = run_and_save("voter", {"rounds": "10"}, RunOutputs())
-    >>> model.round, saved
-    (10, [])
+    It returns the model, the saved files, and the number of cells that `write_csv` guarded.
     """
     model_class, keywords = model_named(name), dict(settings)
     if isinstance(agent := keywords.get("agent_class"), str):
@@ -111,7 +87,8 @@ def run_and_save(
                 model.advance(progress=True)
         record = record and record.with_files_read(files_read)
         history = model.history if outputs.out else None
-        agents = model.agent_frame(attributes=outputs.attributes) if outputs.agents else None
+        tabulate = partial(node_table, positions=False) if outputs.attributes else agent_table
+        agents = tabulate(model) if outputs.agents else None
         saved, guarded = save_tables(history, agents, outputs, record)
         try:
             if outputs.graph:

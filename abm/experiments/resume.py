@@ -9,12 +9,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.design.sweep_setting import SweepSetting
+from abm.experiments.design.sweep_setting import RuleAndNetwork, SweepSetting
 from abm.experiments.inputs.files import UNCHECKABLE, FilesRead
 from abm.experiments.running.dispatch import MOST_LANES
 from abm.experiments.running.pools import Pool
@@ -57,20 +56,7 @@ def files_behind(experiment: Experiment, store: Store) -> FilesRead:
 
 
 def count_saved(experiment: Experiment, store: Store) -> tuple[int, int]:
-    """Count an experiment's saved runs: those from the present code, and those from other code.
-
-    Parameters
-    ----------
-    experiment, store
-        The experiment, and the database of its folder.
-
-    Examples
-    --------
-    >>> from abm.experiments.storage.store import open_store
-    >>> with open_store(None) as store:
-    ...     count_saved(Experiment("voter", rounds=5), store)
-    (0, 0)
-    """
+    """Count an experiment's saved runs: those from the present code, and those from other code."""
     current = outdated = 0
     for setting in experiment.distinct_settings():
         current += (found := len(store.finished(setting, experiment.replicates)))
@@ -83,18 +69,6 @@ def missing_tasks(experiment: Experiment, store: Store) -> Iterator[Task]:
     """Yield a task for each run that is not yet saved.
 
     Runs that can be computed side by side follow one another, so that they reach the same worker.
-
-    Parameters
-    ----------
-    experiment, store
-        The experiment, and the database of its folder.
-
-    Examples
-    --------
-    >>> from abm.experiments.storage.store import open_store
-    >>> with open_store(None) as store:
-    ...     len(list(missing_tasks(Experiment("voter", replicates=3, rounds=5), store)))
-    3
     """
     for settings in side_by_side(experiment):
         is_missing = np.ones((experiment.replicates, len(settings)), bool)
@@ -109,27 +83,16 @@ def side_by_side(experiment: Experiment) -> Iterator[list[SweepSetting]]:
 
     Such settings share their seeds, their rule and their network. Unless the sweep is paired, each
     setting is a group by itself.
-
-    Parameters
-    ----------
-    experiment
-        The experiment.
-
-    Examples
-    --------
-    >>> paired = Experiment("silence", grid={"cost": [0, 1]}, rounds=5, paired=True)
-    >>> [len(group) for group in side_by_side(paired)]
-    [2]
     """
     settings = experiment.distinct_settings()
     if not experiment.paired:
         yield from ([setting] for setting in settings)
         return
     while some := list(islice(settings, _SORTED_AT_ONCE)):
-        families = defaultdict[Any, list[SweepSetting]](list)
+        alike = defaultdict[RuleAndNetwork, list[SweepSetting]](list)
         for setting in some:
-            families[setting.family].append(setting)
-        for family in families.values():
+            alike[setting.rule_and_network].append(setting)
+        for group in alike.values():
             # 70 settings go as 35 and 35, since a narrow group is slow.
-            width = math.ceil(len(family) / math.ceil(len(family) / MOST_LANES))
-            yield from (family[start : start + width] for start in range(0, len(family), width))
+            width = math.ceil(len(group) / math.ceil(len(group) / MOST_LANES))
+            yield from (group[start : start + width] for start in range(0, len(group), width))

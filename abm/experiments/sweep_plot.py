@@ -8,6 +8,7 @@ import pandas as pd
 
 from abm.experiments.column_kinds import to_frame
 from abm.experiments.storage.table_files import SENSITIVITY, SUMMARY, read_table_file
+from abm.stats.run_summary import measures_in
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,20 +22,8 @@ def plot_tables(
 ) -> "Figure | None":
     """Draw the plot that fits a sweep's table files. Return None if no run gave a measure.
 
-    Parameters
-    ----------
-    tables
-        For each file's name, the kinds of its columns.
-    paths
-        For each file's name, where the file or its draft is.
-    about
-        The sweep's manifest.
-    measures
-        What to draw, or None for the usual measures.
-
-    Examples
-    --------
-    >>> plot_tables(files.columns, files.drafts, folder.manifest, ["regime"])  # doctest: +SKIP
+    For each file's name, `tables` has the kinds of its columns and `paths` has the file or its
+    draft. `about` is the sweep's manifest.
     """
     from abm.plots import sweeps as plots  # only now, so that workers have no matplotlib
 
@@ -44,7 +33,7 @@ def plot_tables(
         return table
 
     columns = list(tables[SUMMARY])
-    if not any(name.endswith("_mean") for name in columns):
+    if not measures_in(columns):
         return None
     shown = plots.measures_to_plot(columns, measures)
     if SENSITIVITY in tables:

@@ -15,6 +15,7 @@ import pandas as pd
 from abm.errors import InputError, printable
 from abm.networks import Network
 from abm.networks.network import list_ties
+from abm.support.names import with_prefix
 
 _BLOCK = 20_000
 _XML_TYPES = {
@@ -33,23 +34,9 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 def write_graph(network: Network, nodes: pd.DataFrame, path: Path, description: str = "") -> None:
     """Write a network as GEXF or GraphML, whichever the file's name ends in.
 
-    Parameters
-    ----------
-    network
-        The ties.
-    nodes
-        A row for each node, in the network's order and indexed by label. The columns `x` and `y`
-        are its position, and the others its attributes. An empty cell is left out. A column
-        `label`, in any letter case, is what Gephi shows beside each node.
-    path
-        The file to write.
-    description
-        A sentence that says where the graph came from.
-
-    Examples
-    --------
-    >>> nodes = network.attributes.assign(x=across, y=up)  # doctest: +SKIP
-    >>> write_graph(network, nodes, Path("run.gexf"))  # doctest: +SKIP
+    `nodes` has a row for each node, in the network's order and indexed by label. Its columns `x`
+    and `y` are the position, and a column `label`, in any letter case, is what Gephi shows beside
+    the node. An empty cell is left out.
     """
     ids = [_escaped(label) for label in nodes.index.tolist()]
     if len(set(ids)) < len(ids):
@@ -110,10 +97,7 @@ def _graphml(
 
 def _name_for_gephi(name: Hashable, taken: pd.Index) -> Hashable:
     """Return a name under which Gephi keeps a GraphML attribute, such as `node_size` for `size`."""
-    if str(name).lower() in _DRAWN_BY_GEPHI:
-        while name in taken:
-            name = f"node_{name}"
-    return name
+    return with_prefix("node_", name, taken) if str(name).lower() in _DRAWN_BY_GEPHI else name
 
 
 def _direction(network: Network) -> str:

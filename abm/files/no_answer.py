@@ -13,19 +13,7 @@ _MOST_NAMED = 5
 def refuse_missing_answers(
     answers: pd.Series, low: float = -math.inf, high: float = math.inf
 ) -> None:
-    """Refuse what often stands for no answer: blanks, words, and numbers outside the scale.
-
-    Parameters
-    ----------
-    answers
-        A column of a network's `attributes`.
-    low, high
-        The ends of the scale on which people answered.
-
-    Examples
-    --------
-    >>> refuse_missing_answers(pd.Series({"ann": 2, "bob": 7}, name="attitude"), 1, 7)
-    """
+    """Refuse what often stands for no answer: blanks, words, and numbers outside the scale."""
     blank, given = answers[answers.isna()], answers.dropna()
     numbers = as_numbers(given)
     words = given[numbers.isna()] if numbers.notna().any() else given[:0]

@@ -15,20 +15,12 @@ from abm.networks.network import Network
 from abm.networks.registry import NETWORKS, NetworkSource
 from abm.parameters import Parameter
 
+SECOND_NETWORK = "opinion_network"
+"""The keyword, besides `network`, whose value is a network or says how to read one."""
+
 
 def network_source(network: Any) -> NetworkSource:
-    """Work out what kind of thing was given as `network=`, without building or reading it.
-
-    Parameters
-    ----------
-    network
-        A generator or its name, a file, a DataFrame of edges, a networkx graph or a `Network`.
-
-    Examples
-    --------
-    >>> "rewiring" in network_source("watts_strogatz").parameters
-    True
-    """
+    """Work out what kind of thing was given as `network=`, without building or reading it."""
     if isinstance(network, NetworkSource):
         return network
     if isinstance(network, str) and network in NETWORKS:
@@ -57,21 +49,11 @@ def network_source(network: Any) -> NetworkSource:
 def files_in(settings: Mapping[str, Any], folder: Path = Path()) -> list[str]:
     """List the files that a model with these keywords reads: its networks and their node tables.
 
-    Parameters
-    ----------
-    settings
-        The model's keywords.
-    folder
-        Where a relative path starts. A name that is no file there is left out.
-
-    Examples
-    --------
-    >>> files_in({"network": "edges.csv", "nodes": "nodes.csv", "cost": 0.2})  # doctest: +SKIP
-    ['edges.csv', 'nodes.csv']
+    A name that is no file, starting from `folder`, is left out.
     """
     found = []
     for name, value in settings.items():
-        if name not in ("network", "nodes") and not name.endswith("_network"):
+        if name not in ("network", "nodes", SECOND_NETWORK):
             continue
         if isinstance(value, Mapping):  # a second network, with its own keywords
             found += files_in(value, folder)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from abm.errors import InputError
+from abm.errors import InputError, counted
 from abm.networks.cohesion import cohesion
 from abm.networks.groups import (
     NetworkLike,
@@ -21,21 +21,7 @@ _MOST_LISTED = 12
 def summarize(
     network: NetworkLike, group: str | None = None, share: float = 0.5, seed: int = 0
 ) -> dict[str, str]:
-    """Return facts about a network by topic, as plain text.
-
-    Parameters
-    ----------
-    network
-        Any network.
-    group, share, seed
-        Which groups to describe, as for `assign_groups`. By default, the network's own.
-
-    Examples
-    --------
-    >>> from abm.networks.generators import two_block
-    >>> summarize(two_block(n1=10, n2=20))["nodes"]
-    '30'
-    """
+    """Return facts about a network by topic, as plain text."""
     edges = network.edge_facts()
     facts = {"file": edges.pop("file")} if "file" in edges else {}
     facts |= {"nodes": f"{network.n:,}"} | edges
@@ -48,7 +34,8 @@ def tie_facts(matrix: sparse.csr_array, directed: bool, notes: Mapping[str, str]
     """Describe the edges' number, direction and weights, beside a file reader's `notes`."""
     edges = f"{matrix.nnz // 2:,}"
     if directed:
-        edges = f"{matrix.nnz:,} arcs, joining {(matrix + matrix.T).nnz // 2:,} pairs of nodes"
+        pairs = counted((matrix + matrix.T).nnz // 2, "pair")
+        edges = f"{counted(matrix.nnz, 'arc')}, joining {pairs} of nodes"
     direction = "directed" if directed else "undirected"
     if "direction" in notes:
         direction += f" ({notes['direction']})"
@@ -118,11 +105,6 @@ def _measured(network: NetworkLike, name: str) -> str:
         return ""
     gamma, delta = cohesion(network.mixing(groups.codes))
     return f' (gamma {gamma:.4g} for "{groups.labels[0]}", delta {delta:.4g})'
-
-
-def counted(number: int, noun: str) -> str:
-    """Write a number with its noun, in the plural unless it is 1."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _listed(items: list[str]) -> str:

@@ -22,12 +22,10 @@ from abm.plots.sweep_panels import (
     plot_regime_shares,
     plot_scatter,
     plot_sensitivity,
-    shares_in,
 )
-from abm.stats.run_summary import SHARE, check_plotted, summarise
+from abm.stats.run_summary import SHARE, check_plotted, measures_in, shares_in, summarise
 
 _FAVOURITES = (
-    "round",  # a measure only where runs can stop early
     *("voice_share1", "expressing1", "expressing2"),
     *("opinion_sd", "voiced_sd", "clusters", "expressing", "largest_cluster"),
 )
@@ -79,19 +77,7 @@ def plot_sweep(
 def plot_summary(summary: pd.DataFrame, shown: list[str], ax: Axes | None = None) -> Figure:
     """Do the work of `plot_sweep`, once the runs are summarised and the measures are checked.
 
-    Parameters
-    ----------
-    summary
-        A sweep's summary. It needs only the swept parameters and the `columns_to_plot`.
-    shown
-        The result of `measures_to_plot`.
-    ax
-        As for `plot_sweep`.
-
-    Examples
-    --------
-    >>> runs = abm.sweep("silence", {"cost": [0, 1]}, rounds=5, jobs=1)
-    >>> figure = plot_summary(summarise(runs), ["q1"])
+    The summary needs only the swept parameters and the `columns_to_plot`.
     """
     summary = summary.assign(**{n: 0.0 for n in shown if SHARE.fullmatch(n) and n not in summary})
     axes = _varying(summary, summary.attrs["swept"])
@@ -120,16 +106,7 @@ def plot_summary(summary: pd.DataFrame, shown: list[str], ax: Axes | None = None
 def plot_indices(indices: pd.DataFrame, measures: Sequence[str]) -> Figure:
     """Draw the Sobol indices of some measures, each in a panel.
 
-    Parameters
-    ----------
-    indices
-        The `sensitivity` table of a sweep's results.
-    measures
-        What to draw. If none of these has indices, the table's first three are drawn.
-
-    Examples
-    --------
-    >>> plot_indices(abm.load_results("results").sensitivity, ["q1"])  # doctest: +SKIP
+    If none of the measures has indices, the table's first three are drawn.
     """
     analysed = list(indices["measure"].unique())
     shown = [name for name in measures if name in analysed] or analysed[:3]
@@ -141,26 +118,15 @@ def plot_indices(indices: pd.DataFrame, measures: Sequence[str]) -> Figure:
 
 
 def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> list[str]:
-    """Check the measures that a user has asked to plot, or choose some.
-
-    Parameters
-    ----------
-    columns
-        The names of a summary's columns.
-    asked
-        One or more measures, or None for the main ones.
-
-    Examples
-    --------
-    >>> measures_to_plot(["cost", "regime_es", "q1_mean", "voice_share1_mean"], None)
-    ['regime', 'voice_share1']
-    """
-    measures = [name.removesuffix("_mean") for name in columns if name.endswith("_mean")]
+    """Check the measures that a user has asked to plot, or choose some."""
+    measures = measures_in(columns)
     regime = ["regime"] if shares_in(columns) else []
     if asked is None:
         if not measures:
             raise InputError("no run has finished, so there is nothing to plot")
-        return regime + ([name for name in _FAVOURITES if name in measures] or measures)[:3]
+        length = ["round"] if "round" in measures else []  # only where runs can stop early
+        others = [name for name in measures if name not in ("round", "reached")]
+        return regime + (length + ([n for n in _FAVOURITES if n in measures] or others))[:3]
     asked = [asked] if isinstance(asked, str) else list(asked)
     if not asked:
         raise InputError("the list of measures is empty; name some, or leave it out")
@@ -170,20 +136,7 @@ def measures_to_plot(columns: list[str], asked: str | Sequence[str] | None) -> l
 
 
 def columns_to_plot(columns: list[str], measures: Sequence[str]) -> list[str]:
-    """List the columns that a plot reads, apart from the swept parameters.
-
-    Parameters
-    ----------
-    columns
-        The names of a summary's columns.
-    measures
-        The result of `measures_to_plot`.
-
-    Examples
-    --------
-    >>> columns_to_plot(["runs", "q1_mean", "q1_sd", "q2_mean"], ["q1"])
-    ['runs', 'q1_mean']
-    """
+    """List the columns that a plot reads, apart from the swept parameters."""
     names = "|".join(map(re.escape, measures))
     needed = re.compile(f"({names})(_mean|_low|_high)?|runs|failed|regime_.*|group\\d+_label")
     return [name for name in columns if needed.fullmatch(name)]

@@ -1,5 +1,6 @@
 """Plain Mesa models in sweeps. The truth is the loop that a user of Mesa would write."""
 
+import enum
 import inspect
 import random
 import sys
@@ -34,6 +35,10 @@ WITHOUT_COLLECTOR = {
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore:Random number generator not specified")
+
+
+class Pace(enum.Enum):
+    SLOW, FAST = 1, 2
 
 
 class Walker(mesa.Agent):
@@ -203,9 +208,56 @@ class DropsSeed(Walk):
         super().__init__()
 
 
+class KeepsOneSeed(Walk):
+    def __init__(self, seed=None):
+        super().__init__(rng=42)
+
+
+class DrawsLate(DropsSeed):
+    def step(self):
+        self.total = self.random.random() if self.steps > 3 else 0
+
+
+class HasOwnGenerator(Walk):
+    def step(self):
+        self.own = getattr(self, "own", None) or np.random.default_rng()
+        self.total += self.own.random() < 1e-9
+
+
+class NeedsRounds(Walk):
+    def __init__(self, rounds, rng=None):
+        super().__init__(rng=rng)
+
+
+class TakesAnything(Walk):
+    def __init__(self, rng=None, **values):
+        self.values = values
+        super().__init__(rng=rng)
+
+
+def test_a_generator_that_is_never_drawn_from_needs_no_seed(sweep):
+    class SeedsOnlyRandom(Walk):
+        def __init__(self, seed=None):
+            super().__init__()
+            self.random.seed(seed)
+
+    row = sweep(SeedsOnlyRandom).iloc[0]
+    assert row["total"] == plain_loop(SeedsOnlyRandom(int(row["seed"])), 5).total
+
+
+def test_a_member_of_an_enum_is_shown_by_name(sweep):
+    runs = sweep(Walk, {"stop_at": list(Pace)})
+    assert runs["stop_at"].tolist() == ["Pace.SLOW", "Pace.FAST"]
+
+
 @pytest.mark.parametrize(
     ("model", "design", "message"),
     [
+        (KeepsOneSeed, {}, "the same draws whatever seed"),
+        (DrawsLate, {}, "differ in the draws of self.random"),
+        (HasOwnGenerator, {}, "differ in the draws of self.own"),
+        (NeedsRounds, {}, 'needs a parameter "rounds"'),
+        (TakesAnything, {"fixed": {"size": 1}}, r"one of \*\*values, name it in the __init__"),
         (NoSeed, {}, "takes no seed"),
         (DropsSeed, {}, 'one seed differ in the measure "total"'),
         (Walk, {"grid": {"sped": [1]}}, 'did you mean "speed"'),
@@ -243,6 +295,7 @@ def test_a_finished_model_is_freed(sweep, name):
     assert models and not any(model() for model in models[-3:])
 
 
+@pytest.mark.slow
 def test_a_fit_finds_the_exact_posterior():
     """One step of 30 walkers is nearly normal, with mean 15 and variance 2.5 for a speed of 1."""
     data = pd.DataFrame({"round": [1], "total": [30.0], "total_se": [3.0]})
@@ -254,3 +307,20 @@ def test_a_fit_finds_the_exact_posterior():
     sd = np.sqrt(np.average((speeds - mean) ** 2, weights=density))
     assert fit.summary.loc["speed", ["mean", "sd"]].tolist() == pytest.approx([mean, sd], abs=0.05)
     assert fit.forecast([2], progress=False)["mean"][0] == pytest.approx(30 * mean, rel=0.05)
+
+
+def test_no_name_of_a_parameter_or_a_measure_is_taken_for_something_else(sweep):
+    class Revolt(mesa.Model):
+        def __init__(self, regime_force=1, income_mean=1, rng=None):
+            super().__init__(rng=rng)
+            values = {"income_mean": 2, "final_income_mean": 3, "regime_support": regime_force}
+            self.datacollector = mesa.DataCollector(
+                {n: lambda _, v=v: v for n, v in values.items()}
+            )
+            self.datacollector.collect(self)
+
+    runs = sweep(Revolt, {"regime_force": [1, 2], "income_mean": [1]})
+    found = runs[["income_mean", "final_final_income_mean", "final_income_mean"]]
+    assert found.iloc[0].tolist() == [1, 2, 3]
+    drawn = [ax.lines[0].get_ydata().tolist() for ax in abm.plots.plot_sweep(runs).axes]
+    assert drawn == [[2, 2], [3, 3], [1, 2]]

@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ from abm.experiments.adapters.lookup import adapter_for
 from abm.experiments.design.agent_classes import agent_class_named
 from abm.files.hashes import file_hash
 from abm.files.locations import in_folder
-from abm.files.sources import network_source
+from abm.files.sources import SECOND_NETWORK, network_source
 from abm.networks import Network
 from abm.networks.blocks import BlockNetwork
 from abm.networks.registry import NETWORKS
@@ -44,13 +45,7 @@ class NamedValue(NamedTuple):
 
 
 class Values:
-    """Works out each value's label and identity once, however many settings share it.
-
-    Parameters
-    ----------
-    folder
-        Where to look for files that are named by a relative path.
-    """
+    """Works out each value's label and identity once, however many settings share it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -91,7 +86,7 @@ class Values:
         if given is not None and self.has_our_models:
             if name == "agent_class":
                 return self._once(given, self._agent_class)
-            if name.endswith("_network"):
+            if name == SECOND_NETWORK:
                 return self._once(given, self._layer)
             if name == "nodes" and isinstance(given, str | os.PathLike):
                 return self._once(given, self._file)
@@ -228,7 +223,8 @@ class Values:
             import joblib  # slow to import, and seldom needed
 
             identity = joblib.hash(given)
-            return NamedValue(f"{type(given).__name__}-{identity[:8]}", identity, given)
+            label = f"{type(given).__name__}-{identity[:8]}"
+            return NamedValue(str(given) if isinstance(given, Enum) else label, identity, given)
         label, identity = json.dumps(plain, separators=(",", ":")), digest(plain).hex()
         if len(label) > _LONGEST_CELL:
             self.long[label := f"list-{identity[:8]}"] = plain
@@ -236,51 +232,18 @@ class Values:
 
 
 def scalar(value: Any) -> Any:
-    """Return a value in its standard form: a NumPy number as a Python one, and -0.0 as 0.0.
-
-    Parameters
-    ----------
-    value
-        A parameter's value.
-
-    Examples
-    --------
-    >>> scalar(np.float64(-0.0))
-    0.0
-    """
+    """Return a value in its standard form: a NumPy number as a Python one, and -0.0 as 0.0."""
     value = value.item() if isinstance(value, np.generic) else value
     return value + 0.0 if isinstance(value, float) else value
 
 
 def as_cell(value: Any) -> Any:
-    """Return a value as a table's cell holds it: a number, text or None.
-
-    Parameters
-    ----------
-    value
-        A parameter's value. Any other type becomes its text.
-
-    Examples
-    --------
-    >>> as_cell(0.1), as_cell((1, 7))
-    (0.1, '(1, 7)')
-    """
+    """Return a value as a table's cell holds it: a number, text or None."""
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def digest(content: Any) -> bytes:
-    """Return the SHA-256 of some content, whatever the order of its dicts' keys.
-
-    Parameters
-    ----------
-    content
-        Anything that JSON can hold.
-
-    Examples
-    --------
-    >>> digest({"a": 1, "b": 2}) == digest({"b": 2, "a": 1})
-    True
-    """
+    """Return the SHA-256 of some content, whatever the order of its dicts' keys."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
 
 

@@ -13,10 +13,11 @@ from typing import Any
 from abm.experiments.adapters.interface import REPORTERS, ModelAdapter
 from abm.experiments.design.combinations import Combination, Design
 from abm.experiments.design.named_values import NamedValue, Values, as_cell, digest, scalar
-from abm.experiments.design.sweep_setting import Family, SweepSetting
+from abm.experiments.design.sweep_setting import RuleAndNetwork, SweepSetting
 from abm.experiments.inputs.code import CodeHash, release_hash
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.tasks import Shared
+from abm.files.sources import SECOND_NETWORK
 from abm.networks import Network
 from abm.parameters import Parameter, check_values
 
@@ -86,15 +87,15 @@ class SettingMaker:
             keywords=keywords,
             identity=identity,
             seed_base=digest([self._seed, "paired"]) if self._paired else own_seeds,
-            key=self._key(own_seeds, model, labels),
+            key=self._key(own_seeds, model, plain | labels),
             source=hashlib.sha256(
                 "".join([release_hash(), *sources, str(seed_limit)]).encode()
             ).digest()[:16],
-            family=_family(shared_model, keywords, own),
+            rule_and_network=_rule_and_network(shared_model, keywords, own),
             seed_limit=seed_limit,
         )
 
-    def _key(self, values_hash: bytes, model: ModelAdapter, labels: Mapping[str, str]) -> bytes:
+    def _key(self, values_hash: bytes, model: ModelAdapter, labels: Mapping[str, object]) -> bytes:
         runner = self._runner
         step = model.step_in_key(self._steps[model], self._design.fixed)
         options = [model.name, self._rounds, step, runner.series, runner.agents]
@@ -104,6 +105,8 @@ class SettingMaker:
             options.append(f"with {reporters}")
         if reporters := labels.get("agent_reporters"):
             options.append(f"with agents' {reporters}")
+        if "group_names" in model.not_in_seeds and (names := labels.get("group_names")):
+            options.append(f"with the groups {names}")
         return hashlib.sha256(values_hash + " ".join(map(str, options)).encode()).digest()[:16]
 
     def _share(self, name: str, named: NamedValue) -> Shared:
@@ -125,14 +128,16 @@ def _is_default(value: object, parameter: Parameter) -> bool:
     return isinstance(parameter.default, numbers.Real | str | None) and value == parameter.default
 
 
-def _family(model: Shared, keywords: Mapping[str, Any], own: Mapping[str, Parameter]) -> Family:
+def _rule_and_network(
+    model: Shared, keywords: Mapping[str, Any], own: Mapping[str, Parameter]
+) -> RuleAndNetwork:
     rule, network = [model], []
     for name, value in keywords.items():
         if name == "agent_class" or (name in own and own[name].kind in (str, bool)):
             rule.append(value)
-        elif name not in own or name.endswith("_network"):
+        elif name not in own or name == SECOND_NETWORK:
             network.append((name, value))
-    return Family(tuple(rule), tuple(network))
+    return RuleAndNetwork(tuple(rule), tuple(network))
 
 
 def _without(values: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:

@@ -24,10 +24,10 @@ from abm.errors import InputError
 from abm.experiments.inputs.files import FilesRead, changed_files
 from abm.experiments.running.runner import Runner
 from abm.experiments.running.shipping import pack_runner
-from abm.experiments.running.tasks import Answer, Bundle
+from abm.experiments.running.tasks import Answer, TaskGroup
 from abm.experiments.running.worker import collecting_at_the_end, serve
 
-Reply = tuple[list[Bundle], Answer | None]
+Reply = tuple[list[TaskGroup], Answer | None]
 """A batch of tasks and the answer to it, which is None if the worker died."""
 
 _FROZEN_BY_PYTHON = 2000
@@ -48,7 +48,7 @@ class Pool(ABC):
         self.runner = runner
 
     @abstractmethod
-    def submit(self, batch: list[Bundle]) -> None:
+    def submit(self, batch: list[TaskGroup]) -> None:
         """Start a batch, without waiting for it."""
 
     @abstractmethod
@@ -72,17 +72,7 @@ class Pool(ABC):
 def local_pool(runner: Runner, jobs: int) -> Pool:
     """Make a pool on this machine. The caller must close it.
 
-    Parameters
-    ----------
-    runner
-        What makes the runs.
-    jobs
-        The number of worker processes. With 1, the runs are made in this process.
-
-    Examples
-    --------
-    >>> local_pool(Runner(), jobs=1).size
-    1
+    With one job, the runs are made in this process.
     """
     return ThisProcess(runner) if jobs == 1 else Processes(runner, jobs)
 
@@ -90,7 +80,7 @@ def local_pool(runner: Runner, jobs: int) -> Pool:
 class ThisProcess(Pool):
     """A pool with no workers. It runs a batch in this process, when `collect` is called."""
 
-    def submit(self, batch: list[Bundle]) -> None:
+    def submit(self, batch: list[TaskGroup]) -> None:
         self._batch = batch
 
     def collect(self, timeout: float) -> list[Reply]:
@@ -105,7 +95,7 @@ class ThisProcess(Pool):
 def _old_objects_frozen() -> Iterator[None]:
     """Keep the garbage collector from walking through all the libraries again and again.
 
-    The models of a bundle live long enough to set it off, which adds a third to their cost.
+    The models of a task group live long enough to set it off, which adds a third to their cost.
     A worker process freezes them once and for all.
     """
     if gc.get_freeze_count() > _FROZEN_BY_PYTHON:  # the user's own freeze must stay
@@ -139,9 +129,9 @@ class Processes(Pool):
             self._sent = pack_runner(runner)
         self._lifeline = self._context.Pipe(duplex=False)
         self._workers: dict[Any, Any] = {}
-        self._busy: dict[Any, list[Bundle]] = {}
+        self._busy: dict[Any, list[TaskGroup]] = {}
 
-    def submit(self, batch: list[Bundle]) -> None:
+    def submit(self, batch: list[TaskGroup]) -> None:
         pipe = next((pipe for pipe in self._workers if pipe not in self._busy), None)
         pipe = pipe or self._start()
         self._busy[pipe] = batch
@@ -205,21 +195,11 @@ def can_fork() -> bool:
     """Say whether workers can be forked, which is safe only on Linux with a single thread.
 
     A forked worker starts at once, with all libraries loaded. Any other takes seconds.
-
-    Examples
-    --------
-    >>> start_method = "fork" if can_fork() else "loky"
     """
     monitors = sum(isinstance(thread, TMonitor) for thread in threading.enumerate())
     return sys.platform == "linux" and len(sys._current_frames()) - monitors == 1
 
 
 def cores() -> int:
-    """Count the cores that this process may use, which a scheduler such as SLURM may limit.
-
-    Examples
-    --------
-    >>> cores() >= 1
-    True
-    """
+    """Count the cores that this process may use, which a scheduler such as SLURM may limit."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
