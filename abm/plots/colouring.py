@@ -38,9 +38,7 @@ def agent_values(model: PairModel, name: str | None = None) -> pd.Series:
         if isinstance(model, SilenceModel | OpinionModel):
             name = "group" if isinstance(model, SilenceModel) else "opinion"
         else:
-            own = [
-                column for column in agent_columns(model) if column not in ("committed", "group")
-            ]
+            own = [each for each in agent_columns(model) if each not in ("committed", "group")]
             name = next(iter(own), "degree")
     if name in (model.state.dtype.names or ()) and model.state[name].ndim == 1:
         return pd.Series(model.state[name], name=name, copy=True)

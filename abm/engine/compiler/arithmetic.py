@@ -133,7 +133,7 @@ class Arithmetic(Program):
             and is_constant(exponent)
             and 0 <= exponent <= 8
         ):
-            return reduce(lambda a, b: self.binary(ast.Mult, a, b), [base] * int(exponent), 1)  # type: ignore[arg-type]
+            return reduce(lambda a, b: self.binary(ast.Mult, a, b), [base] * int(exponent), 1)
         x, y = self.cast(base, float), self.cast(exponent, float)
         result = like(self.compute(_POWER, float, x, y, ONE), base, exponent)
         if self.maths_raises and not always_from_numpy(base, exponent):

@@ -2,7 +2,7 @@
 
 import ast
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -14,6 +14,7 @@ from abm.engine.compiler.operations import Cost, Instruction, Resource
 from abm.engine.compiler.program import NUMPY_TYPES
 from abm.engine.compiler.value_types import (
     NOTHING,
+    Fact,
     ListType,
     NumberType,
     ValueType,
@@ -36,7 +37,7 @@ from abm.engine.compiler.values import (
     kind_of,
     refuse,
 )
-from abm.support.raw_memory import DATA, LENGTH, MAXLEN, WORD
+from abm.support.raw_memory import DATA, LENGTH, LIST_WORDS, MAXLEN, WORD
 
 HEAP = Number("heap", int)
 _MEMORY = Resource.MEMORY
@@ -94,6 +95,8 @@ class Containers(Choices):
         match values := self.present(values):
             case tuple():
                 return len(values)
+            case List(_, _, int(length)):
+                return length
             case List(_, list_type):
                 return 0 if list_type.item is NOTHING else self._header(values, LENGTH)
             case Array(_, shape) | Formula(shape):
@@ -119,7 +122,7 @@ class Containers(Choices):
 
     def _has(self, items: List) -> Callable[[Whole], Condition] | None:
         """Return a test of whether a list still has some position, if a loop could change it."""
-        if self.is_trusted or "changed" not in items.type.facts:
+        if self.is_trusted or Fact.RESIZED not in items.type.facts:
             return None
         at_first = self._header(items, DATA), self.length(items)
 
@@ -185,8 +188,8 @@ class Containers(Choices):
         """Note that a list or an array is changed in place, or refuse that."""
         self.memory_writes += 1
         if isinstance(values, List):
-            values.type.facts.add("changed")
-            is_shared = "stored" in values.type.facts
+            values.type.facts.add(Fact.CHANGED)
+            is_shared = Fact.STORED in values.type.facts
         else:
             if values.is_read_only:
                 raise Untranslatable("an array that is read-only is changed")
@@ -205,23 +208,33 @@ class Containers(Choices):
         room = self.offset(size, self.select(is_long, _MOST_ROOM_AHEAD, room), size)
         return List(self.compute(_NEW_LIST, int, HEAP, room), list_type)
 
-    def as_list(self, values: tuple[Value, ...], list_type: ListType) -> List:
-        """Put a tuple of known length where one of any length may be."""
-        size = _size_of(list_type.item) * (len(values) + 1)
-        items = List(self.compute(_NEW_LIST, int, HEAP, size), list_type)
-        for value in values:
-            self.append_to_new(items, value)
-        return items
+    def written_out(self, site: Hashable, values: Sequence[Value]) -> List:
+        """Make a list of these values."""
+        return self.as_list(values, self.found.lists.setdefault((site, list), ListType(list)))
+
+    def as_list(self, values: Sequence[Value], list_type: ListType) -> List:
+        values = [self._admit(list_type, value) for value in values]
+        address = self.compute(_NEW_LIST, int, HEAP, _size_of(list_type.item) * (len(values) + 1))
+        items = List(address, list_type, len(values))
+        for position, value in enumerate(values):
+            self.store(list_type.item, self._place_in(items, position), value)
+        self._set_header(items, LENGTH, len(values))
+        return replace(items, length=None) if Fact.RESIZED in list_type.facts else items
+
+    def _admit(self, list_type: ListType, value: Value) -> Value:
+        """Widen a list's type to hold a value, and return the value as it will be kept."""
+        list_type.widen(value_type := type_of(value := self.plain(value)))
+        if Fact.STORED in list_type.facts:
+            check_can_be_stored(value_type)
+        return value
 
     def append(self, items: List, value: Value) -> None:
+        items.type.facts.add(Fact.RESIZED)
         self._append(items, self._prepare(items, value), Cost.GUARDED)
 
     def append_to_new(self, items: List, value: Value) -> None:
         """Append to a list that nothing else holds yet. This needs no branch of its own."""
-        items.type.widen(type_of(value := self.plain(value)))
-        if "stored" in items.type.facts:
-            check_can_be_stored(type_of(value))
-        self._append(items, value, Cost.CHEAP)
+        self._append(items, self._admit(items.type, value), Cost.CHEAP)
 
     def _append(self, items: List, value: Value, cost: Cost) -> None:
         item_type = items.type.item
@@ -237,14 +250,12 @@ class Containers(Choices):
     def _prepare(self, items: List, value: Value) -> Value:
         """Do what is due before a value is put into a list, and return it as it will be kept."""
         self.note_change(items)
-        items.type.widen(value_type := type_of(value := self.plain(value)))
-        if "stored" in items.type.facts:
-            check_can_be_stored(value_type)
-        self.keep_for(items.address, value_type)
+        self.keep_for(items.address, type_of(value := self._admit(items.type, value)))
         return value
 
     def remove_at(self, items: List, position: Whole) -> None:
         self.note_change(items)
+        items.type.facts.add(Fact.RESIZED)
         size, length = _size_of(items.type.item), self.offset(self.length(items), -1)
         if position == 0:
             self._set_header(items, DATA, self._place_in(items, 1))
@@ -255,6 +266,7 @@ class Containers(Choices):
 
     def shorten(self, items: List, length: Whole) -> None:
         self.note_change(items)
+        items.type.facts.add(Fact.RESIZED)
         self._set_header(items, LENGTH, length)
 
     def limit_of(self, items: List) -> Whole:
@@ -265,7 +277,11 @@ class Containers(Choices):
         self._set_header(items, MAXLEN, limit)
 
     def _place_in(self, items: List, position: Whole) -> Whole:
-        return self.offset(self._header(items, DATA), position, _size_of(items.type.item))
+        is_fixed = items.length is not None
+        data = (
+            self.offset(items.address, LIST_WORDS, WORD) if is_fixed else self._header(items, DATA)
+        )
+        return self.offset(data, position, _size_of(items.type.item))
 
     def _header(self, items: List, field: int) -> Whole:
         return self.load(NumberType(int), self.offset(items.address, field))

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from abm.engine.compiler.value_types import ListType, ValueType, as_stored
+from abm.engine.compiler.value_types import Fact, ListType, ValueType, as_stored
 
 
 class Outside(NamedTuple):
@@ -52,7 +52,7 @@ class Discoveries:
     @property
     def changes_objects(self) -> bool:
         """Whether anything is changed that Python holds, other than the agents' numbers."""
-        lists = any({"stored", "changed"} <= each.facts for each in self.lists_in_attributes)
+        lists = any({Fact.STORED, Fact.CHANGED} <= each.facts for each in self.lists_in_attributes)
         return bool(self.written) or self.changes_arrays or lists
 
     @property

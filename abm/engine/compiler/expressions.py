@@ -159,7 +159,7 @@ class Expressions(Calls):
         is_starred = [isinstance(part, ast.Starred) for part in node.elts]
         if not any(is_starred):
             return self.sequences.literal(self._items(node.elts))
-        items = self.sequences.literal([])
+        items = self.sequences.collect()
         for part in node.elts:
             values = (
                 self.evaluate(part.value)

@@ -173,7 +173,7 @@ def one_by_one(translation: Translation, arguments: Iterable[str]) -> str:
         _ONE_BY_ONE,
         arguments=", ".join(arguments),
         inputs=inputs,
-        few=str(FEW_AGENTS // translation.situation.offers**2),
+        few=str(_few_agents(translation)),
         prefetch=_prefetch(translation),
         turn=_turn(translation),
         **parts,
@@ -331,6 +331,13 @@ def _inputs(translation: Translation, lane: str = "") -> list[str]:
         lines.append(f"{HEAP.code} = address_of(memory)")
         lines += [f"{name} = memory[{position}]" for name, position in ADDRESSES.items()]
     return lines
+
+
+def _few_agents(translation: Translation) -> int:
+    """Return the most agents for whom prefetching is not worth its time."""
+    if translation.found.own:  # their lists and arrays are scattered, and take far more room
+        return FEW_AGENTS // 6
+    return FEW_AGENTS // translation.situation.offers**2
 
 
 def _record_size(translation: Translation) -> int:

@@ -36,6 +36,8 @@ from abm.engine.compiler.values import (
     widest,
 )
 
+_MOST_WRITTEN_OUT = 8
+
 
 def is_list(value: Value) -> bool:
     """Whether Python would hold it as a list."""
@@ -90,10 +92,7 @@ class Sequences:
     # Making lists.
 
     def literal(self, values: list[Value]) -> List:
-        items = self._program.new_list(self._site(), len(values))
-        for value in values:
-            self._program.append_to_new(items, value)
-        return items
+        return self._program.written_out(self._site(), values)
 
     def collect(self, values: Value = (), container: type = list, /) -> List:
         """Translate `list(values)`, a list comprehension, or a tuple of unknown length."""
@@ -280,6 +279,11 @@ class Sequences:
         if operation is ast.Mult and isinstance(items, tuple) and type(times) is int:
             return items * times
         if operation is ast.Mult and is_list(items):
+            if (
+                type(items.length) is type(times) is int
+                and items.length * times <= _MOST_WRITTEN_OUT
+            ):
+                return self.literal([self.get(items, k) for k in range(items.length)] * times)
             return self._call(lists.repeated, items, self._program.whole(times, "repeats a list"))
         raise refuse(
             items if is_list(items) else times, "is used with an operator that is not compiled"

@@ -181,7 +181,7 @@ class TupleType(ValueType):
         return [part for kind, item in pairs for part in kind.parts(program, item)]
 
     def build(self, program: Program, parts: Parts) -> Value:
-        return tuple.__new__(self.cls, [item.build(program, parts) for item in self.items])  # type: ignore[type-var]
+        return tuple.__new__(self.cls, [item.build(program, parts) for item in self.items])
 
 
 @dataclass(frozen=True)
@@ -201,7 +201,8 @@ class ArrayType(ValueType):
         return (int,) * (2 * self.dimensions + (self.step is None))
 
     def _split(self, program: Program, value: Array) -> list[Operand]:
-        return [value.address, *value.shape, *value.strides][: len(self.kinds)]
+        parts: list[Operand] = [value.address, *value.shape, *value.strides]
+        return parts[: len(self.kinds)]
 
     def build(self, program: Program, parts: Parts) -> Value:
         address, *sizes = [next(parts) for _ in self.kinds]
@@ -209,6 +210,12 @@ class ArrayType(ValueType):
         shape, strides = sizes[: self.dimensions], [*sizes, step][self.dimensions :]
         flags = self.is_new, self.is_view, self.is_read_only
         return Array(address, tuple(shape), tuple(strides[: self.dimensions]), self.kind, *flags)
+
+
+class Fact(Enum):
+    STORED = "an attribute may hold it"
+    CHANGED = "a turn may change it in place"
+    RESIZED = "a turn may change its length"
 
 
 class ListType(ValueType):
@@ -224,7 +231,7 @@ class ListType(ValueType):
         self.container = container
         """list, deque or tuple, or Sequence for one of the engine's that can only be read."""
         self._item, self._merged_into = item, self
-        self._facts: set[str] = set()
+        self._facts: set[Fact] = set()
 
     @property
     def root(self) -> "ListType":
@@ -235,8 +242,8 @@ class ListType(ValueType):
         return self.root._item
 
     @property
-    def facts(self) -> set[str]:
-        """Holds "stored" if an attribute may hold one, and "changed" if a turn changes one."""
+    def facts(self) -> set[Fact]:
+        """What may happen to such a list."""
         return self.root._facts
 
     def __eq__(self, other: object) -> bool:
@@ -246,7 +253,7 @@ class ListType(ValueType):
         return hash(self.container)
 
     def __repr__(self) -> str:
-        return f"ListType({self.container.__name__}, {self.item}, {sorted(self.facts)})"
+        return f"ListType({self.container.__name__}, {self.item}, {sorted(fact.name for fact in self.facts)})"
 
     def widen(self, item: ValueType) -> None:
         if any(inner == self for inner in item.walk()):
@@ -393,6 +400,6 @@ def as_stored(value_type: ValueType) -> ValueType:
         case TupleType(items, cls):
             return TupleType(tuple(map(as_stored, items)), cls)
         case ListType():
-            value_type.facts.add("stored")
+            value_type.facts.add(Fact.STORED)
             value_type.widen(as_stored(value_type.item))
     return value_type

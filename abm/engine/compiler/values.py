@@ -118,6 +118,8 @@ class List(Symbol):
 
     address: Whole
     type: "ListType"
+    length: int | None = None
+    """Its length, if that is known and never changes. Its items then follow its header."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from abm.engine.compiler.program import NUMPY_TYPES
 from abm.engine.compiler.value_types import (
     AgentType,
     ArrayType,
+    Fact,
     LabelType,
     ListType,
     MaybeType,
@@ -95,7 +96,7 @@ class Packer:
     def _pack_lists(self, lists: list[Value], list_type: ListType) -> None:
         items = self.pack(list(chain.from_iterable(lists)), list_type.item)
         lengths, width = np.fromiter(map(len, lists), np.int64, len(lists)), items.shape[1]
-        is_changed = "changed" in list_type.facts
+        is_changed = Fact.CHANGED in list_type.facts
         sizes = LIST_WORDS + width * (2 * lengths + 2 if is_changed else lengths)
         starts, buffer = sizes.cumsum() - sizes, np.zeros(sizes.sum(), np.int64)
         addresses = buffer.ctypes.data + WORD * starts
