@@ -18,22 +18,19 @@ _SURVEY_FILES = (
     "draws.csv",
     "predictions.csv",
     "forecast.csv",
+    "held_out.csv",
+    "moves.csv",
+    "other_paces.csv",
     "fit.png",
     "posterior.png",
 )
-_TRIALS_FILES = ("summary.csv", "parameters.csv", "influence.csv", "influence.png")
+_TRIALS_FILES = ("summary.csv", "parameters.csv", "influence.csv", "outliers.csv", "influence.png")
 _REPORT, _COMPARISON = "report.txt", "comparison.csv"
 
 
 @dataclass
 class FinishedFits:
-    """What `fit_and_save` did.
-
-    Examples
-    --------
-    >>> FinishedFits().saved
-    []
-    """
+    """What `fit_and_save` did."""
 
     results: list[Any] = field(default_factory=list)
     forecasts: list[Any] = field(default_factory=list)
@@ -51,24 +48,6 @@ def fit_and_save(
     """Make the fits and save their files. It prints nothing but progress and warnings.
 
     If one step fails, the fits that were finished before it are still saved.
-
-    Parameters
-    ----------
-    files
-        What to fit.
-    out
-        The folder for the results, or None to save nothing.
-    compared
-        Whether the fits are compared with one another. Each then has a folder of its own in `out`.
-    plots
-        Whether to save the plots beside the tables.
-    **running
-        `jobs`, `cluster` and `progress`, as for `abm.fit`.
-
-    Examples
-    --------
-    >>> files = [read_fit_file("survey.toml")]  # doctest: +SKIP
-    >>> fit_and_save(files, Path("fit"), compared=False).results[0].summary  # doctest: +SKIP
     """
     from abm.fitting import compare_fits
 
@@ -104,18 +83,7 @@ def _folder_of(file: "FitFile", compared: bool) -> Path:
 
 
 def possible_files(files: "list[FitFile]", compared: bool) -> list[Path]:
-    """List every file that some fits may write, by its path from their folder.
-
-    Parameters
-    ----------
-    files, compared
-        As for `fit_and_save`.
-
-    Examples
-    --------
-    >>> [path.name for path in possible_files([], compared=True)]
-    ['record.json', 'comparison.csv']
-    """
+    """List every file that some fits may write, by its path from their folder."""
     from abm.experiments.record import RECORD
 
     shared = [Path(RECORD), Path(_COMPARISON)] if compared else [Path(RECORD)]

@@ -1,5 +1,6 @@
 """Fit files, in TOML."""
 
+import datetime
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,17 +12,20 @@ from abm.files.reading import InputFile
 from abm.files.sources import files_in
 from abm.files.toml_input import read_toml
 from abm.fitting.surveys.problem import check_problem
-from abm.fitting.surveys.survey_fit import forecast_rounds
+from abm.fitting.surveys.timeline import Timeline, read_date
 
-_COMMON_KEYS = ("scale", "seed", "encoding", "sheet")
+_COMMON_KEYS = ("columns", "where", "scale", "seed", "encoding", "sheet")
 _SURVEY_KEYS = (
     *("model", "data", "ranges", "fixed", "forecast"),
+    *("percent", "date_format", "start", "max_waves", "hold_out"),
     *("answer_sd", "effective_draws", "max_runs", *_COMMON_KEYS),
 )
 _TRIALS_KEYS = (
-    *("trials", "rules", "folds"),
+    *("trials", "rules", "folds", "keep_outliers"),
     *("participant", "condition", "uncertainty", "heard_uncertainty", *_COMMON_KEYS),
 )
+_ALSO_OF_MODELS = dict.fromkeys(("fixed", "ranges"), ("scale", "start", "percent", "columns"))
+"""A model may well have a parameter of such a name. If it has not, it refuses that itself."""
 _NEEDED = {
     "model": 'add a line such as model = "silence"',
     "data": 'add a line such as data = "survey.csv"',
@@ -53,36 +57,22 @@ class FitFile:
 
 
 def read_fit_file(path: str | os.PathLike[str]) -> FitFile:
-    """Read a file for `abm fit`.
-
-    Parameters
-    ----------
-    path
-        A TOML file. The paths in it are relative to its folder.
-
-    Examples
-    --------
-    >>> abm.fit(**read_fit_file("examples/survey.toml").arguments)  # doctest: +SKIP
-    """
+    """Read a file for `abm fit`."""
     file = InputFile(path)
-    return check_fit_file(read_toml(file), file.path)
+    return check_fit_file(_dates_as_text(read_toml(file)), file.path)
+
+
+def _dates_as_text(value: Any) -> Any:
+    """TOML has dates without quotes, and a record, which is JSON, has not."""
+    if isinstance(value, dict):
+        return {key: _dates_as_text(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(_dates_as_text, value))
+    return value.isoformat() if isinstance(value, datetime.date) else value
 
 
 def check_fit_file(table: dict[str, Any], path: Path) -> FitFile:
-    """Check the contents of a file for `abm fit`.
-
-    Parameters
-    ----------
-    table
-        What the file holds, or what a record says that it held.
-    path
-        The file, which need not exist any longer. The paths in it are relative to its folder.
-
-    Examples
-    --------
-    >>> check_fit_file({"trials": "trials.csv"}, Path("fit.toml")).has_trials
-    True
-    """
+    """Check the contents of a file for `abm fit`."""
     try:
         return _checked(table, path)
     except InputError as error:
@@ -106,7 +96,7 @@ def _checked(table: dict[str, Any], path: Path) -> FitFile:
         if not isinstance(given.get(section), dict):
             continue
         for key in given[section]:
-            if key in _SURVEY_KEYS and (section, key) != ("fixed", "scale"):
+            if key in _SURVEY_KEYS and key not in _ALSO_OF_MODELS.get(section, ()):
                 raise InputError(f"{key} stands under [{section}]; move it above the first table")
     for key, advice in _NEEDED.items():
         if key not in given:
@@ -123,6 +113,8 @@ def _check_forecast(forecast: Any, given: dict[str, Any]) -> None:
     problem = check_problem(
         given["model"], given["ranges"], given.get("fixed"), given["relative_to"]
     )
-    problem = problem.with_schedule(forecast.get("schedule"))
-    problem.experiment(forecast_rounds(forecast["rounds"], []))
-    problem.numeric_measures()
+    # The data are not read yet, so any start will do that is before every date.
+    date_format = given.get("date_format")
+    timeline = Timeline(read_date(given.get("start", "1800-01-01"), date_format), date_format)
+    problem = problem.with_schedule(timeline, forecast.get("schedule"))
+    problem.experiment(timeline.forecast_times(forecast["rounds"])[-1])

@@ -9,35 +9,13 @@ from abm.errors import printable
 
 
 def listed(names: Iterable[str]) -> str:
-    """Join names as in "a, b and c".
-
-    Parameters
-    ----------
-    names
-        One or more names.
-
-    Examples
-    --------
-    >>> listed(["cost", "alpha", "beta"])
-    'cost, alpha and beta'
-    """
+    """Join names as in "a, b and c"."""
     *first, last = names
     return f"{', '.join(first)} and {last}" if first else last
 
 
 def as_bullets(findings: Iterable[str]) -> str:
-    """Write sentences as a list for the terminal, with any control characters spelt out.
-
-    Parameters
-    ----------
-    findings
-        The text of each item.
-
-    Examples
-    --------
-    >>> as_bullets(["No setting fits."])
-    '- No setting fits.'
-    """
+    """Write sentences as a list for the terminal, with any control characters spelt out."""
     return "\n".join(
         textwrap.fill(printable(text), 100, initial_indent="- ", subsequent_indent="  ")
         for text in findings
@@ -45,16 +23,5 @@ def as_bullets(findings: Iterable[str]) -> str:
 
 
 def as_columns(table: pd.DataFrame, digits: int) -> str:
-    """Write a table for the terminal, with its index as the first columns.
-
-    Parameters
-    ----------
-    table, digits
-        The table, and the number of significant digits to show.
-
-    Examples
-    --------
-    >>> as_columns(pd.DataFrame({"mean": [0.12345]}, ["cost"]), 2).split()
-    ['index', 'mean', 'cost', '0.12']
-    """
+    """Write a table for the terminal, with its index as the first columns."""
     return table.reset_index().to_string(index=False, float_format=f"{{:.{digits}g}}".format)

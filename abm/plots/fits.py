@@ -1,182 +1,174 @@
-"""A fit to survey waves: the data over the model's band, and the posterior."""
+"""A fit to survey waves: the data over the model's band."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from abm.plots.axis_labels import Labels, wrapped
+from abm.plots.axis_labels import Labels, plain, wrapped
 from abm.plots.legends import tint
-from abm.plots.palette import BLUE, GREY, VERMILION, group_colour
+from abm.plots.palette import BLUE, GREY, group_colour
 from abm.plots.style import new_figure
 
 _MOST_WAVES = 12
+_SIDE_BY_SIDE = 0.018
+"""The error bars of one wave stand so far apart, as a share of the axis."""
+
+Intervention = tuple[object, object, str]
+"""When a scheduled change begins and ends, and the parameters that it changes."""
 
 
 def plot_fit(
-    predictions: pd.DataFrame, bands: pd.DataFrame, labels: Labels, answers: Sequence[str] = ()
+    polls: pd.DataFrame,
+    waves: pd.DataFrame,
+    bands: pd.DataFrame,
+    interventions: Sequence[Intervention],
+    labels: Labels,
+    answers: Sequence[str] = (),
 ) -> Figure:
     """A panel for each measure over time, and one for each wave of respondents' answers.
 
-    Parameters
-    ----------
-    predictions
-        The observed numbers beside the model's, as in `Fit.predictions`.
-    bands
-        The model's mean and band over time, as from `Fit.forecast`.
-    labels
-        The words for the measures and the groups.
-    answers
-        The measures that are the shares of a scale's answers, in order.
-
-    Examples
-    --------
-    >>> plot_fit(result.predictions, result.forecast(1000), Labels())  # doctest: +SKIP
+    `polls` and `waves` are like `Fit.predictions`, with a column `held_out`, and `bands` is like a
+    forecast. `answers` are the measures that are the shares of a scale's answers.
     """
-    is_answer = predictions["measure"].isin(answers)
+    is_dated = "date" in waves
+    polls, waves, bands = (
+        table.assign(x=_on_axis(table["date" if is_dated else "round"]))
+        for table in (polls, waves, bands)
+    )
+    is_answer = waves["measure"].isin(answers)
     panels: dict[str, dict[str, str]] = {}
-    for name in predictions["measure"][~is_answer].unique():
+    for name in waves["measure"][~is_answer].unique():
         stem, number = labels.split(name)
         panels.setdefault(stem, {})[name] = labels.group(number) if number else "Everyone"
-    waves = np.union1d(predictions["round"][is_answer], [])
-    if len(waves) and bands["round"].max() > waves[-1]:  # the end of a forecast
-        waves = np.append(waves, bands["round"].max())
-    if len(waves) > _MOST_WAVES:
-        waves = waves[np.linspace(0, len(waves) - 1, _MOST_WAVES).round().astype(int)]
+    times = np.union1d(waves["x"][is_answer], [])
+    if len(times) and bands["x"].max() > times[-1]:  # the end of a forecast
+        times = np.append(times, bands["x"].max())
+    if len(times) > _MOST_WAVES:
+        times = times[np.linspace(0, len(times) - 1, _MOST_WAVES).round().astype(int)]
 
-    count = len(panels) + len(waves)
+    count = len(panels) + len(times)
     rows = -(-count // 3)
     columns = -(-count // rows)
-    figure, _ = new_figure(rows, columns, size=(max(6.4, 4.2 * columns), 3.4 * rows + 0.5))
+    figure, _ = new_figure(rows, columns, size=(max(7.2, 4.2 * columns), 3.4 * rows + 0.8))
     axes = iter(list(figure.axes))
     for (name, lines), ax in zip(panels.items(), axes, strict=False):
-        _draw_over_time(ax, lines, labels, predictions, bands)
-        ax.set(xlabel="Round", ylabel=wrapped(labels.measure(name)))
-    for wave, ax in zip(waves, axes, strict=False):
-        _draw_answers(ax, wave, predictions[is_answer], bands[bands["measure"].isin(answers)])
+        _draw_over_time(ax, lines, labels, polls, waves, bands)
+        _mark(ax, interventions)
+        ax.set(xlabel="Date" if is_dated else "Round", ylabel=wrapped(labels.measure(name)))
+        if is_dated:
+            ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+            ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    for time, ax in zip(times, axes, strict=False):
+        data = waves[is_answer & (waves["x"] == time)]
+        model = bands[bands["measure"].isin(answers) & (bands["x"] == time)]
+        _draw_answers(ax, data, data if len(data) else model)
+        if not panels:
+            _name_in_title(ax, interventions, time)
     for ax in axes:
         ax.remove()
+    figure.legend(handles=_legend(waves), loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def _on_axis(times: pd.Series) -> np.ndarray:
+    return date2num(times) if times.dtype.kind == "M" else times.to_numpy(float)
+
+
+def _legend(waves: pd.DataFrame) -> list[Artist]:
+    dot: dict[str, Any] = {"xdata": [], "ydata": [], "color": "black", "marker": "o", "ls": ""}
     handles = [
-        Line2D([], [], color="black", marker="o", linestyle="", label="Data, with 95% error bars"),
+        Line2D(**dot, label="Data, with 95% error bars"),
         Patch(color="0.8", label="Fitted model, with its 95% band"),
     ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False)
-    return figure
+    if waves["held_out"].any():
+        handles.append(Line2D(**dot, mfc="white", label="Held out of the fit"))
+    if (waves["polls"] > 1).any():
+        handles.append(Line2D(**dot, ms=3, alpha=0.4, mew=0, label="The single polls of a wave"))
+    return handles
 
 
 def _draw_over_time(
     ax: Axes,
     lines: Mapping[str, str],
     labels: Labels,
-    predictions: pd.DataFrame,
+    polls: pd.DataFrame,
+    waves: pd.DataFrame,
     bands: pd.DataFrame,
 ) -> None:
-    for name, label in lines.items():
-        number, model = labels.split(name)[1], bands[bands["measure"] == name]
+    gap = _SIDE_BY_SIDE * np.ptp([*bands["x"], *waves["x"]])
+    shifts = gap * (np.arange(len(lines)) - (len(lines) - 1) / 2)
+    for (name, label), shift in zip(lines.items(), shifts, strict=True):
+        number, data = labels.split(name)[1], waves[waves["measure"] == name]
         colour = group_colour(number) if number else GREY if len(lines) > 1 else BLUE
-        ax.fill_between(model["round"], model["low"], model["high"], color=colour, alpha=0.25, lw=0)
-        ax.plot(model["round"], model["mean"], color=colour, label=label)
-        data = predictions[predictions["measure"] == name]
-        _draw_data(ax, data["round"], data, colour)
+        if len(model := bands[bands["measure"] == name]):
+            ax.fill_between(model["x"], model["low"], model["high"], color=colour, alpha=0.25, lw=0)
+            ax.plot(model["x"], model["mean"], color=colour, label=label)
+        else:  # such as the share who changed their answer, which only a wave has
+            _draw_boxes(ax, data["x"].to_numpy(), data, 4 * gap)
+        single = polls[(polls["measure"] == name) & polls["x"].isin(data["x"][data["polls"] > 1])]
+        ax.plot(single["x"] + shift, single["observed"], "o", color=colour, ms=3, alpha=0.4, mew=0)
+        _draw_data(ax, data["x"].to_numpy() + shift, data, colour)
     if list(lines.values()) != ["Everyone"]:
         ax.legend(frameon=False)
 
 
-def _draw_answers(ax: Axes, wave: float, predictions: pd.DataFrame, bands: pd.DataFrame) -> None:
-    data = predictions[predictions["round"] == wave]
-    model = data if len(data) else bands[bands["round"] == wave]
-    places = np.arange(len(model))
-    ax.bar(places, model["high"] - model["low"], bottom=model["low"], color=tint(BLUE, 0.3))
-    ax.hlines(model["mean"], places - 0.4, places + 0.4, color=BLUE)
-    if len(data):
-        _draw_data(ax, places, data, "black")
+def _mark(ax: Axes, interventions: Sequence[Intervention]) -> None:
+    """Draw a line where each scheduled change begins, and shade a ramp."""
+    limits = ax.get_xlim()
+    for begins, ends, names in interventions:
+        left, right = _on_axis(pd.Series([begins, ends]))
+        ax.axvspan(left, right, color="0.93", lw=0, zorder=0)
+        ax.axvline(left, color="0.3", linestyle=":", linewidth=1.2)
+        ax.annotate(
+            f"Change of {plain(names)}",
+            (left, 1),
+            (3, -2),
+            xycoords=("data", "axes fraction"),
+            textcoords="offset points",
+            rotation=90,
+            va="top",
+            size="small",
+            color="0.3",
+        )
+    ax.set_xlim(limits)
+
+
+def _name_in_title(ax: Axes, interventions: Sequence[Intervention], time: float) -> None:
+    """Where there is no axis of time, say which changes have begun by a wave."""
+    begun = [names for at, _, names in interventions if _on_axis(pd.Series([at]))[0] < time]
+    if begun:
+        ax.set_title(f"{ax.get_title()}\nafter the change of {plain(begun[-1])}")
+
+
+def _draw_answers(ax: Axes, data: pd.DataFrame, model: pd.DataFrame) -> None:
+    places, first = np.arange(len(model)), model.iloc[0]
+    _draw_boxes(ax, places, model, 0.8)
+    _draw_data(ax, places, data, "black")
     ax.set_xticks(places, [name.removeprefix("answer ") for name in model["measure"]], size="small")
-    title = f"Round {wave:,.0f}" + ("" if len(data) else " (forecast)")
+    title = f"{first['date']:%Y-%m-%d}" if "date" in model else f"Round {first['round']:,.0f}"
+    title += "" if len(data) else " (forecast)"
     ax.set(xlabel="Answer", ylabel="Share of respondents", title=title)
     ax.set_ylim(0, 1.1 * max(model["high"].max(), *(data["observed"] + 2 * data["se"]), 0.01))
 
 
-def _draw_data(ax: Axes, places: np.ndarray | pd.Series, data: pd.DataFrame, colour: str) -> None:
-    ax.errorbar(
-        places, data["observed"], 1.96 * data["se"], fmt="o", color=colour, mec="black", capsize=3
-    )
+def _draw_boxes(ax: Axes, places: np.ndarray, model: pd.DataFrame, width: float) -> None:
+    ax.use_sticky_edges = False  # or else a box's lower end would lie on the axis
+    ax.bar(places, model["high"] - model["low"], width, model["low"], color=tint(BLUE, 0.3))
+    ax.hlines(model["mean"], places - width / 2, places + width / 2, color=BLUE)
 
 
-def plot_posterior(
-    draws: pd.DataFrame,
-    summary: pd.DataFrame,
-    ranges: Mapping[str, tuple[float, float, bool]],
-    labels: Labels,
-) -> Figure:
-    """A histogram of each parameter with its 95% interval, and the draws for each pair.
-
-    Parameters
-    ----------
-    draws, summary
-        As in `Fit`.
-    ranges
-        Each parameter's two ends, and whether its prior is flat in the logarithm.
-    labels
-        The words for the parameters.
-
-    Examples
-    --------
-    >>> ranges = {"cost": (0, 1, False)}
-    >>> plot_posterior(result.draws, result.summary, ranges, Labels())  # doctest: +SKIP
-    """
-    names = list(draws.columns)
-    side = max(5.6, 2.3 * len(names))
-    figure, axes = new_figure(len(names), len(names), size=(side, 0.9 * side), squeeze=False)
-    shown = {name: _shown_part(draws[name], ranges[name][2]) for name in names}
-    words = {name: wrapped(labels.parameter(name), 24) for name in names}
-    for (row, column), ax in np.ndenumerate(axes):
-        across, up = names[column], names[row]
-        if column > row:
-            ax.remove()
-            continue
-        if row == column:
-            _draw_histogram(ax, draws[across], summary.loc[across], *ranges[across])
-        else:
-            ax.plot(draws[across], draws[up], ".", color=BLUE, alpha=0.2, ms=4, mew=0)
-            ax.set(yscale="log" if ranges[up][2] else "linear", ylim=shown[up], ylabel=words[up])
-        ax.set(xscale="log" if ranges[across][2] else "linear", xlim=shown[across])
-        ax.set_xlabel(words[across])
-        if not ranges[across][2]:
-            ax.locator_params("x", nbins=5)
-    handles = [
-        Patch(color=tint(BLUE, 0.2), label="95% interval"),
-        Line2D([], [], color=VERMILION, linestyle="--", label="End of the range, where it is near"),
-    ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False)
-    return figure
-
-
-def _shown_part(values: pd.Series, log: bool) -> tuple[float, float]:
-    """The draws with a margin, in which an end of the range shows if it is near."""
-    ends = np.array([values.min(), values.max()], float)
-    ends = np.log(ends) if log else ends
-    ends += np.array([-1, 1]) * (0.08 * np.ptp(ends) or 0.5)
-    low, high = np.exp(ends) if log else ends
-    return low, high
-
-
-def _draw_histogram(
-    ax: Axes, values: pd.Series, summary: pd.Series, start: float, stop: float, log: bool
-) -> None:
-    low, high = values.min(), values.max()
-    if values.dtype.kind == "i" and high - low < 60:
-        edges = np.arange(low - 0.5, high + 1)
-    else:
-        edges = (np.geomspace if log else np.linspace)(low, high, 25)
-    ax.axvspan(summary["low"], summary["high"], color=tint(BLUE, 0.2), lw=0)
-    ax.hist(values, list(edges), color=BLUE)
-    for end in (start, stop):
-        ax.axvline(end, color=VERMILION, linestyle="--")
-    ax.set_yticks([])
-    ax.spines["left"].set_visible(False)
-    if not summary["identified"]:
-        ax.set_title("Not identified", color=VERMILION, size="medium")
+def _draw_data(ax: Axes, places: np.ndarray, data: pd.DataFrame, colour: str) -> None:
+    for held_out, face in ((False, colour), (True, "white")):
+        if (chosen := (data["held_out"] == held_out).to_numpy()).any():
+            values, margins = data["observed"][chosen], 1.96 * data["se"][chosen]
+            ax.errorbar(
+                places[chosen], values, margins, fmt="o", color=colour, mec="black", mfc=face, ms=5
+            )

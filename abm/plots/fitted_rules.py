@@ -14,19 +14,7 @@ _DASHES = ("-", "--", "-.", ":")
 
 
 def plot_influence_maps(tables: Mapping[str, pd.DataFrame], rules: Sequence[str]) -> Figure:
-    """For each set of trials, the change of opinion by gap, in full and as a share of the gap.
-
-    Parameters
-    ----------
-    tables
-        For each title, a table like `UpdatesFit.influence`.
-    rules
-        The columns that hold the rules' predictions.
-
-    Examples
-    --------
-    >>> plot_influence_maps({"All": result.influence}, ["constant", "mistrust"])  # doctest: +SKIP
-    """
+    """For each set of trials, the change of opinion by gap, in full and as a share of the gap."""
     figure, axes = new_figure(
         len(tables), 2, size=(9, 3 * len(tables) + 0.6), squeeze=False, sharex=True, sharey="col"
     )

@@ -117,6 +117,10 @@ class PairRun(Run):
         self._model, self.rounds_per_step = model, model.rounds_per_step
         self._has_advanced = False
 
+    @property
+    def model(self) -> PairModel:
+        return self._model
+
     def advance_to(self, round_: int) -> None:
         if self._model.running:  # or else the call would go on with a run that has stopped
             self._model.advance(max(0, round_ - self._model.round))

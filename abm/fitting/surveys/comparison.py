@@ -24,7 +24,7 @@ def compare_fits(fits: Mapping[str, Fit]) -> pd.DataFrame:
         A row for each fit, the best first. It has `log_evidence` and its `error`, the
         `log_bayes_factor` against the best, whether the model `fits` at all, and its `probability`
         if the models were equally likely beforehand. The probabilities are missing if no model
-        fits, or if one that fits has an evidence of unknown error.
+        can fit, or if one that may has an evidence of unknown error.
 
     Examples
     --------
@@ -39,7 +39,7 @@ def compare_fits(fits: Mapping[str, Fit]) -> pd.DataFrame:
         if not result.survey.has_data_of(results[0].survey):
             raise InputError(
                 f'"{name}" and "{next(iter(fits))}" were fitted to different data, so their '
-                "evidence cannot be compared; give both the same tables and scale"
+                "evidence cannot be compared; give both the same tables, scale, start and hold_out"
             )
     evidence = np.array([result.log_evidence for result in results])
     table = pd.DataFrame(
@@ -52,6 +52,7 @@ def compare_fits(fits: Mapping[str, Fit]) -> pd.DataFrame:
         },
         index=pd.Index(list(fits), name="fit"),
     )
-    if not table["fits"].any() or np.isinf(table["error"][table["fits"]]).any():
+    may_fit = [result.fits is not False for result in results]
+    if not any(may_fit) or np.isinf(table["error"][may_fit]).any():
         table["probability"] = np.nan
     return table.sort_values("log_evidence", ascending=False)

@@ -1,32 +1,38 @@
 """`abm.fit` from start to end: read the data, sample the posterior, and say what it shows."""
 
+import datetime
 import os
 import warnings
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import mesa
 
-from abm.experiments.adapters.lookup import adapter_for
+from abm.engine.display.glossary import Kind
+from abm.errors import InputError
 from abm.files.locations import in_folder
 from abm.fitting.data_columns import check_scale
-from abm.fitting.surveys.extra_measures import with_measures
-from abm.fitting.surveys.identification import Finding, findings_about
-from abm.fitting.surveys.posterior import FEWEST_EFFECTIVE_DRAWS, Posterior, PosteriorSearch
-from abm.fitting.surveys.problem import Problem, check_problem
-from abm.fitting.surveys.simulator import Simulator, open_simulator
-from abm.fitting.surveys.survey_fit import Fit
-from abm.fitting.surveys.survey_reader import read_survey
+from abm.fitting.data_tables import Source
+from abm.fitting.surveys.answer_table import AgentsHold
+from abm.fitting.surveys.doubts import judge
+from abm.fitting.surveys.identification import findings_about
+from abm.fitting.surveys.measure_table import LARGEST_SHARE_ERROR
+from abm.fitting.surveys.observed import Survey
+from abm.fitting.surveys.posterior import FEWEST_EFFECTIVE_DRAWS, PosteriorSearch
+from abm.fitting.surveys.problem import EXTRA_SD, PACE, Problem, check_problem
+from abm.fitting.surveys.simulator import open_simulator
+from abm.fitting.surveys.survey_fit import Fit, Sampling
+from abm.fitting.surveys.survey_reader import MAX_OBSERVATIONS, SurveyOptions, read_survey
 from abm.parameters import SEED, Parameter
 from abm.support.progress import progress_bar
 
 _DRAWS = Parameter(name="effective_draws", kind=int, low=FEWEST_EFFECTIVE_DRAWS, high=100_000)
 _MAX_RUNS = Parameter(name="max_runs", kind=int, low=1000, high=10_000_000)
-_MOST_WIDENING = 1.5
-"""If the errors had to be widened by more than this, no parameter counts as identified."""
 _ANSWER_SD = Parameter(name="answer_sd", kind=float, low=0)
+_PERCENT = Parameter(name="percent", kind=bool)
+_DATE_FORMAT = Parameter(name="date_format", kind=str, optional=True)
+_MAX_WAVES = Parameter(name="max_waves", kind=int, low=2, high=MAX_OBSERVATIONS, optional=True)
+_HOLD_OUT = Parameter(name="hold_out", kind=int, low=0)
 
 
 class DoubtfulFitWarning(UserWarning):
@@ -35,17 +41,24 @@ class DoubtfulFitWarning(UserWarning):
 
 def fit(
     model: type[mesa.Model] | str,
-    data: Any,
-    ranges: Mapping[str, Any],
+    data: Source | Sequence[Source],
+    ranges: Mapping[str, object],
     *,
-    fixed: Mapping[str, Any] | None = None,
-    scale: Any = None,
+    fixed: Mapping[str, object] | None = None,
+    columns: Mapping[str, str] | None = None,
+    where: Mapping[str, object] | None = None,
+    percent: bool = False,
+    date_format: str | None = None,
+    start: str | datetime.date | None = None,
+    max_waves: int | None = None,
+    scale: Sequence[float] | None = None,
     answer_sd: float = 0,
+    hold_out: int = 0,
     effective_draws: int = 400,
     max_runs: int = 50_000,
     seed: int = 0,
     jobs: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
     progress: bool = True,
     encoding: str = "utf-8",
     sheet: str | None = None,
@@ -58,19 +71,37 @@ def fit(
     model
         A model's class or its name. Any `mesa.Model` will do, and a round is then one `step()`.
     data
-        A DataFrame, a dict of columns, a CSV file or a workbook, or a list of these. It has a
-        column `round`, and any of the model's measures, each with a standard error such as
-        `expressing1_se` or a number of respondents such as `expressing1_n`. Or it has a row for
-        each respondent, with `round` and `opinion`. Cells may be blank.
+        A DataFrame, a dict of columns, a CSV or Stata file or a workbook, or a list of these. It
+        has a column `round` or `date`, and any of the model's measures, each with a standard error
+        such as `expressing1_se` or a number of respondents such as `expressing1_n`. Or it has a
+        row for each answer, with `opinion` and perhaps `weight` and `respondent`.
     ranges
-        The ends of each unknown parameter, such as `{"cost": (0, 0.5)}`. The prior is flat between
-        them, or flat in the logarithm with `{"start": 1, "stop": 100, "log": True}`.
+        The prior of each unknown parameter. `{"cost": (0, 0.5)}` is flat between two ends,
+        `{"start": 1, "stop": 100, "log": True}` is flat in the logarithm, and text such as
+        `"beta(2, 50)"` is a distribution of NumPy's. Two more names may be here or in `fixed`.
+        `pace` is the model's rounds in a day, or in one of the data's rounds. `extra_sd` is each
+        poll's error beyond sampling, on the model's scale.
     fixed
         The values of other parameters, which otherwise keep their defaults.
+    columns
+        Our names for the table's own, as in `{"End": "date", "Yes": "share"}`.
+    where
+        The rows to use, as in `{"Category": "impeach"}`. A list allows several values.
+    percent
+        Whether shares and their standard errors are in percent.
+    date_format
+        The spelling of the dates, such as `"%m/%d/%Y"`, unless it is year-month-day.
+    start
+        The date of round 0. By default it is the earliest in the data.
+    max_waves
+        Rows that are close in time are pooled into so many waves. By default dates are pooled
+        into 24, and rounds are left as they are.
     scale
         The lowest and the highest possible opinion in the data, such as `(1, 7)`.
     answer_sd
         How far a respondent's answer strays from her opinion, as an s.d. on that scale.
+    hold_out
+        So many of the last waves are left out of the fit, and forecast. See `Fit.held_out`.
     effective_draws
         Sampling stops once the runs are worth this many independent draws.
     max_runs
@@ -103,22 +134,28 @@ def fit(
     target, max_runs = _DRAWS.check(effective_draws), _MAX_RUNS.check(max_runs)
     seed, problem = SEED.check(seed), check_problem(model, ranges, fixed, Path(relative_to))
     measures = problem.numeric_measures()
-    sources = data if isinstance(data, list | tuple) and data else [data]
-    survey = read_survey(
-        [in_folder(problem.folder, source) for source in sources],
-        measures,
-        problem.model.has_opinions,
-        check_scale(scale),
-        _ANSWER_SD.check(answer_sd),
+    options = SurveyOptions(
+        columns=columns,
+        where=where,
         encoding=encoding,
         sheet=sheet,
+        scale=check_scale(scale),
+        answer_sd=_ANSWER_SD.check(answer_sd),
+        percent=_PERCENT.check(percent),
+        date_format=_DATE_FORMAT.check(date_format),
+        start=start,
+        max_waves=_MAX_WAVES.check(max_waves),
     )
-    problem.try_runs(max(survey.rounds))
-    measured = with_measures(problem.model.model_class, tuple(survey.extra_measures))
-    problem = replace(problem, model=adapter_for(measured))
+    sources = data if isinstance(data, list | tuple) and data else [data]
+    sources = [in_folder(problem.folder, source) for source in sources]
+    all_waves = read_survey(sources, measures, _what_agents_hold(problem, measures), options)
+    survey = all_waves.without_last(_HOLD_OUT.check(hold_out))
+    _check_against_data(problem, survey, measures)
+    problem = problem.with_schedule(survey.timeline)
+    problem.try_runs(survey.times[-1])
 
     with (
-        open_simulator(problem, survey.rounds, jobs, cluster) as simulator,
+        open_simulator(problem, survey.needs, survey.answers, jobs, cluster) as simulator,
         progress_bar(target, "effective draws", show=progress) as bar,
     ):
 
@@ -130,54 +167,36 @@ def fit(
         search = PosteriorSearch(simulator, survey, len(ranges), problem.can_use_lanes, seed)
         posterior = search.run(target, max_runs, lambda n: bar.update(min(int(n), target) - bar.n))
 
-    doubts = list(_doubts(posterior, problem, simulator, target))
+    fits, doubts = judge(problem, survey, posterior, simulator, target)
     for doubt in doubts:
         warnings.warn(doubt.text, DoubtfulFitWarning, stacklevel=2)
-    shape = findings_about(problem.ranges, posterior.positions)
-    return Fit(problem, survey, posterior, [*doubts, *shape], list(measures), simulator.runs, jobs)
+    findings = [*doubts, *findings_about(problem.ranges, posterior.positions)]
+    sampling = Sampling(posterior, fits, findings, simulator.runs, seed, jobs)
+    return Fit(problem, survey, all_waves, list(measures), sampling)
 
 
-def _doubts(
-    posterior: Posterior, problem: Problem, simulator: Simulator, target: int
-) -> Iterator[Finding]:
-    """The reasons not to take the answer as it stands."""
-    every_name, effective = tuple(problem.ranges), int(posterior.effective_draws)
-    if (misses := posterior.misses) is not None:
-        outside = (
-            misses["observed"].clip(misses["low"], misses["high"]) - misses["observed"]
-        ).abs()
-        worst = misses.loc[(outside / misses["se"]).idxmax()]
-        yield Finding(
-            "No setting in the ranges fits the data. At the best ones, "
-            f"{worst['measure']} at round {worst['round']} is {worst['low']:.3g} to "
-            f"{worst['high']:.3g}, and the data have {worst['observed']:.3g} with a standard error "
-            f"of {worst['se']:.2g}. The draws show only where the model misses least. Check the "
-            "ranges, the fixed values and the rounds of the waves, or try another model.",
-            every_name,
+def _what_agents_hold(problem: Problem, measures: Mapping[str, Kind | None]) -> AgentsHold:
+    if problem.model.has_opinions:
+        return "an opinion"
+    # Only a measure that works row by row can be asked about each agent alone.
+    is_by_row = hasattr(getattr(problem.model.model_class, "measure", None), "from_state_alone")
+    return "a side" if is_by_row and measures.get("share") == "share" else None
+
+
+def _check_against_data(
+    problem: Problem, survey: Survey, measures: Mapping[str, Kind | None]
+) -> None:
+    """Refuse a missing pace for dates, and an `extra_sd` in percentage points."""
+    if survey.timeline.start is not None and not problem.gives(PACE):
+        if PACE.name not in problem.of_survey:
+            raise InputError("dates need the fit's pace, but the model has its own; rename that")
+        raise InputError(
+            "the data have dates, so say how many rounds the model runs in a day: give pace a "
+            'range, as in ranges={"pace": (0.01, 1)}, or a value, as in fixed={"pace": 0.1}'
         )
-    elif effective < FEWEST_EFFECTIVE_DRAWS:
-        yield Finding(
-            f"The runs are worth only {effective} draws, which is too few for an answer. "
-            "Raise max_runs.",
-            every_name,
-        )
-    elif posterior.widening > 1:
-        yield Finding(
-            f"Too few of the {simulator.runs:,} runs came near enough to the data, so the draws "
-            f"are for errors {posterior.widening:.2f} times as large as the data's, and the "
-            "answer is approximate. This happens when the model's own chance outweighs the "
-            "survey's. Give the model more agents, or raise max_runs.",
-            every_name if posterior.widening > _MOST_WIDENING else (),
-        )
-    elif effective < target:
-        yield Finding(
-            f"The {simulator.runs:,} runs are worth {effective} draws and not {target}, so the "
-            "ends of the intervals are rough. Raise max_runs.",
-            (),
-        )
-    if simulator.refused:
-        yield Finding(
-            f"The model refused {simulator.refused:,} of the {simulator.runs:,} settings, which "
-            f"count as impossible; {simulator.first_refusal}.",
-            (),
+    are_shares = all(measures.get(each.measure, "share") == "share" for each in survey.observations)
+    if are_shares and (sd := problem.value_of(EXTRA_SD, problem.middle)) > LARGEST_SHARE_ERROR:
+        raise InputError(
+            f"an extra_sd of {sd:.3g} is more than a share can err by; write 3 points as 0.03, "
+            "also with percent=True"
         )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from abm.fitting.priors import Range
+from abm.fitting.priors import Distribution, Range
 from abm.fitting.wording import listed
 
 _PRIOR_SD = 12**-0.5
@@ -23,6 +23,10 @@ _VALLEY = 0.4
 _LEAST_MODE = 0.05
 _TRADE_OFF = 0.5
 """Parameters trade off if knowing the others leaves less than this share of one's s.d."""
+_FAR_TAIL = 0.005
+"""The data are at odds with a prior if they put the median in this share at either end of it."""
+_AT_LIMIT = 1e-3
+"""A distribution's lowest draw is a little above the lowest value that it can have."""
 _BINS = 200
 
 
@@ -55,10 +59,20 @@ def _of_one(name: str, span: Range, positions: np.ndarray) -> Iterator[Finding]:
         low, high = span.values(np.quantile(positions, [0.025, 0.975]))
         yield Finding(
             f"The data do not pin {name} down: it may be anywhere from {low:.3g} to {high:.3g}, "
-            f"which is most of its range of {span}.",
+            f"which is most of its {span}.",
             (name,),
         )
         return
+    if isinstance(span, Distribution):
+        if abs((middle := np.median(positions)) - 0.5) > 0.5 - _FAR_TAIL:
+            yield Finding(
+                f"The data pull {name} to {span.values(middle):.3g}, in the far tail of its "
+                f"{span}, so that prior holds the answer back. Widen it.",
+                (name,),
+            )
+            return
+        # Draws pile up at the last positions of a thin tail, although no end is near.
+        positions = (span.values(positions) - span.start) / (span.stop - span.start)
     ends = (
         ("lower", span.start, span.parameter.low, positions),
         ("upper", span.stop, span.parameter.high, 1 - positions),
@@ -67,8 +81,9 @@ def _of_one(name: str, span: Range, positions: np.ndarray) -> Iterator[Finding]:
         if not _presses(distances):
             continue
         start = f"The posterior of {name} presses on the {side} end of its range, {end:g}"
-        if end == limit:
-            yield Finding(f"{start}, beyond which the model has no values.", ())
+        is_near_limit = abs(end - limit) < _AT_LIMIT * (span.stop - span.start)
+        if end == limit or (is_near_limit and isinstance(span, Distribution)):
+            yield Finding(f"{start}, beyond which it has no values.", ())
         else:
             yield Finding(f"{start}, so the range decides the answer. Widen it.", (name,))
 

@@ -10,56 +10,82 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaln, ndtr, xlogy
 
-Measured = Mapping[tuple[int, str], np.ndarray]
-"""For a round and a measure, its value in each of some runs."""
-
+CHANGED = "changed answer"
+"""The measure that is the share of a panel whose answer is not the one that they gave before."""
 _LEAST_SHARE = 1e-12
 _LEAST_SPREAD = 0.01
 """Respondents' answers are taken to differ by at least this much, even in a perfect consensus."""
+_LEAST_EXTRA_SD = 1e-5
+"""Less makes no difference to any survey, and would cost the likelihood its digits."""
+
+
+class Reading(NamedTuple):
+    """Something to read from a run."""
+
+    time: int
+    measure: str
+    since: int | None = None
+    """For the moves between answers, the earlier time."""
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Some runs of the model. Every array has an entry or a row for each."""
+
+    values: Mapping[Reading, np.ndarray]
+    extra_sd: np.ndarray
+
+    def at(self, time: int, measure: str, since: int | None = None) -> np.ndarray:
+        return self.values[Reading(time, measure, since)]
+
+    def take(self, rows: np.ndarray) -> "Runs":
+        return Runs({key: each[rows] for key, each in self.values.items()}, self.extra_sd[rows])
 
 
 class ObservedValue(NamedTuple):
     """A number that was observed, for tables and plots."""
 
-    round: int
+    time: int
     measure: str
     value: float
     se: float
+    """Its whole error, with any `extra_sd`."""
+    modelled: np.ndarray
+    """Its value in each run."""
 
 
 @dataclass
 class Observation(ABC):
     """One cell of a table of measures, or all the answers of one wave."""
 
-    round: int
+    time: int
     measure: str
     observed: np.ndarray
 
     @property
-    def needs(self) -> list[str]:
-        """The measures of a run that it is compared with."""
-        return [self.measure]
-
-    @property
-    def degrees_of_freedom(self) -> int:
-        return 1
+    def needs(self) -> list[Reading]:
+        """What it is compared with."""
+        return [Reading(self.time, self.measure)]
 
     @abstractmethod
-    def log_likelihood(self, runs: Measured) -> np.ndarray:
+    def log_likelihood(self, runs: Runs) -> np.ndarray:
         """The log of the probability or density of what was observed, for each run."""
 
     @abstractmethod
-    def deviance(self, runs: Measured, observed: np.ndarray) -> np.ndarray:
-        """How far each run is from an observation, on the scale of a chi-squared statistic."""
+    def deviance(self, runs: Runs, surveys: np.ndarray) -> np.ndarray:
+        """How far each of some results is from each run, on the scale of a chi-squared statistic.
+
+        It has a row for each survey and a column for each run.
+        """
 
     @abstractmethod
-    def simulate(self, runs: Measured, rng: np.random.Generator) -> np.ndarray:
+    def simulate(self, runs: Runs, rng: np.random.Generator) -> np.ndarray:
         """What a survey of each run might have observed."""
 
     @abstractmethod
-    def points(self, runs: Measured) -> Iterator[ObservedValue]:
+    def points(self, runs: Runs) -> Iterator[ObservedValue]:
         """The observed numbers in the model's units, with their errors at these runs."""
 
 
@@ -69,24 +95,25 @@ class NormalObservation(Observation):
 
     se: float = np.nan
 
-    def error(self, runs: Measured) -> np.ndarray:
+    def sampling_error(self, runs: Runs) -> np.ndarray:
         return np.asarray(self.se)
 
-    def log_likelihood(self, runs: Measured) -> np.ndarray:
-        return -0.5 * (
-            self.deviance(runs, self.observed) + np.log(2 * np.pi * self.error(runs) ** 2)
-        )
+    def error(self, runs: Runs) -> np.ndarray:
+        return np.hypot(self.sampling_error(runs), runs.extra_sd)
 
-    def deviance(self, runs: Measured, observed: np.ndarray) -> np.ndarray:
-        return ((runs[self.round, self.measure] - observed) / self.error(runs)) ** 2
+    def log_likelihood(self, runs: Runs) -> np.ndarray:
+        (deviance,) = self.deviance(runs, self.observed[np.newaxis])
+        return -0.5 * (deviance + np.log(2 * np.pi * self.error(runs) ** 2))
 
-    def simulate(self, runs: Measured, rng: np.random.Generator) -> np.ndarray:
-        return rng.normal(runs[self.round, self.measure], self.error(runs))
+    def deviance(self, runs: Runs, surveys: np.ndarray) -> np.ndarray:
+        return ((runs.at(self.time, self.measure) - surveys[:, np.newaxis]) / self.error(runs)) ** 2
 
-    def points(self, runs: Measured) -> Iterator[ObservedValue]:
-        yield ObservedValue(
-            self.round, self.measure, float(self.observed), np.median(self.error(runs))
-        )
+    def simulate(self, runs: Runs, rng: np.random.Generator) -> np.ndarray:
+        return rng.normal(runs.at(self.time, self.measure), self.error(runs))
+
+    def points(self, runs: Runs) -> Iterator[ObservedValue]:
+        error, modelled = np.nanmedian(self.error(runs)), runs.at(self.time, self.measure)
+        yield ObservedValue(self.time, self.measure, float(self.observed), error, modelled)
 
 
 @dataclass
@@ -96,11 +123,11 @@ class SampleMean(NormalObservation):
     respondents: float = 1
 
     @property
-    def needs(self) -> list[str]:
-        return [self.measure, self.measure.replace("_mean", "_sd")]
+    def needs(self) -> list[Reading]:
+        return [*super().needs, Reading(self.time, self.measure.replace("_mean", "_sd"))]
 
-    def error(self, runs: Measured) -> np.ndarray:
-        return np.maximum(runs[self.round, self.needs[1]], _LEAST_SPREAD) / self.respondents**0.5
+    def sampling_error(self, runs: Runs) -> np.ndarray:
+        return np.maximum(runs.values[self.needs[1]], _LEAST_SPREAD) / self.respondents**0.5
 
 
 @dataclass
@@ -110,11 +137,11 @@ class SampleSpread(NormalObservation):
     respondents: float = 2
 
     @property
-    def needs(self) -> list[str]:
-        return [self.measure, self.measure.replace("_sd", "_fourth_moment")]
+    def needs(self) -> list[Reading]:
+        return [*super().needs, Reading(self.time, self.measure.replace("_sd", "_fourth_moment"))]
 
-    def error(self, runs: Measured) -> np.ndarray:
-        spread, fourth = (runs[self.round, name] for name in self.needs)
+    def sampling_error(self, runs: Runs) -> np.ndarray:
+        spread, fourth = (runs.values[reading] for reading in self.needs)
         variance, n = np.maximum(spread, _LEAST_SPREAD) ** 2, self.respondents
         of_variance = (np.maximum(fourth, variance**2) - variance**2 * (n - 3) / (n - 1)) / n
         return np.sqrt(of_variance / (4 * variance))
@@ -122,64 +149,130 @@ class SampleSpread(NormalObservation):
 
 @dataclass
 class Counts(Observation):
-    """How many respondents gave each of some answers, which is multinomial."""
+    """How many gave each answer, with a row for each set of respondents and a column an answer.
+
+    A row is multinomial. With `extra_sd` it is Dirichlet-multinomial: its respondents come from a
+    population whose shares are off by that much. Weighted counts need not be whole.
+    """
 
     @abstractmethod
-    def shares(self, runs: Measured) -> np.ndarray:
-        """The probability of each answer, with a row for each run."""
+    def shares(self, runs: Runs) -> np.ndarray:
+        """The probability of each answer, by run, row and answer."""
 
     @property
-    def respondents(self) -> int:
-        return round(self.observed.sum())
+    def sizes(self) -> np.ndarray:
+        """The number of respondents in each row."""
+        return self.observed.sum(axis=1).round(9)
 
-    @property
-    def degrees_of_freedom(self) -> int:
-        # An answer that nobody gave would only blunt the test of fit.
-        return max(1, int(np.count_nonzero(self.observed)) - 1)
+    def log_likelihood(self, runs: Runs) -> np.ndarray:
+        orders = gammaln(self.sizes + 1).sum() - gammaln(self.observed + 1).sum()
+        shares, precision = self._population(runs)
+        if precision is None:
+            return orders + np.log(shares).reshape(len(shares), -1) @ self.observed.ravel()
+        priors = shares * precision[:, :, np.newaxis]
+        of_answers = (gammaln(priors + self.observed) - gammaln(priors)).sum(axis=2)
+        of_rows = gammaln(precision + self.sizes) - gammaln(precision)
+        return orders + (of_answers - of_rows).sum(axis=1)
 
-    def log_likelihood(self, runs: Measured) -> np.ndarray:
-        orders = gammaln(self.respondents + 1) - gammaln(self.observed + 1).sum()
-        return orders + np.log(self.shares(runs)) @ self.observed
+    def deviance(self, runs: Runs, surveys: np.ndarray) -> np.ndarray:
+        shares, precision = self._population(runs)
+        # The multinomial deviance, over the factor by which `extra_sd` raises the variance.
+        worth = np.ones(shares.shape[:2])
+        if precision is not None:
+            worth = (precision + 1) / (precision + np.maximum(self.sizes, 1))
+        best = xlogy(surveys, surveys / surveys.sum(axis=2, keepdims=True)).sum(axis=2)
+        logs = (np.log(shares) * worth[:, :, np.newaxis]).reshape(len(shares), -1)
+        return 2 * (best @ worth.T - surveys.reshape(len(surveys), -1) @ logs.T)
 
-    def deviance(self, runs: Measured, observed: np.ndarray) -> np.ndarray:
-        best = xlogy(observed, observed / self.respondents).sum()
-        return 2 * (best - np.log(self.shares(runs)) @ observed)
+    def simulate(self, runs: Runs, rng: np.random.Generator) -> np.ndarray:
+        shares, precision = self._population(runs)
+        if precision is not None:
+            shares = rng.gamma(shares * precision[:, :, np.newaxis]) + _LEAST_SHARE
+        sizes = np.maximum(self.sizes.round(), 1).astype(int)
+        return rng.multinomial(sizes, shares / shares.sum(axis=2, keepdims=True))
 
-    def simulate(self, runs: Measured, rng: np.random.Generator) -> np.ndarray:
+    def _population(self, runs: Runs) -> tuple[np.ndarray, np.ndarray | None]:
+        """The mean shares, and the precision of the Dirichlet distribution if there is one."""
         shares = self.shares(runs)
-        return rng.multinomial(self.respondents, shares / shares.sum(axis=1, keepdims=True))
+        if not runs.extra_sd.any():
+            return shares, None
+        sd = np.maximum(runs.extra_sd, _LEAST_EXTRA_SD)[:, np.newaxis, np.newaxis]
+        # A share cannot err below 0, so one near 0 errs upwards on average. This is the mean of a
+        # normal distribution whose negative values count as 0.
+        z = shares / sd
+        shares = shares * ndtr(z) + sd * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+        shares /= shares.sum(axis=2, keepdims=True)
+        return shares, np.maximum((shares * (1 - shares) / sd**2).mean(axis=2) - 1, 1)
 
-    def points(self, runs: Measured) -> Iterator[ObservedValue]:
-        for name, count in zip(self.needs, self.observed, strict=False):
-            # Agresti and Coull's error, which is not 0 where nobody or everybody gave an answer.
-            share, n = (count + 2) / (self.respondents + 4), self.respondents + 4
-            yield ObservedValue(
-                self.round, name, count / self.respondents, np.sqrt(share * (1 - share) / n)
-            )
+    def _point(
+        self, measure: str, count: float, total: float, modelled: np.ndarray, runs: Runs
+    ) -> ObservedValue:
+        # Agresti and Coull's error, which is not 0 where nobody or everybody gave an answer.
+        share = (count + 2) / (total + 4)
+        se = np.hypot(np.sqrt(share * (1 - share) / (total + 4)), np.median(runs.extra_sd))
+        return ObservedValue(self.time, measure, count / total, se, modelled)
 
 
 @dataclass
 class YesOrNo(Counts):
     """A share of the respondents, as the numbers who said yes and no."""
 
-    def shares(self, runs: Measured) -> np.ndarray:
-        yes = np.clip(runs[self.round, self.measure], _LEAST_SHARE, 1 - _LEAST_SHARE)
-        return np.column_stack([yes, 1 - yes])
+    def shares(self, runs: Runs) -> np.ndarray:
+        yes = np.clip(runs.at(self.time, self.measure), _LEAST_SHARE, 1 - _LEAST_SHARE)
+        return np.column_stack([yes, 1 - yes])[:, np.newaxis]
+
+    def points(self, runs: Runs) -> Iterator[ObservedValue]:
+        modelled = runs.at(self.time, self.measure)
+        yield self._point(self.measure, self.observed[0, 0], self.sizes[0], modelled, runs)
+
+
+class Before(NamedTuple):
+    """When some respondents last answered, and the number of their answer."""
+
+    time: int
+    answer: int
 
 
 @dataclass
 class Answers(Counts):
-    """Respondents' own opinions. `names` are the measures that hold each answer's share."""
+    """Respondents' own opinions in one wave, with a row for those who said the same before."""
 
     names: tuple[str, ...] = ()
+    """The measures that hold each answer's share."""
+    befores: tuple[Before | None, ...] = (None,)
+    """For each row. It is None for those who answer for the first time."""
 
     @property
-    def needs(self) -> list[str]:
-        return list(self.names)
+    def needs(self) -> list[Reading]:
+        moves = (Reading(self.time, CHANGED, before.time) for before in self.befores if before)
+        return [*(Reading(self.time, name) for name in self.names), *moves]
 
-    def shares(self, runs: Measured) -> np.ndarray:
+    def shares(self, runs: Runs) -> np.ndarray:
         # One respondent in a wave is expected to answer at random. Otherwise a single answer that
         # no agent holds would rule a run out.
-        stray = 1 / (self.respondents + 1)
-        held = np.column_stack([runs[self.round, name] for name in self.names])
-        return (1 - stray) * held + stray / len(self.names)
+        stray = 1 / (self.sizes.sum() + 1)
+        return (1 - stray) * self.of_agents(runs, stray) + stray / len(self.names)
+
+    def of_agents(self, runs: Runs, stray: float = _LEAST_SHARE) -> np.ndarray:
+        """The shares of the answers among the agents whose last answer was that of each row."""
+        held = np.column_stack([runs.at(self.time, name) for name in self.names])
+        rows = []
+        for before in self.befores:
+            if before is None:
+                rows.append(held)
+                continue
+            # Her earlier answer may have been the stray one, and then she is like any agent.
+            moved = runs.at(self.time, CHANGED, before.time)[:, before.answer]
+            moved = (1 - stray) * moved + stray / len(self.names) * held
+            rows.append(moved / moved.sum(axis=1, keepdims=True))
+        return np.stack(rows, axis=1)
+
+    def points(self, runs: Runs) -> Iterator[ObservedValue]:
+        for name, count in zip(self.names, self.observed.sum(axis=0), strict=True):
+            yield self._point(name, count, self.sizes.sum(), runs.at(self.time, name), runs)
+        if rows := [row for row, before in enumerate(self.befores) if before]:
+            same = [before.answer for before in self.befores if before]
+            total = self.sizes[rows].sum()
+            changed = max(0, total - self.observed[rows, same].sum())
+            modelled = 1 - self.of_agents(runs)[:, rows, same] @ self.sizes[rows] / total
+            yield self._point(CHANGED, changed, total, modelled, runs)

@@ -1,12 +1,15 @@
 """All that was observed, ready to be compared with runs."""
 
-from dataclasses import dataclass, field
+import sys
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from abm.fitting.surveys.extra_measures import ExtraMeasure
-from abm.fitting.surveys.observations import Answers, Measured, Observation
+from abm.errors import InputError
+from abm.fitting.surveys.observations import Answers, Observation, ObservedValue, Reading, Runs
+from abm.fitting.surveys.readings import AnswerScale
+from abm.fitting.surveys.timeline import Timeline
 
 
 @dataclass
@@ -14,78 +17,103 @@ class Survey:
     """The observations of one or more tables."""
 
     observations: list[Observation] = field(default_factory=list)
-    extra_measures: list[ExtraMeasure] = field(default_factory=list)
+    timeline: Timeline = field(default_factory=Timeline)
+    is_pooled: bool = False
+    """Whether rows of different times were put in one wave."""
+    answers: AnswerScale | None = None
+    """The possible answers, if there are respondents' own opinions."""
     units: dict[str, tuple[float, float]] = field(default_factory=dict)
     """For a measure on the survey's own scale: the value of the model's 0, and of its unit."""
     notes: list[str] = field(default_factory=list)
     """How the tables were read, where a user might expect something else."""
 
     @property
-    def rounds(self) -> list[int]:
-        return sorted({observation.round for observation in self.observations})
+    def times(self) -> list[int]:
+        return sorted({observation.time for observation in self.observations})
 
     @property
-    def needs(self) -> list[str]:
-        """The measures that a run must record."""
-        return list(dict.fromkeys(name for each in self.observations for name in each.needs))
+    def needs(self) -> list[Reading]:
+        """What must be read from a run."""
+        return list(dict.fromkeys(need for each in self.observations for need in each.needs))
 
     @property
-    def answer_names(self) -> list[str]:
-        """The measures that hold the share of each answer, if there are respondents' opinions."""
-        return next((each.needs for each in self.observations if isinstance(each, Answers)), [])
+    def answer_names(self) -> tuple[str, ...]:
+        return self.answers.names if self.answers else ()
 
-    @property
-    def degrees_of_freedom(self) -> int:
-        return sum(observation.degrees_of_freedom for observation in self.observations)
+    def without_last(self, waves: int) -> "Survey":
+        """The same, with so many waves held out."""
+        if waves >= len(times := self.times):
+            raise InputError(f"hold_out={waves} leaves none of the {len(times)} wave(s) to fit")
+        last = times[-waves - 1]
+        return replace(self, observations=[o for o in self.observations if o.time <= last])
 
     def has_data_of(self, other: "Survey") -> bool:
         """Whether two surveys hold the same observations, with the same errors."""
-        ours, theirs = (sorted(map(repr, survey.observations)) for survey in (self, other))
+        with np.printoptions(threshold=sys.maxsize):
+            ours, theirs = (sorted(map(repr, survey.observations)) for survey in (self, other))
         return ours == theirs
 
-    def log_likelihood(self, runs: Measured) -> np.ndarray:
+    def log_likelihood(self, runs: Runs) -> np.ndarray:
         """For each run. It is minus infinity for one that lacks a value."""
         total = np.sum([each.log_likelihood(runs) for each in self.observations], axis=0)
         return np.where(np.isfinite(total), total, -np.inf)
 
-    def deviance(self, runs: Measured, observed: list[np.ndarray] | None = None) -> np.ndarray:
-        """How far each run is from what was observed, or from other values of each observation."""
-        values = observed or [each.observed for each in self.observations]
-        pairs = zip(self.observations, values, strict=True)
-        total = np.sum([each.deviance(runs, value) for each, value in pairs], axis=0)
+    def deviance(self, runs: Runs) -> np.ndarray:
+        """How far each run is from what was observed."""
+        total = sum(each.deviance(runs, each.observed[np.newaxis])[0] for each in self.observations)
         return np.where(np.isfinite(total), total, np.inf)
+
+    def simulated_deviance(self, runs: Runs, of: Runs, rng: np.random.Generator) -> np.ndarray:
+        """Simulate a survey of each run in `of`, and give a row of its distances from `runs`."""
+        return np.asarray(sum(o.deviance(runs, o.simulate(of, rng)) for o in self.observations))
 
     def in_own_units(self, measure: str, values: np.ndarray) -> np.ndarray:
         """A measure's values on the survey's scale."""
         origin, unit = self.units.get(measure, (0, 1))
         return origin + unit * values
 
-    def beside(self, runs: Measured) -> pd.DataFrame:
+    def beside(self, runs: Runs) -> pd.DataFrame:
         """Each observed number with its error, and the runs' mean and 95% interval for it."""
-        rows = []
-        for point in (point for each in self.observations for point in each.points(runs)):
-            round_, name, value, se = point
-            value, se = self.in_own_units(name, np.array([value, value + se]))
-            model = band(self.in_own_units(name, runs[round_, name]))
-            rows.append(
-                {"round": round_, "measure": name, "observed": value, "se": se - value} | model
-            )
-        return pd.DataFrame(rows)
+        points = (point for each in self.observations for point in each.points(runs))
+        return pd.DataFrame(map(self._row, points))
+
+    def _row(self, point: ObservedValue) -> dict[str, object]:
+        time, name, value, se, modelled = point
+        value, above = self.in_own_units(name, np.array([value, value + se]))
+        data = {"time": time, "measure": name, "observed": value, "se": above - value}
+        return data | band(self.in_own_units(name, modelled))
+
+    def moves(self, runs: Runs) -> pd.DataFrame | None:
+        """How many of a panel went from each answer to each, beside what the runs expect."""
+        if self.answers is None:
+            return None
+        labels, rows = self.answers.labels, []
+        for wave in (each for each in self.observations if isinstance(each, Answers)):
+            expected = wave.of_agents(runs).mean(axis=0) * wave.sizes[:, np.newaxis]
+            for (row, answer), count in np.ndenumerate(wave.observed):
+                if before := wave.befores[row]:
+                    move = wave.time, before.time, labels[before.answer], labels[answer]
+                    rows.append([*move, count, expected[row, answer]])
+        columns = ["time", "since", "from", "to", "respondents", "expected"]
+        return pd.DataFrame(rows, columns=columns) if rows else None
+
+
+def by_wave(table: pd.DataFrame) -> pd.DataFrame:
+    """Merge the rows of `Survey.beside` for one time and measure, weighted by their precision."""
+    weights = table["se"] ** -2
+    waves = table.assign(weight=weights, part=weights * table["observed"])
+    groups = waves.groupby(["time", "measure"])
+    merged = groups[list(table.columns.drop(["time", "measure"]))].first()
+    merged["observed"] = groups["part"].sum() / groups["weight"].sum()
+    merged["se"] = groups["weight"].sum() ** -0.5
+    order = {name: place for place, name in enumerate(table["measure"].unique())}
+    merged = merged.assign(polls=groups.size()).reset_index()
+    merged = merged.sort_values("measure", key=lambda names: names.map(order), kind="stable")
+    return merged.sort_values("time", kind="stable", ignore_index=True)
 
 
 def band(values: np.ndarray) -> dict[str, float]:
-    """Return the mean of some values, and the ends of their central 95%.
-
-    Parameters
-    ----------
-    values
-        One value for each run. Missing ones are left out.
-
-    Examples
-    --------
-    >>> [float(value) for value in band(np.arange(41.0)).values()]
-    [20.0, 1.0, 39.0]
-    """
+    """The mean of some values and the ends of their central 95%. Missing ones are left out."""
     present = values[np.isfinite(values)]
     if not len(present):
         return dict.fromkeys(("mean", "low", "high"), np.nan)

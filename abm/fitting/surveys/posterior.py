@@ -8,7 +8,8 @@ import pandas as pd
 
 from abm.engine.seeds import SEED_LIMIT
 from abm.errors import InputError
-from abm.fitting.surveys.misfit import CHECKED_RUNS, is_near, misfit
+from abm.fitting.surveys.misfit import CHECKED_RUNS, closeness, misfit
+from abm.fitting.surveys.observations import Runs
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.proposal import resample
 from abm.fitting.surveys.sampler import Sampler
@@ -22,6 +23,9 @@ _FEWEST_DRAWS = 2000
 _MOST_UNUSABLE = 0.5
 _STAGES_BEFORE_GIVING_UP = 12
 _CLEAR_MISFIT = 2.0
+_NEAR = 0.05
+"""If a run's closeness to the data is above this, there is no need to test for a misfit."""
+_ROUGH_DRAWS = 25
 
 
 @dataclass
@@ -37,6 +41,8 @@ class Posterior:
     log_evidence_error: float
     misses: pd.DataFrame | None
     """If no setting fits, the data beside new runs at the best settings."""
+    best_run: Runs
+    """The run under which the data are most likely."""
 
 
 class PosteriorSearch:
@@ -48,7 +54,7 @@ class PosteriorSearch:
         self._simulator, self._survey = simulator, survey
         self._rng = np.random.default_rng(seed)
         self._sampler = Sampler(self._log_likelihood, dimensions, lanes, self._rng)
-        self._least_deviance = np.inf
+        self._best_run: Runs
 
     def run(self, target: int, max_runs: int, on_stage: Callable[[float], object]) -> Posterior:
         """Sample for `target` effective draws. `on_stage` is told how many there are so far."""
@@ -65,29 +71,41 @@ class PosteriorSearch:
                 if (misses := self._misses(_CLEAR_MISFIT)) is not None:
                     return self._posterior(misses)
 
+    def roughly(self, max_runs: int) -> np.ndarray:
+        """Draw positions from few runs. Their mean is off by about a fifth of their s.d."""
+        sampler = self._sampler
+        sampler.smallest_stage //= 2
+        while not len(sampler) or (
+            len(sampler) < max_runs and sampler.effective_draws() < _ROUGH_DRAWS
+        ):
+            sampler.add_stage(max_runs - len(sampler))
+        return sampler.positions[self._draw(CHECKED_RUNS, _ROUGH_DRAWS)[0]]
+
     def _log_likelihood(self, positions: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        runs = self._simulator.run(positions, seeds, self._survey.needs)
-        self._least_deviance = min(self._least_deviance, self._survey.deviance(runs).min())
+        runs = self._simulator.run(positions, seeds)
         found = self._survey.log_likelihood(runs)
         if not len(self._sampler) and np.isinf(found).mean() > _MOST_UNUSABLE:
             if refusal := self._simulator.first_refusal:
                 raise InputError(f"the model refuses most settings in the ranges; {refusal}")
-            empty = next(key for key, values in runs.items() if not np.isfinite(values).all())
-            raise InputError(f"most runs have no value of {empty[1]} at round {empty[0]}")
+            empty = next(n for n in self._survey.needs if not np.isfinite(runs.values[n]).all())
+            when = self._survey.timeline.in_words(empty.time)
+            raise InputError(f"most runs have no value of {empty.measure} {when}")
+        if found.max() > self._sampler.log_likelihoods.max(initial=-np.inf):
+            self._best_run = runs.take(found.argmax(keepdims=True))
         return found
 
-    def _draw(self, count: int) -> tuple[np.ndarray, float]:
+    def _draw(self, count: int, worth: int = FEWEST_EFFECTIVE_DRAWS) -> tuple[np.ndarray, float]:
         """The rows of some runs, in random order, and the exponent that they were weighted with."""
-        exponent = self._sampler.exponent_for(FEWEST_EFFECTIVE_DRAWS)
+        exponent = self._sampler.exponent_for(worth)
         rows = resample(self._sampler.weights(exponent), count, self._rng)
         return self._rng.permutation(rows), exponent
 
     def _misses(self, limit: float) -> pd.DataFrame | None:
-        if is_near(self._survey, self._least_deviance):
+        if closeness(self._survey, self._best_run) > _NEAR:
             return None
         positions = self._sampler.positions[self._draw(CHECKED_RUNS)[0]]
         seeds = self._rng.integers(SEED_LIMIT, size=CHECKED_RUNS)
-        runs = self._simulator.run(positions, seeds, self._survey.needs)
+        runs = self._simulator.run(positions, seeds)
         return self._survey.beside(runs) if misfit(self._survey, runs, self._rng) > limit else None
 
     def _posterior(self, misses: pd.DataFrame | None) -> Posterior:
@@ -103,4 +121,5 @@ class PosteriorSearch:
             log_evidence=sampler.log_evidence,
             log_evidence_error=error if exact >= _FEWEST_FOR_EVIDENCE else np.inf,
             misses=misses,
+            best_run=self._best_run,
         )

@@ -1,10 +1,10 @@
 """What is to be fitted: a model, its fixed values, and the ranges of the others."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,13 @@ from abm.experiments.overwritten import refuse_overwritten
 from abm.experiments.storage.manifest import labels_to_store
 from abm.experiments.unseeded import refuse_unseeded
 from abm.fitting.priors import Range, read_ranges, settings_at
+from abm.fitting.surveys.timeline import Schedule, Timeline
+from abm.parameters import Parameter
 from abm.plots.axis_labels import Labels
 
+T = TypeVar("T")
+PACE = Parameter(name="pace", kind=float, low=0, default=1.0, help="Pace.")
+EXTRA_SD = Parameter(name="extra_sd", kind=float, low=0, default=0.0, help="Error beyond sampling.")
 _NEVER_FIXED = {
     "rounds": "each run lasts until the data's last round",
     "until": "each run lasts until the data's last round",
@@ -34,30 +39,60 @@ class Problem:
 
     model: ModelAdapter
     ranges: dict[str, Range]
-    fixed: dict[str, Any]
+    fixed: dict[str, object]
     folder: Path
     """Where files that the fixed values name are looked for."""
+    of_survey: dict[str, Parameter]
+    """`pace` and `extra_sd`, which the model never sees, unless it has a parameter of that name."""
 
-    def with_schedule(self, schedule: Any) -> "Problem":
-        """The same, with these changes after any that it has."""
-        entries = [*_as_list(self.fixed.get("schedule")), *_as_list(schedule)]
+    def gives(self, parameter: Parameter) -> bool:
+        """Whether the user has fixed `PACE` or `EXTRA_SD`, or given it a range."""
+        return parameter.name in self.of_survey and parameter.name in {*self.ranges, *self.fixed}
+
+    def fits(self, parameter: Parameter) -> bool:
+        """Whether `PACE` or `EXTRA_SD` is unknown."""
+        return parameter.name in self.of_survey and parameter.name in self.ranges
+
+    def value_of(self, parameter: Parameter, setting: Mapping[str, object]) -> float:
+        """The value of `PACE` or `EXTRA_SD` in a setting of the unknown parameters."""
+        given = {**self.fixed, **setting} if parameter.name in self.of_survey else {}
+        return parameter.check(given.get(parameter.name, parameter.default))
+
+    def for_model(self, values: Mapping[str, T]) -> dict[str, T]:
+        """Some values, without those that belong to the survey."""
+        return {name: value for name, value in values.items() if name not in self.of_survey}
+
+    @property
+    def middle(self) -> dict[str, float]:
+        """The median of each prior."""
+        return settings_at(self.ranges, np.full((1, len(self.ranges)), 0.5))[0]
+
+    @property
+    def schedule(self) -> Schedule:
+        """The changes of parameters, on the data's clock. A plain Mesa model has none of ours."""
+        return cast(Schedule, self.fixed.get("schedule") or []) if self.model.is_on_engine else []
+
+    def with_schedule(self, timeline: Timeline, more: object = None) -> "Problem":
+        """The same, with times for any dates in its schedule, and with more changes after those."""
+        own = self.fixed.get("schedule") if self.model.is_on_engine else None
+        entries = [*timeline.read_schedule(own), *timeline.read_schedule(more)]
         return replace(self, fixed=self.fixed | {"schedule": entries}) if entries else self
 
-    def experiment(self, rounds: Sequence[int]) -> Experiment:
+    def experiment(self, rounds: int = 0) -> Experiment:
         """A sweep of one setting, which checks the values and reads any network just once."""
-        (middle,) = settings_at(self.ranges, np.full((1, len(self.ranges)), 0.5))
         return Experiment(
             self.model.model_class,
-            grid={name: [value] for name, value in middle.items()},
-            fixed=self.fixed,
-            rounds=max(rounds),
-            series=rounds,
+            grid={name: [value] for name, value in self.for_model(self.middle).items()},
+            fixed=self.for_model(self.fixed),
+            rounds=rounds,
             relative_to=self.folder,
         )
 
     def numeric_measures(self) -> dict[str, Kind | None]:
         """Build the model once, as a trial of the fixed values, and give each measure's kind."""
-        experiment = self.experiment([0])
+        # The schedule may still have dates, which only the data can turn into times.
+        fixed = {name: value for name, value in self.fixed.items() if name != "schedule"}
+        experiment = (replace(self, fixed=fixed) if self.model.is_on_engine else self).experiment()
         measures = _first_row(experiment)
         labels = Labels.of_table(_with_labels(measures, experiment))
         return {
@@ -68,22 +103,23 @@ class Problem:
 
     def try_runs(self, rounds: int) -> None:
         """Refuse a model that ignores its seed, or overwrites the value of an unknown parameter."""
-        experiment = self.experiment([rounds])
+        experiment = self.experiment(rounds)
         runner, task = experiment.runner, next(experiment.settings()).task(0)
         low, high = settings_at(self.ranges, np.array([[0.1], [0.9]]).repeat(len(self.ranges), 1))
         refuse_unseeded(runner, task, runner.run_here)
-        for name in (name for name in self.ranges if low[name] != high[name]):
+        for name in (name for name in self.for_model(low) if low[name] != high[name]):
             refuse_overwritten(runner, task, name, [low[name], high[name]], runner.run_here)
 
     def labels(self) -> Labels:
         """The words for plots of the fit, with the groups' own names."""
-        experiment = self.experiment([0])
+        experiment = self.experiment()
         return Labels.of_table(_with_labels(_first_row(experiment), experiment))
 
     @property
     def can_use_lanes(self) -> bool:
         """Whether settings with one seed have the same meetings, and so can run side by side."""
-        return self.model.can_use_lanes(self.ranges, self.fixed)
+        varied, fixed = self.for_model(self.ranges), self.for_model(self.fixed)
+        return not self.fits(PACE) and self.model.can_use_lanes(varied, fixed)
 
 
 def _with_labels(measures: Mapping[str, object], experiment: Experiment) -> pd.DataFrame:
@@ -92,7 +128,7 @@ def _with_labels(measures: Mapping[str, object], experiment: Experiment) -> pd.D
     return table
 
 
-def _first_row(experiment: Experiment) -> dict[str, Any]:
+def _first_row(experiment: Experiment) -> dict[str, object]:
     """Build the model of an experiment's first run, and return its first measures."""
     task = next(experiment.settings()).task(0)._replace(trial_turns=0)
     (outcome,) = experiment.runner.run_here([task])
@@ -101,36 +137,22 @@ def _first_row(experiment: Experiment) -> dict[str, Any]:
     return json.loads(outcome.measures)
 
 
-def _as_list(schedule: Any) -> list[Any]:
-    if schedule is None:
-        return []
-    return list(schedule) if isinstance(schedule, list | tuple) else [schedule]
-
-
-def check_problem(model: Any, ranges: Any, fixed: Any, folder: Path) -> Problem:
-    """Check the names and the ranges of a fit. `Problem.experiment` checks the fixed values.
-
-    Parameters
-    ----------
-    model, ranges, fixed
-        As for `abm.fit`.
-    folder
-        Where files that the fixed values name are looked for.
-
-    Examples
-    --------
-    >>> list(check_problem("silence", {"cost": [0, 0.5]}, None, Path()).ranges)
-    ['cost']
-    """
+def check_problem(given: object, ranges: object, fixed: object, folder: Path) -> Problem:
+    """Check the names and the ranges of a fit. `Problem.experiment` checks the fixed values."""
     if not isinstance(fixed, Mapping | None):
         raise InputError("fixed must be a table of parameters' names and values")
     values, fixed = Values(folder), dict(fixed or {})
-    model = values.model(model)
+    model = values.model(given)
     network = values.network_of(model, fixed)
-    ranges = read_ranges(ranges, model.parameters(network and network.value), model.name)
+    parameters = model.parameters(network and network.value)
+    of_survey = {each.name: each for each in (PACE, EXTRA_SD) if each.name not in parameters}
+    ranges = read_ranges(ranges, parameters | of_survey, model.name)
     for name in (*ranges, *fixed):
         if name in _NEVER_FIXED:
             raise InputError(f"leave out {name}: {_NEVER_FIXED[name]}")
         if name in ranges and name in fixed:
             raise InputError(f"{name} has both a range and a fixed value; give only one of them")
-    return Problem(model, ranges, fixed, folder)
+    fixed |= {name: each.check(fixed[name]) for name, each in of_survey.items() if name in fixed}
+    if "pace" in of_survey and fixed.get("pace") == 0:
+        raise InputError("pace must be above 0, or the model would never run")
+    return Problem(model, ranges, fixed, folder, of_survey)

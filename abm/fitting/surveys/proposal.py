@@ -21,18 +21,7 @@ _EM_STEPS = 15
 
 
 def log_prior(scores: np.ndarray) -> np.ndarray:
-    """Return the log density of the prior at each point. On this scale it is standard normal.
-
-    Parameters
-    ----------
-    scores
-        A row for each point, and a column for each parameter.
-
-    Examples
-    --------
-    >>> log_prior(np.zeros((1, 1))).round(3).tolist()
-    [-0.919]
-    """
+    """Return the log density of the prior at each point. On this scale it is standard normal."""
     return -0.5 * (scores**2 + np.log(2 * np.pi)).sum(axis=1)
 
 
@@ -96,18 +85,6 @@ def fit_mixture(scores: np.ndarray, weights: np.ndarray, rng: np.random.Generato
     """Fit a mixture to weighted points, by expectation-maximisation.
 
     The more effective points there are, the more components it gets.
-
-    Parameters
-    ----------
-    scores, weights
-        A row for each point, and the points' weights, which add up to 1.
-    rng
-        The source of chance.
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(1)
-    >>> mixture = fit_mixture(rng.normal(size=(100, 2)), np.full(100, 0.01), rng)
     """
     d, effective = scores.shape[1], kish_size(weights)
     chosen, repeats = np.unique(resample(weights, _MOST_FITTED, rng), return_counts=True)
@@ -124,20 +101,7 @@ def fit_mixture(scores: np.ndarray, weights: np.ndarray, rng: np.random.Generato
 
 
 def resample(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Choose rows in proportion to their weights, by systematic resampling.
-
-    Parameters
-    ----------
-    weights, count
-        Each row's weight, and how many rows to choose.
-    rng
-        The source of chance.
-
-    Examples
-    --------
-    >>> resample(np.array([0.25, 0.75]), 4, np.random.default_rng(1)).tolist()
-    [0, 1, 1, 1]
-    """
+    """Choose rows in proportion to their weights, by systematic resampling."""
     total = np.cumsum(weights)
     return np.searchsorted(total, (np.arange(count) + rng.random()) / count * total[-1], "right")
 

@@ -38,19 +38,7 @@ LogLikelihood = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Sampler:
-    """The runs so far. Nothing here depends on timing, so one seed gives one answer.
-
-    Parameters
-    ----------
-    log_likelihood
-        The function that makes and scores runs.
-    dimensions
-        The number of unknown parameters.
-    shares_seeds
-        Whether runs with one seed are faster, as they are in lanes.
-    rng
-        The source of all chance.
-    """
+    """The runs so far. Nothing here depends on timing, so one seed gives one answer."""
 
     def __init__(
         self,

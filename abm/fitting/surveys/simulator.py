@@ -1,31 +1,39 @@
 """Runs a model at settings of its unknown parameters, on the runner and the pools of sweeps."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
 
 import numpy as np
 
 from abm.errors import InputError
-from abm.experiments.design.experiment import Experiment
 from abm.experiments.running.cluster import Cluster
 from abm.experiments.running.dispatch import run_tasks
 from abm.experiments.running.pools import Pool, can_fork, cores, local_pool
-from abm.experiments.running.tasks import Outcome, Task, unpack_table
+from abm.experiments.running.tasks import Task
 from abm.experiments.sweep import check_jobs
 from abm.fitting.priors import settings_at
-from abm.fitting.surveys.observations import Measured
-from abm.fitting.surveys.problem import Problem
+from abm.fitting.surveys.observations import Reading, Runs
+from abm.fitting.surveys.problem import EXTRA_SD, PACE, Problem
+from abm.fitting.surveys.readings import AnswerScale
+from abm.fitting.surveys.surveyed_run import PACE_KEYWORD, SurveyedModel, rounds_at
+from abm.fitting.surveys.timeline import at_pace
 
 
 class Simulator:
-    """Makes runs on a pool, and returns some of their measures at the experiment's rounds."""
+    """Makes runs on a pool, and takes the same readings from each."""
 
-    def __init__(self, problem: Problem, experiment: Experiment, pool: Pool) -> None:
-        self._ranges, self._pool = problem.ranges, pool
-        self._setting = next(experiment.settings())
-        self._rounds: Any = experiment.runner.series
+    pool: Pool
+
+    def __init__(
+        self, problem: Problem, readings: Sequence[Reading], answers: AnswerScale | None
+    ) -> None:
+        self._problem, experiment = problem, problem.experiment()
+        self._setting, self.runner = next(experiment.settings()), experiment.runner
+        is_step_given = "rounds_per_step" in problem.fixed or problem.fixed.get("model_reporters")
+        self._model = SurveyedModel(problem.model, readings, answers, not is_step_given)
+        self._shared_model = self.runner.share("model", "surveyed", self._model)
         self.on_progress: Callable[[int], object] = lambda runs: None
         """Told the number of runs so far, several times a second."""
         self.runs = 0
@@ -33,25 +41,22 @@ class Simulator:
         """How many settings the model has refused. `first_refusal` says why."""
         self.first_refusal = ""
 
-    def run(
-        self, positions: np.ndarray, seeds: np.ndarray, measures: Sequence[str], lanes: bool = True
-    ) -> Measured:
+    def run(self, positions: np.ndarray, seeds: np.ndarray, lanes: bool = True) -> Runs:
         """Make a run for each row of positions in the ranges. A refused run's values are NaN.
 
         With `lanes`, consecutive runs with one seed go side by side, which changes no result.
         """
-        settings = settings_at(self._ranges, positions)
-        model, keywords = self._setting.model, self._setting.keywords
+        settings = settings_at(self._problem.ranges, positions)
         tasks = (
-            Task(number, model, keywords | settings[number], seed, None if lanes else number)
+            self._task(number, settings[number], seed, lanes)
             for number, seed in enumerate((seeds % self._setting.seed_limit).tolist())
         )
-        values = np.full((len(self._rounds), len(measures), len(settings)), np.nan)
+        values = np.full((len(settings), self._model.width), np.nan)
         refusals = []
-        for outcomes in run_tasks(self._pool, tasks, len(settings)):
+        for outcomes in run_tasks(self.pool, tasks, len(settings)):
             for outcome in outcomes:
                 if outcome.error is None:
-                    values[:, :, outcome.id] = self._measured(outcome, measures)
+                    values[outcome.id] = json.loads(outcome.measures)["values"]
                 elif outcome.bad_input:
                     refusals.append((outcome.id, outcome.error))
                 else:
@@ -63,52 +68,40 @@ class Simulator:
         if refusals and not self.first_refusal:
             number, error = min(refusals)  # the same one for any number of jobs
             self.first_refusal = f"at {_in_words(settings[number])}: {error}"
-        return {
-            (round_, name): values[row, column]
-            for row, round_ in enumerate(self._rounds)
-            for column, name in enumerate(measures)
+        extra_sd = [self._problem.value_of(EXTRA_SD, setting) for setting in settings]
+        return Runs(self._model.unpack(values), np.array(extra_sd))
+
+    def _task(self, number: int, setting: Mapping[str, float], seed: int, lanes: bool) -> Task:
+        problem = self._problem
+        pace = problem.value_of(PACE, setting)
+        keywords = self._setting.keywords | problem.for_model(setting)
+        keywords |= {
+            PACE_KEYWORD: pace,
+            "rounds": math.ceil(rounds_at(self._model.times, pace)[-1]),
         }
-
-    def _measured(self, outcome: Outcome, measures: Sequence[str]) -> np.ndarray:
-        """A row for each round. A model that has stopped itself keeps its last values."""
-        assert outcome.series is not None
-        series = unpack_table(outcome.series)
-        rows = np.array([series[name].to_pylist() for name in measures], float).T
-        if missing := len(self._rounds) - len(rows):
-            last = json.loads(outcome.measures)
-            rows = np.vstack([rows, np.array([[last[name] for name in measures]] * missing, float)])
-        return rows
+        if problem.schedule:
+            keywords["schedule"] = at_pace(problem.schedule, pace)
+        return Task(number, self._shared_model, keywords, seed, pace if lanes else (number,))
 
 
-def _in_words(setting: Mapping[str, Any]) -> str:
+def _in_words(setting: Mapping[str, float]) -> str:
     return " ".join(f"{name}={value:g}" for name, value in setting.items())
 
 
 @contextmanager
 def open_simulator(
-    problem: Problem, rounds: Sequence[int], jobs: Any, cluster: Any
+    problem: Problem,
+    readings: Sequence[Reading],
+    answers: AnswerScale | None,
+    jobs: int | None,
+    cluster: object = None,
 ) -> Iterator[Simulator]:
-    """Start the workers, and stop them when the block ends, also after Ctrl-C.
-
-    Parameters
-    ----------
-    problem
-        The model, its fixed values and its ranges.
-    rounds
-        The rounds at which each run is measured.
-    jobs, cluster
-        As for `abm.fit`.
-
-    Examples
-    --------
-    >>> with open_simulator(problem, [20, 60], jobs=2, cluster=None) as simulator:  # doctest: +SKIP
-    ...     ...
-    """
-    jobs, experiment = check_jobs(jobs, cluster), problem.experiment(rounds)
+    """Start the workers, and stop them when the block ends, also after Ctrl-C."""
+    jobs, simulator = check_jobs(jobs, cluster), Simulator(problem, readings, answers)
     if cluster is None:
         # A worker that cannot be forked takes longer to start than a small fit does.
-        pool = local_pool(experiment.runner, jobs or (cores() if can_fork() else 1))
+        simulator.pool = local_pool(simulator.runner, jobs or (cores() if can_fork() else 1))
     else:
-        pool = Cluster(experiment.runner, cluster)
-    with closing(pool):
-        yield Simulator(problem, experiment, pool)
+        simulator.pool = Cluster(simulator.runner, cluster)
+    with closing(simulator.pool):
+        yield simulator

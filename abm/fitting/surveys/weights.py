@@ -4,18 +4,7 @@ import numpy as np
 
 
 def kish_size(weights: np.ndarray) -> float:
-    """Return the effective size of a weighted sample of independent points.
-
-    Parameters
-    ----------
-    weights
-        The points' weights, which add up to 1.
-
-    Examples
-    --------
-    >>> kish_size(np.array([0.5, 0.5, 0]))
-    2.0
-    """
+    """Return the effective size of a weighted sample of independent points."""
     return float(1 / (weights**2).sum())
 
 
@@ -25,20 +14,6 @@ def effective_draws(positions: np.ndarray, weights: np.ndarray, seeds: np.ndarra
     Runs with one seed err in the same direction, so the usual formula counts too many. This is the
     least of that formula and what a jackknife over the seeds gives for each parameter's mean and
     variance.
-
-    Parameters
-    ----------
-    positions
-        A row for each run, and a column for each parameter.
-    weights
-        Each run's weight. They add up to 1.
-    seeds
-        Numbers from 0 up that are equal for runs with one seed.
-
-    Examples
-    --------
-    >>> effective_draws(np.array([[0.1], [0.9]]), np.array([0.5, 0.5]), seeds=np.array([0, 0]))
-    1.0
     """
     of_seeds = np.bincount(seeds, weights)
     if of_seeds.max() > 1 - 1e-9:
@@ -54,17 +29,6 @@ def effective_draws(positions: np.ndarray, weights: np.ndarray, seeds: np.ndarra
 
 
 def relative_error_of_total(weights: np.ndarray, seeds: np.ndarray) -> float:
-    """Return the standard error of the sum of the weights, as a share of that sum.
-
-    Parameters
-    ----------
-    weights, seeds
-        As for `effective_draws`. The seeds are the independent units.
-
-    Examples
-    --------
-    >>> relative_error_of_total(np.array([0.5, 0.5]), np.array([0, 1]))
-    0.0
-    """
+    """Return the standard error of the sum of the weights, as a share of that sum."""
     of_seeds, even = np.bincount(seeds, weights), np.bincount(seeds) / len(seeds)
     return float(np.sqrt(((of_seeds - even) ** 2).sum()))

@@ -13,17 +13,7 @@ _NEGLIGIBLE = 0.001
 
 
 def describe(tables: RuleTables) -> Iterator[str]:
-    """Say how each rule compares with the constant share, and what is not identified.
-
-    Parameters
-    ----------
-    tables
-        The result of `compare_rules`.
-
-    Examples
-    --------
-    >>> print(*describe(tables))  # doctest: +SKIP
-    """
+    """Say how each rule compares with the constant share, and what is not identified."""
     for rule, errors in tables.summary.iterrows():
         if rule != "constant":
             yield _against_constant(str(rule), errors, tables.summary["rmse_held_out"]["constant"])

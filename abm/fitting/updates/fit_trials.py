@@ -3,31 +3,36 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from abm.files.locations import in_folder
 from abm.fitting.data_columns import check_scale
+from abm.fitting.data_tables import Source, TableOptions
+from abm.fitting.updates.outliers import describe_outliers, find_outliers
 from abm.fitting.updates.rule_tables import compare_rules
 from abm.fitting.updates.rules import read_rules
-from abm.fitting.updates.trials import read_trials
+from abm.fitting.updates.trials import OPINIONS, read_trials
 from abm.fitting.updates.updates_fit import UpdatesFit
 from abm.parameters import SEED, Parameter
 from abm.support.progress import progress_bar
 
 _FOLDS = Parameter(name="folds", kind=int, low=2, high=100)
+_KEEP = Parameter(name="keep_outliers", kind=bool)
 
 
 def fit_updates(
-    table: Any,
+    table: Source,
     *,
-    scale: Any = None,
-    rules: Sequence[str] | Mapping[str, Mapping[str, Any]] | None = None,
+    scale: Sequence[float] | None = None,
+    columns: Mapping[str, str] | None = None,
+    where: Mapping[str, object] | None = None,
+    rules: Sequence[str] | Mapping[str, Mapping[str, object]] | None = None,
     participant: str | None = None,
     condition: str | None = None,
     uncertainty: str | None = None,
     heard_uncertainty: str | None = None,
+    keep_outliers: bool = False,
     folds: int = 5,
     seed: int = 0,
     progress: bool = True,
@@ -40,10 +45,13 @@ def fit_updates(
     Parameters
     ----------
     table
-        A DataFrame, a dict of columns, a CSV file or a workbook, with a row for each trial and the
-        columns `before`, `heard` and `after`.
+        A DataFrame, a dict of columns, a CSV or Stata file or a workbook, with a row for each
+        trial and the columns `before`, `heard` and `after`.
     scale
         The lowest and the highest possible opinion, such as `(0, 100)`. By default it is 0 to 1.
+    columns, where
+        Our names for the table's own, as in `{"First": "before"}`, and the rows to use, as in
+        `{"study": 2}`.
     rules
         Some of "constant", "deffuant" and "mistrust", which are all fitted by default. Or rules of
         your own to fit beside them, as `{"mine": {"model": MyModel, "ranges": {...}}}`, each with
@@ -51,6 +59,9 @@ def fit_updates(
     participant, condition, uncertainty, heard_uncertainty
         The names of these optional columns, if the table calls them something else. The
         uncertainties are the listener's and the speaker's standard deviations, on the scale.
+    keep_outliers
+        Whether to keep a few far-out trials that would decide the estimates by themselves. They
+        are named either way.
     folds
         The participants are dealt in order into so many parts, each of which is held out in turn.
     seed
@@ -75,14 +86,19 @@ def fit_updates(
     0.2
     """
     folds, seed, (low, high) = _FOLDS.check(folds), SEED.check(seed), check_scale(scale) or (0, 1)
-    columns = {
+    keep_outliers = _KEEP.check(keep_outliers)
+    optional = {
         "participant": participant,
         "condition": condition,
         "uncertainty": uncertainty,
         "heard_uncertainty": heard_uncertainty,
     }
-    source = in_folder(Path(relative_to), table)
-    trials, notes = read_trials(source, (low, high), columns, encoding=encoding, sheet=sheet)
+    source, options = (
+        in_folder(Path(relative_to), table),
+        TableOptions(columns, where, encoding, sheet),
+    )
+    trials, notes = read_trials(source, (low, high), optional, options)
+    trials["is_outlier"] = find_outliers(trials)
     candidates = read_rules(rules, trials)
     parts = dict(list(trials.groupby("condition"))) if "condition" in trials else {}
 
@@ -91,8 +107,12 @@ def fit_updates(
         def fitted(
             some: pd.DataFrame, conditions: dict[str, UpdatesFit], notes: list[str]
         ) -> UpdatesFit:
-            some = some.reset_index(drop=True)
+            outliers = (low + (high - low) * some[list(OPINIONS)][some["is_outlier"]]).round(9)
+            doubts = list(describe_outliers(some, outliers, keep_outliers))
+            some = some[keep_outliers | ~some["is_outlier"]].reset_index(drop=True)
             tables = compare_rules(candidates, some, high - low, folds, seed, bar.update)
-            return UpdatesFit(tables, some, high - low, conditions, notes)
+            if some["is_outlier"].any():
+                tables.parameters["identified"] = False
+            return UpdatesFit(tables, some, high - low, conditions, outliers, doubts, notes)
 
         return fitted(trials, {str(label): fitted(p, {}, []) for label, p in parts.items()}, notes)

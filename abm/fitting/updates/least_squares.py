@@ -30,21 +30,7 @@ class RuleFit(NamedTuple):
 
 
 def fit_rule(predictor: Predictor, trials: pd.DataFrame, folds: np.ndarray, seed: int) -> RuleFit:
-    """Fit a rule to all the trials, and then again without each fold of them.
-
-    Parameters
-    ----------
-    predictor
-        The rule's predictions for these trials.
-    trials, folds
-        The table of `read_trials`, and the number of each trial's fold, from 0.
-    seed
-        The seed for the points from which the search starts.
-
-    Examples
-    --------
-    >>> fit = fit_rule(Predictor(candidate, trials, 0), trials, folds, 0)  # doctest: +SKIP
-    """
+    """Fit a rule to all the trials, and then again without each fold of them."""
     after, dimensions = trials["after"].to_numpy(), len(predictor.ranges)
 
     def squares_by_fold(position: np.ndarray) -> np.ndarray:
@@ -82,17 +68,6 @@ def allowance(trials: pd.DataFrame, errors: np.ndarray) -> float:
     For independent trials it would be 3.84 times the errors' variance. One person's trials are
     alike, and errors grow with the gap, so the variance is the cluster-robust one of a slope on
     the gap. For the constant share, this gives exactly the usual cluster-robust interval.
-
-    Parameters
-    ----------
-    trials, errors
-        The table of `read_trials`, and each trial's error at the best fit.
-
-    Examples
-    --------
-    >>> trials = pd.DataFrame({"participant": [0, 1], "before": 0, "heard": 1})
-    >>> round(allowance(trials, np.array([-0.1, 0.1])), 2)
-    3.23
     """
     gaps, people = (trials["heard"] - trials["before"]).to_numpy(), trials["participant"]
     scores = pd.Series(gaps * errors).groupby(people.to_numpy()).sum()

@@ -32,23 +32,7 @@ def compare_rules(
     seed: int,
     on_rule: Callable[[], object],
 ) -> RuleTables:
-    """Fit each rule, with the same folds of participants, and put the results in tables.
-
-    Parameters
-    ----------
-    rules, trials
-        The results of `read_rules` and `read_trials`.
-    width
-        The width of the trials' own scale, in whose units the results are given.
-    folds, seed
-        As for `abm.fit_updates`.
-    on_rule
-        A function to call after each rule, to show progress.
-
-    Examples
-    --------
-    >>> compare_rules(read_rules(None, trials), trials, 100, 5, 0, print).summary  # doctest: +SKIP
-    """
+    """Fit each rule, with the same folds of participants, and put the results in tables."""
     fold_of_trial = pd.factorize(trials["participant"], sort=True)[0] % folds
     fits: dict[str, RuleFit] = {}
     for name, candidate in rules.items():

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from abm.engine.model import PairModel
@@ -15,7 +16,7 @@ from abm.engine.user_classes import has_own_step
 from abm.errors import InputError, suggest
 from abm.experiments.adapters.lookup import adapter_for
 from abm.experiments.design.agent_classes import agent_class_named
-from abm.fitting.priors import Range, read_ranges
+from abm.fitting.priors import Distribution, Range, read_ranges
 from abm.fitting.updates.trials import UNCERTAINTIES
 from abm.models import DeffuantModel, MistrustModel
 from abm.parameters import Param, Parameter, check_names
@@ -35,8 +36,10 @@ class ListenerModel(DeffuantModel):
 class OddsRange(Range):
     """The range of a probability, in even steps of its log odds, since it acts through those."""
 
-    def values(self, positions: Any) -> np.ndarray:
-        return expit(logit(self.start) + (logit(self.stop) - logit(self.start)) * positions)
+    def values(self, positions: ArrayLike) -> np.ndarray:
+        return expit(
+            logit(self.start) + (logit(self.stop) - logit(self.start)) * np.asarray(positions)
+        )
 
 
 @dataclass(frozen=True)
@@ -48,21 +51,8 @@ class Candidate:
     fixed: dict[str, Any] = field(default_factory=dict)
 
 
-def read_rules(given: Any, trials: pd.DataFrame) -> dict[str, Candidate]:
-    """Check the rules to fit. The constant share always comes first, as the others' baseline.
-
-    Parameters
-    ----------
-    given
-        The `rules` of `abm.fit_updates`: None, names of built-in rules, or a dict of one's own.
-    trials
-        The table of `read_trials`.
-
-    Examples
-    --------
-    >>> list(read_rules("deffuant", pd.DataFrame({"before": [0.2], "heard": [0.6]})))
-    ['constant', 'deffuant']
-    """
+def read_rules(given: object, trials: pd.DataFrame) -> dict[str, Candidate]:
+    """Check the rules to fit. The constant share always comes first, as the others' baseline."""
     if isinstance(given, str | list | tuple) or given is None:
         names = BUILT_IN if given is None else [given] if isinstance(given, str) else given
         return {str(name): _built_in(str(name), trials) for name in ("constant", *names)}
@@ -90,7 +80,7 @@ def _built_in(name: str, trials: pd.DataFrame) -> Candidate:
     return Candidate(ListenerModel, share | {"epsilon": Range(parameters["epsilon"], 0, 1.0001)})
 
 
-def _users_rule(name: str, entry: Any, trials: pd.DataFrame) -> Candidate:
+def _users_rule(name: str, entry: object, trials: pd.DataFrame) -> Candidate:
     if name in BUILT_IN:
         raise InputError(f'"{name}" is a built-in rule; give yours another name')
     if name in _OTHER_COLUMNS:
@@ -116,7 +106,9 @@ def _users_rule(name: str, entry: Any, trials: pd.DataFrame) -> Candidate:
     if "uncertainty" in states and "uncertainty" in parameters:
         parameters = parameters | {"heard_uncertainty": parameters["uncertainty"]}
     ranges = read_ranges(entry["ranges"], parameters, f'the rule "{name}"')
-    for unknown in ranges:
+    for unknown, span in ranges.items():
+        if isinstance(span, Distribution):
+            raise InputError(f"least squares has no priors, so give {unknown} two ends in {name}")
         if unknown in fixed or (unknown in UNCERTAINTIES and unknown in trials):
             raise InputError(f'{unknown} is already given, so "{name}" cannot have a range for it')
     return Candidate(model, ranges, fixed)

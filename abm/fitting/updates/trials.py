@@ -1,21 +1,20 @@
 """Reads the trials of an experiment: an opinion, what was heard, and the opinion after it."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from abm.errors import printable
-from abm.files.reading import read_table, to_values
+from abm.errors import InputError, printable
+from abm.files.reading import to_values
 from abm.files.reading.cells import refuse
 from abm.fitting.data_columns import (
-    check_source,
     find_column,
     is_filled,
     numbers_or_blanks,
     on_scale,
     required_column,
+    unused_note,
 )
+from abm.fitting.data_tables import Source, TableOptions, open_tables
 
 MAX_TRIALS = 1_000_000
 FEWEST_TRIALS = 10
@@ -26,34 +25,25 @@ UNCERTAINTIES = ("uncertainty", "heard_uncertainty")
 
 
 def read_trials(
-    source: Any, scale: tuple[float, float], columns: dict[str, str | None], **file_options: Any
+    source: Source,
+    scale: tuple[float, float],
+    columns: dict[str, str | None],
+    options: TableOptions,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Read a table of trials, and return it with notes on what was left out.
 
     The result has `before`, `heard`, `after` and any uncertainties on a scale from 0 to 1,
-    `participant` as a number, and `condition` if there is one.
-
-    Parameters
-    ----------
-    source
-        A file, a DataFrame or a dict of columns.
-    scale
-        The lowest and the highest possible opinion.
-    columns
-        For each optional column, the name that the user has given, or None for its usual name.
-    **file_options
-        Further keywords of `read_table`.
-
-    Examples
-    --------
-    >>> trials, notes = read_trials("trials.csv", (0, 100), {"participant": "id"})  # doctest: +SKIP
+    `participant` as a number, and `condition` if there is one. Its index is each trial's line.
+    `columns` has, for each optional column, the name that its own keyword gives, or None.
     """
-    table = read_table(check_source("table", source), expect=[*OPINIONS, *columns], **file_options)
+    (table,) = open_tables([source], [*OPINIONS, *columns], options)
     file = table.attrs["file"]
     if len(table) > MAX_TRIALS:
         raise file.error(f"has {len(table):,} trials, and a fit takes {MAX_TRIALS:,}")
     cells = {name: required_column(table, name) for name in OPINIONS}
     for role, name in columns.items():
+        if name is not None and role in table.attrs["renamed"]:
+            raise InputError(f"both {role}= and columns name the column of {role}; keep only one")
         found = find_column(table, role) if name is None else required_column(table, str(name))
         if found is not None:
             cells[role] = found
@@ -76,11 +66,10 @@ def read_trials(
     if "condition" in cells:
         labels = cells["condition"]
         trials["condition"] = np.where(is_filled(labels), labels.to_numpy(object), NO_CONDITION)
-    used = {column.name for column in cells.values()}
-    if unused := [name for name in table.columns if name not in used]:
-        notes.append(f"Not used from {file.path}: {', '.join(unused):.200}.")
+    used = {*(column.name for column in cells.values()), *table.attrs["renamed"]}
+    notes += unused_note(table, [name for name in table.columns if name not in used])
 
-    trials = trials[complete].reset_index(drop=True)
+    trials = trials.set_axis(table.index)[complete]
     if problem := _too_little(trials):
         raise file.error(problem)
     if "condition" in trials:

@@ -29,6 +29,8 @@ class UpdatesFit:
     influence
         For trials with about the same `gap`: the `observed` move towards what was heard, its 95%
         interval, and each rule's prediction.
+    outliers
+        The few trials, by their lines, that would decide the estimates. Usually there are none.
     rmse_unmoved
         The error of predicting that nobody moves.
     findings, notes
@@ -45,11 +47,14 @@ class UpdatesFit:
         trials: pd.DataFrame,
         width: float,
         conditions: Mapping[str, "UpdatesFit"],
+        outliers: pd.DataFrame,
+        doubts: list[str],
         notes: list[str],
     ) -> None:
         self.summary, self.parameters, self.influence = tables
         self.rmse_unmoved = width * float(((trials["after"] - trials["before"]) ** 2).mean()) ** 0.5
-        self.findings, self.notes = list(describe(tables)), notes
+        self.findings, self.notes = [*doubts, *describe(tables)], notes
+        self.outliers = outliers
         self.conditions = dict(conditions)
         self.trials, self.participants = len(trials), trials["participant"].nunique()
 
@@ -61,9 +66,10 @@ class UpdatesFit:
             "influence": self.influence,
         }
         for label, part in self.conditions.items():
-            for name, table in part.tables().items():
+            for name in own:
+                table = part.tables()[name]
                 own[name] = pd.concat([own[name], table.assign(condition=label)], ignore_index=True)
-        return own
+        return own | ({"outliers": self.outliers.reset_index()} if len(self.outliers) else {})
 
     def __repr__(self) -> str:
         whole = (
