@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
 from abm.fitting.surveys.identification import Finding
 from abm.fitting.surveys.misfit import closeness
+from abm.fitting.surveys.observations import Runs
 from abm.fitting.surveys.observed import Survey, by_wave
 from abm.fitting.surveys.posterior import FEWEST_EFFECTIVE_DRAWS, Posterior
 from abm.fitting.surveys.problem import EXTRA_SD, Problem
@@ -71,17 +71,32 @@ def _disagreement(survey: Survey, polls: pd.DataFrame, problem: Problem) -> str 
     )
 
 
-def _misfit(survey: Survey, misses: pd.DataFrame, problem: Problem) -> str:
-    outside = (misses["observed"].clip(misses["low"], misses["high"]) - misses["observed"]).abs()
-    worst = misses.loc[(outside / misses["se"]).idxmax()]
-    if np.max(outside / misses["se"]) < 1:
-        reason = "Runs come near each value by itself, but none follows them all."
-    else:
-        reason = (
-            f"At the best ones, {worst['measure']} {survey.timeline.in_words(worst['time'])} is "
-            f"{worst['low']:.3g} to {worst['high']:.3g}, and the data have {worst['observed']:.3g} "
-            f"with a standard error of {worst['se']:.2g}."
-        )
+def _worst_miss(survey: Survey, runs: Runs) -> str:
+    """Name the number that is furthest from the runs, in standard errors."""
+    table, when = survey.beside(runs), survey.timeline.in_words
+    outside = (table["observed"].clip(table["low"], table["high"]) - table["observed"]).abs()
+    distances = outside / table["se"]
+    if (moves := survey.moves(runs)) is not None:
+        # The square root of a count has a standard error of about a half.
+        of_moves = 2 * (moves["respondents"] ** 0.5 - moves["expected"] ** 0.5).abs()
+        if of_moves.max() > max(distances.max(), 2):
+            time, _, before, after, count, expected = moves.loc[of_moves.idxmax()]
+            return (
+                f"At the best ones, {expected:.1f} respondents go from answer {before:g} to "
+                f"{after:g} {when(int(time))}, and the data have {count:.0f}."
+            )
+    if distances.max() < 1:
+        return "Runs come near each value by itself, but none follows them all."
+    worst = table.loc[distances.idxmax()]
+    return (
+        f"At the best ones, {worst['measure']} {when(worst['time'])} is {worst['low']:.3g} to "
+        f"{worst['high']:.3g}, and the data have {worst['observed']:.3g} with a standard error of "
+        f"{worst['se']:.2g}."
+    )
+
+
+def _misfit(survey: Survey, runs: Runs, problem: Problem) -> str:
+    reason = _worst_miss(survey, runs)
     return (
         f"No setting in the ranges fits the data. {reason} The draws show only where the model "
         "misses least. Check the ranges, the fixed values and the pace, or try another model. "

@@ -179,8 +179,7 @@ def _what_agents_hold(problem: Problem, measures: Mapping[str, Kind | None]) -> 
     if problem.model.has_opinions:
         return "an opinion"
     # Only a measure that works row by row can be asked about each agent alone.
-    is_by_row = hasattr(getattr(problem.model.model_class, "measure", None), "from_state_alone")
-    return "a side" if is_by_row and measures.get("share") == "share" else None
+    return "a side" if problem.measures_by_row and measures.get("share") == "share" else None
 
 
 def _check_against_data(

@@ -1,6 +1,7 @@
 """All that was observed, ready to be compared with runs."""
 
 import sys
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -57,6 +58,16 @@ class Survey:
         """For each run. It is minus infinity for one that lacks a value."""
         total = np.sum([each.log_likelihood(runs) for each in self.observations], axis=0)
         return np.where(np.isfinite(total), total, -np.inf)
+
+    def log_likelihood_at_wave_means(self, runs: Runs) -> np.ndarray:
+        """What the polls' log likelihood would be if each run passed through their waves' means."""
+        polls = [each for each in self.observations if not isinstance(each, Answers)]
+        waves = defaultdict(list)
+        for poll in polls:
+            waves[Reading(poll.time, poll.measure)].append(next(poll.points(runs)).value)
+        means = {wave: np.full(len(runs.extra_sd), np.mean(each)) for wave, each in waves.items()}
+        ideal = Runs({**runs.values, **means}, runs.extra_sd)
+        return np.nan_to_num(sum(poll.log_likelihood(ideal) for poll in polls))
 
     def deviance(self, runs: Runs) -> np.ndarray:
         """How far each run is from what was observed."""

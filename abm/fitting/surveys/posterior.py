@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from abm.engine.seeds import SEED_LIMIT
 from abm.errors import InputError
@@ -12,7 +11,7 @@ from abm.fitting.surveys.misfit import CHECKED_RUNS, closeness, misfit
 from abm.fitting.surveys.observations import Runs
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.proposal import resample
-from abm.fitting.surveys.sampler import Sampler
+from abm.fitting.surveys.sampler import Sampler, Scores
 from abm.fitting.surveys.simulator import Simulator
 from abm.fitting.surveys.weights import relative_error_of_total
 
@@ -39,8 +38,8 @@ class Posterior:
     """The factor by which the data's errors were widened, which is 1 for an exact answer."""
     log_evidence: float
     log_evidence_error: float
-    misses: pd.DataFrame | None
-    """If no setting fits, the data beside new runs at the best settings."""
+    misses: Runs | None
+    """If no setting fits, new runs at the best settings."""
     best_run: Runs
     """The run under which the data are most likely."""
 
@@ -81,7 +80,7 @@ class PosteriorSearch:
             sampler.add_stage(max_runs - len(sampler))
         return sampler.positions[self._draw(CHECKED_RUNS, _ROUGH_DRAWS)[0]]
 
-    def _log_likelihood(self, positions: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    def _log_likelihood(self, positions: np.ndarray, seeds: np.ndarray) -> Scores:
         runs = self._simulator.run(positions, seeds)
         found = self._survey.log_likelihood(runs)
         if not len(self._sampler) and np.isinf(found).mean() > _MOST_UNUSABLE:
@@ -92,7 +91,9 @@ class PosteriorSearch:
             raise InputError(f"most runs have no value of {empty.measure} {when}")
         if found.max() > self._sampler.log_likelihoods.max(initial=-np.inf):
             self._best_run = runs.take(found.argmax(keepdims=True))
-        return found
+        if not np.ptp(runs.extra_sd):
+            return Scores(found)
+        return Scores(found, self._survey.log_likelihood_at_wave_means(runs))
 
     def _draw(self, count: int, worth: int = FEWEST_EFFECTIVE_DRAWS) -> tuple[np.ndarray, float]:
         """The rows of some runs, in random order, and the exponent that they were weighted with."""
@@ -100,15 +101,15 @@ class PosteriorSearch:
         rows = resample(self._sampler.weights(exponent), count, self._rng)
         return self._rng.permutation(rows), exponent
 
-    def _misses(self, limit: float) -> pd.DataFrame | None:
+    def _misses(self, limit: float) -> Runs | None:
         if closeness(self._survey, self._best_run) > _NEAR:
             return None
         positions = self._sampler.positions[self._draw(CHECKED_RUNS)[0]]
         seeds = self._rng.integers(SEED_LIMIT, size=CHECKED_RUNS)
         runs = self._simulator.run(positions, seeds)
-        return self._survey.beside(runs) if misfit(self._survey, runs, self._rng) > limit else None
+        return runs if misfit(self._survey, runs, self._rng) > limit else None
 
-    def _posterior(self, misses: pd.DataFrame | None) -> Posterior:
+    def _posterior(self, misses: Runs | None) -> Posterior:
         sampler = self._sampler
         exact = sampler.effective_draws()
         rows, exponent = self._draw(max(_FEWEST_DRAWS, round(exact)))

@@ -116,6 +116,11 @@ class Problem:
         return Labels.of_table(_with_labels(_first_row(experiment), experiment))
 
     @property
+    def measures_by_row(self) -> bool:
+        """Whether the model's `measure` works out each row of states from that row alone."""
+        return hasattr(getattr(self.model.model_class, "measure", None), "from_state_alone")
+
+    @property
     def can_use_lanes(self) -> bool:
         """Whether settings with one seed have the same meetings, and so can run side by side."""
         varied, fixed = self.for_model(self.ranges), self.for_model(self.fixed)

@@ -11,9 +11,12 @@ stage's, so that no run is wasted (Cornuet, Marin, Mira and Robert 2012).
 
 While few runs come near the data, the proposal is fitted to weights in which the likelihood has an
 exponent below 1. For normal errors, an exponent of 1/4 is the same as doubling them.
+A part of the likelihood may not depend on a run's luck, such as what the scatter among the polls of
+one wave says about `extra_sd`. That part keeps its full weight, since it is no obstacle.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, ndtr
@@ -32,13 +35,26 @@ _STAGES_TO_SETTLE = 4
 _LEAST_WORTH_OF_A_RUN = 0.05
 """A fit is hard if its runs are worth less than this many draws each, after the first stages."""
 _LEAST_EXPONENT = 1e-15
+_LEAST_EXPONENT_OF_LUCK = 0.01
+"""Below this, as in the first stage, the whole likelihood has to be flattened."""
 
-LogLikelihood = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""Makes a run for each row of positions and each seed, and returns their log likelihoods."""
+
+class Scores(NamedTuple):
+    """The log likelihoods of some runs, and the part of each that does not depend on its luck."""
+
+    total: np.ndarray
+    without_luck: np.ndarray | float = 0.0
+
+
+LogLikelihood = Callable[[np.ndarray, np.ndarray], Scores]
+"""Makes a run for each row of positions and each seed, and scores them."""
 
 
 class Sampler:
-    """The runs so far. Nothing here depends on timing, so one seed gives one answer."""
+    """The runs so far. Nothing here depends on timing, so one seed gives one answer.
+
+    `shares_seeds` says whether runs with one seed are faster, as they are in lanes.
+    """
 
     def __init__(
         self,
@@ -59,6 +75,7 @@ class Sampler:
         self.seeds = np.empty(0, np.int64)
         self.seed_numbers = np.empty(0, np.intp)
         self.log_likelihoods = np.empty(0)
+        self._without_luck = np.empty(0)
 
     def __len__(self) -> int:
         return len(self.seeds)
@@ -70,7 +87,7 @@ class Sampler:
         scores = proposal.draw(size, self._rng)
         width = LANES if self._shares_seeds else 1
         seeds = self._rng.integers(SEED_LIMIT, size=-(-size // width)).repeat(width)[:size]
-        log_likelihoods = self._score(ndtr(scores), seeds)
+        log_likelihoods, without_luck = self._score(ndtr(scores), seeds)
 
         self._stages.append((size, proposal))
         old = np.logaddexp(self._log_proposed, np.log(size) + proposal.log_density(self._scores))
@@ -82,10 +99,12 @@ class Sampler:
         self.seeds = np.concatenate([self.seeds, seeds])
         self.seed_numbers = np.unique(self.seeds, return_inverse=True)[1]
         self.log_likelihoods = np.concatenate([self.log_likelihoods, log_likelihoods])
+        self._without_luck = np.append(self._without_luck, np.broadcast_to(without_luck, size))
 
     def weights(self, exponent: float = 1.0) -> np.ndarray:
         """The runs' weights, which add up to 1."""
         logs = self._log_base_weights + exponent * self.log_likelihoods
+        logs += (min(1, exponent / _LEAST_EXPONENT_OF_LUCK) - exponent) * self._without_luck
         weights = np.exp(logs - logs.max())
         return weights / weights.sum()
 

@@ -31,8 +31,7 @@ class Simulator:
     ) -> None:
         self._problem, experiment = problem, problem.experiment()
         self._setting, self.runner = next(experiment.settings()), experiment.runner
-        is_step_given = "rounds_per_step" in problem.fixed or problem.fixed.get("model_reporters")
-        self._model = SurveyedModel(problem.model, readings, answers, not is_step_given)
+        self._model = SurveyedModel(problem, readings, answers)
         self._shared_model = self.runner.share("model", "surveyed", self._model)
         self.on_progress: Callable[[int], object] = lambda runs: None
         """Told the number of runs so far, several times a second."""

@@ -9,11 +9,11 @@ import pandas as pd
 from abm.engine.display.glossary import Kind
 from abm.errors import InputError
 from abm.files.reading import fold
-from abm.fitting.data_columns import find_column, is_filled, unused_note
+from abm.fitting.data_columns import find_column, is_filled, required_column, unused_note
 from abm.fitting.data_tables import Source, TableOptions, open_tables
 from abm.fitting.surveys import answer_table, measure_table
 from abm.fitting.surveys.observed import Survey
-from abm.fitting.surveys.waves import MOST_DATED_WAVES, Times, pool_times, read_times
+from abm.fitting.surveys.waves import MOST_DATED_WAVES, Times, is_dated, pool_times, read_times
 
 MAX_OBSERVATIONS = 2000
 _ON_OPINION_SCALE = ("mean opinion", "opinion spread", "opinion distance")
@@ -39,7 +39,8 @@ def read_survey(
 ) -> Survey:
     """Read the data of a fit. `measures` are the model's numeric ones, each with any known kind."""
     known = ["round", "date", *answer_table.COLUMNS, *measure_table.column_names(measures)]
-    tables = [_with_data(table, measures) for table in open_tables(sources, known, options)]
+    notes: list[str] = []
+    tables = [_with_data(table, measures, notes) for table in open_tables(sources, known, options)]
     of_people = [table for table in tables if _is_of_people(table)]
     if len(of_people) > 1:
         raise InputError("data has several tables of respondents; put their rows in one")
@@ -56,7 +57,7 @@ def read_survey(
         )
 
     times = read_times(tables, options.date_format, options.start)
-    survey = Survey(timeline=times.timeline, units=_units(measures, options.scale))
+    survey = Survey(timeline=times.timeline, units=_units(measures, options.scale), notes=notes)
     for table, waves in zip(tables, _waves(survey, tables, times, options), strict=True):
         if _is_of_people(table):
             scale = options.scale or (0, 1)
@@ -82,13 +83,22 @@ def _is_of_people(table: pd.DataFrame) -> bool:
     return find_column(table, "opinion") is not None
 
 
-def _with_data(table: pd.DataFrame, measures: Mapping[str, Kind | None]) -> pd.DataFrame:
+def _with_data(
+    table: pd.DataFrame, measures: Mapping[str, Kind | None], notes: list[str]
+) -> pd.DataFrame:
     """The rows in which something was observed."""
     if (opinions := find_column(table, "opinion")) is None:
         columns = list(measure_table.measure_columns(table, measures).values())
     else:
         columns = [opinions]
-    if not (has_data := np.any([is_filled(cells) for cells in columns], axis=0)).any():
+    has_data = np.any([is_filled(cells) for cells in columns], axis=0)
+    # Some published panels fill in the answers of those who missed a wave, but give them no date.
+    if find_column(table, "respondent") is not None and is_dated(table):
+        is_undated = has_data & ~is_filled(required_column(table, "date"))
+        has_data &= ~is_undated
+        if is_undated.any():
+            notes.append(f"{is_undated.sum():,} answer(s) with no date were left out.")
+    if not has_data.any():
         raise table.attrs["file"].error("has only blank cells where the data should be")
     return table[has_data]
 

@@ -9,12 +9,13 @@ import numpy as np
 from abm.experiments.adapters.interface import Keywords, ModelAdapter, Run
 from abm.experiments.adapters.pair_model import PairRun
 from abm.fitting.surveys.observations import Reading
+from abm.fitting.surveys.problem import PACE, Problem
 from abm.fitting.surveys.readings import Agents, AnswerScale, is_of_agents, read_agents
 
 PACE_KEYWORD = "pace of the fit"
 """A task carries its pace under this name, which no model's keyword can have."""
-_ROWS_IN_A_PAUSE = 4
-"""Pausing a run for one row of history takes at least as long as recording so many on the way."""
+_CHEAP_ROWS_IN_A_PAUSE = 25
+"""Pausing a run for one row of history takes as long as recording so many cheap ones on the way."""
 
 
 def rounds_at(times: np.ndarray, pace: float) -> np.ndarray:
@@ -26,13 +27,14 @@ class SurveyedModel(ModelAdapter):
     """Stands in for a model on the runner of sweeps. A run's final measures are its readings."""
 
     def __init__(
-        self,
-        model: ModelAdapter,
-        readings: Sequence[Reading],
-        answers: AnswerScale | None,
-        may_choose_step: bool,
+        self, problem: Problem, readings: Sequence[Reading], answers: AnswerScale | None
     ) -> None:
-        self._model, self._may_choose_step, self.answers = model, may_choose_step, answers
+        model, fixed = problem.model, problem.fixed
+        self._model, self.answers = model, answers
+        self._is_step_given = bool("rounds_per_step" in fixed or fixed.get("model_reporters"))
+        # Lanes stop at every row, and clusters of opinion take long to count.
+        self._has_cheap_rows = problem.fits(PACE) and problem.measures_by_row
+        self._has_cheap_rows &= not (model.has_opinions or answers)
         self.model_class, self.name = model.model_class, model.name
         self.of_agents = [each for each in readings if is_of_agents(each.measure, answers)]
         of_history = [each for each in readings if not is_of_agents(each.measure, answers)]
@@ -53,9 +55,8 @@ class SurveyedModel(ModelAdapter):
         keywords = dict(keywords)
         rounds = rounds_at(self.times, cast(float, keywords.pop(PACE_KEYWORD)))
         pauses = np.union1d(np.floor(rounds), np.ceil(rounds)).astype(int).tolist()
-        if self._may_choose_step:
-            is_dense = not self.of_agents and pauses[-1] <= _ROWS_IN_A_PAUSE * len(pauses)
-            is_dense &= len(pauses) > _ROWS_IN_A_PAUSE
+        if not self._is_step_given:  # it changes no result, only the speed
+            is_dense = self._has_cheap_rows and pauses[-1] <= _CHEAP_ROWS_IN_A_PAUSE * len(pauses)
             keywords["rounds_per_step"] = 1 if is_dense else max(pauses[-1], 1)
         if keywords["rounds_per_step"] == 1 and not self.of_agents:
             pauses = pauses[-1:]

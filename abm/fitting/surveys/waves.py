@@ -34,7 +34,7 @@ class Times(NamedTuple):
 def read_times(tables: Sequence[pd.DataFrame], date_format: str | None, start: object) -> Times:
     """Read the tables' rounds, or else their dates."""
     wants_dates = date_format is not None or start is not None
-    if not (wants_dates or any(map(_is_dated, tables))):
+    if not (wants_dates or any(map(is_dated, tables))):
         rounds = []
         for cells in (required_column(table, "round") for table in tables):
             rounds.append(numbers_or_blanks(cells, whole=True))
@@ -50,7 +50,7 @@ def read_times(tables: Sequence[pd.DataFrame], date_format: str | None, start: o
     return Times(Timeline(first, date_format), days, "date")
 
 
-def _is_dated(table: pd.DataFrame) -> bool:
+def is_dated(table: pd.DataFrame) -> bool:
     """A table with both columns goes by its rounds, unless the user has named its dates."""
     if find_column(table, "date") is None:
         return False
