@@ -36,10 +36,11 @@ class SumModel(abm.PairModel):
 
 @pytest.fixture(scope="session")
 def fit_sum():
-    """Fit `SumModel` to one observed level at round 0."""
+    """Fit `SumModel` to one or more observed levels, by default at round 0."""
 
-    def fit(level, se, ranges, *, fixed=None, **options):
-        data = {"round": [0], "level": [level], "level_se": [se]}
+    def fit(level, se, ranges, *, fixed=None, at=0, **options):
+        time = "date" if np.asarray(at).dtype.kind == "U" else "round"
+        data = {time: at, "level": np.atleast_1d(level), "level_se": se}
         options = {"effective_draws": 100, "jobs": 1, "progress": False} | options
         return abm.fit(SumModel, data, ranges, fixed={"n": 2} | (fixed or {}), **options)
 

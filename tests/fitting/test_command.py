@@ -89,6 +89,30 @@ def test_another_encoding_is_asked_for_in_the_files_own_terms(capsys):
 
 
 @pytest.mark.slow
+def test_published_polls_are_fitted_from_a_file_and_replayed(capsys):
+    rows = "".join(f"{month}/13/2019,{40 + month},500\n" for month in (1, 2, 3))
+    Path("polls.csv").write_text("End,Yes,Sample\n" + rows)
+    text = """model = "voter"
+data = "polls.csv"
+columns = { End = "date", Yes = "share", Sample = "n" }
+percent = true
+start = 2019-01-01
+hold_out = 1
+effective_draws = 100
+ranges = { vote = "beta(2, 2)" }
+fixed = { pace = 0.02 }
+forecast = { rounds = 2019-06-01, schedule = [{ at = 2019-04-01, whim = 0.5 }] }
+"""
+    assert run(text) == 2
+    assert (line := 'date_format = "%m/%d/%Y"') in capsys.readouterr().err
+    assert run(f"{line}\n{text}", "--out", "out", "--jobs", "1") == 0
+    held_out = pd.read_csv("out/held_out.csv")[["date", "observed", "no_change"]]
+    assert held_out.iloc[0].tolist() == ["2019-03-13", pytest.approx(0.43), pytest.approx(0.42)]
+    assert pd.read_csv("out/forecast.csv")["mean"].iloc[-1] == pytest.approx(0.5, abs=0.03)
+    assert main(["replay", "out/record.json", "--jobs", "1"]) == 0
+
+
+@pytest.mark.slow
 def test_several_files_are_compared():
     Path("wide.toml").write_text(SURVEY.replace("0.3", "3"))
     assert run(SURVEY, "wide.toml", "--out", "out") == 0

@@ -11,7 +11,7 @@ from scipy import stats
 
 import abm
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Too few|No setting")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Too few|No setting|None of the")]
 SURVEYS = 100
 OF_MISTRUST = {"trust": (0.1, 0.99), "uncertainty": (0.03, 0.3)}
 
@@ -78,7 +78,7 @@ def test_intervals_cover_the_truth(model, ranges, fixed, survey, options):
         ranks = (result.draws < truth).mean()
         rows.append(
             result.summary.assign(
-                truth=truth, rank=ranks, fits=result.fits, widened=result.widening > 1
+                truth=truth, rank=ranks, fits=result.fits is not False, widened=result.widening > 1
             )
         )
     table = pd.concat(rows)

@@ -63,14 +63,14 @@ def test_a_sign_that_the_data_cannot_tell_gives_two_modes():
 def test_data_out_of_reach_fit_nothing(fit_sum):
     with pytest.warns(DoubtfulFitWarning, match="No setting in the ranges fits the data"):
         result = fit_sum(3, 0.2, {"a": (0, 1)})
-    assert not result.fits and not result.summary["identified"].any()
+    assert result.fits is False and not result.summary["identified"].any()
     assert "the data have 3 with" in result.findings[0]
 
 
 def test_a_handful_of_draws_is_no_answer_and_no_sign_of_misfit(fit_sum):
     with pytest.warns(DoubtfulFitWarning, match="Too few of the"):
         result = fit_sum(1, 1e-6, {"a": (-4, 6)}, fixed={"chance": 0.4}, max_runs=1000)
-    assert result.fits and not result.summary["identified"].any()
+    assert result.fits is None and not result.summary["identified"].any()
     assert result.effective_draws >= 100 and result.log_evidence_error == np.inf
     assert result.summary["sd"]["a"] > 0.3
 
@@ -108,6 +108,15 @@ def test_the_prior_may_be_flat_in_the_logarithm_or_over_whole_numbers(fit_sum):
         ({"data": "nowhere.csv"}, "no such file"),
         ({"scale": (1, 7)}, "scale is for opinions"),
         ({"effective_draws": 5}, "from 100 to"),
+        ({"ranges": {"cost": "betta(2, 5)"}}, 'did you mean "beta"'),
+        ({"ranges": {"cost": "0 to 1"}}, "or a distribution such as"),
+        ({"ranges": {"alpha": "normal(5, 1)"}}, "from 0 to 1, and most of"),
+        ({"ranges": {"n1": "normal(50, 5)"}}, "a whole number"),
+        ({"fixed": {"pace": 0}}, "pace must be above 0"),
+        ({"fixed": {"extra_sd": 3}}, "write 3 points as 0.03"),
+        ({"fixed": {"schedule": {"at": "2020-01-01", "beta": 1}}}, "rounds and no dates"),
+        ({"data": {"date": ["2020-01-01"], "q1": [0], "q1_se": [1]}}, "rounds the model runs in a"),
+        ({"hold_out": 1}, "leaves none of the 1 wave"),
     ],
 )
 def test_bad_input_is_refused(options, message):

@@ -5,12 +5,14 @@ import pytest
 from scipy import stats
 
 from abm.fitting.surveys.proposal import fit_mixture
-from abm.fitting.surveys.sampler import Sampler
+from abm.fitting.surveys.sampler import Sampler, Scores
 from abm.fitting.surveys.weights import effective_draws, kish_size, relative_error_of_total
 
 
 def sampled(log_likelihood, dimensions, draws=400, seed=0):
-    sampler = Sampler(log_likelihood, dimensions, True, np.random.default_rng(seed))
+    sampler = Sampler(
+        lambda *run: Scores(log_likelihood(*run)), dimensions, True, np.random.default_rng(seed)
+    )
     while not len(sampler) or sampler.effective_draws() < draws:
         sampler.add_stage(10**6)
     return sampler

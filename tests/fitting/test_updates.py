@@ -7,6 +7,7 @@ from scipy import stats
 
 import abm
 from abm.engine.running.staging import stage_meetings
+from abm.fitting.updates.outliers import find_outliers
 
 
 def trials(move, noise=1.0, count=400):
@@ -64,6 +65,34 @@ def test_the_constant_share_agrees_with_regression():
     assert result.summary["rmse_held_out"]["constant"] == pytest.approx(held_out, rel=0.002)
     assert "no better than a constant" in result.findings[0]
     assert not result.parameters["identified"]["deffuant", "epsilon"]
+
+
+@pytest.mark.parametrize("column", ["before", "heard", "after"])
+@pytest.mark.parametrize("rows", [[7], [7, 50, 51, 200, 399]])
+def test_mistyped_answers_are_found_even_if_they_hide_one_another(column, rows):
+    table = trials(lambda gap, _: 0.3 * gap, noise=3)
+    table.loc[rows, column] = 5000
+    found = np.flatnonzero(find_outliers(table))
+    assert set(found) <= set(rows)
+    kept = table.drop(found)
+    gap, move = kept["heard"] - kept["before"], kept["after"] - kept["before"]
+    assert gap @ move / (gap @ gap) == pytest.approx(0.3, abs=0.015)
+
+
+def test_honest_trials_have_no_outliers():
+    for count in (12, 40, 400, 2000):
+        for move in (mistrusting, lambda gap, _: 0.8 * gap * (abs(gap) < 25)):
+            assert not find_outliers(trials(move, noise=3, count=count)).any()
+
+
+def test_an_outlier_is_named_and_left_out_unless_it_is_to_be_kept():
+    table = trials(lambda gap, _: 0.3 * gap, count=100).rename(columns={"before": "First"})
+    table.loc[7, "First"] = 5000
+    options = {"scale": (0, 5000), "rules": ["constant"], "columns": {"First": "before"}}
+    result, kept = fit(table, **options), fit(table, **options, keep_outliers=True)
+    assert result.parameters["estimate"].item() == pytest.approx(0.3, abs=0.01)
+    assert "line 9 (before 5000," in result.findings[0] and list(result.outliers.index) == [9]
+    assert kept.parameters["estimate"].item() > 0.9 and not kept.parameters["identified"].any()
 
 
 class Coin(abm.DeffuantAgent):

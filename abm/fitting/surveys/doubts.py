@@ -9,12 +9,10 @@ from abm.fitting.surveys.identification import Finding
 from abm.fitting.surveys.misfit import closeness
 from abm.fitting.surveys.observations import Runs
 from abm.fitting.surveys.observed import Survey, by_wave
-from abm.fitting.surveys.posterior import FEWEST_EFFECTIVE_DRAWS, Posterior
+from abm.fitting.surveys.posterior import FEWEST_EFFECTIVE_DRAWS, MOST_WIDENING, Posterior
 from abm.fitting.surveys.problem import EXTRA_SD, Problem
 from abm.fitting.surveys.simulator import Simulator
 
-_MOST_WIDENING = 1.5
-"""If the errors had to be widened by more than this, no parameter counts as identified."""
 _UNLIKELY = 0.002
 """Data whose p-value is below this are not put down to chance."""
 
@@ -114,7 +112,7 @@ def _too_few_runs(
             every_name,
         )
     elif posterior.widening > 1:
-        is_far = posterior.widening > _MOST_WIDENING
+        is_far = posterior.widening > MOST_WIDENING
         yield Finding(
             f"Too few of the {runs:,} runs came near enough to the data, so the draws "
             f"are for errors {posterior.widening:.2f} times as large as the data's, and the "

@@ -30,6 +30,10 @@ _NOT_A_SHARE = (
     "is not a share from 0 to 1; write 68% as 0.68 or give percent=True, and give any other kind "
     "of number a standard error in place of respondents"
 )
+_TOO_LARGE = (
+    "cannot be a standard error, since it is over half of the measure's whole range; write 3 "
+    "points of a share as 0.03, or give both in percent with percent=True"
+)
 
 
 def column_names(measures: Collection[str]) -> list[str]:
@@ -80,7 +84,7 @@ def add_measures(
         in_percent = percent and kind in ("share", None)
         origin, unit = survey.units.get(name, (0, 1))
         values = (_numbers(cells, in_percent) - origin) / unit
-        errors = _errors(table, name, kind == "share" or name in survey.units, in_percent, unit)
+        errors = _errors(table, name, in_percent) / unit
         respondents = _respondents(table, name, kind, cells, np.isnan(errors))
         # An estimate with a normal error may stray a little past 0 or 1.
         slack = np.where(np.isnan(errors), 0, 0.5)
@@ -88,6 +92,8 @@ def add_measures(
         is_share = np.isnan(errors) if kind is None else kind == "share"
         cause = "is not a percentage from 0 to 100" if in_percent else _NOT_A_SHARE
         refuse(cells, is_share & (abs(values - 0.5) > 0.5 + slack), cause)
+        if (kind == "share" or name in survey.units) and (errors > LARGEST_SHARE_ERROR).any():
+            refuse(required_column(table, f"{name}_se"), errors > LARGEST_SHARE_ERROR, _TOO_LARGE)
         if in_percent:
             survey.notes.append(
                 f'"{cells.name}" was read in percent, from {100 * np.nanmin(values):g}% to '
@@ -109,20 +115,12 @@ def _numbers(cells: pd.Series, in_percent: bool) -> np.ndarray:
     return numbers_or_blanks(cells)
 
 
-def _errors(
-    table: pd.DataFrame, name: str, is_bounded: bool, in_percent: bool, unit: float
-) -> np.ndarray:
-    """Each row's standard error in the model's units, or NaN."""
+def _errors(table: pd.DataFrame, name: str, in_percent: bool) -> np.ndarray:
+    """Each row's standard error for a measure, or NaN."""
     if (given := find_column(table, f"{name}_se")) is None:
         return np.full(len(table), np.nan)
-    errors = _numbers(given, in_percent) / unit
-    errors[~is_filled(required_column(table, name))] = np.nan
+    errors = np.where(is_filled(required_column(table, name)), _numbers(given, in_percent), np.nan)
     refuse(given, errors <= 0, "must be above 0; no survey is exact")
-    cause = (
-        f"is more than half of all that {name} can be, so it cannot be a standard error; write it "
-        f"in the units of {name}, such as 0.03 for 3 points of a share, or both with percent=True"
-    )
-    refuse(given, is_bounded & (errors > LARGEST_SHARE_ERROR), cause)
     return errors
 
 

@@ -1,4 +1,4 @@
-"""Samples until there are enough effective draws, no setting fits, or the runs are used up."""
+"""Samples until there are enough effective draws, no setting fits, or more runs would not help."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from abm.fitting.surveys.weights import relative_error_of_total
 
 FEWEST_EFFECTIVE_DRAWS = 100
 """No answer rests on fewer. If the runs do not give so many, the data's errors are widened."""
+MOST_WIDENING = 1.5
+"""If the errors had to be widened by more than this, no parameter counts as identified."""
 _FEWEST_FOR_EVIDENCE = 25
 _FEWEST_DRAWS = 2000
 _MOST_UNUSABLE = 0.5
@@ -54,6 +56,7 @@ class PosteriorSearch:
         self._rng = np.random.default_rng(seed)
         self._sampler = Sampler(self._log_likelihood, dimensions, lanes, self._rng)
         self._best_run: Runs
+        self._widenings: list[tuple[int, float]] = []
 
     def run(self, target: int, max_runs: int, on_stage: Callable[[float], object]) -> Posterior:
         """Sample for `target` effective draws. `on_stage` is told how many there are so far."""
@@ -69,6 +72,21 @@ class PosteriorSearch:
                 next_check = 2 * len(sampler)
                 if (misses := self._misses(_CLEAR_MISFIT)) is not None:
                     return self._posterior(misses)
+                if self._is_hopeless(max_runs):
+                    return self._posterior(self._misses(1.0))
+
+    def _is_hopeless(self, max_runs: int) -> bool:
+        """Whether the errors would still be far too wide after all the runs, by the trend so far."""
+        runs, widening = (
+            len(self._sampler),
+            self._sampler.exponent_for(FEWEST_EFFECTIVE_DRAWS) ** -0.5,
+        )
+        self._widenings.append((runs, widening))
+        if len(self._widenings) < 2:
+            return False
+        earlier_runs, earlier = self._widenings[-2]
+        steps_left = np.log(max_runs / runs) / np.log(runs / earlier_runs)
+        return widening * min(1, widening / earlier) ** steps_left > MOST_WIDENING
 
     def roughly(self, max_runs: int) -> np.ndarray:
         """Draw positions from few runs. Their mean is off by about a fifth of their s.d."""
