@@ -6,6 +6,7 @@ import struct
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from abm.errors import InputError, suggest
 from abm.files.reading import fold, read_table, to_values
 from abm.fitting.data_columns import find_column
 
-Source = str | os.PathLike[str] | pd.DataFrame | Mapping[str, object]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, object]
 """A file, a DataFrame or a dict of columns."""
 _WITH_WAVE = re.compile(r"(.*?)[\W_]*(\d+)")
 

@@ -76,7 +76,7 @@ class PosteriorSearch:
                     return self._posterior(self._misses(1.0))
 
     def _is_hopeless(self, max_runs: int) -> bool:
-        """Whether the errors would still be far too wide after all the runs, by the trend so far."""
+        """Whether the trend so far leaves the errors far too wide even after all the runs."""
         runs, widening = (
             len(self._sampler),
             self._sampler.exponent_for(FEWEST_EFFECTIVE_DRAWS) ** -0.5,
@@ -108,7 +108,7 @@ class PosteriorSearch:
             when = self._survey.timeline.in_words(empty.time)
             raise InputError(f"most runs have no value of {empty.measure} {when}")
         if found.max() > self._sampler.log_likelihoods.max(initial=-np.inf):
-            self._best_run = runs.take(found.argmax(keepdims=True))
+            self._best_run = runs.take(np.array([found.argmax()]))
         if not np.ptp(runs.extra_sd):
             return Scores(found)
         return Scores(found, self._survey.log_likelihood_at_wave_means(runs))

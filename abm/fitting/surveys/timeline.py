@@ -6,6 +6,7 @@ A `time` is always on this clock. The pace turns it into rounds of the model.
 import datetime
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -60,6 +61,7 @@ class Timeline:
 
     def read_schedule(self, given: object) -> Schedule:
         """List a schedule's entries, with times in place of dates. The model checks the rest."""
+        entries: Iterable[Any]
         entries = given if isinstance(given, list | tuple) else [] if given is None else [given]
         return [
             {key: self.time_of(v) if key in ("at", "until") else v for key, v in entry.items()}
