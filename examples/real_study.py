@@ -54,7 +54,7 @@ def fit_panel(path):
     # The file has 0 for "not legal", 1 for "legal" and 2 for "not sure", which belongs between.
     answers = panel.filter(like="marijuana").columns
     panel[answers] = panel[answers].replace({1: 2, 2: 1})
-    first_wave = np.tile(panel["marijuana_1"], 5)
+    first_wave = np.tile(panel["marijuana_1"], 4)
     candidates = {
         "deffuant": {"epsilon": (0, 1.1)},
         "mistrust": {"trust": (0.01, 0.99), "uncertainty": (0.02, 0.5)},
@@ -72,7 +72,6 @@ def fit_panel(path):
                     "opinion": first_wave,
                     "scale": (0, 2),
                     "n": len(first_wave),
-                    "network": "erdos_renyi",
                 },
                 columns={"egoid": "respondent", "completed": "date", "marijuana": "opinion"},
                 scale=(0, 2),

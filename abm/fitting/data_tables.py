@@ -49,21 +49,28 @@ def open_tables(
 
 def _checked_names(given: object, known: Collection[str]) -> dict[str, str]:
     given = {} if given is None else given
-    if not (isinstance(given, Mapping) and all(isinstance(ours, str) for ours in given.values())):
+    if not isinstance(given, Mapping):
         raise InputError('columns must give our name for each of yours, as in {"Yes": "share"}')
-    folded = {"", *map(fold, known)}
-    for theirs, ours in given.items():
-        if fold(ours) not in folded:
-            is_reversed = fold(str(theirs)) in folded
-            advice = "put the table's own name first" if is_reversed else suggest(ours, known)
+    folded, names = set(map(fold, known)), {}
+    for theirs, ours in ((str(theirs), str(ours or "")) for theirs, ours in given.items()):
+        # A column such as "weight" may be given any other name, to keep it out of the fit.
+        if ours and folded.isdisjoint([fold(ours), fold(theirs)]):
+            advice = suggest(ours, known)
             raise InputError(f'columns renames "{theirs}" to "{ours}", which has no use; {advice}')
-    return {str(theirs): ours for theirs, ours in given.items()}
+        names[theirs] = ours if fold(ours) in folded else ""
+    return names
 
 
 def _require_somewhere(tables: list[pd.DataFrame], name: str, keyword: str) -> None:
     if all(find_column(table, name) is None for table in tables):
         advice = suggest(name, [column for table in tables for column in table.columns])
-        raise tables[0].attrs["file"].error(f'has no "{name}", which {keyword} names; {advice}')
+        raise (
+            tables[0]
+            .attrs["file"]
+            .error(
+                f'has no "{name}", which {keyword} names; put the table\'s own name first; {advice}'
+            )
+        )
 
 
 def _read(source: Source, expected: list[str], options: TableOptions) -> pd.DataFrame:

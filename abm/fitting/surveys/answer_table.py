@@ -1,5 +1,6 @@
 """Reads a table with a row for each answer, and perhaps a weight and a respondent beside it."""
 
+import re
 from typing import Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ from abm.fitting.wording import listed
 COLUMNS = ("opinion", "weight", "respondent")
 AgentsHold = Literal["an opinion", "a side"] | None
 """What a model's agents can be asked. A side is 0 or 1, as a voter's vote is."""
+_LIKE_A_WEIGHT = re.compile("weight|wght|wgt|^wt|wt$", re.IGNORECASE)
 _MOST_ANSWERS = 13
 _GROUPS_OF_ANSWERS = 11
 _FINEST_STEPS = 1000
@@ -64,6 +66,11 @@ def add_answers(
         survey.notes.append(
             f'With the weights in "{weights.name}", the {len(rows):,} answers are worth '
             f"{sum(wave.sizes.sum() for wave in added):,.0f}, which is their effective sample size."
+        )
+    elif likely := [name for name in table.columns if _LIKE_A_WEIGHT.search(name)]:
+        survey.notes.append(
+            f'The answers are not weighted. If "{likely[0]}" has survey weights, give '
+            f'columns={{"{likely[0]}": "weight"}}.'
         )
     if people is not None:
         again = rows[rows["since"] >= 0]

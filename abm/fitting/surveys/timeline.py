@@ -99,12 +99,14 @@ def at_pace(schedule: Schedule, pace: float) -> Schedule:
 
 def read_dates(texts: pd.Series, date_format: str | None) -> pd.Series:
     """The day of each text, or NaT. Year-month-day is always understood, as it is unambiguous."""
-    texts = texts.astype(object)
+    texts = texts.astype(object).str.removesuffix(".0")  # as a year may be stored
     year_first = texts.str.extract(r"^(\d{4}-\d\d?-\d\d?)(?:$|[ T])", expand=False)
     dates = pd.to_datetime(year_first, format="%Y-%m-%d", errors="coerce")
     if date_format is None:
         return dates
     try:
+        if "%" not in date_format:  # pandas takes "mixed" as leave to guess
+            raise ValueError(f'"{date_format}" has no % codes')
         stated = pd.to_datetime(texts, format=date_format, errors="coerce", utc=True)
     except (ValueError, TypeError) as error:
         raise InputError(f'date_format must be such as "%m/%d/%Y": {error}') from None

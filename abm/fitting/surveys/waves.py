@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from abm.engine.parameters.declarations import MAX_ROUNDS
 from abm.errors import InputError
 from abm.files.reading.cells import refuse
 from abm.fitting.data_columns import find_column, numbers_or_blanks, required_column
@@ -39,6 +40,7 @@ def read_times(tables: Sequence[pd.DataFrame], date_format: str | None, start: o
         for cells in (required_column(table, "round") for table in tables):
             rounds.append(numbers_or_blanks(cells, whole=True))
             refuse(cells, np.isnan(rounds[-1]), "is missing; every observation needs its round")
+            refuse(cells, rounds[-1] > MAX_ROUNDS, f"is over {MAX_ROUNDS:,}, the longest run")
         return Times(Timeline(), [each.astype(int) for each in rounds], "round")
 
     columns = [required_column(table, "date") for table in tables]
