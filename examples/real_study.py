@@ -19,7 +19,7 @@ INQUIRY = "2019-09-24"
 
 def fit_polls(path):
     """The share who would impeach and remove, with the last two waves held out."""
-    unknown = {"pace": {"start": 0.0001, "stop": 0.03, "log": True}, "extra_sd": (0, 0.1)}
+    unknown = {"pace": {"start": 0.0001, "stop": 0.3, "log": True}, "extra_sd": (0, 0.1)}
     start = {"vote": (0.2, 0.6)}
     candidates = {
         "voter": ("voter", start | {"whim": "beta(2, 50)"}, {}),

@@ -1,5 +1,7 @@
 """Finding a table's columns by name, and reading numbers that may be blank."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
@@ -35,6 +37,11 @@ def required_column(table: pd.DataFrame, name: str) -> pd.Series:
 def is_filled(cells: pd.Series) -> np.ndarray:
     """Say for each cell whether it holds a value."""
     return ~cells.isin(MISSING).to_numpy(bool)
+
+
+def as_label(text: str) -> str:
+    """Spell a name or a category in one way, without case, wide letters or a full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def numbers_or_blanks(cells: pd.Series, whole: bool = False) -> np.ndarray:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from abm.errors import InputError, suggest
 from abm.files.reading import fold, read_table, to_values
-from abm.fitting.data_columns import find_column
+from abm.fitting.data_columns import as_label, find_column
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Mapping[str, object]
 """A file, a DataFrame or a dict of columns."""
@@ -96,9 +96,9 @@ def _rows_with(table: pd.DataFrame, name: str, wanted: object) -> pd.DataFrame:
     """The rows that have a value, or one of several, in a column."""
     if (cells := find_column(table, name)) is None:
         return table
-    texts, numbers, is_kept = cells.str.lower(), to_values(cells), np.zeros(len(table), bool)
+    texts, numbers, is_kept = cells.map(as_label), to_values(cells), np.zeros(len(table), bool)
     for value in wanted if isinstance(wanted, list | tuple | set | range) else [wanted]:
-        matches = ((texts == str(value).lower()) | numbers.isin([value])).to_numpy(bool)
+        matches = ((texts == as_label(str(value))) | numbers.isin([value])).to_numpy(bool)
         if not matches.any():
             advice = suggest(str(value), cells.unique()[:20])
             raise table.attrs["file"].error(f'has no row with {cells.name} "{value}"; {advice}')

@@ -136,7 +136,7 @@ THEIRS = {"End": "date", "Yes": "expressing1", "Sample": "n"}
 def test_a_publishers_names_dates_and_percentages_read_like_ours(tmp_path):
     (text := tmp_path / "polls.csv").write_text(
         "Our polls\nEnd,Kind,Yes,Sample,N\n"
-        "2/1/2019,Remove,25%,400,7\n2/2/2019,other,99,50,7\n3/13/2019,remove,50,900,7\n"
+        "2/1/2019,Remove.,25%,400,7\n2/2/2019,other,99,50,7\n3/13/2019,remove,50,900,7\n"
     )
     frame = pd.DataFrame({"End": pd.to_datetime(CLEAN["date"]), "Yes": [25, 50], "Kind": "remove"})
     frame["Sample"] = CLEAN["n"]

@@ -9,6 +9,7 @@ import pandas as pd
 from abm.files.reading import to_values
 from abm.files.reading.cells import refuse
 from abm.fitting.data_columns import (
+    as_label,
     find_column,
     is_filled,
     numbers_or_blanks,
@@ -86,7 +87,7 @@ def respondents_in(table: pd.DataFrame) -> np.ndarray:
     if find_column(table, "opinion") is None or (cells := find_column(table, "respondent")) is None:
         return np.full(len(table), -1)
     refuse(cells, ~is_filled(cells), "is missing; name her in each of her rows")
-    return pd.factorize(to_values(cells.str.lower()))[0]
+    return pd.factorize(to_values(cells).map(lambda name: as_label(str(name))))[0]
 
 
 def _weights(table: pd.DataFrame) -> np.ndarray:

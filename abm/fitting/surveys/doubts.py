@@ -71,7 +71,7 @@ def _disagreement(survey: Survey, polls: pd.DataFrame, problem: Problem) -> str 
 
 def _worst_miss(survey: Survey, runs: Runs) -> str:
     """Name the number that is furthest from the runs, in standard errors."""
-    table, when = survey.beside(runs), survey.timeline.in_words
+    table, when = by_wave(survey.beside(runs)), survey.timeline.in_words
     outside = (table["observed"].clip(table["low"], table["high"]) - table["observed"]).abs()
     distances = outside / table["se"]
     if (moves := survey.moves(runs)) is not None:
