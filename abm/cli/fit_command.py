@@ -26,6 +26,12 @@ _EXAMPLE = """a file for survey waves, with columns such as round, expressing1 a
   rounds = 1000
   schedule = [{ at = 500, cost = 0.05 }]
 
+polls as they are published add lines such as these, above the first table:
+  columns = { End = "date", Yes = "share", SampleSize = "respondents" }
+  percent = true
+  date_format = "%m/%d/%Y"
+  hold_out = 2
+
 a file for an experiment's trials, with the columns before, heard and after:
   trials = "trials.csv"
   scale = [0, 100]

@@ -1,10 +1,12 @@
 """How far a fit's answer depends on a pace that the user has fixed, or has left at 1."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from abm.errors import InputError
 from abm.fitting.priors import settings_at
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.posterior import PosteriorSearch
@@ -15,22 +17,41 @@ from abm.fitting.wording import listed
 _FEWEST_RUNS, _MOST_RUNS = 1000, 4000
 
 
-def means_at(
-    factor: float, problem: Problem, survey: Survey, runs: int, seed: int, jobs: int | None
-) -> pd.Series:
-    """Fit again at a multiple of the pace, with a fraction of the fit's `runs`, for rough means."""
+class OtherPaces(NamedTuple):
+    """Each parameter's mean at three paces, and what the report says of them."""
 
-    pace = factor * problem.value_of(PACE, {})
-    problem = replace(problem, fixed=problem.fixed | {PACE.name: pace})
+    means: pd.DataFrame
+    sentences: list[str]
+
+
+def fit_other_paces(
+    problem: Problem, survey: Survey, summary: pd.DataFrame, runs: int, seed: int, jobs: int | None
+) -> OtherPaces:
+    """Fit again at half and at twice the pace, roughly, with a fraction of the fit's `runs`."""
+    means = pd.DataFrame({"half": np.nan, "given": summary["mean"], "twice": np.nan})
+    pace, failures = problem.value_of(PACE, {}), []
+    max_runs = int(np.clip(runs // 8, _FEWEST_RUNS, _MOST_RUNS))
+    for name, other in (("half", pace / 2), ("twice", pace * 2)):
+        at_other = replace(problem, fixed=problem.fixed | {PACE.name: other})
+        try:
+            means[name] = _rough_means(at_other, survey, max_runs, seed, jobs)
+        except InputError as error:  # which should not cost the user the fit that did work
+            failures.append(f"There is no fit at {name} the pace, since {error}.")
+    return OtherPaces(means, [_describe(means, summary, pace), *failures])
+
+
+def _rough_means(
+    problem: Problem, survey: Survey, max_runs: int, seed: int, jobs: int | None
+) -> pd.Series:
     with open_simulator(problem, survey.needs, survey.answers, jobs) as simulator:
         search = PosteriorSearch(
             simulator, survey, len(problem.ranges), problem.can_use_lanes, seed
         )
-        positions = search.roughly(int(np.clip(runs // 8, _FEWEST_RUNS, _MOST_RUNS)))
+        positions = search.roughly(max_runs)
     return pd.DataFrame(settings_at(problem.ranges, positions)).mean()
 
 
-def describe_paces(means: pd.DataFrame, summary: pd.DataFrame, pace: float) -> str:
+def _describe(means: pd.DataFrame, summary: pd.DataFrame, pace: float) -> str:
     """Say how far each mean moves, and which of them leave their intervals."""
     moves = [
         f"{name} is about {half:.2g} and {twice:.2g}" for name, half, _, twice in means.itertuples()

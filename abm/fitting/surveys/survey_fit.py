@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from abm.engine.parameters.schedule import TIMING
 from abm.errors import InputError
 from abm.fitting.priors import settings_at
 from abm.fitting.surveys.hold_out import describe_scores, score
 from abm.fitting.surveys.identification import Finding
 from abm.fitting.surveys.observations import CHANGED, Reading, Runs
 from abm.fitting.surveys.observed import Survey, band, by_wave
-from abm.fitting.surveys.other_paces import describe_paces, means_at
+from abm.fitting.surveys.other_paces import OtherPaces, fit_other_paces
 from abm.fitting.surveys.posterior import Posterior
 from abm.fitting.surveys.problem import PACE, Problem
 from abm.fitting.surveys.simulator import open_simulator
@@ -126,7 +125,9 @@ class Fit:
         precision = f"s.e. {error:.2f}" if np.isfinite(error) else "unreliable, and likely too low"
         condition = " at this pace" if self._assumes_pace else ""
         all_is_well = f"The model fits the data, and they identify every parameter{condition}."
-        sentences = [*(self.findings or [all_is_well]), *self._about_pace()]
+        sentences = [*(self.findings or [all_is_well])]
+        if self._assumes_pace:
+            sentences += self._other_paces.sentences
         if self._scores is not None:
             waves = self._scores["time"].nunique()
             sentences += describe_scores(self._scores, self.survey.answer_names, waves)
@@ -139,12 +140,6 @@ class Fit:
             f"Log evidence: {self.log_evidence:.2f} ({precision})."
         )
 
-    def _about_pace(self) -> list[str]:
-        if not self._assumes_pace:
-            return []
-        means, failures = self._other_paces
-        return [describe_paces(means, self.summary, self._pace), *failures]
-
     @property
     def at_other_paces(self) -> pd.DataFrame | None:
         """Each parameter's mean at `half` the pace, at the pace `given`, and at `twice` that.
@@ -152,19 +147,12 @@ class Fit:
         It takes two rough fits, which are made when it is first needed. It is None if the pace
         was fitted, or cannot matter.
         """
-        return self._other_paces[0] if self._assumes_pace else None
+        return self._other_paces.means if self._assumes_pace else None
 
     @cached_property
-    def _other_paces(self) -> tuple[pd.DataFrame, list[str]]:
-        means = pd.DataFrame({"half": np.nan, "given": self.summary["mean"], "twice": np.nan})
+    def _other_paces(self) -> OtherPaces:
         *_, runs, seed, jobs = self._sampling
-        failures = []
-        for name, factor in (("half", 0.5), ("twice", 2)):
-            try:
-                means[name] = means_at(factor, self._problem, self.survey, runs, seed, jobs)
-            except InputError as error:  # which should not cost the user the fit that did work
-                failures.append(f"There is no fit at {name} the pace, since {error}.")
-        return means, failures
+        return fit_other_paces(self._problem, self.survey, self.summary, runs, seed, jobs)
 
     def forecast(
         self,
@@ -205,7 +193,7 @@ class Fit:
         times = timeline.forecast_times(rounds, self._all_waves.times)
         readings = [Reading(time, name) for time in times for name in self._measures]
         table = self._bands(self._replay(problem, readings, jobs, cluster, progress), readings)
-        table.attrs["interventions"] = self._interventions(problem)
+        table.attrs["interventions"] = timeline.interventions(problem.schedule)
         return table
 
     @cached_property
@@ -254,7 +242,8 @@ class Fit:
             self._labelled(table.assign(held_out=table["time"] > self.survey.times[-1]))
             for table in (self._polls, by_wave(self._polls))
         )
-        changes = bands.attrs.get("interventions", self._interventions(self._problem))
+        fixed_changes = self.survey.timeline.interventions(self._problem.schedule)
+        changes = bands.attrs.get("interventions", fixed_changes)
         return plot_fit(polls, waves, bands, changes, self._labels, self.survey.answer_names)
 
     def plot_posterior(self) -> "Figure":
@@ -275,14 +264,6 @@ class Fit:
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         return self.survey.timeline.labelled(table.reset_index(drop=True), self._pace)
-
-    def _interventions(self, problem: Problem) -> list[tuple[object, object, str]]:
-        """When each scheduled change begins and ends, as a plot's axis has it, and its names."""
-        place = self.survey.timeline.on_axis
-        return [
-            (place(e["at"]), place(e.get("until", e["at"])), ", ".join(sorted(e.keys() - TIMING)))
-            for e in problem.schedule
-        ]
 
     @cached_property
     def _shown(self) -> list[Reading]:

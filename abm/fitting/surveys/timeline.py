@@ -70,6 +70,17 @@ class Timeline:
             for entry in entries
         ]
 
+    def interventions(self, schedule: Schedule) -> list[tuple[object, object, str]]:
+        """When each change begins and ends, as a plot's axis has it, and what it changes."""
+        return [
+            (
+                self.on_axis(entry["at"]),
+                self.on_axis(entry.get("until", entry["at"])),
+                ", ".join(name for name in entry if name not in TIMING),
+            )
+            for entry in schedule
+        ]
+
     def forecast_times(self, given: object, waves: Iterable[int] = ()) -> list[int]:
         """The times that a forecast reports: those listed, or some up to one, with the waves."""
         if isinstance(given, Iterable) and not isinstance(given, str):
