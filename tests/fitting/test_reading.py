@@ -162,7 +162,7 @@ def test_rounds_go_before_dates_unless_the_dates_are_named():
     ("options", "message"),
     [
         ({"columns": {"End": "dat"}}, 'did you mean "date"'),
-        ({"columns": {"date": "End"}}, "own name first"),
+        ({"columns": {"respondents": "Sample"}}, "own name first"),
         ({"columns": {"Ende": "date"}}, 'has no "Ende", which columns names'),
         ({"columns": {"n": "size"}}, "needs a standard error"),
         ({"columns": {"n": "q1", "date": "q1"}}, "renames both"),
