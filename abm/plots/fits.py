@@ -130,11 +130,10 @@ def _mark(ax: Axes, interventions: Sequence[Intervention]) -> None:
         ax.annotate(
             f"Change of {plain(names)}",
             (left, 1),
-            (3, -2),
+            (0, 3),
             xycoords=("data", "axes fraction"),
             textcoords="offset points",
-            rotation=90,
-            va="top",
+            ha="center",
             size="small",
             color="0.3",
         )

@@ -23,8 +23,8 @@ from abm.parameters import Parameter
 from abm.plots.axis_labels import Labels
 
 T = TypeVar("T")
-PACE = Parameter(name="pace", kind=float, low=0, default=1.0, help="Pace.")
-EXTRA_SD = Parameter(name="extra_sd", kind=float, low=0, default=0.0, help="Error beyond sampling.")
+PACE = Parameter(name="pace", kind=float, low=0, default=1.0, help="Pace")
+EXTRA_SD = Parameter(name="extra_sd", kind=float, low=0, default=0.0, help="Error beyond sampling")
 _NEVER_FIXED = {
     "rounds": "each run lasts until the data's last round",
     "until": "each run lasts until the data's last round",
@@ -113,7 +113,9 @@ class Problem:
     def labels(self) -> Labels:
         """The words for plots of the fit, with the groups' own names."""
         experiment = self.experiment()
-        return Labels.of_table(_with_labels(_first_row(experiment), experiment))
+        labels = Labels.of_table(_with_labels(_first_row(experiment), experiment))
+        words = {name: parameter.help for name, parameter in self.of_survey.items()}
+        return replace(labels, parameters={**labels.parameters, **words})
 
     @property
     def measures_by_row(self) -> bool:
