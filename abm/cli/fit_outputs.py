@@ -157,7 +157,8 @@ def _save_tables(
                 if isinstance(content, str):
                     draft.write_text(content, "utf-8")
                 else:
-                    done.guarded += write_csv(content, draft)
+                    days = content.select_dtypes("datetime").astype(str)  # with no time of day
+                    done.guarded += write_csv(content.assign(**days), draft)
                     table_drafts[out / name] = draft
         finished = dict(list(record.arguments["files"].items())[: len(files)])
         defaults = {

@@ -108,7 +108,9 @@ forecast = { rounds = 2019-06-01, schedule = [{ at = 2019-04-01, whim = 0.5 }] }
     assert run(f"{line}\n{text}", "--out", "out", "--jobs", "1") == 0
     held_out = pd.read_csv("out/held_out.csv")[["date", "observed", "no_change"]]
     assert held_out.iloc[0].tolist() == ["2019-03-13", pytest.approx(0.43), pytest.approx(0.42)]
-    assert pd.read_csv("out/forecast.csv")["mean"].iloc[-1] == pytest.approx(0.5, abs=0.03)
+    # One round of such whims leaves 1 / e of the distance from a half.
+    expected = 0.5 - (0.5 - 0.415) / np.e
+    assert pd.read_csv("out/forecast.csv")["mean"].iloc[-1] == pytest.approx(expected, abs=0.01)
     assert main(["replay", "out/record.json", "--jobs", "1"]) == 0
 
 
