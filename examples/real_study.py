@@ -19,7 +19,6 @@ INQUIRY = "2019-09-24"
 
 def fit_polls(path):
     """The share who would impeach and remove, with the last two waves held out."""
-    unknown = {"pace": {"start": 0.0001, "stop": 0.3, "log": True}, "extra_sd": (0, 0.1)}
     start = {"vote": (0.2, 0.6)}
     candidates = {
         "voter": ("voter", start | {"whim": "beta(2, 50)"}, {}),
@@ -30,22 +29,22 @@ def fit_polls(path):
         "social feedback": ("social_feedback", {"alpha": (0, 0.2)}, {}),
     }
     for name, (model, ranges, fixed) in candidates.items():
-        yield (
-            name,
-            abm.fit(
-                model,
-                path,
-                ranges | unknown,
-                fixed={"n": 5000} | fixed,
-                columns={"End": "date", "Yes": "share", "SampleSize": "respondents"},
-                where={"Category": "impeach_and_remove"},
-                percent=True,
-                date_format="%m/%d/%Y",
-                start="2017-01-20",
-                hold_out=2,
-                max_runs=8000,
-            ),
+        # Social feedback soon reaches a consensus, so its pace has to be slow.
+        pace = {"start": 0.0001, "stop": 0.03 if model == "social_feedback" else 0.3, "log": True}
+        fit = abm.fit(
+            model,
+            path,
+            ranges | {"pace": pace, "extra_sd": (0, 0.1)},
+            fixed={"n": 5000} | fixed,
+            columns={"End": "date", "Yes": "share", "SampleSize": "respondents"},
+            where={"Category": "impeach_and_remove"},
+            percent=True,
+            date_format="%m/%d/%Y",
+            start="2017-01-20",
+            hold_out=2,
+            max_runs=8000,
         )
+        yield name, fit
 
 
 def fit_panel(path):
@@ -62,24 +61,22 @@ def fit_panel(path):
         "hegselmann_krause": {"epsilon": (0, 1.1)},
     }
     for model, ranges in candidates.items():
-        yield (
+        fit = abm.fit(
             model,
-            abm.fit(
-                model,
-                panel,
-                ranges | {"pace": (0, 0.01)},
-                fixed={
-                    "opinion": first_wave,
-                    "scale": (0, 2),
-                    "n": len(first_wave),
-                },
-                columns={"egoid": "respondent", "completed": "date", "marijuana": "opinion"},
-                scale=(0, 2),
-                answer_sd=0.4,
-                hold_out=1,
-                max_runs=4000,
-            ),
+            panel,
+            ranges | {"pace": (0, 0.01)},
+            fixed={
+                "opinion": first_wave,
+                "scale": (0, 2),
+                "n": len(first_wave),
+            },
+            columns={"egoid": "respondent", "completed": "date", "marijuana": "opinion"},
+            scale=(0, 2),
+            answer_sd=0.4,
+            hold_out=1,
+            max_runs=4000,
         )
+        yield model, fit
 
 
 if __name__ == "__main__":

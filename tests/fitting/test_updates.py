@@ -147,6 +147,7 @@ def test_bad_input_is_refused(change, options, message):
 def test_the_real_experiment(shared):
     path = shared / "experiments" / "date_advice.csv"
     result = fit(path, scale=(1890, 2010), condition="told")
+    assert result.outliers.empty
     assert result.rmse_unmoved == pytest.approx(18.539, abs=0.001)
     assert result.summary["rmse"].tolist() == pytest.approx([10.187, 10.187, 10.179], abs=0.001)
     held_out = result.summary["rmse_held_out"][["constant", "mistrust"]]

@@ -13,8 +13,11 @@ import pandas as pd
 
 _FEW = 0.025
 """No more than this share of the trials, or else two of them, can be outliers."""
-_FAR = 2
-"""A far-out trial has a gap or an error over so many times that of all but those few."""
+_FAR = 3
+"""A far-out trial has a gap or an error over so many times that of all but those few.
+
+In real experiments, honest trials come to over twice that.
+"""
 _DECISIVE = 2
 """Trials decide the constant share if they move it by more than so many standard errors."""
 _LEAST_SHIFT = 0.01
