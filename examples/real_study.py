@@ -65,11 +65,7 @@ def fit_panel(path):
             model,
             panel,
             ranges | {"pace": (0, 0.01)},
-            fixed={
-                "opinion": first_wave,
-                "scale": (0, 2),
-                "n": len(first_wave),
-            },
+            fixed={"opinion": first_wave, "scale": (0, 2), "n": len(first_wave)},
             columns={"egoid": "respondent", "completed": "date", "marijuana": "opinion"},
             scale=(0, 2),
             answer_sd=0.4,
