@@ -82,6 +82,25 @@ def test_what_python_changes_between_steps_is_followed_whatever_its_type():
         assert model.run(1)["visits"].iloc[-1] == 9
 
 
+def test_an_array_that_is_resized_in_place_is_followed():
+    model = Ward(rng=1)
+    model.advance(1)
+    model.agents[0].doses.resize(5, refcheck=False)
+    with pytest.raises(ValueError, match="different shapes"):
+        model.advance(9)
+
+
+@pytest.mark.slow
+def test_a_turn_can_keep_an_agent_before_python_has_made_any():
+    class Last(abm.VoterAgent):
+        def interact(self, other):
+            self.model.last = self
+
+    model = abm.VoterModel(agent_class=Last, compiled=True)
+    model.advance(1)
+    assert model.last in model.agents
+
+
 def test_tidying_the_heap_changes_nothing(monkeypatch):
     expected = Ward(rng=1, rounds_per_step=4000).run(4000)
     monkeypatch.setattr(memory, "_LEAST_ALLOWANCE", 100_000)

@@ -38,10 +38,10 @@ class KeptList(Generic[Item]):
         self.fget, self.__doc__ = fget, fget.__doc__
 
     @overload
-    def __get__(self, agent: None, owner: type) -> Self: ...
+    def __get__(self, agent: None, owner: type | None = None) -> Self: ...
     @overload
-    def __get__(self, agent: "PairAgent", owner: type) -> list[Item]: ...
-    def __get__(self, agent: "PairAgent | None", owner: type) -> object:
+    def __get__(self, agent: "PairAgent", owner: type | None = None) -> list[Item]: ...
+    def __get__(self, agent: "PairAgent | None", owner: type | None = None) -> object:
         if agent is None:
             return self
         agent._population.has_lists_of_neighbours = True

@@ -73,7 +73,7 @@ class Memory:
             start = SHARED + words_before(shared, outside)
             words = self.words[np.newaxis, start : start + len(kind.kinds)]
             self._attributes.append(_Attribute(outside, kind, words))
-        self._packer = Packer(population.agents)
+        self._packer = Packer(population)
         self._is_loaded, self._changes_objects = False, translation.found.changes_objects
         self._resources = translation.resources
         self._rng: np.random.Generator | None = None
@@ -93,10 +93,11 @@ class Memory:
         if not self._attributes:
             return True
         self._is_loaded = False
-        check, packer = TypeCheck(self._model), Packer(self._population.agents)
+        check, packer = TypeCheck(self._model), Packer(self._population)
         for attribute in self._attributes:
             values = values_of(attribute.key, self._model, self._population)
-            if attribute.values is None or not all(map(is_, values, attribute.values)):
+            is_same = attribute.values is not None and all(map(is_, values, attribute.values))
+            if not is_same or any(arrays.have_moved for arrays in attribute.arrays):
                 if not check.passes(values, attribute.type):
                     return False
                 earlier = len(packer.arrays)

@@ -8,7 +8,6 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
 
-import mesa
 import numpy as np
 
 from abm.engine.compiler.program import NUMPY_TYPES
@@ -25,12 +24,20 @@ from abm.engine.compiler.value_types import (
     code_of,
 )
 from abm.engine.compiler.values import Value
+from abm.engine.population.objects import Population
 from abm.support.raw_memory import BEGIN, DATA, END, LENGTH, LIST_WORDS, MAXLEN, WORD, gather
 
 
 class PackedArrays(NamedTuple):
     words: np.ndarray
     objects: Sequence[np.ndarray]
+    ids: np.ndarray
+    layouts: np.ndarray
+
+    @property
+    def have_moved(self) -> bool:
+        """Whether one has been resized, reshaped or made read-only in place since."""
+        return not np.array_equal(_layouts(self.ids), self.layouts)
 
 
 class _PackedLists(NamedTuple):
@@ -45,8 +52,8 @@ class Packer:
     An array is not copied, as its words hold its address. A list is copied into a buffer.
     """
 
-    def __init__(self, agents: Sequence[mesa.Agent]) -> None:
-        self._agents = agents
+    def __init__(self, population: Population) -> None:
+        self._population = population
         self.arrays: list[PackedArrays] = []
         self._lists: list[_PackedLists] = []
         self._buffers: list[np.ndarray] = []
@@ -82,7 +89,8 @@ class Packer:
                 words = np.hstack(list(map(self.pack, zip(*values, strict=True), items)))
             case ArrayType():
                 words[:] = [(a.ctypes.data, *a.shape, *a.strides)[:width] for a in values]
-                self.arrays.append(PackedArrays(words, values))
+                ids = np.fromiter(map(id, values), np.int64, count)
+                self.arrays.append(PackedArrays(words, values, ids, _layouts(ids)))
             case ListType() as list_type if list_type.container is tuple:  # which need no sharing
                 words = self.pack(list(map(list, values)), ListType(list, list_type.item))
             case ListType() as list_type:
@@ -125,7 +133,7 @@ class Packer:
                 column = _truths(column) if kind is bool else column.view(NUMPY_TYPES[kind])
                 return list(column) if from_numpy and not is_mixed else column.tolist()
             case AgentType():
-                return list(map(self._agents.__getitem__, words[:, 0].tolist()))
+                return list(map(self._population.all().__getitem__, words[:, 0].tolist()))
             case LabelType(options):
                 return list(map({code_of(o): o for o in options}.__getitem__, words[:, 0].tolist()))
             case MaybeType(inner, empty):
@@ -149,7 +157,7 @@ class Packer:
             self._objects = {}
             for _, addresses, lists in self._lists:
                 self._objects.update(zip(addresses.tolist(), lists, strict=True))
-            for words, arrays in self.arrays:
+            for words, arrays, *_ in self.arrays:
                 for row, array in zip(words.tolist(), arrays, strict=True):
                     self._objects[row[0], *array.shape] = array
         return self._objects
@@ -192,6 +200,16 @@ class Packer:
         words = gather(headers[:, DATA // WORD].copy(), lengths * width)
         items = iter(self.unpack(words.reshape(lengths.sum(), width), list_type.item))
         return (islice(items, length) for length in lengths.tolist())
+
+
+def _layouts(ids: np.ndarray) -> np.ndarray:
+    """Read what NumPy's C structure says of the arrays with these ids. Python is 50 times slower.
+
+    Its fields are the data, the number of axes, the shape, the strides, a base, a dtype and flags.
+    """
+    fields = gather(ids + object.__basicsize__, np.full(len(ids), 7)).reshape(-1, 7)
+    axes = fields[:, 1] & 0xFF
+    return np.concatenate([fields.ravel(), gather(fields[:, 2].copy(), axes)])
 
 
 def _headers(addresses: np.ndarray) -> np.ndarray:
