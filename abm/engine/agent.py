@@ -1,7 +1,7 @@
 """The base class of all agents."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
@@ -56,6 +56,8 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
     _turns: "PythonTurns"
     _setters: "Mapping[str, Setter]" = _PLAIN_ASSIGNMENTS
     """For each name, what an assignment to it does. Her population gives her its own."""
+    _plain_names: Container[str] = ()
+    """The names for which it does nothing special. This saves a call."""
 
     def __init__(self, model: mesa.Model) -> None:
         if "_population" not in vars(self):
@@ -369,7 +371,10 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         return self._population.numbers.rows[self.index]
 
     def __setattr__(self, name: str, value: object) -> None:
-        self._setters[name](self, name, value)
+        if name in self._plain_names:
+            self.__dict__[name] = value
+        else:
+            self._setters[name](self, name, value)
 
     def __getstate__(self) -> dict[str, object]:
         drop_kept_lists(state := super().__getstate__())

@@ -154,14 +154,13 @@ class Ties:
             else self.weights.tolist() * size
         )
 
-    def pick(self, i: int, word: int) -> int:
-        return self.bound[pick](i, word & 0xFFFF_FFFF)
-
     def set_weight(self, i: int, j: int, value: float) -> bool:
         """Make, reweigh or cut a tie. Return whether that has changed anyone's neighbours."""
-        if value and self.counts.item(_ROOM) < 2:
+        outcome = self.bound[set_weight](i, j, value)
+        if outcome == _NO_ROOM:
             self.make_room()
-        if (outcome := self.bound[set_weight](i, j, value)) > 0:
+            outcome = self.bound[set_weight](i, j, value)
+        if outcome > 0:
             raise InputError(REFUSALS[outcome].format(value))
         return outcome < 0
 
@@ -410,7 +409,7 @@ def set_weight(
     if not 0 <= value < np.inf:
         return _BAD_WEIGHT
     added = np.int64(value > 0) - np.int64(_position_of(rows, pool, i, j) >= 0)
-    if added > 0 and counts[_ROOM] < 2:
+    if (added > 0 and counts[_ROOM] < 2) or (value > 0 and len(weights) == 1):
         return _NO_ROOM
     counts[_ROOM] = np.int64(counts[_ROOM]) - 2 * added * np.int64(counts[_ROOM] > 0)
     counts[_CHANGES] += np.uint64(1)

@@ -253,7 +253,8 @@ class ListType(ValueType):
         return hash(self.container)
 
     def __repr__(self) -> str:
-        return f"ListType({self.container.__name__}, {self.item}, {sorted(fact.name for fact in self.facts)})"
+        facts = sorted(fact.name for fact in self.facts)
+        return f"ListType({self.container.__name__}, {self.item}, {facts})"
 
     def widen(self, item: ValueType) -> None:
         if any(inner == self for inner in item.walk()):

@@ -54,5 +54,5 @@ def drop_kept_lists(
 ) -> None:
     """Take an agent's kept lists out of her attributes, unless she has put other things there."""
     for name in names:
-        if type(attributes.get(name)) is Neighbours:
+        if name in attributes and type(attributes[name]) is Neighbours:
             del attributes[name]

@@ -53,6 +53,7 @@ class Population(DropsCachesOnCopy):
         """The attributes that some agent has of her own, beside her numbers."""
         self.has_lists_of_neighbours = False
         """Whether some agent may have kept a list of her neighbours."""
+        self._plain_names: set[str] = set()
         self.setters = _Setters(self)
         self.is_in_turn = False
         """Whether the engine is calling the agents' `step` just now."""
@@ -84,6 +85,7 @@ class Population(DropsCachesOnCopy):
                 "model": model,
                 "_population": self,
                 "_setters": self.setters,
+                "_plain_names": self._plain_names,
                 "_turns": self.turns,
             }
             for index, agent in enumerate(self.agents):
@@ -149,6 +151,8 @@ class Population(DropsCachesOnCopy):
         is_property = inspect.isdatadescriptor(getattr(self.agent_class, name, None))
         if not (is_property or name in _MESAS_OWN):
             self.attribute_names |= {name}  # so that compiled code does not read the class's
+            if not self._model.synchronous:
+                self._plain_names.add(name)
         return self._set_at_once if self._model.synchronous else object.__setattr__
 
     def _set_number(self, agent: "PairAgent", name: str, value: object) -> None:

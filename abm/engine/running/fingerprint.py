@@ -15,16 +15,8 @@ from abm.engine.compiler.values import Untranslatable
 from abm.engine.model import PairModel
 from abm.engine.user_classes import users_classes
 
-_BOOKKEEPING = {
-    "_engine",
-    "_population",
-    "_setters",
-    "_turns",
-    "_row",
-    "datacollector",
-    "step",
-    "network",
-}
+_BOOKKEEPING = {"_engine", "_population", "_setters", "_plain_names", "_turns", "_row"}
+_BOOKKEEPING |= {"datacollector", "step", "network"}
 _OF_MESA = {*vars(mesa.Model()), "_scenario"} - {"rng", "random"}
 
 

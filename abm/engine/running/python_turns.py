@@ -9,6 +9,7 @@ import mesa
 import numpy as np
 
 from abm.engine.meetings.upcoming import Meetings
+from abm.networks import ties
 
 if TYPE_CHECKING:
     from abm.engine.agent import PairAgent
@@ -79,7 +80,7 @@ class PythonTurns:
             j = meetings.draw_neighbour(i)
         elif meetings.arrangement.ties_move:
             self._offers_taken = turn, taken + 1
-            j = meetings.ties.pick(i, meetings.words.item(taken, turn))
+            j = meetings.ties.bound[ties.pick](i, meetings.words.item(taken, turn) & 0xFFFF_FFFF)
         else:
             self._offers_taken, j = (turn, taken + 1), meetings.pairs.item(taken + 1, turn)
         return None if j == i else self._population.agents[j]
