@@ -78,7 +78,7 @@ def test_what_python_changes_between_steps_is_followed_whatever_its_type():
     assert model.run(1)["visits"].iloc[-1] == 5
     assert {len(agent.met) for agent in model.agents} <= {0, 1}
     model.agents[0].source = {"no agent"}
-    with pytest.warns(abm.NotCompiledWarning, match='"source" is used, and it holds a set'):
+    with pytest.warns(abm.NotCompiledWarning, match='"source" is used, and it holds .* set'):
         assert model.run(1)["visits"].iloc[-1] == 9
 
 
@@ -139,20 +139,24 @@ class CarrierInPlace(Carrier):
             self.load += other.load
 
 
+class CarrierOfState(Carrier):
+    load = abm.State(size=2)
+
+
 class Chain(abm.PairModel):
     agent_class, synchronous, network = Carrier, True, nx.path_graph(50)
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::abm.NotCompiledWarning")
-@pytest.mark.parametrize("agent_class", [Carrier, CarrierInPlace])
+@pytest.mark.parametrize("agent_class", [Carrier, CarrierOfState, CarrierInPlace])
 def test_in_a_synchronous_round_contagion_crosses_one_tie(agent_class):
     model = Chain(agent_class=agent_class, rounds_per_step=4)
     model.advance(4)
-    assert model.compiled is (agent_class is Carrier)
+    assert model.compiled is (agent_class is not CarrierInPlace)
     assert [agent.load[0] > 0 for agent in model.agents] == [k <= 4 for k in range(50)]
     model.advance(20)
-    assert model.round == (6 if agent_class is Carrier else 24)
+    assert model.round == (24 if agent_class is CarrierInPlace else 6)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from functools import reduce
 
 from abm.engine.compiler.operations import MINUS, Cost, Instruction
-from abm.engine.compiler.program import Program, like
+from abm.engine.compiler.program import Program
 from abm.engine.compiler.values import (
+    FRACTION_BIT,
     LARGEST_WHOLE,
+    NUMPY_BIT,
+    WHOLE_BIT,
     Condition,
     Number,
     Operand,
@@ -20,6 +23,7 @@ from abm.engine.compiler.values import (
     is_constant,
     kind_of,
     refuse,
+    tag_of,
     widest,
 )
 
@@ -81,7 +85,10 @@ class Arithmetic(Program):
     def whole(self, value: Value, use: str) -> Number | int:
         """Return a value as a whole number, or refuse it."""
         if kind_of(value := self.number(value)) is float:
-            raise Untranslatable(f"a number that may have a fraction {use}; put it in `int()`")
+            if not (isinstance(value, Number) and value.tag):
+                raise Untranslatable(f"a float {use}; put it in `int()`")
+            is_float = self.compute(f"{{}} & {FRACTION_BIT} != 0", bool, value.tag)
+            self.fail_if(is_float, TypeError, f"the float {{}} {use}", value)
         whole = self.cast(value, int)
         return whole if isinstance(whole, Number) else int(whole)
 
@@ -97,7 +104,7 @@ class Arithmetic(Program):
         if operation in _ON_BITS:
             if kind is float:
                 raise Untranslatable(f"{sign} is applied to a float")
-            return self._apply(Instruction(f"{{}} {sign} {{}}"), kind, kind, a, b)
+            return self._apply(Instruction(f"{{}} {sign} {{}}"), kind, kind, a, b, bits=0)
         if kind is bool and from_numpy(a, b) and operation is not ast.Div:
             if operation in _ON_NUMPY_BOOLEANS and always_from_numpy(a, b):
                 return self.binary(_ON_NUMPY_BOOLEANS[operation], a, b)
@@ -107,17 +114,35 @@ class Arithmetic(Program):
         kind = float if operation is ast.Div else widest(kind, int)
         if operation in _DIVISIONS:
             if self.raises_on_zero and not always_from_numpy(a, b):
-                self.fail_if(self.order(ast.Eq, b, 0), ZeroDivisionError, "division by zero")
+                is_error = self.both(self.order(ast.Eq, b, 0), self._are_pythons(a, b))
+                self.fail_if(is_error, ZeroDivisionError, "division by zero")
         elif kind is int and not self.is_trusted and not _stays_small(operation, a, b):
             self.check_whole(self._apply(Instruction(f"{{}} {sign} {{}}"), float, float, a, b))
         cost, commutes = _DIVISIONS.get(operation, Cost.CHEAP), operation in (ast.Add, ast.Mult)
         instruction = Instruction(f"{{}} {sign} {{}}", cost, commutes=commutes)
         return self._apply(instruction, kind, kind, a, b)
 
-    def _apply(self, instruction: Instruction, kind: type, of: type, *operands: Value) -> Number:
+    def _are_pythons(self, a: Operand, b: Operand) -> Condition:
+        """Whether neither number is NumPy's, which would divide by zero with no error."""
+        return not from_numpy(a, b) or self.compute(
+            f"({{}} | {{}}) & {NUMPY_BIT} == 0", bool, tag_of(a), tag_of(b)
+        )
+
+    def _apply(
+        self,
+        instruction: Instruction,
+        kind: type,
+        of: type,
+        *operands: Value,
+        bits: int = WHOLE_BIT,
+    ) -> Number:
         """Carry out an instruction on operands that are all converted to the kind `of`."""
         converted = (self.cast(operand, of) for operand in operands)
-        return like(self.compute(instruction, kind, *converted), *operands)
+        result = self.compute(instruction, kind, *converted)
+        if kind is bool and of is not bool:  # a comparison
+            return self.typed(result, *operands, mask=NUMPY_BIT)
+        is_division = instruction.cost is Cost.SLOW
+        return self.typed(result, *operands, bits=bits | (FRACTION_BIT if is_division else 0))
 
     def check_whole(self, value: Number) -> Condition:
         """Add a check that a float is small enough to be an exact integer, and return it."""
@@ -135,7 +160,9 @@ class Arithmetic(Program):
         ):
             return reduce(lambda a, b: self.binary(ast.Mult, a, b), [base] * int(exponent), 1)
         x, y = self.cast(base, float), self.cast(exponent, float)
-        result = like(self.compute(_POWER, float, x, y, ONE), base, exponent)
+        # A whole number to a whole power is whole, unless that power is negative.
+        fraction = self.select_number(self.order(ast.Lt, exponent, 0), 0.0, 0)
+        result = self.typed(self.compute(_POWER, float, x, y, ONE), base, exponent, fraction)
         if self.maths_raises and not always_from_numpy(base, exponent):
             is_pole = self.compute("({} == 0) & ({} < 0)", bool, x, y)
             self.fail_if(is_pole, ZeroDivisionError, "0 ** -y")
@@ -179,7 +206,7 @@ class Arithmetic(Program):
         sign, function = OPERATORS[operation]
         a, b = self.number(a), self.number(b)
         if is_constant((a, b)):
-            return function(a, b)
+            return bool(function(a, b))
         kind = widest(kind_of(a), kind_of(b), int)
         return self._apply(Instruction(f"{{}} {sign} {{}}"), bool, kind, a, b)
 

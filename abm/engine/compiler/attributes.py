@@ -74,8 +74,9 @@ class Attributes:
         program, found = self._program, self._found
         own_type = type_of(value := program.plain(value))
         check_can_be_stored(own_type)
+        known = self._type_of(key)
         try:
-            value_type = join(self._type_of(key), own_type)
+            value_type = join(known, own_type)
         except Untranslatable as problem:
             raise Untranslatable(f'"{getattr(key, "name", key)}" is set, but {problem}') from None
         self._types(key)[key] = value_type

@@ -4,7 +4,7 @@ import ast
 import inspect
 import random
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from enum import EnumType
 from functools import cache, partial
@@ -23,7 +23,7 @@ from abm.engine.compiler.operations import Comment
 from abm.engine.compiler.plain import builtins
 from abm.engine.compiler.primitives import Primitives
 from abm.engine.compiler.source import Definition, closure_of, definition_of
-from abm.engine.compiler.value_types import is_plain_tuple
+from abm.engine.compiler.value_types import has_view, is_plain_tuple, type_of
 from abm.engine.compiler.values import (
     FAILED,
     UNSET,
@@ -111,7 +111,13 @@ class Calls:
         self.path: list[Hashable] = []
         """The expressions that are being translated, from the outermost to the innermost."""
         self.objects = objects = Objects(
-            model, population, situation, found, self.call, lambda: tuple(self.path)
+            model,
+            population,
+            situation,
+            found,
+            self.call,
+            lambda: tuple(self.path),
+            self._holds_a_view,
         )
         self.program, self.arrays, self.sequences = (
             objects.program,
@@ -150,6 +156,13 @@ class Calls:
             self.problems.setdefault(
                 (*problem.places[:1], str(problem)), problem.with_traceback(None)
             )
+
+    def _holds_a_view(self) -> bool:
+        for value in (value for frame in self.frames for value in frame.names.values()):
+            with suppress(Untranslatable):
+                if has_view(type_of(value)):
+                    return True
+        return False
 
     @property
     def in_numba(self) -> bool:

@@ -228,13 +228,14 @@ class Chance:
         self, a: Value, size: Value = None, replace: Value = True, p: Value = None
     ) -> Value:
         program, arrays = self._program, self._arrays
-        if not isinstance(replace, bool) or (p is not None and not replace and size is not None):
-            raise Untranslatable("rng.choice has both `p` and `replace=False`")
+        if not isinstance(replace, bool):
+            raise Untranslatable("`replace` must be written out")
         values = self._as_array(a)
         if size is not None:
             values = arrays.stored(values) if isinstance(values, Formula) else values
             size = program.whole(size, "is the size of a choice")
         p = None if p is None else arrays.vector(p)
+        p = arrays.stored(p) if isinstance(p, Formula) and size is not None else p
         return self._take(
             values, self._call(plain.positions, self.rng, program.length(values), size, replace, p)
         )

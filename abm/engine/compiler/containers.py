@@ -34,6 +34,7 @@ from abm.engine.compiler.values import (
     Untranslatable,
     Value,
     Whole,
+    as_pythons,
     kind_of,
     refuse,
 )
@@ -189,10 +190,13 @@ class Containers(Choices):
         self.memory_writes += 1
         if isinstance(values, List):
             values.type.facts.add(Fact.CHANGED)
-            is_shared = Fact.STORED in values.type.facts
+            is_shared = Fact.STORED in values.type.facts and not values.is_new
         else:
             if values.is_read_only:
-                raise Untranslatable("an array that is read-only is changed")
+                raise Untranslatable(
+                    "an array is changed in place that is read-only, or is a `State` that is also "
+                    "assigned to while its old value is in use; take a `.copy()` of that"
+                )
             is_shared = not values.is_new
             self.found.changes_arrays |= is_shared
         if is_shared and self._synchronous:
@@ -206,7 +210,7 @@ class Containers(Choices):
         is_long = self.truth(self.order(ast.Gt, room, _MOST_ROOM_AHEAD))
         size = _size_of(list_type.item)
         room = self.offset(size, self.select(is_long, _MOST_ROOM_AHEAD, room), size)
-        return List(self.compute(_NEW_LIST, int, HEAP, room), list_type)
+        return List(self.compute(_NEW_LIST, int, HEAP, room), list_type, is_new=True)
 
     def written_out(self, site: Hashable, values: Sequence[Value]) -> List:
         """Make a list of these values."""
@@ -215,7 +219,7 @@ class Containers(Choices):
     def as_list(self, values: Sequence[Value], list_type: ListType) -> List:
         values = [self._admit(list_type, value) for value in values]
         address = self.compute(_NEW_LIST, int, HEAP, _size_of(list_type.item) * (len(values) + 1))
-        items = List(address, list_type, len(values))
+        items = List(address, list_type, len(values), is_new=True)
         for position, value in enumerate(values):
             self.store(list_type.item, self._place_in(items, position), value)
         self._set_header(items, LENGTH, len(values))
@@ -310,7 +314,7 @@ class Containers(Choices):
             self.fail_if(self.order(ast.NotEq, value, value), ValueError, "NaN is no whole number")
         if not isinstance(value := self.cast(value, kind), Number):
             return NUMPY_TYPES[kind](value)
-        return replace(value, from_numpy=True, is_mixed=False)
+        return replace(as_pythons(value), from_numpy=True)
 
 
 def _size_of(value_type: ValueType) -> int:

@@ -41,6 +41,8 @@ class Discoveries:
     seen_lists: dict[int, ListType] = field(default_factory=dict)
     """The type of each list that the attributes held, by its `id`."""
     changes_arrays: bool = False
+    copied_vectors: set[str] = field(default_factory=set)
+    """Each `State` with a size that is assigned to while its old value may still be in use."""
     changes_ties: bool = False
     reads_neighbours: bool = False
 
@@ -65,7 +67,7 @@ class Discoveries:
         self.own = {name: as_stored(kind) for name, kind in self.own.items()}
         self.shared = {key: as_stored(kind) for key, kind in self.shared.items()}
         types = self.own, [*self.shared.values()], [*self.lists.values()]
-        return repr((types, len(self.written), self.copies_neighbours))
+        return repr((types, len(self.written), len(self.copied_vectors), self.copies_neighbours))
 
 
 def words_before(types: Mapping[str, ValueType] | Mapping[Outside, ValueType], key: object) -> int:

@@ -3,15 +3,21 @@
 import ast
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from abm.engine.compiler.choices import Choices
 from abm.engine.compiler.operations import ABSOLUTE, COPY, Cost, Instruction
-from abm.engine.compiler.program import like
-from abm.engine.compiler.values import Number, Operand, Value, kind_of, widest
+from abm.engine.compiler.values import (
+    WHOLE_BIT,
+    Number,
+    Operand,
+    Value,
+    as_pythons,
+    kind_of,
+    widest,
+)
 from abm.support.exponential import exp_of_negative
 
 Translate = Callable[..., Value]
@@ -55,12 +61,11 @@ def _to_whole(rounding: str, program: Choices, x: Value, /) -> Number:
 
 def _absolute(program: Choices, x: Value, /) -> Number:
     kind = widest(kind_of(x := program.number(x)), int)
-    return like(program.compute(ABSOLUTE, kind, program.cast(x, kind)), x)
+    return program.typed(program.compute(ABSOLUTE, kind, program.cast(x, kind)), x, bits=WHOLE_BIT)
 
 
 def _to_bool(program: Choices, x: Value, /) -> Value:
-    holds = program.truth(x)
-    return holds if isinstance(holds, bool) else replace(holds, from_numpy=False, is_mixed=False)
+    return as_pythons(program.truth(x))
 
 
 def _logarithm(program: Choices, x: Value, base: Value = None, /) -> Value:

@@ -156,11 +156,14 @@ def one_by_one(translation: Translation, arguments: Iterable[str]) -> str:
     parts = _in_memory(translation, _REPORT_FAILURE)
     if translation.situation.synchronous:
         inputs.append("offset = (clock[0] + start) % len(state) - start")  # within one round
-        own = {name: f'state[i]["{name}"]' for name in translation.situation.states}
-        for name, _ in translation.situation.sizes:  # which a compiled turn then cannot change
-            parts["store"].append(f"next_{own[name]}[:] = {own.pop(name)}")
-        parts["load"] += [f"old_{name} = {number}" for name, number in own.items()]
-        parts["store"] += [f"next_{n}, {n} = {n}, old_{name}" for name, n in own.items()]
+        if translation.situation.sizes:
+            old, new = (f"address_of({a}) + i * state.itemsize" for a in ("state", "next_state"))
+            parts["load"].append(f"move_bytes({new}, {old}, state.itemsize)")
+            parts["store"].append(f"swap_bytes({new}, {old}, state.itemsize)")
+        else:
+            own = {name: f'state[i]["{name}"]' for name in translation.situation.states}
+            parts["load"] += [f"old_{name} = {number}" for name, number in own.items()]
+            parts["store"] += [f"next_{n}, {n} = {n}, old_{name}" for name, n in own.items()]
         if any(isinstance(key, str) for key in translation.found.written):
             size = _record_size(translation)
             parts["store"].append(

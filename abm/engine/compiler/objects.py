@@ -5,6 +5,7 @@ import difflib
 import inspect
 import math
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from enum import Enum
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
@@ -102,7 +103,8 @@ class Objects:
     """Translates attribute access.
 
     `call(function, *arguments)` is the translator's own method, which is needed to enter
-    properties. `site()` names the code that it is at.
+    properties. `site()` names the code that it is at, and `holds_a_view()` says whether any
+    of its variables may hold a part of an array.
     """
 
     def __init__(
@@ -113,9 +115,10 @@ class Objects:
         found: Discoveries,
         call: Call,
         site: Callable[[], Hashable],
+        holds_a_view: Callable[[], bool],
     ) -> None:
         self.model, self.situation, self._call, self._found = model, situation, call, found
-        self._numbers = population.numbers
+        self._numbers, self._holds_a_view = population.numbers, holds_a_view
         self.lookups = Lookups()
         self.program = program = Containers(
             lambda: self.read(self.read(MODEL, "groups"), "labels"), found, situation.synchronous
@@ -299,16 +302,13 @@ class Objects:
         return name in self._limits and (is_plain or isinstance(found, State | FromModel))
 
     def _number(self, agent: Agent, name: str) -> Value:
-        program, record = self.program, self._numbers.state.dtype
-        fields: Value = record.fields
+        program = self.program
         if name not in (*self.situation.states, *self.situation.columns):
             return self.read(SHARED_PARAMETERS, name)
-        if size := dict(self.situation.sizes).get(name):
-            start = program.compute(Instruction("address_of(state)", reads=Resource.MEMORY), int)
-            address = program.offset(
-                program.offset(start, fields[name][1]), agent.index, record.itemsize
-            )
-            return Array(address, (size,), (WORD,), float, is_view=True)
+        if name in self._found.copied_vectors:
+            return replace(self.arrays.stored(self._vector(agent, name)), is_read_only=True)
+        if name in dict(self.situation.sizes):
+            return self._vector(agent, name)
         program.add(Read(value := program.variable(float), Slot(agent.index.code, name)))
         return self._call(int, value) if name in self.situation.whole else value
 
@@ -321,13 +321,30 @@ class Objects:
         if isinstance(value, Label | Enum):
             raise Untranslatable(f"{name} holds only numbers")
         if name in dict(self.situation.sizes):
-            vector = self.arrays.spread(value, (dict(self.situation.sizes)[name],))
-            self._call(builtins.each_of, vector, Primitive(partial(self._check_range, name)))
-            self.arrays.set(self._number(agent, name), (), value)
+            self._set_vector(agent, name, value)
             return
         self._check_range(name, value := program.number(value))
         new = program.compute("{} + 0.0", float, program.cast(value, float))  # as in `State`
         program.add(Write(Slot(agent.index.code, name), new))
+
+    def _vector(self, agent: Agent, name: str) -> Array:
+        """Return a `State` that has a size, as a view of the agent's record."""
+        program, record = self.program, self._numbers.state.dtype
+        fields: Value = record.fields
+        start = program.compute(Instruction("address_of(state)", reads=Resource.MEMORY), int)
+        address = program.offset(
+            program.offset(start, fields[name][1]), agent.index, record.itemsize
+        )
+        return Array(address, record[name].shape, (WORD,), float, is_view=True)
+
+    def _set_vector(self, agent: Agent, name: str, value: Value) -> None:
+        if self._holds_a_view():  # which must keep the old numbers
+            self._found.copied_vectors.add(name)
+        target = self._vector(agent, name)
+        numbers = self.arrays.spread(value, target.shape)
+        self._call(builtins.each_of, numbers, Primitive(partial(self._check_range, name)))
+        self.arrays.set(replace(target, is_new=True), (), value)  # which is no change in place
+        self._found.changes_arrays = True
 
     def _check_range(self, name: str, value: Value) -> None:
         program, is_whole = self.program, name in self.situation.whole

@@ -76,7 +76,7 @@ def type_of_all(
         elif cls is np.ndarray:
             types += map(_array_type, {(a.dtype, a.strides, a.flags.writeable) for a in group})
         else:
-            raise Untranslatable(f"it holds a {cls.__name__}")
+            raise Untranslatable(f"it holds a value of the type {cls.__name__}")
     return join(*types)
 
 

@@ -1,6 +1,7 @@
 """Collects the operations of a turn, and keeps track of the conditions under which they run."""
 
 import math
+import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -29,9 +30,11 @@ from abm.engine.compiler.values import (
     Value,
     Whole,
     always_from_numpy,
+    as_pythons,
     from_numpy,
     kind_of,
     refuse,
+    tag_of,
     widest,
 )
 
@@ -98,8 +101,23 @@ class Program:
         if kind is bool:
             return self.compute("{} != 0", bool, value)
         if own is bool and kind is float:  # this is quicker than a conversion
-            return like(self.compute(SELECT, float, value, 1.0, 0.0), value)
-        return like(self.compute(f"np.{kind.__name__}64({{}})", kind, value), value)
+            return _converted(self.compute(SELECT, float, value, 1.0, 0.0), value)
+        return _converted(self.compute(f"np.{kind.__name__}64({{}})", kind, value), value)
+
+    def typed(self, result: Number, *sources: Value, bits: int = 0, mask: int = -1) -> Number:
+        """Give a result the type that it has in Python, from those of the numbers behind it.
+
+        Its tag has their bits and these `bits`, as far as they are in the `mask`.
+        """
+        is_mixed = from_numpy(*sources) and not always_from_numpy(*sources)
+        result = replace(result, from_numpy=from_numpy(*sources), is_mixed=is_mixed)
+        tags = list(map(tag_of, sources))
+        known = reduce(operator.or_, (tag for tag in tags if isinstance(tag, int)), bits)
+        if known & mask == tag_of(result):
+            return result
+        varying = [tag for tag in tags if isinstance(tag, Number)]
+        template = f"({'{} | ' * len(varying)}{known}) & {mask}"
+        return replace(result, tag=self.compute(template, int, *varying))
 
     def offset(self, start: Whole, position: Whole, step: Whole = 1) -> Whole:
         """Compute `start + position * step` for addresses and positions, which need no check."""
@@ -189,7 +207,7 @@ class Program:
             return not a
         if a.opposite:
             return a.opposite
-        facts, opposite = frozenset({(a.code, False)}), replace(a, from_numpy=False, is_mixed=False)
+        facts, opposite = frozenset({(a.code, False)}), as_pythons(a)
         return replace(self.compute("not {}", bool, a), implies=facts, opposite=opposite)
 
     def select_number(self, condition: Condition, a: Operand, b: Operand) -> Operand:
@@ -199,7 +217,7 @@ class Program:
         if a is b or (not isinstance(a, Number) and repr(a) == repr(b)):
             return a
         if a is True and b is False:
-            return replace(condition, from_numpy=False, is_mixed=False)
+            return as_pythons(condition)
         if a is False and b is True:
             return self.negate(condition)
         if b is condition and kind_of(a) is bool and not from_numpy(a, b):  # `b and a`
@@ -207,17 +225,18 @@ class Program:
         kind = widest(kind_of(a), kind_of(b))
         chosen = self.compute(SELECT, kind, condition, self.cast(a, kind), self.cast(b, kind))
         is_mixed = from_numpy(a, b) and not (always_from_numpy(a) and always_from_numpy(b))
-        chosen = replace(chosen, from_numpy=from_numpy(a, b), is_mixed=is_mixed)
+        tags = tag_of(a), tag_of(b)
+        is_fixed = isinstance(tags[0], int) and tags[0] == tags[1]
+        tag = None if is_fixed else self.compute(SELECT, int, condition, *tags)
+        chosen = replace(chosen, from_numpy=from_numpy(a, b), is_mixed=is_mixed, tag=tag)
         first, second = _log_odds(a), _log_odds(b)
         if first is None or second is None or Number not in (type(first), type(second)):
             return chosen
         return replace(chosen, log_odds=self.select_number(condition, first, second))  # type: ignore[arg-type]
 
 
-def like(result: Number, *sources: Value) -> Number:
-    """Mark a result as a NumPy scalar if it was computed from one."""
-    is_mixed = from_numpy(*sources) and not always_from_numpy(*sources)
-    return replace(result, from_numpy=from_numpy(*sources), is_mixed=is_mixed)
+def _converted(result: Number, source: Number) -> Number:
+    return replace(result, from_numpy=source.from_numpy, is_mixed=source.is_mixed)
 
 
 def exclusive(a: Condition, b: Condition) -> bool:

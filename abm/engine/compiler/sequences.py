@@ -5,7 +5,6 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
@@ -15,20 +14,22 @@ from abm.engine.compiler.containers import Containers
 from abm.engine.compiler.formulas import Call, is_array
 from abm.engine.compiler.library import ELEMENTWISE, FUNCTIONS
 from abm.engine.compiler.numpy_calls import NumpyCalls
+from abm.engine.compiler.operations import COPY
 from abm.engine.compiler.plain import builtins, lists
 from abm.engine.compiler.values import (
     ANYTHING,
+    WHOLE_BIT,
     Comprehension,
     Condition,
     List,
     Method,
-    Number,
     Primitive,
     Series,
     Untranslatable,
     Value,
     Whole,
     always_from_numpy,
+    as_pythons,
     from_numpy,
     is_constant,
     kind_of,
@@ -84,6 +85,8 @@ class Sequences:
             sorted: partial(call, builtins.in_order),
             divmod: partial(call, builtins.quotient_and_remainder),
             math.prod: partial(call, builtins.product),
+            math.dist: partial(call, builtins.distance),
+            math.hypot: lambda *sides: call(builtins.distance, sides, (0,) * len(sides)),
             math.isclose: partial(call, builtins.is_close),
             **dict.fromkeys((statistics.fmean, statistics.mean), partial(call, builtins.mean_of)),
         }
@@ -141,7 +144,7 @@ class Sequences:
                 )
         length = program.select(program.truth(program.order(ast.Gt, length, 0)), length, 0)
         return Series(
-            _pythons(length), lambda position: _pythons(program.offset(start, position, step))
+            as_pythons(length), lambda position: as_pythons(program.offset(start, position, step))
         )
 
     def _enumerate(self, values: Value, /, start: Value = 0) -> Value:
@@ -254,7 +257,10 @@ class Sequences:
         if always_from_numpy(number):
             return self._arrays.map(ELEMENTWISE[np.round], number, digits)
         rounded = self._call(builtins.rounded, program.cast(number, float), digits)
-        return program.cast(rounded, widest(kind_of(number), int))
+        kind = widest(kind_of(number), int)
+        return program.typed(
+            program.compute(COPY, kind, program.cast(rounded, kind)), number, bits=WHOLE_BIT
+        )
 
     # Operators and methods.
 
@@ -317,7 +323,7 @@ class Sequences:
         """Translate `values[index] = value`."""
         program = self._program
         if not isinstance(values, List) or values.type.container not in (list, deque):
-            raise refuse(values, "has an item set")
+            raise refuse(values, "is changed in place; copy it with `list()` first")
         if not isinstance(index, slice):
             program.set_item(values, program.position(index, values), value)
         elif is_list(values) and index.step is None:
@@ -334,13 +340,6 @@ class Sequences:
             self.set(values, index, ())
         else:
             self._program.remove_at(values, self._program.position(index, values))
-
-
-def _pythons(number: Whole) -> Whole:
-    """Return a whole number as Python's own, whatever it was computed from."""
-    return (
-        replace(number, from_numpy=False, is_mixed=False) if isinstance(number, Number) else number
-    )
 
 
 def _can_be_indexed(values: Value) -> bool:

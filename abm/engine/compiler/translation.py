@@ -112,7 +112,10 @@ class Translation:
     @cached_property
     def resources(self) -> Resource:
         """All that it reads or writes, beyond the agents' numbers."""
-        return reduce(operator.or_, (each.reads for each in self.instructions), self.writes)
+        attributes = [Resource.MEMORY] if self.found.own or self.found.shared else []
+        return reduce(
+            operator.or_, [*attributes, *(each.reads for each in self.instructions)], self.writes
+        )
 
     @cached_property
     def variables(self) -> set[str]:

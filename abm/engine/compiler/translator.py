@@ -38,8 +38,8 @@ from abm.engine.compiler.values import (
 _MOST_UNROLLED = 8
 _MOST_PASSES = 10**9
 """Ctrl-C cannot stop compiled code, so a `while` loop that never ends must fail by itself."""
-# These two are stored among a function's variables, under names that no variable can have.
-_RESULT, _RETURNED = "the result", "has returned"
+# These are stored among a function's variables, under names that no variable can have.
+_RESULT, _RETURNED, _BEING_ASSIGNED = "the result", "has returned", "being assigned"
 
 
 class Translator(Expressions):
@@ -125,8 +125,11 @@ class Translator(Expressions):
 
     def _assign(self, node: ast.Assign) -> None:
         value = self.evaluate(node.value)
+        if isinstance(value, tuple) or len(node.targets) > 1:
+            self.frames[-1].names[_BEING_ASSIGNED] = value
         for target in node.targets:
             self.store(target, value)
+        self.frames[-1].names.pop(_BEING_ASSIGNED, None)
 
     def _annassign(self, node: ast.AnnAssign) -> None:
         if node.value:

@@ -10,9 +10,11 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import reduce
 
+from abm.engine.compiler.operations import COPY
 from abm.engine.compiler.program import NUMPY_TYPES, Program
 from abm.engine.compiler.values import (
     ANYTHING,
+    TAGGED_TYPES,
     UNSET,
     Agent,
     Array,
@@ -24,11 +26,13 @@ from abm.engine.compiler.values import (
     Untranslatable,
     Value,
     always_from_numpy,
+    as_pythons,
     from_numpy,
     is_constant,
     is_word,
     kind_of,
     refuse,
+    tag_of,
     widest,
 )
 
@@ -81,19 +85,27 @@ class NumberType(ValueType):
     kind: type
     from_numpy: bool = False
     is_mixed: bool = False
+    has_tag: bool = False
+    """Whether its values differ in their types in Python, so that each must say which it has."""
     noun = "a number"
 
     @property
     def kinds(self) -> tuple[type, ...]:
-        return (self.kind,)
+        return (self.kind, int) if self.has_tag else (self.kind,)
 
     def _split(self, program: Program, value: Value) -> list[Operand]:
-        return [program.cast(value, self.kind)]
+        return [program.cast(value, self.kind), tag_of(value)][: len(self.kinds)]
 
     def build(self, program: Program, parts: Parts) -> Value:
-        if isinstance(part := next(parts), Number):
-            return replace(part, from_numpy=self.from_numpy, is_mixed=self.is_mixed)
-        return (NUMPY_TYPES[self.kind] if self.from_numpy else self.kind)(part)
+        part, tag = next(parts), next(parts) if self.has_tag else None
+        if isinstance(tag, Number):
+            part = part if isinstance(part, Number) else program.compute(COPY, self.kind, part)
+            return replace(part, from_numpy=self.from_numpy, is_mixed=self.is_mixed, tag=tag)
+        cls = TAGGED_TYPES[tag_of(self.kind()) | self.from_numpy if tag is None else tag]
+        if not isinstance(part, Number):
+            return cls(part)
+        narrowed = program.cast(part, kind_of(cls()) or float)
+        return replace(as_pythons(narrowed), from_numpy=from_numpy(cls()))
 
 
 @dataclass(frozen=True)
@@ -315,7 +327,8 @@ def label_type(*options: object) -> LabelType:
 def type_of(value: Value) -> ValueType:
     """Return a value's type, or refuse one that compiled code cannot keep."""
     if kind := kind_of(value):
-        return NumberType(kind, from_numpy(value), from_numpy(value) > always_from_numpy(value))
+        is_mixed = from_numpy(value) and not always_from_numpy(value)
+        return NumberType(kind, from_numpy(value), is_mixed, isinstance(tag_of(value), Number))
     if value is ANYTHING:
         return NOTHING
     if value is None or value is UNSET:
@@ -356,7 +369,7 @@ def _join(a: ValueType, b: ValueType) -> ValueType:
     match a, b:
         case NumberType(), NumberType():
             is_mixed = a.is_mixed or b.is_mixed or a.from_numpy != b.from_numpy
-            return NumberType(widest(a.kind, b.kind), a.from_numpy or b.from_numpy, is_mixed)
+            return NumberType(widest(a.kind, b.kind), a.from_numpy or b.from_numpy, is_mixed, True)
         case LabelType(), LabelType():
             return label_type(*a.options, *b.options)
         case TupleType(), TupleType() if (a.cls, len(a.items)) == (b.cls, len(b.items)):
@@ -386,8 +399,12 @@ def refers_to_memory(value_type: ValueType) -> bool:
     return any(isinstance(each, ListType | ArrayType) for each in value_type.walk())
 
 
+def has_view(value_type: ValueType) -> bool:
+    return any(isinstance(each, ArrayType) and each.is_view for each in value_type.walk())
+
+
 def check_can_be_stored(value_type: ValueType) -> None:
-    if any(isinstance(each, ArrayType) and each.is_view for each in value_type.walk()):
+    if has_view(value_type):
         raise Untranslatable("a part of an array is kept beyond the turn; keep a `.copy()` of it")
 
 

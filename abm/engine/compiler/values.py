@@ -5,7 +5,7 @@ classes here stand for the values that only the running loop knows.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 LARGEST_WHOLE = 2**53
 """Up to here a whole number is the same in Python, in 64 bits and as a float."""
+
+NUMPY_BIT, WHOLE_BIT, FRACTION_BIT = 1, 2, 4
+TAGGED_TYPES: dict[int, type] = {0: bool, 1: np.bool_, 2: int, 3: np.int64, 6: float, 7: np.float64}
+"""The type for each tag. The tag of a result has all the bits of its operands' tags."""
+TAGS = {cls: tag for tag, cls in TAGGED_TYPES.items()}
 
 Value: TypeAlias = Any
 """Whatever an expression in the agent's code may give: a Python object or a `Symbol`."""
@@ -62,6 +67,8 @@ class Number(Symbol):
     """Whether Python would hold it as a NumPy scalar, whose booleans do not add like numbers."""
     is_mixed: bool = False
     """Whether it is a NumPy scalar on only some of the paths that lead here."""
+    tag: "Number | None" = None
+    """If its type in Python varies, as that of `max(x, 0)` does: a key of `TAGGED_TYPES`."""
     implies: frozenset[tuple[str, bool]] = frozenset()
     """For a condition, other conditions and the values that they have whenever this one holds."""
     opposite: "Number | None" = None
@@ -120,6 +127,8 @@ class List(Symbol):
     type: "ListType"
     length: int | None = None
     """Its length, if that is known and never changes. Its items then follow its header."""
+    is_new: bool = False
+    """Whether it is sure to have been made in this turn."""
 
 
 @dataclass(frozen=True)
@@ -238,6 +247,19 @@ def from_numpy(*values: Value) -> bool:
 def always_from_numpy(*values: Value) -> bool:
     """Whether one of them is a NumPy scalar on every path, so that Python's errors cannot occur."""
     return any(from_numpy(value) and not getattr(value, "is_mixed", False) for value in values)
+
+
+def tag_of(number: Value) -> Value:
+    if not isinstance(number, Number):
+        return TAGS[type(number)]
+    return number.tag or TAGS[number.kind] | number.from_numpy
+
+
+def as_pythons(number: Value) -> Value:
+    """Return a number as one of Python's own kind, whatever it was computed from."""
+    if not isinstance(number, Number):
+        return number
+    return replace(number, from_numpy=False, is_mixed=False, tag=None)
 
 
 def same_tuple(like: tuple[Value, ...], items: Iterable[Value]) -> tuple[Value, ...]:

@@ -80,16 +80,10 @@ class State(property):
             setattr(agent._row, name, value + 0.0)
 
         def read_vector(agent: "PairAgent") -> np.ndarray:
-            return agent._population.numbers.state[name][agent.index]
+            return agent._population.numbers.vector(name, agent.index)
 
         def write_vector(agent: "PairAgent", values: np.ndarray) -> None:
-            if np.shares_memory(vector := read_vector(agent), values) and np.array_equal(
-                vector, values
-            ):
-                return  # as after `+=`
-            for value in np.ravel(values).tolist():
-                agent._population.numbers.check(name, value)
-            vector[:] = values
+            agent._population.numbers.set_vector(name, agent.index, values)
 
         if self.size:
             super().__init__(read_vector, write_vector)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from enum import Enum
 from functools import cache, cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -70,6 +71,26 @@ class AgentNumbers(DropsCachesOnCopy):
         if not isinstance(value, np.ndarray):
             return [value] * len(self.state)
         return (value.astype(int) if name in self.whole else value).tolist()
+
+    @cached_property
+    def _vectors(self) -> WeakValueDictionary[tuple[str, int], np.ndarray]:
+        """The views of the state that agents have been given, and that are still in use."""
+        return WeakValueDictionary()
+
+    def vector(self, name: str, index: int) -> np.ndarray:
+        """Return one agent's value of a `State` that has a size, as a view of her record."""
+        return self._vectors.setdefault((name, index), self.state[name][index])
+
+    def set_vector(self, name: str, index: int, values: np.ndarray) -> None:
+        """Give it new numbers. Whoever still holds the old vector keeps the old numbers."""
+        if values is (old := self._vectors.get((name, index))):  # as after `+=`
+            return
+        for value in np.ravel(values).tolist():
+            self.check(name, value)
+        if old is not None:
+            del self._vectors[name, index]
+            old.__setstate__(old.__reduce__()[2])  # type: ignore[arg-type]  # which gives it memory of its own
+        self.state[name][index] = values
 
     def assign(self, name: str, value: Values, where: np.ndarray | None = None) -> None:
         """Set a number for all agents, or for those where a mask is true.

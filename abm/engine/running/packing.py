@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from operator import attrgetter
+from operator import attrgetter, call
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from abm.engine.compiler.value_types import (
     ValueType,
     code_of,
 )
-from abm.engine.compiler.values import Value
+from abm.engine.compiler.values import TAGGED_TYPES, TAGS, Value
 from abm.engine.population.objects import Population
 from abm.support.raw_memory import BEGIN, DATA, END, LENGTH, LIST_WORDS, MAXLEN, WORD, gather
 
@@ -73,8 +73,10 @@ class Packer:
         count, width = len(values), len(value_type.kinds)
         words: Value = np.zeros((count, width), np.int64)
         match value_type if count else None:
-            case NumberType(kind):
+            case NumberType(kind, has_tag=has_tag):
                 words[:, 0] = np.array(values, float).view(np.int64) if kind is float else values
+                if has_tag:
+                    words[:, 1] = list(map(TAGS.__getitem__, map(type, values)))
             case AgentType():
                 words[:, 0] = list(map(attrgetter("index"), values))
             case LabelType(options):
@@ -128,10 +130,13 @@ class Packer:
     def unpack(self, words: np.ndarray, value_type: ValueType) -> list[Value]:
         """Return the value for each row of words. New lists stay empty until `update_lists`."""
         match value_type if len(words) else None:
-            case NumberType(kind, from_numpy, is_mixed):
+            case NumberType(kind, from_numpy, has_tag=has_tag):
                 column = np.ascontiguousarray(words[:, 0])
                 column = _truths(column) if kind is bool else column.view(NUMPY_TYPES[kind])
-                return list(column) if from_numpy and not is_mixed else column.tolist()
+                if has_tag:
+                    classes = map(TAGGED_TYPES.__getitem__, words[:, 1].tolist())
+                    return list(map(call, classes, column.tolist()))
+                return list(column) if from_numpy else column.tolist()
             case AgentType():
                 return list(map(self._population.all().__getitem__, words[:, 0].tolist()))
             case LabelType(options):
@@ -159,14 +164,14 @@ class Packer:
                 self._objects.update(zip(addresses.tolist(), lists, strict=True))
             for words, arrays, *_ in self.arrays:
                 for row, array in zip(words.tolist(), arrays, strict=True):
-                    self._objects[row[0], *array.shape] = array
+                    self._objects[row[0], *array.shape, *array.strides] = array
         return self._objects
 
     def _array_at(self, row: tuple[int, ...], array_type: ArrayType) -> np.ndarray:
         """Return the array that was packed as this row, or else a copy of one that a turn made."""
-        known, key = self._known_objects(), row[: 1 + array_type.dimensions]
+        known, key = self._known_objects(), (*row, array_type.step)[: 1 + 2 * array_type.dimensions]
         if key not in known:  # it has a word for each number, with no gaps
-            address, *shape = key
+            address, *shape = row[: 1 + array_type.dimensions]
             words = np.array((ctypes.c_int64 * math.prod(shape)).from_address(address), np.int64)
             words, kind = words.reshape(shape), array_type.kind
             known[key] = _truths(words) if kind is bool else words.view(NUMPY_TYPES[kind]).copy()

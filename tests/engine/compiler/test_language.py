@@ -64,6 +64,7 @@ class World(abm.PairModel):
 
     def setup(self):
         self.total, self.events, self.tally = 0, [], np.zeros(3, int)
+        self.turned = self.matrix.reshape(4, 3).T
         self.leader = self.agents[0]
 """
 
@@ -79,6 +80,28 @@ EXACT = {
         if not hasattr(other, "met"):
             other.met = self
         self.note(getattr(self, "met", self).index, self.party in ("left", "up"), self.last or 2)
+    """,
+    "types that vary": """
+        self.level = [0, 0.5, True, self.vector[0], self.traits[0], self.mask[0]][self.index % 6]
+        self.last = max(self.x - 0.5, 0) * 2 if self.flag else other.level * 1 > 0
+        self.items[1] = 0.5 if self.flag else self.count
+        self.items[0] = self.items[2] // 1 + abs(self.items[3]) * 2 ** (self.count - 1)
+        self.note(self.vector[self.items[3]])
+        total = 0
+        for agent in self.neighbours:
+            total += 0 * agent.vector[0]
+        self.flag, self.x = self.vector[0] > other.vector[0], min(1 / total, self.x)
+    """,
+    "the old value of a State with a size": """
+        mine, theirs = self.views, other.views
+        self.views = mine + 0.5 * (theirs - mine)
+        other.views = theirs + 0.5 * (mine - theirs)
+        self.note_all(self.views - mine)
+        self.views, other.views = other.views * 0.5, self.views
+    """,
+    "views that begin alike": """
+        self.table = model.matrix if self.flag else model.turned
+        self.note(self.table[1, 0], np.sort(np.array([math.nan, 1, -1]))[0])
     """,
     "enums": """
         self.mood = random.choice([Mood.SAD, Mood.GLAD, other.mood])
@@ -245,6 +268,7 @@ EXACT = {
         self.note(rng.choice(3, p=[0.2, 0.3, 0.5]), rng.choice(self.vector, size=2)[1])
         self.note_all(rng.choice(9, 4, replace=False))
         self.note_all([a.x for a in rng.choice(self.neighbours, size=1, replace=False)])
+        self.note_all(rng.choice(4, 3, replace=False, p=[0.7, 0.1, 0.1, 0.1]))
         self.note_all(rng.permutation(self.items))
         rng.shuffle(self.items)
         rng.shuffle(self.vector)
@@ -255,6 +279,7 @@ TO_THE_LAST_BIT = {
         v, w = self.vector, other.vector
         self.note_all(np.exp(v) / np.exp(v).sum() + np.tanh(w) + np.log(v + 1) + np.sqrt(w) ** 3)
         self.note(v @ w, np.dot(v, w), np.linalg.norm(v - w), v.std(), np.var(self.items, ddof=1))
+        self.note(math.dist(self.place, other.place), math.hypot(self.x, 2))
         self.note(np.average(v, weights=w), np.exp(-self.x), statistics.mean(self.items))
     """,
     "matrices": """
@@ -285,8 +310,7 @@ def plain(value, seen):
         )
     if isinstance(value, tuple):
         return tuple(plain(item, seen) for item in value)
-    value = value.item() if isinstance(value, np.generic) else value
-    return type(value), value
+    return str if type(value) is np.str_ else type(value), value
 
 
 def everything(model):
@@ -306,6 +330,7 @@ def run_both_ways(load, body):
     return models
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")
 @pytest.mark.parametrize(
     "name",
     [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in EXACT],

@@ -146,6 +146,11 @@ def quotient_and_remainder(a: Value, b: Value) -> tuple[Value, Value]:
     return a // b, a % b
 
 
+def distance(p: Sequence[float], q: Sequence[float]) -> float:
+    """Stand in for `math.dist`, which may differ from this in the last bit."""
+    return math.sqrt(total_of((a - b) * (a - b) for a, b in zip(p, q, strict=True)))
+
+
 def is_close(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
     gap = abs(a - b)
     return a == b or (math.isfinite(gap) and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol))

@@ -18,6 +18,8 @@ def positions(rng: Value, count: int, size: int | None, replace: bool, p: Value)
             raise ValueError("p needs a chance for each value, and they must add up to 1")
         if size is None:
             return _by_chance(rng, totals)
+        if not replace:
+            return _distinct_by_chance(rng, np.array(p, float), size)
         return np.array([_by_chance(rng, totals) for _ in range(size)], int)
     if size is None or replace:
         return rng.integers(count, size=size)
@@ -29,6 +31,21 @@ def _by_chance(rng: Value, totals: Value) -> int:
     for total in totals:
         position += 1 if total / last <= drawn else 0
     return position
+
+
+def _distinct_by_chance(rng: Value, chances: Value, size: int) -> Value:
+    """Draw as many as are still wanted and keep the new ones, until there are enough."""
+    if np.count_nonzero(chances) < size:
+        raise ValueError("the sample is larger than the number of values with a chance")
+    chosen: list[int] = []
+    while len(chosen) < size:
+        totals = np.cumsum(chances)
+        for _ in range(size - len(chosen)):
+            position = _by_chance(rng, totals)
+            if chances[position]:
+                chosen.append(position)
+                chances[position] = 0
+    return np.array(chosen, int)
 
 
 def _distinct(rng: Value, count: int, size: int) -> Value:

@@ -13,7 +13,6 @@ from abm.engine.compiler.plain import as_numpy, put
 from abm.engine.compiler.plain.builtins import (
     all_of,
     any_of,
-    in_order,
     product,
     sorting_order,
     total_of,
@@ -169,11 +168,12 @@ def bincount(a: Vector, *, minlength: int = 0) -> Vector:
 
 
 def sort(a: Vector) -> Vector:
-    return np.array(in_order(a), a.dtype)
+    a = np.array(a)
+    return items_at(a, argsort(a))
 
 
 def argsort(a: Vector) -> Vector:
-    return np.array(sorting_order(a, False), int)
+    return np.array(sorting_order([(value != value, value) for value in a], False), int)  # NaN last
 
 
 def median(a: Vector) -> Value:
