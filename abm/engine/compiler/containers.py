@@ -46,7 +46,6 @@ _ALLOCATE = Instruction("allocate({}, {})", Cost.GUARDED, reads=Resource.HEAP)
 _NEW_LIST = Instruction("new_list({}, {})", Cost.GUARDED, reads=Resource.HEAP)
 _KEEP = Instruction("keep_for({}, {})", Cost.GUARDED, Resource.HEAP, _MEMORY)
 _MOVE = Instruction("move_bytes({}, {}, {})", Cost.GUARDED, writes=_MEMORY)
-_MOST_ROOM_AHEAD = 1024
 IN_PLACE = "all agents update at once, and a list or an array is changed in place; assign a new one"
 
 
@@ -96,10 +95,10 @@ class Containers(Choices):
         match values := self.present(values):
             case tuple():
                 return len(values)
-            case List(_, _, int(length)):
-                return length
-            case List(_, list_type):
-                return 0 if list_type.item is NOTHING else self._header(values, LENGTH)
+            case List(_, list_type) if list_type.item is NOTHING:
+                return 0
+            case List(_, _, length):
+                return self._header(values, LENGTH) if length is None else length
             case Array(_, shape) | Formula(shape):
                 return shape[0]
             case Series(length, is_iterator=False):
@@ -207,10 +206,24 @@ class Containers(Choices):
     def new_list(self, site: Hashable, room: Whole, container: type = list) -> List:
         """Make an empty list with room for so many items. `site` names the code that makes it."""
         list_type = self.found.lists.setdefault((site, container), ListType(container))
-        is_long = self.truth(self.order(ast.Gt, room, _MOST_ROOM_AHEAD))
+        return self._with_room(list_type, room)
+
+    def _with_room(self, list_type: ListType, room: Whole) -> List:
         size = _size_of(list_type.item)
-        room = self.offset(size, self.select(is_long, _MOST_ROOM_AHEAD, room), size)
-        return List(self.compute(_NEW_LIST, int, HEAP, room), list_type, is_new=True)
+        address = self.compute(_NEW_LIST, int, HEAP, self.offset(size, room, size))
+        return List(address, list_type, is_new=True)
+
+    def put_in_new(self, items: List, position: Whole, value: Value) -> None:
+        """Write into the room of a new list. It needs no branch, as one spare place is there."""
+        value = self._admit(items.type, value)
+        self._write_spare(
+            items.type.item, self._place_in(replace(items, length=0), position), value, Cost.CHEAP
+        )
+
+    def with_length(self, items: List, length: Whole) -> List:
+        """Finish a new list whose items have been written."""
+        self._set_header(items, LENGTH, length)
+        return items if Fact.RESIZED in items.type.facts else replace(items, length=length)
 
     def written_out(self, site: Hashable, values: Sequence[Value]) -> List:
         """Make a list of these values."""
@@ -218,12 +231,10 @@ class Containers(Choices):
 
     def as_list(self, values: Sequence[Value], list_type: ListType) -> List:
         values = [self._admit(list_type, value) for value in values]
-        address = self.compute(_NEW_LIST, int, HEAP, _size_of(list_type.item) * (len(values) + 1))
-        items = List(address, list_type, len(values), is_new=True)
+        items = self._with_room(list_type, len(values))
         for position, value in enumerate(values):
-            self.store(list_type.item, self._place_in(items, position), value)
-        self._set_header(items, LENGTH, len(values))
-        return replace(items, length=None) if Fact.RESIZED in list_type.facts else items
+            self.put_in_new(items, position, value)
+        return self.with_length(items, len(values))
 
     def _admit(self, list_type: ListType, value: Value) -> Value:
         """Widen a list's type to hold a value, and return the value as it will be kept."""
@@ -244,12 +255,16 @@ class Containers(Choices):
         item_type = items.type.item
         after_last = Instruction("after_last({}, {}, {})", cost, reads=Resource.HEAP)
         address = self.compute(after_last, int, HEAP, items.address, _size_of(item_type))
-        parts = zip(item_type.kinds, item_type.parts(self, value), strict=True)
-        for k, (kind, part) in enumerate(parts):  # what lies beyond the length does not count
-            store = Instruction(f"store_{kind.__name__}({{}}, {{}})", cost, writes=_MEMORY)
-            self.do(store, self.offset(address, k, WORD), part)
+        self._write_spare(item_type, address, value, cost)
         lengthen = Instruction("store_int({0}, load_int({0}) + {guard})", cost, writes=_MEMORY)
         self.do(lengthen, self.offset(items.address, LENGTH))
+
+    def _write_spare(self, item_type: ValueType, address: Whole, value: Value, cost: Cost) -> None:
+        """Write an item beyond a list's length, where it does no harm if it was not wanted."""
+        parts = zip(item_type.kinds, item_type.parts(self, value), strict=True)
+        for k, (kind, part) in enumerate(parts):
+            store = Instruction(f"store_{kind.__name__}({{}}, {{}})", cost, writes=_MEMORY)
+            self.do(store, self.offset(address, k, WORD), part)
 
     def _prepare(self, items: List, value: Value) -> Value:
         """Do what is due before a value is put into a list, and return it as it will be kept."""

@@ -148,9 +148,11 @@ class Expressions(Calls):
 
             self.loop_over(values, one)
 
-        has_length = not isinstance(outermost, Comprehension | Unusable)
-        length = self.program.series(outermost).length if has_length else 0
-        return Comprehension(run, length, len(node.generators) > 1)
+        is_nested, most = len(node.generators) > 1, None
+        if not (is_nested or isinstance(outermost, Comprehension | Unusable)):
+            series = self.program.series(outermost)
+            most = None if series.has else series.length
+        return Comprehension(run, most, is_nested)
 
     def _listcomp(self, node: ast.ListComp) -> List:
         return self.sequences.collect(self._generatorexp(node))
@@ -159,7 +161,7 @@ class Expressions(Calls):
         is_starred = [isinstance(part, ast.Starred) for part in node.elts]
         if not any(is_starred):
             return self.sequences.literal(self._items(node.elts))
-        items = self.sequences.collect()
+        items = self.program.new_list(tuple(self.path), 2 * len(node.elts) + 8)
         for part in node.elts:
             values = (
                 self.evaluate(part.value)

@@ -29,7 +29,7 @@ _BATCH = 32
 LANES_IN_VECTOR = 8
 TABLE_WIDTH = 256
 _REPORT_FAILURE = (
-    "if {condition} and opaque({guard}): "
+    "if {condition} and {hidden_guard}: "
     "failure[0], failure[1] = {check}, {value}; return np.int64(k)"
 )
 _NOTE_FAILURE = "failed |= {condition} & {guard}"

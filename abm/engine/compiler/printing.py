@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from abm.engine.compiler.operations import (
     Assign,
+    Block,
     Break,
     Comment,
     Compute,
     Fail,
-    If,
     Operation,
     Read,
     Slot,
@@ -34,7 +34,8 @@ def lines_of(
     """Write the lines for one kind of loop.
 
     `place` gives the code for an agent's number. `failure` is the line for a check, with fields for
-    the `condition`, the `guard`, the `check` and the `value`.
+    the `condition`, the `guard`, the same as a `hidden_guard` that the optimiser cannot see
+    through, the `check` and the `value`.
     """
     for operation in operations:
         match operation:
@@ -47,7 +48,8 @@ def lines_of(
                 yield f"{place(slot)} = {_chosen(guard, value, place(slot))}"
             case Fail(condition, check, value, guard):
                 parts = {"condition": condition, "guard": guard, "check": check, "value": value}
-                yield failure.format(**{name: text_of(part) for name, part in parts.items()})
+                texts = {name: text_of(part) for name, part in parts.items()}
+                yield failure.format(**texts, hidden_guard=_hidden(guard))
             case Assign(pairs, guard):
                 values = (_chosen(guard, value, variable.code) for variable, value in pairs)
                 yield f"{', '.join(operation.outputs)} = {', '.join(values)}"
@@ -55,11 +57,20 @@ def lines_of(
                 yield f"if {text_of(condition)}: break"
             case Comment(text):
                 yield f"# {text}"
-            case If(condition, body) | While(condition, body):
+            case Block(condition, body):
                 is_loop = isinstance(operation, While)
-                yield f"while {condition.code}:" if is_loop else f"if opaque({condition.code}):"
+                yield f"while {condition.code}:" if is_loop else f"if {_as_one_test(condition)}:"
                 yield from (f"    {line}" for line in lines_of(body, place, failure))
 
 
 def _chosen(guard: Condition, new: Operand, old: str) -> str:
     return text_of(new) if guard is True else f"select({text_of(guard)}, {text_of(new)}, {old})"
+
+
+def _as_one_test(condition: Number) -> str:
+    """Keep the optimiser from testing the parts of `a and b` one by one."""
+    return _hidden(condition) if len(condition.implies) > 1 else condition.code
+
+
+def _hidden(condition: Condition) -> str:
+    return f"opaque({condition.code})" if isinstance(condition, Number) else text_of(condition)

@@ -100,12 +100,12 @@ class Sequences:
     def collect(self, values: Value = (), container: type = list, /) -> List:
         """Translate `list(values)`, a list comprehension, or a tuple of unknown length."""
         program = self._program
-        room = (
-            values.usual_length
-            if isinstance(values, Comprehension)
-            else program.series(values).length
+        most = values.most if isinstance(values, Comprehension) else program.series(values).length
+        items = program.new_list(
+            self._site(), _MOST_WRITTEN_OUT if most is None else most, container
         )
-        items = program.new_list(self._site(), room, container)
+        if most is not None and not getattr(values, "has", None):
+            return program.with_length(items, self._call(builtins.fill_room, items, values))
         self._call(builtins.fill_new, items, values)
         return items
 

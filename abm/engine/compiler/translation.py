@@ -177,7 +177,11 @@ class Translation:
     def uses_chance(self) -> bool:
         """Whether it uses a partner or noise that is drawn for the turn."""
         uses_noise = any(f"noise_{name}" in self.variables for name in self.situation.noise)
-        return self.uses_partner or uses_noise or Resource.OFFERS in self.resources
+        return self.uses_offers or uses_noise
+
+    @property
+    def uses_offers(self) -> bool:
+        return self.uses_partner or Resource.OFFERS in self.resources
 
     @property
     def uses_round(self) -> bool:

@@ -125,8 +125,8 @@ class List(Symbol):
 
     address: Whole
     type: "ListType"
-    length: int | None = None
-    """Its length, if that is known and never changes. Its items then follow its header."""
+    length: Whole | None = None
+    """Its length, if that never changes. Its items then follow its header."""
     is_new: bool = False
     """Whether it is sure to have been made in this turn."""
 
@@ -175,7 +175,8 @@ class Comprehension(Symbol):
     """`f(x) for x in values if test(x)`. `run(each)` translates a loop that calls `each(f(x))`."""
 
     run: Callable[[Callable[[Value], None]], None]
-    usual_length: Whole
+    most: Whole | None
+    """The most values that it can give, if that is known."""
     is_nested: bool = False
 
 

@@ -72,6 +72,8 @@ class Meetings(DropsCachesOnCopy):
         """Called with the present round whenever a block is drawn, to show progress."""
         self.needs_chance = True
         """False if the agents go in order, and their compiled turn uses no partner and no noise."""
+        self.needs_partners = True
+        """False if the agents' compiled turn uses no partner."""
         self._n, self._rounds_skipped, self._seed = network.n, 0, seed
         self._ties: Ties | None = None
         self._further_draws: np.ndarray | None = None
@@ -210,6 +212,8 @@ class Meetings(DropsCachesOnCopy):
             plan.activity.pick(words, who)
         else:
             _pick_anyone(self._n, who_bits, who)
+        if not self.needs_partners:
+            return
         bits = partner_bits[np.newaxis]
         if plan.offers > 1 or plan.ties_move:
             bits = self.words

@@ -89,8 +89,9 @@ class CompiledTurns:
         if not self.load():
             raise InputError("an attribute of the agents or the model changes each time it is read")
         needs_chance = not plan.in_order or bool(translation.problems) or translation.uses_chance
-        if needs_chance != meetings.needs_chance:
-            meetings.needs_chance = needs_chance
+        needs_partners = bool(translation.problems) or translation.uses_offers
+        if (needs_chance, needs_partners) != (meetings.needs_chance, meetings.needs_partners):
+            meetings.needs_chance, meetings.needs_partners = needs_chance, needs_partners
             meetings.jump_to(meetings.done)
         self.translation, self.numbers = translation, np.array([1.0, *inputs])
         self.draws = np.empty((len(meetings.noise), len(translation.draws)))

@@ -21,6 +21,10 @@ def append_to_new(items: MutableSequence[Value], value: Value) -> None:
     raise NotImplementedError
 
 
+def put_in_new(items: MutableSequence[Value], position: int, value: Value) -> None:
+    raise NotImplementedError
+
+
 def append(items: MutableSequence[Value], value: Value) -> None:
     raise NotImplementedError
 
@@ -45,4 +49,4 @@ def as_numpy(value: Value) -> Value:
     raise NotImplementedError
 
 
-BASICS = (append_to_new, append, remove_at, shorten, limit_of, put, as_numpy)
+BASICS = (append_to_new, put_in_new, append, remove_at, shorten, limit_of, put, as_numpy)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from abm.engine.compiler.plain import append_to_new
+from abm.engine.compiler.plain import append_to_new, put_in_new
 from abm.engine.compiler.values import Value
 
 Key = Callable[[Value], Value] | None
@@ -17,6 +17,15 @@ COMPENSATES_SUMS = sys.version_info >= (3, 12)
 def fill_new(items: list[Value], values: Iterable[Value]) -> None:
     for value in values:
         append_to_new(items, value)
+
+
+def fill_room(items: list[Value], values: Iterable[Value]) -> int:
+    """Do the same more quickly for a list that is sure to have room, and return the count."""
+    count = 0
+    for value in values:
+        put_in_new(items, count, value)
+        count += 1
+    return count
 
 
 def total_of(values: Iterable[Value], start: Value = 0) -> Value:

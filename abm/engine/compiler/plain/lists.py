@@ -96,10 +96,7 @@ def limit_for(maxlen: int | None) -> int:
 
 
 def joined(first: Sequence[Value], second: Sequence[Value]) -> list[Value]:
-    items = list(first)
-    for value in second:
-        plain.append_to_new(items, value)
-    return items
+    return [*first, *second]
 
 
 def repeated(items: Sequence[Value], times: int) -> list[Value]:

@@ -89,10 +89,9 @@ def _is_short_sequence(values: object) -> bool:
 
 
 def _running_totals(weights: Value) -> list[float]:
-    totals, total = [], 0.0
-    for weight in weights:
-        total += weight
-        totals.append(total)
+    totals = [float(weight) for weight in weights]
+    for k in range(1, len(totals)):
+        totals[k] += totals[k - 1]
     return totals
 
 
