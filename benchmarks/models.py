@@ -16,8 +16,6 @@ from benchmarks.harness import Row, best_time, cpp_nanoseconds, in_new_process
 
 MEETINGS = 10_000_000
 REAL_NETWORKS = Path(__file__).parents[2] / "shared" / "networks"
-NEVER_COMPILED = [True]
-"""An agent that reads a list runs in Python."""
 PLAIN = {
     abm.SilenceModel: plain_mesa.PlainSilence,
     abm.MistrustModel: plain_mesa.PlainMistrust,
@@ -142,12 +140,6 @@ def on_graphs() -> Iterator[Row]:
 
 def against_plain_mesa() -> Iterator[Row]:
     for model_class, plain_class in PLAIN.items():
-
-        class InPython(model_class.agent_class):
-            def interact(self, other):
-                if NEVER_COMPILED:
-                    super().interact(other)
-
         default = model_class().network.n
         for n in dict.fromkeys((default, 200, 10_000)):
             settings, rounds = sized(model_class, n), max(5, 50_000 // n)
@@ -157,7 +149,7 @@ def against_plain_mesa() -> Iterator[Row]:
             yield Row(f"{case}, default settings", ours, "ns", "plain Mesa", plain, 30)
             if n == default:
                 ours = nanoseconds(
-                    model_class, rounds, rounds_per_step=1, agent_class=InPython, **settings
+                    model_class, rounds, rounds_per_step=1, compiled=False, **settings
                 )
                 yield Row(f"{case}, in Python", ours, "ns", "plain Mesa", plain, 0.5)
 
