@@ -111,7 +111,7 @@ class Engine:
         model, settings, changes = self._model, self.settings, self.changes
         changes.check_effect({name: settings[name] for name in settings.given}, settings)
         self._fill_in_numbers()
-        self.driver.arrange()
+        self.driver.apply_options()
         with GlobalChance(seed_for(model.seed, "setup")):
             model.setup()
             if "__init__" in users_members(self.population.agent_class):
@@ -151,7 +151,7 @@ class Engine:
         history.scheduled = scheduled = self.changes.schedule.names
         is_named = "unfollow" in settings.given or "unfollow" in scheduled
         self.measurer.expects_moves = is_named and self.options.has("unfollow")
-        self.driver.arrange()
+        self.driver.apply_options()
         self.clock.begin()
         self.stopping.set(settings.option("until"), history.measures)
         if settings["compiled"] or self.options.synchronous:

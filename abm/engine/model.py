@@ -468,13 +468,13 @@ class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
     @property
     def ties_move(self) -> bool:
         """Whether agents can move their ties on the network of the present meeting."""
-        return self.driver.meetings.arrangement.ties_move
+        return self.driver.meetings.turn_options.ties_move
 
     @property
     def present_network(self) -> Network:
         """The ties as they are now. `network` is where they started."""
         meetings = self.driver.layers[0]
-        return meetings.ties.present if meetings.arrangement.ties_move else self.network
+        return meetings.ties.present if meetings.turn_options.ties_move else self.network
 
     @property
     def graph(self) -> nx.Graph:

@@ -94,7 +94,7 @@ def rows_by_group(predicted: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def check_fixed_ties(model: SilenceModel) -> None:
     """Refuse a model whose ties move, or that replays timed contacts. No theory covers those."""
-    if model.ties_move or model.driver.meetings.arrangement.replays:
+    if model.ties_move or model.driver.meetings.turn_options.replays:
         raise InputError(
             "the theory keeps its ties fixed; leave out unfollow, or set replay to false"
         )

@@ -18,7 +18,7 @@ from abm.engine.compiler import plain
 from abm.engine.compiler.arithmetic import fold
 from abm.engine.compiler.discoveries import Discoveries
 from abm.engine.compiler.library import FUNCTIONS
-from abm.engine.compiler.objects import Objects, Situation
+from abm.engine.compiler.objects import ModelFacts, Objects
 from abm.engine.compiler.operations import Comment
 from abm.engine.compiler.plain import builtins
 from abm.engine.compiler.primitives import Primitives
@@ -104,7 +104,7 @@ class Calls:
         self,
         model: "PairModel",
         population: Population,
-        situation: Situation,
+        facts: ModelFacts,
         found: Discoveries,
         in_a_turn: bool,
     ) -> None:
@@ -113,7 +113,7 @@ class Calls:
         self.objects = objects = Objects(
             model,
             population,
-            situation,
+            facts,
             found,
             self.call,
             lambda: tuple(self.path),
@@ -277,7 +277,7 @@ class Calls:
     def _type(self, value: Value, /) -> type:
         if not isinstance(value, Agent) or value.present is not True:
             raise refuse(value, "has its type taken")
-        return self.objects.situation.agent_class
+        return self.objects.facts.agent_class
 
     def _isinstance(self, value: Value, classes: Value, /) -> Condition:
         program = self.program
@@ -288,7 +288,7 @@ class Calls:
                     present, self._isinstance(inner, classes), isinstance(None, classes)
                 )
             case Agent():
-                return issubclass(self.objects.situation.agent_class, classes)
+                return issubclass(self.objects.facts.agent_class, classes)
             case List(_, list_type) if list_type.container is not Sequence:
                 return issubclass(list_type.container, classes)
             case Array():

@@ -154,14 +154,14 @@ def one_by_one(translation: Translation, arguments: Iterable[str]) -> str:
     """Write a loop that takes turns in order. A failed check is described in `failure`."""
     inputs = _inputs(translation)
     parts = _in_memory(translation, _REPORT_FAILURE)
-    if translation.situation.synchronous:
+    if translation.facts.synchronous:
         inputs.append("offset = (clock[0] + start) % len(state) - start")  # within one round
-        if translation.situation.sizes:
+        if translation.facts.sizes:
             old, new = (f"address_of({a}) + i * state.itemsize" for a in ("state", "next_state"))
             parts["load"].append(f"move_bytes({new}, {old}, state.itemsize)")
             parts["store"].append(f"swap_bytes({new}, {old}, state.itemsize)")
         else:
-            own = {name: f'state[i]["{name}"]' for name in translation.situation.states}
+            own = {name: f'state[i]["{name}"]' for name in translation.facts.states}
             parts["load"] += [f"old_{name} = {number}" for name, number in own.items()]
             parts["store"] += [f"next_{n}, {n} = {n}, old_{name}" for name, n in own.items()]
         if any(isinstance(key, str) for key in translation.found.written):
@@ -340,7 +340,7 @@ def _few_agents(translation: Translation) -> int:
     """Return the most agents for whom prefetching is not worth its time."""
     if translation.found.own:  # their lists and arrays are scattered, and take far more room
         return FEW_AGENTS // 6
-    return FEW_AGENTS // translation.situation.offers**2
+    return FEW_AGENTS // translation.facts.offers**2
 
 
 def _record_size(translation: Translation) -> int:
@@ -349,7 +349,7 @@ def _record_size(translation: Translation) -> int:
 
 def _turn_values(translation: Translation) -> dict[str, str]:
     """Return the code for the noise, draws and round of turn k, as far as they are used."""
-    noise = translation.situation.noise
+    noise = translation.facts.noise
     values = {f"noise_{name}": f'np.float64(noise[k]["{name}"])' for name in noise}
     values |= {name: f"draws[k, {position}]" for position, name in enumerate(translation.draws)}
     values["round_now"] = "(clock[0] + np.int64(k)) // clock[1]"
@@ -360,14 +360,14 @@ def _turn(translation: Translation) -> list[str]:
     """Return the lines that begin turn k: its two agents, and its other values."""
     values = _turn_values(translation).items()
     agents = "i, j = pairs[0, k], pairs[1, k]"
-    if translation.situation.synchronous:
+    if translation.facts.synchronous:
         agents = "i, j = np.uint32(offset + np.int64(k)), pairs[1, k]"
     return [agents, *(f"{name} = {value}" for name, value in values)]
 
 
 def _prefetch(translation: Translation) -> list[str]:
     """Return the lines that ask the processor to load a later turn's agents into its cache."""
-    if translation.situation.synchronous:
+    if translation.facts.synchronous:
         return ["pass"]
     resources, own, size = translation.resources, translation.found.own, _record_size(translation)
 
@@ -379,13 +379,13 @@ def _prefetch(translation: Translation) -> list[str]:
     for index, name in (slot for slot in translation.used if slot.agent in ("i", "j")):
         array = f"column_{name}" if name in translation.columns else "state"
         lines.append(f"prefetch({array}, {agent('ij'.index(index))})")
-    offers = translation.situation.offers if Resource.OFFERS in resources else 0
+    offers = translation.facts.offers if Resource.OFFERS in resources else 0
     if translation.used:
         lines += [f"prefetch(state, {agent(1 + offer)})" for offer in range(offers)]
     if Resource.TIES in resources:
         lines.append(f"prefetch(rows, {agent(0)})")
     for row in range(1 + max(offers, translation.uses_partner)):
-        if translation.situation.sizes:
+        if translation.facts.sizes:
             lines.append(f"prefetch(state, {agent(row)})")
         if own:
             lines.append(f"prefetch_bytes(records + {agent(row)} * {size}, {size})")

@@ -72,7 +72,7 @@ class NeedsColumn(Exception):
     """An agent sets a parameter that is a shared number. It must become a column first."""
 
 
-class Situation(NamedTuple):
+class ModelFacts(NamedTuple):
     """The facts about a model that a translation depends on. Equal ones can share translations."""
 
     model_class: type
@@ -111,23 +111,23 @@ class Objects:
         self,
         model: "PairModel",
         population: Population,
-        situation: Situation,
+        facts: ModelFacts,
         found: Discoveries,
         call: Call,
         site: Callable[[], Hashable],
         holds_a_view: Callable[[], bool],
     ) -> None:
-        self.model, self.situation, self._call, self._found = model, situation, call, found
+        self.model, self.facts, self._call, self._found = model, facts, call, found
         self._numbers, self._holds_a_view = population.numbers, holds_a_view
         self.lookups = Lookups()
         self.program = program = Containers(
-            lambda: self.read(self.read(MODEL, "groups"), "labels"), found, situation.synchronous
+            lambda: self.read(self.read(MODEL, "groups"), "labels"), found, facts.synchronous
         )
         self.attributes = Attributes(program, model, population)
         self.arrays = NumpyCalls(program, call)
         self.sequences = Sequences(program, self.arrays, call, site)
         self.chance = Chance(program, self.arrays, call)
-        self._limits = dict(situation.limits)
+        self._limits = dict(facts.limits)
         self.uses_feed = False
         """Whether the agent asks how many neighbours she may be offered."""
 
@@ -148,11 +148,11 @@ class Objects:
 
     def check_agent_class(self) -> None:
         """Refuse a class that changes how attributes, `==` or `if` work on its agents."""
-        agent_class = self.situation.agent_class
+        agent_class = self.facts.agent_class
         for name in _SPECIAL:
             if getattr(agent_class, name, None) is not getattr(PairAgent, name, None):
                 raise Untranslatable(f"{agent_class.__name__} defines {name}")
-        if "__class__" in self.situation.agent_attributes:
+        if "__class__" in self.facts.agent_attributes:
             raise Untranslatable("an agent has been given another class")
 
     def get(self, owner: Value, name: str) -> Value:
@@ -226,26 +226,26 @@ class Objects:
         if after is None and self.is_plain_attribute(name):
             return self._is_set(self.attributes.get(name, agent), name)
         if found is vars(PairAgent)["group"]:
-            has_groups = "group_code" in self.situation.states
+            has_groups = "group_code" in self.facts.states
             return GroupLabel(self._number(agent, "group_code")) if has_groups else None
         for generator in ("rng", "random"):
             if found is inspect.getattr_static(PairAgent, generator):
                 return self._of_model(MODEL, generator)
         if found is MISSING:
             raise Untranslatable(f'the base classes have no "{name}"')
-        return self._bind(found, agent, self.situation.agent_class, self._owner(after), name)
+        return self._bind(found, agent, self.facts.agent_class, self._owner(after), name)
 
     def is_plain_attribute(self, name: str) -> bool:
         """Whether it is an attribute that agents hold themselves, or that nothing defines."""
         if name in self._limits or name in ("model", "index"):
             return False
-        is_set = name in self.situation.agent_attributes or name in self._found.own
+        is_set = name in self.facts.agent_attributes or name in self._found.own
         return is_set or name == "node" or self._in_agent_class(name) is MISSING
 
     def _is_set(self, value: Value, name: str) -> Value:
         """Add the error that Python raises for an attribute that has not been set yet."""
         if value is UNSET:
-            names = (*dir(self.situation.agent_class), *self.situation.agent_attributes)
+            names = (*dir(self.facts.agent_class), *self.facts.agent_attributes)
             known = [other for other in names if not other.startswith("_") and other != name]
             advice = "set it in `__init__`"
             if name in self.model.network.attributes:
@@ -273,23 +273,23 @@ class Objects:
             self._call(found.fset, owner, value)
         elif is_same:
             return
-        elif self.situation.synchronous and owner != ME:
+        elif self.facts.synchronous and owner != ME:
             raise Untranslatable("all agents update at once, and another agent is changed")
         elif self._is_number(found, name):
             self._set_number(owner, name, value)
         elif (
-            hasattr(found, "__get__") and name not in self.situation.agent_attributes
+            hasattr(found, "__get__") and name not in self.facts.agent_attributes
         ) or overrides.is_fixed_in_agent(name):
             raise Untranslatable(f"{name} cannot be set")
         else:
             self.attributes.set(name, owner, value)
 
     def _owner(self, after: type | None) -> Value:
-        agent_class = self.situation.agent_class
+        agent_class = self.facts.agent_class
         return agent_class if after is None else super(after, agent_class)
 
     def _in_agent_class(self, name: str, after: type | None = None) -> Value:
-        bases = self.situation.agent_class.__mro__
+        bases = self.facts.agent_class.__mro__
         if after is not None and after not in bases:
             raise Untranslatable(f"super() is used in {after.__name__}, not a base of the agents")
         self.read(self._owner(after), name)  # so that a change to the class is noticed
@@ -303,24 +303,24 @@ class Objects:
 
     def _number(self, agent: Agent, name: str) -> Value:
         program = self.program
-        if name not in (*self.situation.states, *self.situation.columns):
+        if name not in (*self.facts.states, *self.facts.columns):
             return self.read(SHARED_PARAMETERS, name)
         if name in self._found.copied_vectors:
             return replace(self.arrays.stored(self._vector(agent, name)), is_read_only=True)
-        if name in dict(self.situation.sizes):
+        if name in dict(self.facts.sizes):
             return self._vector(agent, name)
         program.add(Read(value := program.variable(float), Slot(agent.index.code, name)))
-        return self._call(int, value) if name in self.situation.whole else value
+        return self._call(int, value) if name in self.facts.whole else value
 
     def _set_number(self, agent: Agent, name: str, value: Value) -> None:
         program = self.program
-        if name in self.situation.fixed:
+        if name in self.facts.fixed:
             raise Untranslatable(f"{name} cannot be set here")
-        if name not in (*self.situation.states, *self.situation.columns):
+        if name not in (*self.facts.states, *self.facts.columns):
             raise NeedsColumn(name)
         if isinstance(value, Label | Enum):
             raise Untranslatable(f"{name} holds only numbers")
-        if name in dict(self.situation.sizes):
+        if name in dict(self.facts.sizes):
             self._set_vector(agent, name, value)
             return
         self._check_range(name, value := program.number(value))
@@ -347,7 +347,7 @@ class Objects:
         self._found.changes_arrays = True
 
     def _check_range(self, name: str, value: Value) -> None:
-        program, is_whole = self.program, name in self.situation.whole
+        program, is_whole = self.program, name in self.facts.whole
         low, high = map(float, self._limits[name])
         bounds = (program.compare(ast.GtE, value, low), program.compare(ast.LtE, value, high))
         fits = program.both(*map(program.truth, bounds))
@@ -399,15 +399,15 @@ class Objects:
 
     def _known_of_model(self, name: str) -> Value:
         """Translate an attribute of the model that the loop itself knows, or return None."""
-        situation, round_now = self.situation, ROUND
+        facts, round_now = self.facts, ROUND
         if name == "steps" or (name == "time" and hasattr(mesa.Model, "time")):
             return self.program.binary(ast.Add, round_now, 1 if name == "steps" else 1.0)
         self.uses_feed |= name == "_largest_feed"
         return {
             "round": round_now,
-            "ties_move": situation.ties_move,
-            "_meeting_layer": situation.meeting_layer,
-            "_largest_feed": situation.offers,
+            "ties_move": facts.ties_move,
+            "_meeting_layer": facts.meeting_layer,
+            "_largest_feed": facts.offers,
         }.get(name)
 
     def _bind(

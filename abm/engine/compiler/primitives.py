@@ -73,7 +73,7 @@ class Primitives:
 
     def __init__(self, objects: Objects, in_a_turn: bool) -> None:
         self._objects, self._program, self._in_a_turn = objects, objects.program, in_a_turn
-        self._situation = objects.situation
+        self._facts = objects.facts
         self._noise_guards: list[Condition] = []
         """The conditions under which the turn's noise has been asked for so far."""
         self._offer_guards: list[list[Condition]] | None = []
@@ -93,14 +93,14 @@ class Primitives:
 
     def random_neighbour(self, agent: Agent) -> Agent:
         """The neighbours who were drawn ahead for her turn, in order, and after those new draws."""
-        program, situation = self._program, self._situation
+        program, facts = self._program, self._facts
         taken: Whole | None = self._offers_taken() if agent == ME else None
         is_her_turn = agent == ME or program.order(ast.Eq, agent.index, ME.index)
         if taken is None:
             self._offer_guards, taken = None, program.compute(COPY, int, self._took_offers)
         elif self._offer_guards is not None:
             self._offer_guards.append(list(program.guards))
-        is_left = program.both(is_her_turn, program.order(ast.Lt, taken, situation.offers))
+        is_left = program.both(is_her_turn, program.order(ast.Lt, taken, facts.offers))
         count = program.offset(self._took_offers, program.whole(is_left, "is counted"))
         program.add(Assign(((self._took_offers, count),)))
 
@@ -109,10 +109,10 @@ class Primitives:
             options.append(self._offer(program.offset(program.select(is_left, taken, 0), 1)))
         if is_left is not True:
             with program.only_if(program.negate(is_left)):
-                draw = _DRAW_IN_BLOCKS if situation.is_of_blocks else _DRAW_IN_ROW
+                draw = _DRAW_IN_BLOCKS if facts.is_of_blocks else _DRAW_IN_ROW
                 options.append(program.compute(draw, int, agent.index))
         index = program.select(is_left, options[0], options[-1])
-        is_there = not situation.some_are_alone and is_left is True
+        is_there = not facts.some_are_alone and is_left is True
         return Agent(index, is_there or program.order(ast.NotEq, index, agent.index))
 
     def _offers_taken(self) -> int | None:
@@ -124,7 +124,7 @@ class Primitives:
         return len(possible) if all(follows_from(g, guard) for g in possible) else None
 
     def _offer(self, row: Whole) -> Number:
-        if self._situation.ties_move:
+        if self._facts.ties_move:
             return self._program.compute(_OFFER_NOW, int, row)
         return PARTNER if row == 1 else self._program.compute(_OFFER, int, row)
 
@@ -152,7 +152,7 @@ class Primitives:
         program.found.reads_neighbours = True
         size = program.compute(_ROW_SIZE, int, row)
         start = self._kept(program.compute(_ROW, int, row), program.offset(0, size, 4))
-        is_in_order = self._situation.synchronous and not program.found.copies_neighbours
+        is_in_order = self._facts.synchronous and not program.found.copies_neighbours
         read = _NEIGHBOUR_IN_ORDER if is_in_order else NEIGHBOUR
         return Series(size, lambda k: Agent(program.compute(read, int, start, k)), is_list=True)
 
@@ -211,7 +211,7 @@ class Primitives:
             program.fail_if(program.order(ast.Eq, outcome, code), InputError, message, weight)
 
     def _note_change(self) -> None:
-        if not self._situation.ties_move:
+        if not self._facts.ties_move:
             raise Untranslatable("a tie is changed, and the class does not say `moves_ties = True`")
         self._program.found.changes_ties = True
 
@@ -222,12 +222,12 @@ class Primitives:
 
     def draw_noise(self, agent: Agent) -> Namespace:
         """The turn's own noise the first time, and after that numbers from `rng`."""
-        program, situation, guard = self._program, self._situation, self._program.guard
-        noise = {name: Number(f"noise_{name}", float) for name in situation.noise}
+        program, facts, guard = self._program, self._facts, self._program.guard
+        noise = {name: Number(f"noise_{name}", float) for name in facts.noise}
         if program.depth or not all(exclusive(guard, earlier) for earlier in self._noise_guards):
             taken = program.compute(COPY, bool, self._took_noise)
             draw = self._objects.chance.rng.attribute(
-                "random" if situation.law == "uniform" else "logistic"
+                "random" if facts.law == "uniform" else "logistic"
             )
             with program.only_if(taken):
                 drawn = {name: draw.translate() for name in noise}

@@ -12,7 +12,7 @@ from abm.engine.compiler.attributes import describe_values, values_fit
 from abm.engine.compiler.chance import DRAWN_IN_BULK
 from abm.engine.compiler.discoveries import Discoveries, Outside
 from abm.engine.compiler.lookups import Lookups
-from abm.engine.compiler.objects import MODEL, ROUND, NeedsColumn, Situation
+from abm.engine.compiler.objects import MODEL, ROUND, ModelFacts, NeedsColumn
 from abm.engine.compiler.operations import (
     COPY,
     Block,
@@ -53,7 +53,7 @@ _MOST_OPERATIONS = 5000
 class Translation:
     """The operations for an agent's turn or a function of her, or else the `problems` with it."""
 
-    situation: Situation
+    facts: ModelFacts
     lookups: Lookups
     found: Discoveries
     problems: list[Untranslatable] = field(default_factory=list)
@@ -85,7 +85,7 @@ class Translation:
         if (key := (states, *values.items())) not in self._for_copies:
             self._for_copies[key] = replace(
                 self,
-                situation=self.situation._replace(states=states, columns=()),
+                facts=self.facts._replace(states=states, columns=()),
                 operations=list(_with_constants(self.operations, values)),
                 arguments=list(arguments.values()),
                 loops={},
@@ -144,7 +144,7 @@ class Translation:
     @cached_property
     def columns(self) -> list[str]:
         """The parameters that it uses and that differ between agents."""
-        return [name for name in self.situation.columns if any(name == n for _, n in self.used)]
+        return [name for name in self.facts.columns if any(name == n for _, n in self.used)]
 
     @cached_property
     def touches_only_pair(self) -> bool:
@@ -156,9 +156,7 @@ class Translation:
     def is_independent(self) -> bool:
         """Whether turns that share no agent can be worked out at the same time."""
         has_loop = any(isinstance(each, While) for each in walk(self.operations))
-        return self.touches_only_pair and not (
-            self.resources or has_loop or self.situation.synchronous
-        )
+        return self.touches_only_pair and not (self.resources or has_loop or self.facts.synchronous)
 
     @cached_property
     def uses_memory(self) -> bool:
@@ -176,7 +174,7 @@ class Translation:
     @cached_property
     def uses_chance(self) -> bool:
         """Whether it uses a partner or noise that is drawn for the turn."""
-        uses_noise = any(f"noise_{name}" in self.variables for name in self.situation.noise)
+        uses_noise = any(f"noise_{name}" in self.variables for name in self.facts.noise)
         return self.uses_offers or uses_noise
 
     @property
@@ -214,12 +212,12 @@ def translate(
     """Translate `function(agent, *arguments)` or, if no function is given, the agent's turn.
 
     Returns the translation and the present values of its inputs. `turn_options` are the fields of a
-    `Situation` that describe a turn, such as `offers`. An earlier translation is reused if
+    `ModelFacts` that describe a turn, such as `offers`. An earlier translation is reused if
     everything that it read is unchanged.
     """
     while True:
         numbers = population.numbers
-        situation = Situation(
+        facts = ModelFacts(
             type(model),
             population.agent_class,
             tuple(numbers.limits.items()),
@@ -231,13 +229,13 @@ def translate(
             **turn_options,
         )
         kinds = tuple(map(kind_of, arguments))
-        kept = _translations(situation, function, kinds)
+        kept = _translations(facts, function, kinds)
         for translation in kept:
             inputs = translation.lookups.inputs_from(model)
             if inputs is not None and translation.suits(model, population):
                 return translation, inputs
         try:
-            translation = _translate(model, population, situation, function, kinds)
+            translation = _translate(model, population, facts, function, kinds)
         except NeedsColumn as needed:
             numbers.column(*needed.args)
         else:
@@ -246,20 +244,18 @@ def translate(
 
 
 @lru_cache(maxsize=256)
-def _translations(
-    situation: Situation, function: Value, kinds: tuple[type, ...]
-) -> list[Translation]:
+def _translations(facts: ModelFacts, function: Value, kinds: tuple[type, ...]) -> list[Translation]:
     """Return the list in which the translations for these arguments are cached."""
     return []
 
 
 def _translate(
-    model: "PairModel", population: Population, situation: Situation, function: Value, kinds: Value
+    model: "PairModel", population: Population, facts: ModelFacts, function: Value, kinds: Value
 ) -> Translation:
     found, arguments = Discoveries(), [Number(f"argument{k}", kind) for k, kind in enumerate(kinds)]
     for _ in range(_MOST_PASSES):
         known = found.summary()
-        translator = Translator(model, population, situation, found, in_a_turn=function is None)
+        translator = Translator(model, population, facts, found, in_a_turn=function is None)
         result = _one_pass(translator, function, arguments)
         if found.summary() == known:
             break
@@ -267,7 +263,7 @@ def _translate(
         translator.note(Untranslatable("the types of its lists or attributes never settle"))
     found.seen_lists.clear()
     objects, program = translator.objects, translator.program
-    translation = Translation(situation, objects.lookups, found)
+    translation = Translation(facts, objects.lookups, found)
     if not translator.problems:
         needed = [result.code] if isinstance(result, Number) else []
         translation.operations = passes.optimise(program.operations, needed)
@@ -277,7 +273,7 @@ def _translate(
         keys = [*found.own, *found.shared, *objects.attributes.refused]
         then = describe_values(keys, model, population)
         return Translation(
-            situation, objects.lookups, found, [*translator.problems.values()], attributes_then=then
+            facts, objects.lookups, found, [*translator.problems.values()], attributes_then=then
         )
     for place, doubt in program.suspicious_lines.items():
         warnings.warn_explicit(doubt, RuntimeWarning, *place)
@@ -299,7 +295,7 @@ def _one_pass(translator: Translator, function: Value, arguments: list[Number]) 
         if function is not None:
             return program.cast(program.number(translator.call(function, ME, *arguments)), float)
         translator.call(objects.get(ME, "step"))
-        if objects.situation.layers > 1 and program.found.changes_objects:
+        if objects.facts.layers > 1 and program.found.changes_objects:
             raise Untranslatable("agents who meet on two networks change more than their States")
     except Untranslatable as problem:
         translator.note(problem)

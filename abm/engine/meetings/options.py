@@ -1,7 +1,7 @@
 """The parameters that change who meets whom: `activity`, `feed`, `unfollow` and `replay`.
 
 This file declares them, refuses values that a model cannot use, and sums them up in the
-`Arrangement` from which meetings are drawn.
+`TurnOptions` from which meetings are drawn.
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from abm.engine.agent import PairAgent
-from abm.engine.meetings.upcoming import MAX_FEED, Arrangement
+from abm.engine.meetings.upcoming import MAX_FEED, TurnOptions
 from abm.engine.parameters.per_agent import ValueReader, Values
 from abm.engine.parameters.settings import Settings
 from abm.engine.population.numbers import AgentNumbers
@@ -103,17 +103,17 @@ class MeetingOptions:
                     f"feed needs to know who is like-minded; give {agent} a `distance`"
                 )
 
-    def arrangement(self, before: Arrangement) -> Arrangement:
+    def turn_options(self, before: TurnOptions) -> TurnOptions:
         """Work out how agents meet from the present values of the parameters.
 
-        `before` is the last arrangement. Its table of activity is reused if that has not changed.
+        `before` is the last turn_options. Its table of activity is reused if that has not changed.
         """
         values = _DEFAULTS | {name: self.numbers.value(name) for name in self._present}
         # Once ties have moved, they stay where they are if `unfollow` goes back to 0.
         ties_move = before.ties_move or self.agent_class.moves_ties
         are_shared = self.numbers.columns.keys().isdisjoint(_DEFAULTS)
         if are_shared and values == _DEFAULTS and not ties_move:
-            return Arrangement(replays=self._replays, in_order=self.synchronous)
+            return TurnOptions(replays=self._replays, in_order=self.synchronous)
         self._check(values)
         activity, choice = values["activity"], None
         if isinstance(activity, np.ndarray) and np.ptp(activity):
@@ -125,16 +125,16 @@ class MeetingOptions:
                 "ties cannot move while recorded contacts are replayed; give replay=false"
             )
         offers = int(np.max(values["feed"]))
-        return Arrangement(choice, offers, ties_move, self._replays, self.synchronous)
+        return TurnOptions(choice, offers, ties_move, self._replays, self.synchronous)
 
-    def fixed_during_turns(self, arrangement: Arrangement) -> tuple[str, ...]:
+    def fixed_during_turns(self, turn_options: TurnOptions) -> tuple[str, ...]:
         """Return the parameters that an agent cannot set in her turn, as turns are drawn ahead."""
         numbers = self.numbers
         if self.synchronous:  # only a State can be held back until the end of the round
             return tuple(
                 name for name in numbers.parameter_names if name not in numbers.state_names
             )
-        free = "unfollow" if arrangement.ties_move else None
+        free = "unfollow" if turn_options.ties_move else None
         return tuple(name for name in self._present if name != free)
 
     @property

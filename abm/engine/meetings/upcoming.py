@@ -35,7 +35,7 @@ Loop = Callable[[int, int], None]
 """Takes the turns from one position of the present block up to another."""
 
 
-class Arrangement(NamedTuple):
+class TurnOptions(NamedTuple):
     """How turns are handed out and partners are found. The defaults are the papers'."""
 
     activity: WeightedChoice | None = None
@@ -57,7 +57,7 @@ class Meetings(DropsCachesOnCopy):
     """
 
     def __init__(self, network: Network, noise: Noise, seed: np.random.SeedSequence) -> None:
-        self.network, self.declared_noise, self.arrangement = network, noise, Arrangement()
+        self.network, self.declared_noise, self.turn_options = network, noise, TurnOptions()
         self.pairs = np.zeros((2, BLOCK + LOOKAHEAD), np.uint32)
         """Row 0 is whose turn it is. Each further row is a neighbour who is offered to her."""
         record = np.dtype([(name, "f4") for name in noise.names or ("none",)], align=True)
@@ -92,7 +92,7 @@ class Meetings(DropsCachesOnCopy):
     @property
     def some_are_alone(self) -> bool:
         """Whether an agent may have nobody to pick in her turn."""
-        plan = self.arrangement
+        plan = self.turn_options
         return plan.ties_move or (not plan.replays and self.network.some_are_alone)
 
     def run_until(self, round_: int, loop: Loop) -> None:
@@ -116,19 +116,21 @@ class Meetings(DropsCachesOnCopy):
         self.__dict__.pop("_stream", None)
         self.done, self.drawn = done, done - done % BLOCK
 
-    def arrange(self, network: Network, arrangement: Arrangement) -> None:
-        """Use another network or arrangement from the next turn on, with the same random bits."""
-        if network is self.network and arrangement == self.arrangement:
+    def use(self, network: Network, turn_options: TurnOptions) -> None:
+        """Use another network or other options from the next turn on, with the same random bits."""
+        if network is self.network and turn_options == self.turn_options:
             return
-        if arrangement.ties_move and not self.arrangement.ties_move:
+        if turn_options.ties_move and not self.turn_options.ties_move:
             self._ties = Ties(network, self._keys[0], movable=True)
         elif network is not self.network:
             self._ties = None
-        if arrangement.offers != self.arrangement.offers:
-            self.pairs = np.zeros((1 + arrangement.offers, BLOCK + LOOKAHEAD), np.uint32)
-            self.words = np.zeros((arrangement.offers, BLOCK), self._word)
-        if arrangement != self.arrangement:  # an equal one would make the compiled turns look stale
-            self.arrangement = arrangement
+        if turn_options.offers != self.turn_options.offers:
+            self.pairs = np.zeros((1 + turn_options.offers, BLOCK + LOOKAHEAD), np.uint32)
+            self.words = np.zeros((turn_options.offers, BLOCK), self._word)
+        if (
+            turn_options != self.turn_options
+        ):  # an equal one would make the compiled turns look stale
+            self.turn_options = turn_options
         if network is not self.network:
             self.__dict__.pop("_contact_order", None)
         self.network = network
@@ -166,7 +168,7 @@ class Meetings(DropsCachesOnCopy):
     @property
     def identity(self) -> tuple[Any, ...]:
         """A key that is equal for two objects if all their future meetings are the same."""
-        noise, network, plan = self.declared_noise, self.network, self.arrangement
+        noise, network, plan = self.declared_noise, self.network, self.turn_options
         how = plan._replace(activity=None), plan.activity and plan.activity.identity
         contacts = id(network.contacts) if plan.replays else None
         when = self._key, self.done, self.round
@@ -199,7 +201,7 @@ class Meetings(DropsCachesOnCopy):
 
     def _make_pairs(self, first_turn: int) -> None:
         """Fill `pairs` from the block's random bits. `first_turn` is the block's first turn."""
-        plan, who, (who_bits, partner_bits, *_) = self.arrangement, self.pairs[0], self._parts
+        plan, who, (who_bits, partner_bits, *_) = self.turn_options, self.pairs[0], self._parts
         if plan.replays and (contacts := self.network.contacts):
             self._contact_order.fill(first_turn, rows := np.empty(BLOCK, np.int32))
             ends = contacts.source, contacts.target

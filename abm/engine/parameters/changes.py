@@ -89,7 +89,7 @@ class Changes(DropsCachesOnCopy):
         for name, mask in masks.items():
             numbers.assign(name, values[name], mask)
         self._population.show(masks)
-        self.driver.arrange()
+        self.driver.apply_options()
 
     def check_effect(self, changes: Mapping[str, object], before: Mapping[str, object]) -> None:
         """Refuse values that are in range, but that would have no effect on this model."""

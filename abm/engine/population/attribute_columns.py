@@ -70,7 +70,9 @@ def for_files(name: str, column: np.ndarray) -> dict[str, np.ndarray]:
     except TypeError:
         return {}
     texts = [json.dumps(c, ensure_ascii=False) if isinstance(c, list | dict) else c for c in cells]
-    return {name: pd.Series(texts, dtype=object).convert_dtypes(convert_string=False).array}
+    series = pd.Series(texts, dtype=object)
+    has_text = any(isinstance(text, str) for text in texts)
+    return {name: (series if has_text else series.convert_dtypes()).array}
 
 
 def _plain(value: object) -> object:

@@ -273,7 +273,7 @@ class Clock:
         if driver.round > before:
             self._has_held_meetings = True
         elif model.running or not self._has_held_meetings:  # or else the step only stopped the run
-            plan = driver.meetings.arrangement
+            plan = driver.meetings.turn_options
             if (plan.activity or plan.replays) and not self._has_held_meetings:
                 raise InputError(
                     "activity and replayed contacts decide the turns of `super().step()`, which "

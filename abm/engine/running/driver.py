@@ -60,8 +60,8 @@ class Driver(DropsCachesOnCopy):
         self.may_stop_model = False
         """Whether a compiled turn sets the model's `running`."""
         self._changes_ties = False
-        self._arranged_for = -1
-        """How many parameter changes there had been at the last `arrange`."""
+        self._changes_applied = -1
+        """How many parameter changes there had been at the last `apply_options`."""
         self._written: list[str] = []
         """The numbers that compiled turns set."""
         self.in_python = population.turns = PythonTurns(model, population, self.meetings)
@@ -80,30 +80,30 @@ class Driver(DropsCachesOnCopy):
             Layer(*parts, meetings, number, len(self.layers), self.copies, next_state, must_compile)
             for number, meetings in enumerate(self.layers)
         ]
-        plan = self.layers[0].arrangement
+        plan = self.layers[0].turn_options
         if not self.may_compile and (plan.ties_move or plan.offers > 1):
             layers[0].translate()  # which refuses them if the agents would not use them
         turns = [CompiledTurns(layer) for layer in layers if self.may_compile]
         self._note_translations(turns)
         return turns
 
-    def arrange(self) -> None:
+    def apply_options(self) -> None:
         """Pass on to the meetings any change of the network, `activity`, `feed` or `unfollow`."""
-        arrangement = self._options.arrangement(self.layers[0].arrangement)
+        turn_options = self._options.turn_options(self.layers[0].turn_options)
         if self._model.network is not self.layers[0].network:
             self._population.forget_neighbours()
-        self.layers[0].arrange(self._model.network, arrangement)
+        self.layers[0].use(self._model.network, turn_options)
         for meetings in self.layers[1:]:  # only the first layer moves ties or replays contacts
-            others = arrangement._replace(ties_move=False, replays=False)
-            meetings.arrange(meetings.network, others)
-        self._model.__dict__["_largest_feed"] = arrangement.offers
-        self._arranged_for = self._numbers.changes
+            others = turn_options._replace(ties_move=False, replays=False)
+            meetings.use(meetings.network, others)
+        self._model.__dict__["_largest_feed"] = turn_options.offers
+        self._changes_applied = self._numbers.changes
 
     def is_compiled(self) -> bool:
         """Translate the agents again if anything has changed, and return whether they compile."""
         self._before_turns()
-        if self._arranged_for != self._numbers.changes:
-            self.arrange()
+        if self._changes_applied != self._numbers.changes:
+            self.apply_options()
         for turns in self.compiled_turns:
             if not (turns.is_current() and turns.load()):
                 turns.refresh()
@@ -243,7 +243,7 @@ class Driver(DropsCachesOnCopy):
 
     def _run_in_python(self, start: int, stop: int) -> None:
         population, at_once = self._population, self._at_once
-        population.fixed = self._options.fixed_during_turns(self.layers[0].arrangement)
+        population.fixed = self._options.fixed_during_turns(self.layers[0].turn_options)
         population.is_in_turn = True
         try:
             self.in_python.run(

@@ -7,8 +7,7 @@ meetings then serves them all, and each model gets exactly the result that it wo
 
 import copy
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
-from typing import Any
+from collections.abc import Generator, Hashable, Iterator, Sequence
 
 import numpy as np
 
@@ -33,17 +32,8 @@ def advance_together(
 ) -> list[BaseException | None]:
     """Run each model as `model.advance` would, but side by side where that is possible.
 
-    Parameters
-    ----------
-    models
-        Any models. Those that cannot share lanes run one after another.
-    to_round
-        The round to stop at. By default each stops at its own `rounds`.
-
-    Returns
-    -------
-    list
-        For each model, None or the error that stopped it.
+    Each stops at `to_round`, or else at its own `rounds`. The result holds, for each model, None or
+    the error that stopped it.
     """
     errors: list[BaseException | None] = [None] * len(models)
     plans = {k: _plan(model, to_round) for k, model in enumerate(models)}
@@ -100,7 +90,7 @@ def _run(
     models: Sequence[PairModel], chosen: list[int], goals: dict[int, int]
 ) -> Iterator[tuple[int, BaseException]]:
     """Run the chosen models towards their goals. Yield the position and error of any that fails."""
-    alike: dict[Any, list[int]] = defaultdict(list)
+    alike: dict[Hashable, list[int]] = defaultdict(list)
     alone: list[int] = []
     for k in chosen:
         try:
@@ -120,7 +110,7 @@ def _run(
             yield k, error
 
 
-def _lane_key(model: PairModel, goal: int) -> Any:
+def _lane_key(model: PairModel, goal: int) -> Hashable | None:
     """Return a key that is equal for models that can share lanes, or None if this one cannot."""
     driver = model.driver
     if (goal - model.round) * model.network.n < _FEWEST_TURNS:
@@ -177,8 +167,8 @@ def _loop(
     models: list[PairModel],
     layer: int,
     spread: dict[str, loops.Spread],
-    tables: dict[str, Any],
-    rng: Any,
+    tables: dict[str, np.ndarray],
+    rng: np.random.Generator | None,
 ) -> Loop:
     """Return the loop that takes one layer's turns in all lanes, on the first model's meetings."""
     turns, meetings = models[0].driver.compiled_turns[layer], models[0].driver.layers[layer]
@@ -204,8 +194,6 @@ def _loop(
 
 class _CheckFailed(Exception):
     """A turn would raise an error in some lane. Running each model alone finds out which."""
-
-    pass
 
 
 def _side_by_side(columns: list[np.ndarray], is_written: bool) -> tuple[loops.Spread, np.ndarray]:

@@ -127,7 +127,7 @@ class Measurer:
     def _of_network(self, states: np.ndarray, rounds: list[int]) -> dict[str, np.ndarray]:
         """Compute `time` if contacts are replayed, or `tie_gap` if ties may move."""
         meetings = self._driver.layers[0]
-        plan, network = meetings.arrangement, meetings.network
+        plan, network = meetings.turn_options, meetings.network
         if plan.replays:
             return {"time": meetings.times(rounds)}
         may_move = plan.ties_move or (self.expects_moves and not isinstance(network, BlockNetwork))

@@ -62,7 +62,7 @@ class Memory:
         self.words = np.zeros(SHARED + words_before(shared, None), np.int64)
         weakref.finalize(self, empty_heap, self.words, 0)
         self._records = self._new_records("records")
-        is_held_back = translation.situation.synchronous and translation.found.written
+        is_held_back = translation.facts.synchronous and translation.found.written
         self._next_records = self._new_records("next_records") if is_held_back else None
         self._attributes = []
         for key, kind in own.items():

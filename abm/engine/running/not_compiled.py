@@ -31,7 +31,7 @@ def _place_of(problem: Untranslatable) -> Place:
 
 def refuse_if_needed(translation: Translation, must_compile: bool) -> None:
     """Raise an error if running in Python instead was forbidden, or could give a wrong result."""
-    name, problems = translation.situation.agent_class.__name__, translation.problems
+    name, problems = translation.facts.agent_class.__name__, translation.problems
     if must_compile:
         raise InputError(f"{name} cannot be compiled:{_explain(problems)}".rstrip(".\n"))
     # There it would be numba's own generator, which no seed of ours reaches.
@@ -43,7 +43,7 @@ def warn_once(translation: Translation) -> None:
     """Warn that the agents run in Python and name all the lines that are the cause, once."""
     if translation.problems and not translation.has_warned:
         translation.has_warned = True
-        name, causes = translation.situation.agent_class.__name__, _explain(translation.problems)
+        name, causes = translation.facts.agent_class.__name__, _explain(translation.problems)
         warnings.warn_explicit(
             f"{name} runs in Python, which gives the same results but is far slower.{causes}"
             f"{'' if causes[-1].isspace() else ' '}Give compiled=False to say that this is meant.",

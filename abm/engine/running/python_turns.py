@@ -50,7 +50,7 @@ class PythonTurns:
             None if j < 0 else agents[j]
             for j in np.where(own == picked, -1, picked.view(np.int32)).tolist()
         ]
-        self._has_first_offers = not meetings.arrangement.ties_move
+        self._has_first_offers = not meetings.turn_options.ties_move
         waiting = acting if self._has_first_offers else [None] * len(acting)
         turns = zip(range(start, stop), acting, waiting, offered, strict=True)
         self._offers_taken, self._took_noise_in = (_NO_TURN, 0), _NO_TURN
@@ -78,7 +78,7 @@ class PythonTurns:
         taken = taken if last_turn == turn else int(self._has_first_offers)
         if turn == _NO_TURN or taken >= len(meetings.words) or meetings.pairs.item(0, turn) != i:
             j = meetings.draw_neighbour(i)
-        elif meetings.arrangement.ties_move:
+        elif meetings.turn_options.ties_move:
             self._offers_taken = turn, taken + 1
             j = meetings.ties.bound[ties.pick](i, meetings.words.item(taken, turn) & 0xFFFF_FFFF)
         else:

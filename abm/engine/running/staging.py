@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import numpy as np
 
 from abm.engine.assembly import engine_of
-from abm.engine.meetings.upcoming import Arrangement
+from abm.engine.meetings.upcoming import TurnOptions
 from abm.engine.model import PairModel
 from abm.engine.seeds import seed_for
 from abm.errors import InputError
@@ -15,19 +15,13 @@ from abm.support.global_chance import GlobalChance
 def stage_meetings(model: PairModel, first: np.ndarray, second: np.ndarray) -> None:
     """Give each of `first` a turn with her entry of `second`, compiled if the model is.
 
-    Every call starts the model's noise afresh, so equal states give equal results. The model must
-    not be run in the usual way afterwards.
-
-    Parameters
-    ----------
-    model
-        Its `state` is changed.
-    first, second
-        The agents' rows in the state, for at most as many meetings as there are agents.
+    Both hold rows of the model's `state`, for at most as many meetings as there are agents. Every
+    call starts the model's noise afresh, so equal states give equal results. The model must not be
+    run in the usual way afterwards.
     """
     driver = engine_of(model).driver
     is_compiled, meetings = driver.is_compiled(), driver.layers[0]
-    if len(driver.layers) > 1 or meetings.arrangement != Arrangement():
+    if len(driver.layers) > 1 or meetings.turn_options != TurnOptions():
         raise InputError(
             f"single meetings of the {model.name} model cannot be staged; that needs one network, "
             "agents who update one at a time, and no feed, activity or moving ties"

@@ -44,7 +44,7 @@ class Layer(NamedTuple):
 
     def translate(self) -> tuple[Translation, list[float]]:
         """Translate an agent's turn. Return the translation and the values of its inputs."""
-        meetings, plan = self.meetings, self.meetings.arrangement
+        meetings, plan = self.meetings, self.meetings.turn_options
         translation, inputs = translate(
             self.model,
             self.population,
@@ -79,7 +79,7 @@ class CompiledTurns:
 
     def refresh(self) -> None:
         """Translate the turn again, after a change to a parameter, constant, method or network."""
-        model, meetings, plan = self._model, self._meetings, self._meetings.arrangement
+        model, meetings, plan = self._model, self._meetings, self._meetings.turn_options
         translation, inputs = self._layer.translate()
         if translation.problems:
             refuse_if_needed(translation, self._layer.must_compile)
@@ -107,7 +107,7 @@ class CompiledTurns:
             (self._layer.population, "attribute_names"),
             (model, "rng"),
             (meetings, "network" if reads_network else "some_are_alone"),
-            (meetings, "arrangement"),
+            (meetings, "turn_options"),
         ]
         self.is_current = watch(translation.lookups.reads_of(model) + engine_reads)
 
@@ -190,11 +190,11 @@ class CompiledTurns:
 
 def _refuse_ignored_options(translation: Translation) -> None:
     """Refuse `feed` or `unfollow` if the agents' own methods never use it."""
-    situation = translation.situation
-    name, moves_ties = situation.agent_class.__name__, situation.agent_class.moves_ties  # type: ignore[attr-defined]
-    if situation.ties_move and not (moves_ties or Resource.TIES in translation.writes):
+    facts = translation.facts
+    name, moves_ties = facts.agent_class.__name__, facts.agent_class.moves_ties  # type: ignore[attr-defined]
+    if facts.ties_move and not (moves_ties or Resource.TIES in translation.writes):
         raise InputError(f"unfollow has no effect, since {name} never calls `unfollows`")
-    if situation.offers > 1 and not translation.uses_feed:
+    if facts.offers > 1 and not translation.uses_feed:
         raise InputError(f"feed has no effect, since {name} does not choose among her offers")
 
 

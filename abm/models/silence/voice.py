@@ -13,7 +13,7 @@ def turn_rates(model: PairModel) -> np.ndarray | None:
     """How often each agent has a turn, relative to the others. None means that all are alike."""
     engine = engine_of(model)
     layers = engine.driver.layers
-    if layers[0].arrangement.replays:  # on each further network, everyone has one turn in a round
+    if layers[0].turn_options.replays:  # on each further network, everyone has one turn in a round
         return layers[0].network.turns_in_contacts + (len(layers) - 1)
     activity = engine.numbers.columns.get("activity")
     return activity if activity is not None and engine.options.has("activity") else None
