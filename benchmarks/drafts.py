@@ -61,6 +61,7 @@ def from_the_start(build: Callable[..., mesa.Model], rounds: int) -> float:
 
 def rows() -> Iterator[Row]:
     yield from against_plain_mesa()
+    yield from with_default_settings()
     yield from against_graph_tool()
     yield from compiling()
     yield memory()
@@ -81,6 +82,23 @@ def against_plain_mesa() -> Iterator[Row]:
     if gains:
         _, ours, theirs = statistics.median_low(gains)
         yield Row("the example with the median gain", ours, "ns", "plain Mesa", theirs, 50)
+
+
+def with_default_settings() -> Iterator[Row]:
+    """Both sides call the example's own `measure`, in Python, after every round."""
+    plain = runpy.run_path(str(PLAIN_MESA))["load"] if PLAIN_MESA.exists() else None
+
+    def measuring(build: Callable[..., mesa.Model], rng: int) -> mesa.Model:
+        model = build(rng=rng)
+        model.advance = lambda rounds: [(model.step(), model.measure(None)) for _ in range(rounds)]
+        return model
+
+    for name in NAMES:
+        build = runpy.run_path(path_of(name))["build"]
+        rounds = max(20, 30_000 // build().network.n)
+        theirs = plain and from_the_start(partial(measuring, plain(path_of(name))), rounds)
+        ours = from_the_start(build, rounds)
+        yield Row(f"{name}.py, default settings", ours, "ns", "plain Mesa", theirs, theirs and 2)
 
 
 def against_graph_tool() -> Iterator[Row]:

@@ -180,7 +180,7 @@ def paired() -> Iterator[Row]:
     for design, agents, target, own_agent in (
         (silence, 200, 50, False),
         (silence, 200, None, True),
-        (mistrust, 1000, 7, False),
+        (mistrust, 1000, 10, False),
     ):
         model, rounds = str(design["model"]), design["rounds"]
         case = f"paired {model}{', a subclass' * own_agent}, {agents:,} agents, {rounds:,} rounds"

@@ -15,6 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from abm.support.intrinsics import CACHE_LINE
 from abm.support.numba_cache import helper, njit
 
 WORD = 8
@@ -169,6 +170,17 @@ def swap_bytes(first: int, second: int, size: int) -> None:
         kept = load_int(first + offset)
         store_int(first + offset, load_int(second + offset))
         store_int(second + offset, kept)
+
+
+@njit(inline="always")
+def aligned_ones(rows: int, columns: int) -> np.ndarray:
+    """Make a table that starts on a cache line, which numba's own arrays need not.
+
+    A vector that straddles two pages of memory can double the time of a whole loop.
+    """
+    numbers = np.ones(rows * columns + CACHE_LINE // WORD)
+    start = -address_of(numbers) % CACHE_LINE // WORD
+    return numbers[start : start + rows * columns].reshape(rows, columns)
 
 
 @njit(cache=True, nogil=True)

@@ -48,6 +48,7 @@ READING_METHODS = frozenset(
         *("endswith", "format", "join", "lower", "split", "startswith", "strip", "upper"),
         *("agg", "groupby", "neighbors", "has_edge", "number_of_edges", "number_of_nodes"),
         *("subgraph", "predecessors", "successors", "is_directed", "select"),
+        *("describe", "diff", "first", "last", "mask", "mode", "rank", "shift", "skew", "where"),
     }
 )
 """The methods that change nothing, on whichever of those types has them."""

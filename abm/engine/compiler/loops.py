@@ -107,7 +107,7 @@ def run({arguments}, start, stop):
 # Runs that share a seed and a network have the same meetings, so one pass serves them all.
 _IN_LANES = """
 def run({arguments}, start, stop):
-    saved = np.zeros(({saved}, {lanes}))
+    saved = aligned_ones({saved}, {lanes})
     for k in range(np.uint64(start), np.uint64(stop)):
         {turn}
         {load_once}

@@ -102,7 +102,7 @@ class StatesWithAttributes(np.ndarray):
     def of(cls, states: np.ndarray, population: "Population") -> Self:
         view = states.view(cls)
         view._population = population
-        view._agents = np.broadcast_to(np.arange(states.shape[1]), states.shape)
+        view._agents = np.arange(states.shape[1])[np.newaxis].repeat(len(states), axis=0)
         return view
 
     def __getitem__(self, key: object) -> np.ndarray:

@@ -133,14 +133,32 @@ class Clock:
 
     def _take_steps_together(self, end: int) -> None:
         """If allowed, take all the steps before the last one or the next scheduled change."""
+        driver, shortcuts = self._driver, self._shortcuts
+        steps = (self._changes.next_pause(end) - driver.round - 1) // self._model.rounds_per_step
+        if steps < 2 or not (shortcuts.allowed.join_steps or driver.round == 0):
+            return  # the next step will see whether that has changed
+        if not self.is_left_alone():
+            return
+        if (allowed := shortcuts.now()).measure_together:
+            self._measure_together(steps)
+        elif allowed.join_steps:
+            self._measure_one_by_one(steps, allowed)
+
+    def _measure_one_by_one(self, steps: int, allowed: Allowed) -> None:
+        model, driver = self._model, self._driver
+        self._population.check()
+        self._changes.follow_schedule()
+        with driver.while_only_read():
+            for _ in range(steps):
+                if not self._shortcuts.is_unchanged():  # a measure may have called something new
+                    return
+                mesa_time.count_steps(model, 1)
+                driver.run_until(driver.round + model.rounds_per_step)
+                self._run_round(driver.round, allowed, takes_turns=False)
+
+    def _measure_together(self, steps: int) -> None:
         model, driver, history = self._model, self._driver, self._history
         spacing, copies = model.rounds_per_step, driver.copies
-        steps = (self._changes.next_pause(end) - driver.round - 1) // spacing
-        shortcuts = self._shortcuts
-        if steps < 2 or not (shortcuts.allowed.measure_together or driver.round == 0):
-            return  # the next step will see whether that has changed
-        if not (self.is_left_alone() and shortcuts.now().measure_together):
-            return
         first, time = driver.round, mesa_time.time_of(model)
         try:
             while left := steps - (driver.round - first) // spacing:

@@ -1,6 +1,7 @@
 """Runs a model's turns, in compiled code if the agents compile and otherwise in Python."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from abm.engine.running.python_code import jitted_helpers, refresh_jitted
 from abm.engine.running.python_turns import PythonTurns
 from abm.engine.running.turns import CompiledTurns, Layer
 from abm.networks import Network
+from abm.networks.ties import Ties
 from abm.support.pickling import DropsCachesOnCopy
 from abm.support.state_copies import StateCopies
 
@@ -60,6 +62,9 @@ class Driver(DropsCachesOnCopy):
         self.may_stop_model = False
         """Whether a compiled turn sets the model's `running`."""
         self._changes_ties = False
+        self._shown_ties: tuple[Ties, int] | None = None
+        """The ties and their count of changes when the agents last dropped their lists of them."""
+        self._is_only_read = False
         self._changes_applied = -1
         """How many parameter changes there had been at the last `apply_options`."""
         self._written: list[str] = []
@@ -146,6 +151,19 @@ class Driver(DropsCachesOnCopy):
             self.run_until(round_)
             copies.add(round_)
 
+    @contextmanager
+    def while_only_read(self) -> Iterator[None]:
+        """Promise that nothing but compiled turns changes the agents' attributes in a `with` block.
+
+        They then need not be checked and copied into the loop's memory before each step.
+        """
+        self._is_only_read = len(self.layers) == 1  # each layer has a memory of its own
+        try:
+            yield
+        finally:
+            self._is_only_read = False
+            self._leave_memory()
+
     def _run_on_copy(self, target: int) -> bool:
         """Run a long step on a working copy. If that would not be faster, only return False."""
         turns = (target - self.round) * len(self._numbers.state)
@@ -172,7 +190,10 @@ class Driver(DropsCachesOnCopy):
         """Let the agent objects see the numbers that compiled turns have set."""
         self._population.show(self._written)
         if self._changes_ties and self.runs_compiled:
-            self._population.forget_neighbours()
+            ties = self.layers[0].ties
+            if self._shown_ties != (ties, ties.changes):
+                self._population.forget_neighbours()
+                self._shown_ties = ties, ties.changes
 
     def python_loop(self) -> Loop:
         """Return the loop that calls each agent's `step`, and warn once that it is not compiled."""
@@ -222,7 +243,7 @@ class Driver(DropsCachesOnCopy):
 
     def _leave_memory(self) -> None:
         if self.runs_compiled and (memory := self.compiled_turns[self.layer].memory):
-            memory.end()
+            memory.end(is_only_read=self._is_only_read)
 
     @property
     def position(self) -> list[int]:

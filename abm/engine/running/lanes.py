@@ -173,9 +173,9 @@ def _loop(
     """Return the loop that takes one layer's turns in all lanes, on the first model's meetings."""
     turns, meetings = models[0].driver.compiled_turns[layer], models[0].driver.layers[layer]
     translation = turns.translation
-    inputs = np.array([model.driver.compiled_turns[layer].numbers for model in models])
+    inputs = _stacked([model.driver.compiled_turns[layer].numbers for model in models])
     arguments = {f"lanes_{name}": table for name, table in tables.items()}
-    arguments |= {"numbers": np.ascontiguousarray(inputs.T), "draws": turns.draws}
+    arguments |= {"numbers": inputs, "draws": turns.draws}
     arguments |= {"pairs": meetings.pairs, "noise": meetings.noise, "clock": meetings.clock}
     if (key := (len(models), *spread.items())) not in translation.loops:
         source = loops.in_lanes(translation, arguments, spread, len(models))
@@ -202,10 +202,14 @@ def _side_by_side(columns: list[np.ndarray], is_written: bool) -> tuple[loops.Sp
     Returns what the number varies with, and the table. If no turn sets it and it is the same in all
     rows or all columns, only one row or column is kept, which takes less of the processor's cache.
     """
-    table = aligned_zeros(len(columns[0]) * len(columns), np.dtype(float)).reshape(-1, len(columns))
-    np.stack(columns, axis=1, out=table)
+    table = _stacked(columns)
     if not is_written and (table == table[:, :1]).all():
         return "agents", table[:, 0].copy()
     if not is_written and (table == table[:1]).all():
-        return "lanes", table[0].copy()
+        return "lanes", _stacked([column[:1] for column in columns])[0]
     return "both", table
+
+
+def _stacked(columns: list[np.ndarray]) -> np.ndarray:
+    table = aligned_zeros(len(columns[0]) * len(columns), np.dtype(float)).reshape(-1, len(columns))
+    return np.stack(columns, axis=1, out=table)

@@ -133,25 +133,31 @@ class Memory:
             self.words[ADDRESSES["python_rng"]] = address_of_generator(self._twin)
         self._has_begun = True
 
-    def end(self) -> None:
-        """Let Python see all that the loop has done since `begin`."""
+    def end(self, *, is_only_read: bool = False) -> None:
+        """Let Python see all that the loop has done since `begin`.
+
+        If Python will only read the attributes, the loop can usually go on from what is in memory.
+        The caller must then end once more, before any other code runs.
+        """
         try:
-            self._end()
+            self._end(is_only_read)
         except KeyboardInterrupt:  # half of the changes would leave the model broken
-            self._end()
+            self._end(is_only_read=False)
             raise
 
-    def _end(self) -> None:
+    def _end(self, is_only_read: bool) -> None:
         if not self._has_begun:
             return
-        if self._random and self._twin:
-            follow_twin(self._random, self._twin)
         if self._changes_objects:
             self._is_loaded = False
             for attribute in self._attributes:
                 if attribute.key in self._found.written:
                     self._copy_back(attribute)
             self._packer.update_lists()
+        if is_only_read and not self._packer.has_made_objects:  # which are copies of the loop's
+            return
+        if self._random and self._twin:
+            follow_twin(self._random, self._twin)
         self._has_begun = False
 
     def _copy_back(self, attribute: _Attribute) -> None:
@@ -170,7 +176,8 @@ class Memory:
         if known and not (values and refers_to_memory(attribute.type)):
             for row, value in zip(rows.tolist(), values, strict=True):
                 known[row] = value
-            attribute.values, attribute.packed = known, words.copy()
+            attribute.values = known
+        attribute.packed = words.copy()
         if (later := attribute.next_words) is not None:
             rows = np.flatnonzero((later != words).any(axis=1))
             attribute.held_back = rows, self._packer.unpack(later[rows], attribute.type)

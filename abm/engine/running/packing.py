@@ -63,6 +63,8 @@ class Packer:
         """The list for each address, and the array for each row of words."""
         self._stale: list[_PackedLists] = []
         """The lists whose copies in memory may differ from them."""
+        self.has_made_objects = False
+        """Whether it has unpacked a list or an array that a turn made."""
 
     @property
     def size(self) -> int:
@@ -171,6 +173,7 @@ class Packer:
         """Return the array that was packed as this row, or else a copy of one that a turn made."""
         known, key = self._known_objects(), (*row, array_type.step)[: 1 + 2 * array_type.dimensions]
         if key not in known:  # it has a word for each number, with no gaps
+            self.has_made_objects = True
             address, *shape = row[: 1 + array_type.dimensions]
             words = np.array((ctypes.c_int64 * math.prod(shape)).from_address(address), np.int64)
             words, kind = words.reshape(shape), array_type.kind
@@ -182,13 +185,14 @@ class Packer:
         new = np.array(
             [address for address in dict.fromkeys(addresses) if address not in known], np.int64
         )
-        limits = _headers(new)[:, MAXLEN // WORD].tolist()
-        lists: list[Value] = [
-            deque(maxlen=None if m < 0 else m) if list_type.container is deque else []
-            for m in limits
-        ]
-        self._stale.append(_PackedLists(list_type, new, lists))
-        known.update(zip(new.tolist(), lists, strict=True))
+        if len(new):
+            self.has_made_objects = True
+            lists: list[Value] = [
+                deque(maxlen=None if limit < 0 else limit) if list_type.container is deque else []
+                for limit in _headers(new)[:, MAXLEN // WORD].tolist()
+            ]
+            self._stale.append(_PackedLists(list_type, new, lists))
+            known.update(zip(new.tolist(), lists, strict=True))
         return list(map(known.__getitem__, addresses))
 
     def update_lists(self) -> None:

@@ -41,8 +41,10 @@ class Allowed(NamedTuple):
     """Only compiled turns change anything, so the run may share its loop with other runs."""
     join_rounds: bool = False
     """Nothing is due between two rounds, and no turn can tell whether the clock has seen them."""
+    join_steps: bool = False
+    """Both of those hold, so that between two steps the agents are only read, for a row."""
     measure_together: bool = False
-    """Both of those hold, and several rows may be measured at once, from copies of the state."""
+    """As that, and several rows may be measured at once, from copies of the state."""
     measure_later: bool = False
     """As that, and the copies may wait while the caller's own code runs, as between two steps."""
 
@@ -116,9 +118,9 @@ class Shortcuts:
             skip_rows and not driver.runs_compiled and self._ignore_clock(steps)
         )
         join_rounds = is_quiet and not stopping.is_set
+        join_steps = join_rounds and side_by_side
         measure_together = (
-            join_rounds
-            and side_by_side
+            join_steps
             and not history.reporters
             and history.takes_many_rows
             and measures.names.isdisjoint(OF_THE_MOMENT)
@@ -131,6 +133,7 @@ class Shortcuts:
             not any(effects.is_unknown for effects in everything),
             side_by_side,
             join_rounds,
+            join_steps,
             measure_together,
             measure_together and is_ours and not findings.may_raise,
         )

@@ -66,6 +66,14 @@ class World(abm.PairModel):
         self.total, self.events, self.tally = 0, [], np.zeros(3, int)
         self.turned = self.matrix.reshape(4, 3).T
         self.leader = self.agents[0]
+
+    def measure(self, states):
+        seen = [
+            (a.x, a.count, a.flag, str(a.party), a.place, a.word, a.level, len(a.log))
+            + (len(a.recent), a.vector.tolist(), a.table.tolist(), a.mask.tolist(), a.items)
+            for a in self.agents
+        ]
+        return dict(seen=repr(seen), total=self.total, events=len(self.events))
 """
 
 EXACT = {
@@ -323,9 +331,9 @@ def everything(model):
 def run_both_ways(load, body):
     world = load(MODEL.format(body=textwrap.indent(textwrap.dedent(body), " " * 8))).World
     graph = nx.connected_watts_strogatz_graph(12, 4, 0.5, seed=1)
-    models = [world(network=graph, rng=3, compiled=way, rounds_per_step=3) for way in (True, False)]
+    models = [world(network=graph, rng=3, compiled=way, rounds_per_step=2) for way in (True, False)]
     for model in models:
-        model.advance(8)
+        model.advance(9)
         assert model.agents[0].log or "note" not in body
     return models
 
@@ -337,6 +345,8 @@ def run_both_ways(load, body):
 )
 def test_compiled_code_leaves_what_python_leaves(load, name):
     compiled, python = run_both_ways(load, EXACT[name])
+    assert compiled._engine.shortcuts.allowed.join_steps
+    assert compiled.history.equals(python.history)
     assert everything(compiled) == everything(python)
 
 
