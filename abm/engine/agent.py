@@ -390,5 +390,10 @@ class PairAgent(DropsCachesOnCopy, mesa.Agent):
         return twin
 
 
+def has_a_turn(agent_class: type[PairAgent]) -> bool:
+    """Whether a class says what its agents do in a turn."""
+    return agent_class.step is not PairAgent.step or agent_class.interact is not PairAgent.interact
+
+
 def _unfilled(agent_class: type[Agent]) -> Agent:
     return agent_class.__new__(agent_class)

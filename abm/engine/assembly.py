@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from abm.engine import overrides, rule
-from abm.engine.agent import PairAgent
+from abm.engine.agent import PairAgent, has_a_turn
 from abm.engine.meetings.options import MeetingOptions
 from abm.engine.parameters import of_agent_class
 from abm.engine.parameters.changes import Changes
@@ -202,9 +202,7 @@ def _checked_agent_class(model_class: type, chosen: object) -> type[PairAgent]:
 
 
 def _check_that_agents_act(model: "PairModel") -> None:
-    agent_class = model.agent_class
-    acts = agent_class.step is not PairAgent.step or agent_class.interact is not PairAgent.interact
-    if not (acts or has_own_step(type(model))):
+    if not (has_a_turn(model.agent_class) or has_own_step(type(model))):
         raise InputError(
             f"{type(model).__name__} needs a rule: `interact` in its agent class, or "
             "`rule = abm.Rule(function)`"

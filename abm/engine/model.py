@@ -71,7 +71,9 @@ class _IsCompiled:
     """
 
     def __get__(self, model: "PairModel | None", owner: type) -> bool | None:
-        return None if model is None else model.driver.is_compiled()
+        if model is None:
+            return None
+        return model.driver.is_compiled() and not model._engine.clock.leaves_turns_to_model
 
 
 class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):

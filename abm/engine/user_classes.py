@@ -32,6 +32,11 @@ def is_mentioned(name: str, classes: Iterable[type]) -> bool:
     return any(name in (*code.co_names, *_texts_in(code)) for code in _users_code(classes))
 
 
+def calls_inherited_step(model_class: type) -> bool:
+    """Whether any of the user's methods of a model may call `super().step()`."""
+    return any({"super", "step"} <= set(code.co_names) for code in _users_code([model_class]))
+
+
 def may_assign(names: Set[str], classes: Iterable[type]) -> bool:
     """Whether the user's code may set any of these, as an attribute, a keyword or by a text."""
     for code in _users_code(classes):

@@ -324,6 +324,38 @@ def test_agents_of_a_synchronous_model_cannot_be_stepped_one_by_one():
     ProtestModel().agents.set("active", 1)
 
 
+def test_steps_by_hand_that_only_change_arrays_in_place_are_refused_too():
+    class InPlace(Carrier):
+        def step(self):
+            self.vector[0] |= any(other.vector[0] for other in self.neighbours)
+
+    class ByHand(Carrying):
+        def step(self):
+            self.agents.do(InPlace.step)
+
+    with pytest.raises(InputError, match="model is synchronous"):
+        ByHand(agent_class=InPlace).run(1)
+
+
+def test_a_model_that_steps_its_agents_itself_says_that_they_run_in_python():
+    class Shuffling(abm.DeffuantModel):
+        def step(self):
+            self.agents.shuffle_do("step")
+
+    class Late(abm.DeffuantModel):
+        def step(self):
+            if self.round > 1:
+                super().step()
+
+    shuffling, late = Shuffling(n=9), Late(n=9, compiled=True)
+    with pytest.warns(abm.NotCompiledWarning, match=r"Shuffling.step does not call super") as seen:
+        shuffling.run(3)
+    late.run(1)
+    assert (len(seen), shuffling.compiled, late.compiled) == (1, False, True)
+    with pytest.raises(InputError, match="cannot be compiled: Shuffling"):
+        Shuffling(n=9, compiled=True).run(1)
+
+
 class Carrier(abm.PairAgent):
     def __init__(self, model):
         super().__init__(model)

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from abm.engine.running.python_turns import PythonTurns
 
 MAX_AGENT_OBJECTS = 10_000_000
+NOT_SYNCHRONOUS = (
+    "agents whose `step` you call yourself update one after another, but this model is "
+    "synchronous; call the model's `step`, or `super().step()` within it"
+)
 _MESAS_OWN = frozenset({"unique_id", "pos"})
 
 Setter = Callable[["PairAgent", str, object], None]
@@ -185,10 +189,7 @@ class Population(DropsCachesOnCopy):
         step, frame = inspect.unwrap(self.agent_class.step).__code__, inspect.currentframe()
         while frame := frame and frame.f_back:
             if frame.f_code is step:
-                raise InputError(
-                    "agents whose `step` you call yourself update one after another, but this "
-                    "model is synchronous; call the model's `step`, or `super().step()` within it"
-                )
+                raise InputError(NOT_SYNCHRONOUS)
 
     # Mesa's other views of the agents.
 

@@ -9,16 +9,18 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
+from abm.engine.agent import has_a_turn
 from abm.engine.overrides import REPLACED_STEP
 from abm.engine.parameters.declarations import MAX_ROUNDS
-from abm.engine.population.objects import Population
+from abm.engine.population.objects import NOT_SYNCHRONOUS, Population
 from abm.engine.running import mesa_time
 from abm.engine.running.driver import Driver
 from abm.engine.running.history import History
+from abm.engine.running.not_compiled import warn_of_own_turns
 from abm.engine.running.shortcuts import Allowed, Shortcuts
 from abm.engine.running.stopping import Stopping
 from abm.engine.seeds import seed_for
-from abm.engine.user_classes import has_own_step
+from abm.engine.user_classes import calls_inherited_step, has_own_step
 from abm.errors import InputError
 from abm.parameters import Parameter
 from abm.support.global_chance import GlobalChance
@@ -59,6 +61,8 @@ class Clock:
         self._round_of_step: int | None = None
         """While a subclass's `step` runs, the round at which it began."""
         self._has_held_meetings = False
+        self.leaves_turns_to_model = False
+        """Whether the model's `step` has turned out to call the agents itself."""
         self._global_chance: GlobalChance | None = None
 
     def begin(self) -> None:
@@ -289,15 +293,28 @@ class Clock:
         finally:
             self._round_of_step = None
         if driver.round > before:
-            self._has_held_meetings = True
+            self._has_held_meetings, self.leaves_turns_to_model = True, False
         elif model.running or not self._has_held_meetings:  # or else the step only stopped the run
-            plan = driver.meetings.turn_options
-            if (plan.activity or plan.replays) and not self._has_held_meetings:
-                raise InputError(
-                    "activity and replayed contacts decide the turns of `super().step()`, which "
-                    f"{type(model).__name__}.step does not call"
-                )
+            if not self._has_held_meetings:
+                self._check_round_without_meetings()
             driver.skip_to(before + 1)
+
+    def _check_round_without_meetings(self) -> None:
+        """Refuse what only `super().step()` could honour, and say that nothing is compiled."""
+        model, options = self._model, self._driver.meetings.turn_options
+        if options.activity or options.replays:
+            raise InputError(
+                "activity and replayed contacts decide the turns of `super().step()`, which "
+                f"{type(model).__name__}.step does not call"
+            )
+        if self.leaves_turns_to_model or not has_a_turn(model.agent_class):
+            return
+        if not calls_inherited_step(type(model)):
+            if model.synchronous:
+                raise InputError(NOT_SYNCHRONOUS)
+            if self._driver.may_compile:
+                warn_of_own_turns(type(model), bool(model.settings["compiled"]))
+            self.leaves_turns_to_model = True
 
     def hold_meetings(self) -> None:
         """Do what `super().step()` does. A second call holds more meetings in the same round."""

@@ -1,5 +1,6 @@
 """Tells the user why her agents do not compile."""
 
+import inspect
 import warnings
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from abm.errors import InputError, NotCompiledWarning
 
 _ENGINE_FOLDER = str(Path(__file__).parents[1])
 _MOST_LISTED = 20
+_WARNED: dict[str | tuple[str, type[Warning], int], int] = {}
+"""Where Python notes the warnings that it has shown, so that a sweep shows each once."""
 
 
 def _explain(problems: list[Untranslatable]) -> str:
@@ -50,3 +53,21 @@ def warn_once(translation: Translation) -> None:
             NotCompiledWarning,
             *min(map(_place_of, translation.problems)),
         )
+
+
+def warn_of_own_turns(model_class: type, must_compile: bool) -> None:
+    """Say that a model's `step` gives the agents their turns itself, and so in Python."""
+    cause = (
+        f"{model_class.__name__}.step does not call super().step(), which takes the compiled turns"
+    )
+    if must_compile:
+        raise InputError(f"the agents cannot be compiled: {cause}")
+    code = inspect.unwrap(model_class.step).__code__  # type: ignore[attr-defined]
+    warnings.warn_explicit(
+        f"{cause}. Agents that you call yourself, as with `shuffle_do`, run in Python, which is "
+        "far slower. Give compiled=False to say that this is meant.",
+        NotCompiledWarning,
+        code.co_filename,
+        code.co_firstlineno,
+        registry=_WARNED,
+    )
