@@ -11,6 +11,7 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -179,7 +180,7 @@ class Engine:
         before = stopping.until, stopping.reached
         is_condition = "until" in given and self.settings.parameters["until"].overridable
         if is_condition and self.history.has_begun:
-            stopping.set(given["until"], self._model.measures)
+            stopping.set(given["until"], partial(self.history.measures, afresh=True))
         try:
             self.changes.set(given)
         except BaseException:

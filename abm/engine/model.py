@@ -243,7 +243,8 @@ class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
         >>> SilenceModel(initial_q1=1, initial_q2=-1).describe().splitlines()[-1]
         'Regime: es.'
         """
-        return ", ".join(f"{name} = {value}" for name, value in self.measures().items())
+        now = self._engine.history.reported() | self.measures()
+        return ", ".join(f"{name} = {value}" for name, value in now.items())
 
     # Parameters.
 

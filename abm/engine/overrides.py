@@ -9,7 +9,7 @@ import inspect
 import mesa
 
 from abm.engine.population.declarations import property_of
-from abm.engine.user_classes import is_mentioned, users_members
+from abm.engine.user_classes import is_mentioned, is_read, users_members
 from abm.errors import InputError
 
 _ANOTHER_NAME = "use another name"
@@ -39,6 +39,10 @@ REPLACED_STEP = "one model's `step` was replaced, so no round is held; define `s
 _READ_ONCE = ("network", "default_network", "agent_class", "seed", "rule", "synchronous")
 _OF_GROUPS = ("group", "group_number")
 """In a model without groups, an agent may have attributes of her own by these names."""
+_SHAPES_TURNS = {
+    "activity": "how often she has a turn",
+    "feed": "the number of neighbours among whom she picks her partner",
+}
 _OF_AGENT_CLASS = ("moves_ties", "meeting_noise")
 _SET_BY_MESA = ("steps", "running", "rng", "random", *["time"] * hasattr(mesa.Model, "time"))
 
@@ -86,6 +90,20 @@ def refuse_agent_attribute(name: str, *, has_groups: bool) -> None:
         raise InputError(f"an agent's {name} cannot be set; {FIXED_IN_AGENT[name]}")
     if name in _OF_AGENT_CLASS:
         raise InputError(f"{name} is the same for all agents; set it in the body of their class")
+
+
+def refuse_second_meaning(name: str, agent_class: type) -> None:
+    """Refuse an assignment to `activity` or `feed` that may be meant as an attribute of her own.
+
+    Both are natural names in a first draft. An agent who sets one and also acts on it would have it
+    applied twice, once by her own code and once by the model.
+    """
+    if name in _SHAPES_TURNS and is_read(name, agent_class):
+        raise InputError(
+            f"every agent has `{name}` already: it is {_SHAPES_TURNS[name]}, and the model applies "
+            f"it. Give your attribute another name or, if you do mean this one, also give the "
+            f"model `{name}=`"
+        )
 
 
 def is_fixed_in_agent(name: str) -> bool:

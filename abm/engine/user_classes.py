@@ -32,6 +32,12 @@ def is_mentioned(name: str, classes: Iterable[type]) -> bool:
     return any(name in (*code.co_names, *_texts_in(code)) for code in _users_code(classes))
 
 
+def is_read(name: str, cls: type) -> bool:
+    """Whether the user's methods of a class, or their helpers, read an attribute of this name."""
+    instructions = (each for code in _users_code([cls]) for each in dis.get_instructions(code))
+    return any(each.opname == "LOAD_ATTR" and each.argval == name for each in instructions)
+
+
 def calls_inherited_step(model_class: type) -> bool:
     """Whether any of the user's methods of a model may call `super().step()`."""
     return any({"super", "step"} <= set(code.co_names) for code in _users_code([model_class]))

@@ -397,6 +397,45 @@ def test_in_a_synchronous_round_nobody_may_change_another(change):
         Carrying(agent_class=Meddler).advance(1)
 
 
+@pytest.mark.parametrize("name", ["activity", "feed"])
+def test_an_attribute_that_shares_a_name_with_an_option_of_the_meetings_is_not_applied_twice(name):
+    class Busy(abm.DeffuantAgent):
+        def __init__(self, model):
+            super().__init__(model)
+            setattr(self, name, 2)
+
+    class Drawing(Busy):
+        def act_alone(self):
+            self.opinion = self.activity * self.feed
+
+    with pytest.raises(InputError, match=f"every agent has `{name}` already.*another name"):
+        abm.DeffuantModel(n=5, agent_class=Drawing)
+    for meant in ({"agent_class": Busy}, {"agent_class": Drawing, name: 1}):
+        assert (abm.DeffuantModel(n=5, **meant).per_agent(name) == 2).all()
+
+
+def test_reporters_count_as_measures_for_until_and_in_the_description():
+    class Reporting(ProtestModel):
+        model_reporters = {"size": lambda m: m.state["active"].sum(), "list": lambda m: []}  # noqa: RUF012
+
+    model = Reporting(until="size>10")
+    assert model.run(9)["size"].tolist() == [1, 5, 13]
+    assert model.describe() == "size = 13.0"
+    model.until = "size>30"
+    assert model.run(9)["size"].iloc[-1] == 41
+
+
+def test_an_agents_own_position_is_kept_and_exported():
+    model = abm.DeffuantModel(n=3)
+    assert model.grid.get_cell_list_contents([1])[0].pos == 1
+    assert "pos" not in model.agent_frame()
+    model = abm.DeffuantModel(n=3)
+    model.agents.set("pos", (0.5, 2))
+    with pytest.raises(InputError, match="would replace the agents' `pos`"):
+        model.grid.get_cell_list_contents([1])
+    assert model.agent_frame()["pos"].tolist() == [(0.5, 2)] * 3
+
+
 # Every public name.
 
 

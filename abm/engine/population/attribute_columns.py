@@ -22,6 +22,7 @@ _LONGEST_SPLIT = 100
 def public_attributes(population: "Population") -> dict[str, list[object]]:
     """Return each agent's values of the attributes that agents have set, or else None."""
     names = {name for name in population.attribute_names if not name.startswith("_")}
+    names |= {"pos"} if population.agents and population.has_own_positions else set()
     if not (names and population.agents):
         return {}
     in_order = dict.fromkeys(

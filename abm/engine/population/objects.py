@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import mesa
 import networkx as nx
+import numpy as np
 
 from abm.engine.meetings.neighbours import LISTS_OF_NEIGHBOURS, KeptList, drop_kept_lists
-from abm.engine.overrides import refuse_agent_attribute
+from abm.engine.overrides import refuse_agent_attribute, refuse_second_meaning
 from abm.engine.population.declarations import FromModel
 from abm.engine.population.numbers import AgentNumbers
 from abm.errors import InputError
@@ -148,6 +149,9 @@ class Population(DropsCachesOnCopy):
     def setter_for(self, name: str) -> Setter:
         """Choose what an assignment to an attribute of this name does."""
         if name in self.numbers.limits and self._is_attribute(name) and name != "group_code":
+            engine = self._model._engine
+            if engine.options.has(name) and name not in engine.settings.given:
+                refuse_second_meaning(name, self.agent_class)
             return self._set_number
         if name == "model":
             return self._set_model
@@ -197,9 +201,22 @@ class Population(DropsCachesOnCopy):
     def node_labels(self) -> list[object]:
         return self._model.network.labels.tolist()
 
+    @property
+    def has_own_positions(self) -> bool:
+        """Whether some agent's `pos` is not the node that a grid would give her."""
+        return any(
+            agent.pos is not None and not np.array_equal(agent.pos, np.array(label, object))
+            for agent, label in zip(self.agents, self.node_labels, strict=False)
+        )
+
     def grid_on(self, graph: nx.Graph) -> "mesa.space.NetworkGrid":
         """Return a Mesa `NetworkGrid` of the agents, which is built again when ties have moved."""
         if graph not in self._grids:
+            if self.has_own_positions:
+                raise InputError(
+                    "Mesa's grid would replace the agents' `pos` with their nodes; give that "
+                    "attribute of yours another name, or use `model.graph`"
+                )
             self._grids.clear()
             self._grids[graph] = grid = mesa.space.NetworkGrid(graph.copy())
             for agent, label in zip(self.all(), graph, strict=True):

@@ -7,6 +7,7 @@ row of the history.
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 from abm.engine.agent import has_a_turn
@@ -112,7 +113,7 @@ class Clock:
                 "raise rounds_per_step"
             )
         if stopping.reached:  # the agents may since have been changed by hand
-            stopping.check(model.measures)
+            stopping.check(partial(self._history.measures, afresh=True))
         self.end = model.round + rounds
         model.running = model.running or not (self._is_over_at_start and model.round == 0)
         try:

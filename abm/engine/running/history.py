@@ -169,13 +169,27 @@ class History(mesa.DataCollector):
                 for reporter in reporters.values() if isinstance(agent, kind) else ():
                     reporter(agent)
 
-    def measures(self) -> dict[str, Any]:
-        """Return the measures of the present round, from its row if that has been taken."""
-        columns = self._last if self.has_present_row else self._measurer.now()
+    def measures(self, *, afresh: bool = False) -> dict[str, Any]:
+        """Return the measures of the present round, and what the model's reporters give as numbers.
+
+        They come from the round's row if that has been taken, unless they are wanted `afresh`.
+        """
+        row = self._last
+        if afresh or not self.has_present_row:
+            row = self._measurer.now()
+            row = row | self._reported(taken=row)
+        measures = {n: c.item() for n, c in row.items() if isinstance(c, np.ndarray)}
+        measures.pop("round", None)
+        return measures | self.reported(row)
+
+    def reported(self, row: Columns | None = None) -> dict[str, object]:
+        """Return the numbers and texts that the model's reporters gave for a row, or the last."""
+        names, row = self._of_model.model_reporters, row or self._last
+        values = {name: row[name][0] for name in names if name in row}
         return {
-            name: column.item()
-            for name, column in columns.items()
-            if isinstance(column, np.ndarray) and name != "round"
+            name: np.nan if value is None else np.asarray(value).item()
+            for name, value in values.items()
+            if value is None or np.isscalar(value)
         }
 
     def _row_with(self, measures: Columns, rounds: list[int]) -> dict[str, Any]:
