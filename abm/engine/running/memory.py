@@ -50,6 +50,10 @@ class _Attribute:
     held_back: tuple[np.ndarray, list[Value]] | None = None
     """The rows and the next values of the agents who have had their turn in an unfinished round."""
 
+    def holds(self, values: list[Value]) -> bool:
+        """Whether these are the very objects for which its words stand."""
+        return self.values is not None and all(map(is_, values, self.values))
+
 
 class Memory:
     """The array `memory` of one loop, and all that it points to."""
@@ -75,6 +79,8 @@ class Memory:
             self._attributes.append(_Attribute(outside, kind, words))
         self._packer = Packer(population)
         self._is_loaded, self._changes_objects = False, translation.found.changes_objects
+        self._is_packed = False
+        """Whether the heap and the packer's buffers still hold what the words refer to."""
         self._resources = translation.resources
         self._rng: np.random.Generator | None = None
         self._twin: np.random.Generator | None = None
@@ -90,21 +96,26 @@ class Memory:
 
     def load(self) -> bool:
         """Copy the attributes into memory. Return False if one has a type that was not expected."""
-        if not self._attributes:
-            return True
         self._is_loaded = False
+        everything = [values_of(a.key, self._model, self._population) for a in self._attributes]
+        are_same = list(map(_Attribute.holds, self._attributes, everything))
+        if not (self._is_packed and all(are_same) and self._packer.is_current):
+            self._is_packed = False
+            if not self._pack(everything, are_same):
+                return False
+        self._is_loaded = self._is_packed = True
+        return True
+
+    def _pack(self, everything: list[list[Value]], are_same: list[bool]) -> bool:
         check, packer = TypeCheck(self._model), Packer(self._population)
-        for attribute in self._attributes:
-            values = values_of(attribute.key, self._model, self._population)
-            is_same = attribute.values is not None and all(map(is_, values, attribute.values))
-            if not is_same or any(arrays.have_moved for arrays in attribute.arrays):
+        for attribute, values, is_same in zip(self._attributes, everything, are_same, strict=True):
+            has_lists = any(isinstance(each, ListType) for each in attribute.type.walk())
+            if has_lists or not is_same or any(arrays.have_moved for arrays in attribute.arrays):
                 if not check.passes(values, attribute.type):
                     return False
                 earlier = len(packer.arrays)
                 attribute.words[:] = attribute.packed = packer.pack(values, attribute.type)
-                attribute.arrays = packer.arrays[earlier:]
-                has_lists = any(isinstance(each, ListType) for each in attribute.type.walk())
-                attribute.values = None if has_lists else values
+                attribute.arrays, attribute.values = packer.arrays[earlier:], values
             else:
                 packer.arrays += attribute.arrays
             if attribute.next_words is not None:
@@ -112,7 +123,7 @@ class Memory:
                 if attribute.held_back:
                     rows, values = attribute.held_back
                     attribute.next_words[rows] = packer.pack(values, attribute.type)
-        self._packer, self._is_loaded = packer, True
+        self._packer = packer
         self._empty_heap()
         return True
 
@@ -186,7 +197,7 @@ class Memory:
         """Drop the lists and arrays that are no longer in use, if they take too much room."""
         if self.words[ALLOWANCE // WORD] < 0:
             self.end()
-            self._is_loaded = False
+            self._is_loaded = self._is_packed = False
             self._empty_heap()
 
     def end_round(self) -> None:

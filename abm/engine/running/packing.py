@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from operator import attrgetter, call
+from operator import attrgetter, call, is_not
 from typing import NamedTuple
 
 import numpy as np
@@ -40,10 +40,23 @@ class PackedArrays(NamedTuple):
         return not np.array_equal(_layouts(self.ids), self.layouts)
 
 
-class _PackedLists(NamedTuple):
-    type: ListType
-    addresses: np.ndarray
-    objects: Sequence[Value]
+class _PackedLists:
+    """Some lists of one type, and the addresses of their copies."""
+
+    def __init__(self, list_type: ListType, addresses: np.ndarray, lists: Sequence[Value]) -> None:
+        self.type, self.addresses, self.objects = list_type, addresses, lists
+        self.note_contents()
+
+    def note_contents(self) -> None:
+        """Remember what the lists hold, at a moment when their copies hold the same."""
+        self._lengths = list(map(len, self.objects))
+        self._items = list(chain.from_iterable(self.objects))
+
+    @property
+    def have_changed(self) -> bool:
+        items = chain.from_iterable(self.objects)
+        is_resized = list(map(len, self.objects)) != self._lengths
+        return is_resized or any(map(is_not, items, self._items))
 
 
 class Packer:
@@ -69,6 +82,15 @@ class Packer:
     @property
     def size(self) -> int:
         return sum(buffer.nbytes for buffer in self._buffers)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the words that it gave still stand for the same lists and arrays."""
+        return not (
+            self.has_made_objects
+            or any(lists.have_changed for lists in self._lists)
+            or any(arrays.have_moved for arrays in self.arrays)
+        )
 
     def pack(self, values: Sequence[Value], value_type: ValueType) -> np.ndarray:
         """Return a row of words for each of some values of a type."""
@@ -162,8 +184,8 @@ class Packer:
     def _known_objects(self) -> dict[object, Value]:
         if self._objects is None:
             self._objects = {}
-            for _, addresses, lists in self._lists:
-                self._objects.update(zip(addresses.tolist(), lists, strict=True))
+            for lists in self._lists:
+                self._objects.update(zip(lists.addresses.tolist(), lists.objects, strict=True))
             for words, arrays, *_ in self.arrays:
                 for row, array in zip(words.tolist(), arrays, strict=True):
                     self._objects[row[0], *array.shape, *array.strides] = array
@@ -197,10 +219,12 @@ class Packer:
 
     def update_lists(self) -> None:
         """Give each list that may have changed the items that its copy has now."""
-        for list_type, addresses, lists in self._stale:  # which grows if the items are new lists
-            for container, items in zip(lists, self._items_at(addresses, list_type), strict=True):
+        for lists in self._stale:  # which grows if the items are new lists
+            contents = self._items_at(lists.addresses, lists.type)
+            for container, items in zip(lists.objects, contents, strict=True):
                 container.clear()
                 container.extend(items)
+            lists.note_contents()
 
     def _items_at(self, addresses: np.ndarray, list_type: ListType) -> Iterator[Iterator[Value]]:
         """Yield the items of each of some lists in memory."""

@@ -351,6 +351,27 @@ def test_compiled_code_leaves_what_python_leaves(load, name):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["attributes", "shared lists", "vectors"])
+def test_changes_by_hand_between_steps_reach_compiled_code(load, name):
+    body = textwrap.dedent(EXACT[name]) + "self.note_all(other.items); self.note_all(self.recent)"
+    changes = [
+        lambda first, second: None,
+        lambda first, second: first.items.reverse(),
+        lambda first, second: first.items.insert(0, second.items.pop()),
+        lambda first, second: second.recent.append(0.25),
+        lambda first, second: setattr(first, "items", list(second.items)),
+        lambda first, second: setattr(first, "items", second.items),
+        lambda first, second: first.items.append(7),
+    ]
+    models = run_both_ways(load, body)
+    for change in changes:
+        for model in models:
+            change(*list(model.agents)[:2])
+            model.step()
+        assert everything(models[0]) == everything(models[1])
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TO_THE_LAST_BIT)
 def test_numpys_own_routines_agree_but_for_rounding(load, name):
     compiled, python = run_both_ways(load, TO_THE_LAST_BIT[name])
