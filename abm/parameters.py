@@ -11,14 +11,16 @@ import json
 import math
 import numbers
 import re
+import textwrap
 import types
 import typing
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any, Literal, TypeVar
 
 from abm.errors import InputError, suggest
 
+Function = TypeVar("Function", bound=Callable[..., object])
 REQUIRED = inspect.Parameter.empty
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -70,6 +72,12 @@ class Param:
     needs: str | None = None
     overridable: bool = False
     before_setup: bool = False
+
+    def __repr__(self) -> str:
+        """Show only what differs from the defaults, since a signature prints this."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        given = (f"{field.name}={value!r}" for field, value in values if value != field.default)
+        return f"{type(self).__name__}({', '.join(given)})"
 
 
 @dataclass(frozen=True)
@@ -145,12 +153,31 @@ JOBS = Parameter(name="jobs", kind=int, low=1, high=1024, optional=True)
 
 def declared(function: Callable[..., Any]) -> dict[str, Parameter]:
     """Read the parameters of a function's keywords."""
+    if hasattr(function, "declared_parameters"):  # `documented` has taken its annotations
+        return dict(function.declared_parameters)
     hints = inspect.get_annotations(function, eval_str=True)
     return {
         name: _declare(name, hints.get(name, type(keyword.default)), keyword.default)
         for name, keyword in inspect.signature(function).parameters.items()
         if keyword.kind in (keyword.POSITIONAL_OR_KEYWORD, keyword.KEYWORD_ONLY)
     }
+
+
+def documented(function: Function) -> Function:
+    """Move each `Param` out of a function's signature and into its docstring, for `help`.
+
+    The entries go at the end of the section Parameters, which is added if there is none.
+    """
+    parameters = vars(function)["declared_parameters"] = declared(function)
+    function.__annotations__ = typing.get_type_hints(function)
+    summary, *sections = re.split(r"\n\n(?=\w+\n-{3,}\n)", inspect.getdoc(function) or "")
+    if not (sections and sections[0].startswith("Parameters")):
+        sections.insert(0, "Parameters\n----------")
+    for name, parameter in parameters.items():
+        if parameter.help:
+            sections[0] += f"\n{name}\n{textwrap.indent(parameter.help, '    ')}"
+    function.__doc__ = "\n\n".join([summary, *sections])
+    return function
 
 
 def declared_by_classes(classes: Sequence[type]) -> dict[str, Parameter]:
@@ -249,7 +276,7 @@ def unmet_needs(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -
     }
 
 
-def rivals(parameters: Mapping[str, Parameter], names: Collection[str]) -> set[str]:
+def alternatives(parameters: Mapping[str, Parameter], names: Collection[str]) -> set[str]:
     """Return the parameters that replace one of these or are replaced by it, like q11 and gamma."""
     found = {other for name in names for other in parameters[name].replaces}
     found |= {name for name, p in parameters.items() if p.replaces and set(p.replaces) & {*names}}

@@ -18,7 +18,7 @@ from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import MAX_ROUNDS
 from abm.errors import InputError
-from abm.parameters import rivals
+from abm.parameters import alternatives
 
 FRAME_SECONDS = 0.012
 """Work on a frame stops soon after this, so that a pause or a slider never waits long."""
@@ -151,7 +151,7 @@ class LiveRun:
     def rehearsal_of(self, given: Mapping[str, Any]) -> Scenario:
         """The scenario whose schedule also has every change by hand, and this one."""
         values, now = self._checked(given), self.model.round
-        replaced = rivals(self.parameters, values)
+        replaced = alternatives(self.parameters, values)
         earlier = {n: v for n, v in self.changes.get(now, {}).items() if n not in replaced}
         changes = self.changes | {now: earlier | values}
         steps = [{"at": round_, **each} for round_, each in changes.items()]
@@ -161,7 +161,7 @@ class LiveRun:
     def locked(self) -> list[str]:
         """The parameters that cannot be set by hand, since the schedule will still change them."""
         names = [n for n, until in self._scheduled_until.items() if self.model.round <= until]
-        return [*names, *rivals(self.parameters, names)]
+        return [*names, *alternatives(self.parameters, names)]
 
     @property
     def moves(self) -> list[Entry]:
@@ -178,8 +178,8 @@ class LiveRun:
         So does one that would take its place, as gamma does for q11.
         """
         changed = self._without_effect.union(*self.changes.values())
-        values = self._as_they_stand(changed | rivals(self.parameters, changed))
-        scheduled = {*self._scheduled_until, *rivals(self.parameters, self._scheduled_until)}
+        values = self._as_they_stand(changed | alternatives(self.parameters, changed))
+        scheduled = {*self._scheduled_until, *alternatives(self.parameters, self._scheduled_until)}
         return self.scenario.with_values({n: v for n, v in values.items() if n not in scheduled})
 
     @property

@@ -19,7 +19,7 @@ from abm.app.schedule_entries import last_rounds
 from abm.app.upload import Uploaded
 from abm.errors import InputError
 from abm.networks import Network
-from abm.parameters import Parameter, check_names, rivals
+from abm.parameters import Parameter, alternatives, check_names
 
 MAX_RUNS = 20_000
 _TITLE_WIDTH = 45
@@ -178,7 +178,7 @@ def check_can_vary(scenario: Scenario, names: list[str]) -> None:
     numeric = {name: p for name, p in scenario.parameters.items() if p.kind in (int, float)}
     check_names(names, numeric, "an experiment")
     for name in names:
-        if moved := rivals(numeric, [name]) & last_rounds(scenario.schedule).keys():
+        if moved := alternatives(numeric, [name]) & last_rounds(scenario.schedule).keys():
             raise InputError(
                 f"{name} takes the place of {min(moved)}, which the schedule moves; "
                 f"vary {min(moved)}, or remove it from the schedule"

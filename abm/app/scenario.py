@@ -17,7 +17,7 @@ from abm.engine.seeds import SEED_LIMIT
 from abm.engine.user_classes import is_mentioned, users_members
 from abm.errors import InputError, suggest
 from abm.networks import NETWORKS
-from abm.parameters import REQUIRED, Parameter, rivals, unmet_needs
+from abm.parameters import REQUIRED, Parameter, alternatives, unmet_needs
 
 SEED = Parameter(name="the seed", kind=int, low=0, high=SEED_LIMIT - 1)
 SPEED = Parameter(name="speed", kind=float, low=1, high=100_000)
@@ -163,7 +163,7 @@ class Scenario:
 
     def in_the_way_of(self, names: Collection[str]) -> set[str]:
         """The values that must be unset for these to have an effect, as q11 must for gamma."""
-        return rivals(self.parameters, names).union(*map(self.overridden_by, names))
+        return alternatives(self.parameters, names).union(*map(self.overridden_by, names))
 
     def settings_for(self, model: str | type[PairModel]) -> RawSettings:
         """The settings of another model, on the same network if the user chose it."""

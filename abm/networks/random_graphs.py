@@ -15,7 +15,7 @@ from abm.networks.generators import k_block
 from abm.networks.limits import MAX_GRAPH_EDGES, check_size
 from abm.networks.registry import register_fixed_network, register_network
 from abm.networks.sparse import SparseNetwork
-from abm.parameters import Param
+from abm.parameters import Param, documented
 
 MAX_GRAPH_NODES = 5_000_000
 _EVEN = tuple(range(2, 20, 2))
@@ -24,9 +24,11 @@ _SQUARES = tuple(side**2 for side in range(3, 101))
 Size = Annotated[int, Param("Number of agents.", 2, MAX_GRAPH_NODES, slider=(20, 2000))]
 MeanDegree = Annotated[float, Param("Mean number of neighbours.", 0, slider=(1, 19))]
 NewLinks = Annotated[int, Param("Links that each newcomer makes.", 1, slider=(1, 10))]
+Seed = Annotated[int | None, Param("The seed. A model gives one that follows from its own.")]
 
 
 @register_network
+@documented
 def stochastic_block(
     n: Size = 200,
     blocks: Annotated[int, Param("Number of groups.", 2, MAX_BLOCKS, slider=(2, 8))] = 2,
@@ -49,7 +51,7 @@ def stochastic_block(
             replaces=("within", "between"),
         ),
     ] = None,
-    seed: int | None = None,
+    seed: Seed = None,
 ) -> SparseNetwork:
     """Groups whose ties are drawn once, each with the chance that `k_block` uses as its weight."""
     if sizes is None and minority is not None:
@@ -79,13 +81,14 @@ def stochastic_block(
 
 
 @register_network
+@documented
 def erdos_renyi(
     n: Size = 200,
     k: MeanDegree = 10,
     p: Annotated[
         float | None, Param("Chance of each tie, in place of k.", 0, 1, replaces=("k",))
     ] = None,
-    seed: int | None = None,
+    seed: Seed = None,
 ) -> SparseNetwork:
     """Every pair is tied with the same chance."""
     if p is None:
@@ -96,11 +99,12 @@ def erdos_renyi(
 
 
 @register_network
+@documented
 def watts_strogatz(
     n: Size = 200,
     k: Annotated[int, Param("Neighbours on the ring, an even number.", 2, slider=_EVEN)] = 10,
     rewiring: Annotated[float, Param("Chance that a tie is moved at random.", 0, 1)] = 0.1,
-    seed: int | None = None,
+    seed: Seed = None,
 ) -> SparseNetwork:
     """A small world: a ring of near neighbours, with some ties moved (Watts and Strogatz 1998)."""
     if k % 2:
@@ -112,7 +116,8 @@ def watts_strogatz(
 
 
 @register_network
-def barabasi_albert(n: Size = 200, m: NewLinks = 3, seed: int | None = None) -> SparseNetwork:
+@documented
+def barabasi_albert(n: Size = 200, m: NewLinks = 3, seed: Seed = None) -> SparseNetwork:
     """Newcomers link to nodes in proportion to their degree (Barabási and Albert 1999)."""
     _check_below_n("m", m, n)
     _check_edges((n - m) * m)
@@ -121,12 +126,13 @@ def barabasi_albert(n: Size = 200, m: NewLinks = 3, seed: int | None = None) -> 
 
 
 @register_network
+@documented
 def homophilic(
     n: Size = 200,
     m: NewLinks = 3,
     minority: Annotated[float, Param("Share of agents in the minority.", 0, 0.5)] = 0.2,
     homophily: Annotated[float, Param("Pull of one's own group; 0.5 is neutral.", 0, 1)] = 0.8,
-    seed: int | None = None,
+    seed: Seed = None,
 ) -> SparseNetwork:
     """Preferential attachment with a minority and homophily (Karimi et al. 2018).
 
@@ -144,6 +150,7 @@ def homophilic(
 
 
 @register_fixed_network
+@documented
 def lattice(
     n: Annotated[
         int, Param("Number of agents, a square number.", 9, MAX_GRAPH_NODES, slider=_SQUARES)
@@ -163,6 +170,7 @@ def lattice(
 
 
 @register_network
+@documented
 def random_geometric(
     n: Size = 200,
     k: Annotated[
@@ -171,7 +179,7 @@ def random_geometric(
     radius: Annotated[
         float | None, Param("Reach of a tie, in place of k.", 0, 1.5, replaces=("k",))
     ] = None,
-    seed: int | None = None,
+    seed: Seed = None,
 ) -> SparseNetwork:
     """Agents scattered on the unit square, each tied to all within a radius."""
     if radius is None:

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import networkx as nx
 
 from abm.errors import InputError
 from abm.networks.network import Network
 from abm.networks.sparse import SparseNetwork
-from abm.parameters import Parameter, declared
+from abm.parameters import Function, Parameter, declared
 from abm.support.global_chance import GlobalChance
-
-Generator = TypeVar("Generator", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ NETWORKS: dict[str, NetworkSource] = {}
 """The registered generators, by name."""
 
 
-def register_network(function: Generator) -> Generator:
+def register_network(function: Function) -> Function:
     """Make a function that returns a networkx graph available as `network="its_name"`.
 
     Its keywords become parameters. One called `seed` gets a seed derived from the model's.
@@ -85,7 +83,7 @@ def register_network(function: Generator) -> Generator:
     return function
 
 
-def register_fixed_network(function: Generator) -> Generator:
+def register_fixed_network(function: Function) -> Function:
     """Register a generator that uses no chance, which is then built without seeding anything."""
     NETWORKS[function.__name__] = replace(NetworkSource.from_generator(function), uses_chance=False)
     return function

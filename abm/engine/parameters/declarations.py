@@ -19,10 +19,10 @@ from abm.networks.registry import NetworkSource
 from abm.parameters import (
     REQUIRED,
     Parameter,
+    alternatives,
     check_names,
     check_values,
     declared_by_classes,
-    rivals,
     unmet_needs,
 )
 
@@ -98,7 +98,7 @@ class Declarations:
             raise InputError('unknown parameter "seed"; give it as rng= or, in a command, --seed')
         check_names(given, [*parameters, *OTHER_KEYWORDS], model_class.name, [model_class])
         if self.from_class_body:
-            displaced = rivals(parameters, given.keys() & parameters.keys())
+            displaced = alternatives(parameters, given.keys() & parameters.keys())
             given = {n: v for n, v in self.from_class_body.items() if n not in displaced} | {
                 **given
             }

@@ -9,7 +9,7 @@ from abm.engine.parameters.schedule import check_live
 from abm.engine.seeds import seed_for
 from abm.errors import InputError
 from abm.networks import Network
-from abm.parameters import replaced, rivals
+from abm.parameters import alternatives, replaced
 
 
 class Settings(Mapping[str, Any]):
@@ -85,7 +85,7 @@ class Settings(Mapping[str, Any]):
             return changes, network
         replaced(self.parameters, changes)
         # The later change wins: setting q11 after gamma unsets gamma.
-        for name in rivals(self.parameters, changes):
+        for name in alternatives(self.parameters, changes):
             if self.parameters[name].replaces and before[name] is not None:
                 changes = {**changes, check_live(self.parameters, name).name: None}
         after = self.build_network(ChainMap(changes, before))  # type: ignore[arg-type]

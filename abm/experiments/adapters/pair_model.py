@@ -23,7 +23,7 @@ from abm.engine.user_classes import has_own_step, may_assign
 from abm.errors import InputError
 from abm.experiments.adapters.interface import Keywords, ModelAdapter, Run
 from abm.experiments.adapters.shared_values import forget_graph
-from abm.parameters import Parameter, rivals
+from abm.parameters import Parameter, alternatives
 from abm.support.global_chance import disposable_chance
 
 
@@ -95,7 +95,7 @@ class PairAdapter(ModelAdapter):
         """Refuse a swept value that the schedule replaces before the first meeting."""
         swept = [name for name in swept if name in arguments]
         for name in swept:
-            if name in at_start or name in rivals(parameters, at_start):
+            if name in at_start or name in alternatives(parameters, at_start):
                 raise InputError(
                     f"sweeping {name} would change nothing, since the schedule sets "
                     f"{', '.join(at_start)} at round 0; start the schedule later, or sweep it"

@@ -18,12 +18,14 @@ from abm.files.reading import InputFile
 from abm.files.reading.sheets import TableSource, open_input
 from abm.networks.groups import assign_groups
 from abm.networks.sparse import SparseNetwork
-from abm.parameters import Param, check_values, declared
+from abm.parameters import Param, check_values, declared, documented
 
 Column = str | int | None
 Several = str | int | list[str | int] | None
+_FOR_NODE_TABLE = ("node_id", "node_missing", "node_row_names", "node_sheet", "node_encoding")
 
 
+@documented
 def load_network(
     path: TableSource,
     *,
@@ -57,14 +59,13 @@ def load_network(
 
     If the file could be read in two ways, the error gives the call for each. Repeated edges add
     their weights, self-loops are dropped, and isolated nodes stay. An arc u→v means that u picks v.
+    A column is given by its name, or by its number from 1.
 
     Parameters
     ----------
     path
         An edge list or an adjacency matrix as text, an Excel workbook or a DataFrame; or a GML,
         GraphML, GEXF, Pajek, UCINET DL or Matrix Market file. A file may be gzipped.
-    **keywords
-        Each is described beside its name above. Columns go by name, or by number from 1.
 
     Examples
     --------
@@ -88,15 +89,14 @@ def _load(path: TableSource, options: ReadOptions) -> SparseNetwork:
     parsed = parse_file(file, options)
     if options.nodes is not None:
         add_node_table(parsed, node_file := _open_node_file(options), options)
-    elif any(
-        given not in (None, []) for name, given in vars(options).items() if name.startswith("node_")
-    ):
+    elif any(getattr(options, name) not in (None, []) for name in _FOR_NODE_TABLE):
         raise file.error("that keyword needs a node table; give one with nodes=")
     if not len(parsed.nodes):
         raise file.error("holds no nodes")
     network = build_network(parsed, options)
     if options.nodes is not None and node_file.has_same_rows(file):
         network.notes.pop("ignored", None)  # the same table, so its columns are node attributes
+        network.ignored_columns = ()
     network = network.largest_component() if options.component else network
     if (group := options.group) is not None:
         # Report a wrong attribute now. Random groups and communities wait for a model's seed.
