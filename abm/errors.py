@@ -3,7 +3,7 @@
 import difflib
 import json
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,20 +36,24 @@ class MissingAnswersError(InputError):
 class AmbiguousFileError(InputError):
     """A file could be read in more than one way, and keywords must say which is meant."""
 
-    def __init__(self, doubt: str, choices: Choices) -> None:
-        super().__init__(doubt, choices)
-        self.doubt, self.choices = doubt, choices
-        self.cause, self.rows = doubt, list[str]()
-        """The two parts of the doubt: what is unclear, and the first rows of the table."""
+    def __init__(self, cause: str, choices: Choices, rows: Sequence[str] = ()) -> None:
+        super().__init__(cause, choices, rows)
+        self.cause, self.choices, self.rows = cause, choices, list(rows)
         self.call_start = ""
         """The function and its file, as in `abm.load_network("a.csv"`, once they are known."""
         self.given: dict[str, Any] = {}
         """The keywords of the call that failed."""
 
+    @property
+    def cause_and_rows(self) -> str:
+        """What is unclear, with the first rows of the table."""
+        start = "\n    ".join([" The table starts:", *self.rows]) if self.rows else ""
+        return self.cause + start
+
     def explain(self, write_call: Callable[[dict[str, Any]], str]) -> str:
-        """Return the doubt and each choice, whose keywords `write_call` turns into a call."""
+        """Return the message, in which `write_call` turns each choice's keywords into a call."""
         ways = (f"If {when}:\n    {write_call(words)}" for when, words in self.choices.items())
-        lines = "\n".join([self.doubt, *ways]).split("\n")
+        lines = "\n".join([self.cause_and_rows, *ways]).split("\n")
         return "\n".join(map(printable, lines))
 
     def for_command(self, words: list[str]) -> str:
@@ -88,6 +92,15 @@ def as_typed(value: Any) -> str:
 def counted(number: int, noun: str) -> str:
     """Write a number with its noun, in the plural unless it is 1."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int | None = None) -> str:
+    """Join names as in "a, b and c", or as in "a, b and 5 more" if there are over `most`."""
+    names = list(names)
+    if most and len(names) > most:
+        names[most:] = [f"{len(names) - most:,} more"]
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def printable(text: str) -> str:

@@ -23,15 +23,7 @@ _FOLDERS: list[str] = []
 def load_plugins(paths: Iterable[str | Path]) -> None:
     """Import Python files, each once, so that their models and networks can be used by name.
 
-    Parameters
-    ----------
-    paths
-        The files. Each may import the modules that lie beside it, unless an installed library has
-        the same name.
-
-    Examples
-    --------
-    >>> load_plugins(["my_networks.py"])  # doctest: +SKIP
+    Each may import the modules that lie beside it, unless an installed library has the same name.
     """
     for given in paths:
         path = Path(given).resolve()
@@ -65,7 +57,8 @@ def blame(error: BaseException, paths: Iterable[Path] = LOADED) -> str | None:
 
 def _module_name(path: Path) -> str:
     """It has a prefix, so that a file called networkx.py does not take the place of the library."""
-    return f"abm_plugin_{path.stem}"
+    namesakes = [other for other in (*LOADED, path) if other.stem == path.stem]  # in other folders
+    return f"abm_plugin{namesakes.index(path) or ''}_{path.stem}"
 
 
 def _allow_imports_from(folder: str) -> None:

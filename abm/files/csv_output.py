@@ -23,7 +23,10 @@ def from_text(cell: Any) -> Any:
 
 
 def write_csv(frame: pd.DataFrame, target: Any, *, index: bool = False, **options: Any) -> int:
-    """Write a table as CSV, and return how many of its cells `as_text` had to guard.
+    """Write a table as CSV that is safe to open in a spreadsheet.
+
+    A cell that a spreadsheet would run as a formula gets an apostrophe before it. The number of
+    such cells is returned.
 
     Parameters
     ----------
@@ -50,13 +53,13 @@ def write_csv(frame: pd.DataFrame, target: Any, *, index: bool = False, **option
         guarded += text is not cell
         return text
 
-    for name in frame.columns:
-        if not pd.api.types.is_numeric_dtype(frame[name]):
-            cells = frame[name].to_numpy(dtype=object)
-            frame[name] = pd.Series(map(guard, cells), index=frame.index, dtype=object)
+    for place, (_, column) in enumerate(frame.items()):  # two columns may have one name
+        if not pd.api.types.is_numeric_dtype(column):
+            cells = map(guard, column.to_numpy(dtype=object))
+            frame.isetitem(place, pd.Series(cells, index=frame.index, dtype=object))
     if options.get("header", True):
         frame = frame.rename(columns=guard)
-    options |= {"index": False, "lineterminator": "\n"}
+    options = {"index": False, "lineterminator": "\n"} | options
     if isinstance(target, Path) and target.suffix.lower() == ".gz":
         # gzip would store the draft's name, and programs such as 7-Zip would unpack it as that.
         compression = {"method": "gzip", "filename": "", "mtime": 0}

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from abm.errors import MissingAnswersError, as_code
+from abm.errors import MissingAnswersError, as_code, listed
 
 _MOST_NAMED = 5
 
@@ -47,6 +47,5 @@ def as_numbers(answers: pd.Series) -> pd.Series:
 
 
 def _named(answers: pd.Series) -> str:
-    names = ", ".join(f'"{label}"' for label in answers.index[:_MOST_NAMED])
-    more = f" and {len(answers) - _MOST_NAMED:,} more" if len(answers) > _MOST_NAMED else ""
-    return f"node{'s' if len(answers) > 1 else ''} {names}{more}"
+    names = listed((f'"{label}"' for label in answers.index), _MOST_NAMED)
+    return f"node{'s' if len(answers) > 1 else ''} {names}"

@@ -28,20 +28,27 @@ def read_toml(file: InputFile) -> dict[str, Any]:
     try:
         given = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        # Before Python 3.14 the error has no field for its line.
         place = re.search(r"at line (\d+)", str(error))
         line = int(place[1]) if place else text.rstrip().count("\n") + 1
         written = text.split("\n")[line - 1]
         if path := re.search(r'"[^"]*\\[^"]*"', written):
             raise file.error(f"{path[0]}: {_BACKSLASH}", line) from None
-        is_about_value = re.match("Invalid value|Unclosed|Expected newline", str(error))
-        shown = f"\n    {printable(written.strip()[:200])}" + (
-            f"\n{_SPELLING}" if is_about_value else ""
-        )
-        raise file.error(f"is not TOML: {error}{shown}") from None
+        shown = printable(written.strip()[:200])
+        advice = "" if _is_toml(written) else f"\n{_SPELLING}"
+        raise file.error(f"is not TOML: {error}\n    {shown}{advice}") from None
     for value in _texts_in(given):
         if _CONTROL_CHARACTER.search(value) and re.search(r"\.\w+\Z", value):
             raise file.error(f"{json.dumps(value, ensure_ascii=False)}: {_BACKSLASH}")
     return given
+
+
+def _is_toml(line: str) -> bool:
+    try:
+        tomllib.loads(line)
+    except tomllib.TOMLDecodeError:
+        return False
+    return True
 
 
 def _texts_in(value: Any) -> Iterator[str]:

@@ -5,10 +5,12 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from abm.errors import suggest
+from abm.errors import listed, suggest
 from abm.files.reading import fold, to_numbers
 from abm.files.reading.cells import MISSING, refuse
 from abm.models.opinion import scale_ends
+
+_MOST_NAMED = 15
 
 
 def find_column(table: pd.DataFrame, *names: str) -> pd.Series | None:
@@ -74,9 +76,8 @@ def on_scale(cells: pd.Series, scale: tuple[float, float]) -> np.ndarray:
 
 def unused_note(table: pd.DataFrame, unused: list[str]) -> list[str]:
     """A sentence that lists the columns which a fit has no use for, if there are any."""
-    names = ", ".join(unused)
-    shown = names if len(names) <= 200 else f"{names[:200].rpartition(', ')[0]} and others"
-    return [f"Not used from {table.attrs['file'].path}: {shown}."] if unused else []
+    path = table.attrs["file"].path
+    return [f"Not used from {path}: {listed(unused, _MOST_NAMED)}."] if unused else []
 
 
 def check_scale(given: object) -> tuple[float, float] | None:

@@ -8,12 +8,6 @@ import pandas as pd
 from abm.errors import printable
 
 
-def listed(names: Iterable[str]) -> str:
-    """Join names as in "a, b and c"."""
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
-
-
 def as_bullets(findings: Iterable[str]) -> str:
     """Write sentences as a list for the terminal, with any control characters spelt out."""
     return "\n".join(

@@ -47,14 +47,8 @@ def two_block_cohesion(n1: int, n2: int, q11: float, q12: float, q22: float) -> 
     >>> two_block_cohesion(n1=11, n2=20, q11=1, q12=0.25, q22=0)
     (2.0, 0.0)
     """
-    n1, n2 = (
-        Parameter(name=name, kind=int, low=1, high=MAX_NODES).check(size)
-        for name, size in (("n1", n1), ("n2", n2))
-    )
-    q11, q12, q22 = (
-        Parameter(name=name, kind=float, low=0).check(weight)
-        for name, weight in (("q11", q11), ("q12", q12), ("q22", q22))
-    )
+    n1, n2 = _checked(int, 1, MAX_NODES, n1=n1, n2=n2)
+    q11, q12, q22 = _checked(float, 0, np.inf, q11=q11, q12=q12, q22=q22)
     return float(block_cohesion(n1, n2, q11, q12)), float(block_cohesion(n2, n1, q22, q12))
 
 
@@ -78,11 +72,18 @@ def two_block_weights(
     >>> two_block_weights(n1=11, n2=20, gamma=2, delta=0, q12=0.25)
     (1, 0.25, 0.0)
     """
+    n1, n2 = _checked(int, 1, MAX_NODES, n1=n1, n2=n2)
+    gamma, delta = _checked(float, 0, np.inf, gamma=gamma, delta=delta)
+    q12 = Parameter(name="q12", kind=float, low=0, high=1, optional=True).check(q12)
     ratio1 = weight_ratio("gamma", gamma, n1, n2, q12)
     ratio2 = weight_ratio("delta", delta, n2, n1, q12)
     if q12 is None:
         q12 = 1 / max(1, ratio1, ratio2)
     return min(1, ratio1 * q12), q12, min(1, ratio2 * q12)
+
+
+def _checked(kind: type, low: float, high: float, **values: object) -> list[Any]:
+    return [Parameter(name=n, kind=kind, low=low, high=high).check(v) for n, v in values.items()]
 
 
 def weight_ratio(name: str, target: float, own: int, other: int, q12: float | None) -> float:

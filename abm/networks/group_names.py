@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from abm.errors import listed
+
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -44,6 +46,4 @@ def regime_in_words(regime: str, names: Sequence[str] = ()) -> str:
     if len(speakers) in (0, len(regime)):
         everyone = "both groups" if len(regime) == 2 else "all groups"
         return f"{everyone} {'speak' if speakers else 'are silent'}"
-    if len(speakers) == 1:
-        return f"only {speakers[0]} speaks"
-    return f"only {', '.join(speakers[:-1])} and {speakers[-1]} speak"
+    return f"only {listed(speakers)} {'speaks' if len(speakers) == 1 else 'speak'}"

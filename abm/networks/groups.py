@@ -1,34 +1,21 @@
 """Which group each node belongs to."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from abm.errors import InputError, counted, suggest
 from abm.networks.group_names import name_groups
 from abm.networks.limits import MAX_GRAPH_EDGES, check_size
 
+if TYPE_CHECKING:  # a network's summary describes its groups
+    from abm.networks.network import Network
+
 MAX_GROUPS = 1000
 _USUAL_NAMES = ("group", "block")
 _MOST_LIKELY_GROUPS = 20
-
-
-class NetworkLike(Protocol):
-    """What groups and summaries need of a `Network`, which itself depends on them."""
-
-    n: int
-    group: str | None
-    attributes: pd.DataFrame
-
-    @property
-    def edges(self) -> int: ...
-    @property
-    def matrix(self) -> sparse.csr_array: ...
-    def mixing(self, groups: np.ndarray) -> np.ndarray: ...
-    def edge_facts(self) -> dict[str, str]: ...
 
 
 class Groups(NamedTuple):
@@ -60,28 +47,17 @@ class Groups(NamedTuple):
         return f"{origin}: {', '.join(parts)}"
 
 
-def named_group(network: NetworkLike) -> str | None:
+def named_group(network: "Network") -> str | None:
     """The attribute that gives the groups without asking, if there is one."""
     if network.group is not None:
         return network.group
     return next((n for n in network.attributes if str(n).lower() in _USUAL_NAMES), None)
 
 
-def likely_groups(network: NetworkLike) -> dict[str, pd.Series]:
+def likely_groups(network: "Network") -> dict[str, pd.Series]:
     """Return the attributes that could be groups, each with how many nodes hold each value.
 
     Attributes with more than 20 values count only if there are no others.
-
-    Parameters
-    ----------
-    network
-        Any network.
-
-    Examples
-    --------
-    >>> from abm import VoterModel
-    >>> likely_groups(VoterModel(network="karate").network)["club"].to_dict()
-    {'Mr. Hi': 17, 'Officer': 17}
     """
     found = {}
     for name, column in network.attributes.items():
@@ -101,28 +77,13 @@ def group_sizes_text(counts: pd.Series) -> str:
 
 
 def assign_groups(
-    network: NetworkLike, group: str | None = None, share: float = 0.5, seed: int = 0
+    network: "Network", group: str | None = None, share: float = 0.5, seed: int = 0
 ) -> Groups:
-    """Put each node in a group.
+    """Put each node in a group, by default in that of the network's own attribute.
 
-    Parameters
-    ----------
-    network
-        Any network.
-    group
-        A node attribute in any letter case, a node table's column by its number from 1,
-        "communities" or "random". By default, the network's own. An attribute's values are
-        numbered in sorted order, and communities from the largest down.
-    share
-        The share of nodes that "random" puts in group 1.
-    seed
-        The seed for "random" and "communities".
-
-    Examples
-    --------
-    >>> from abm.networks.generators import two_block
-    >>> assign_groups(two_block(n1=10, n2=20)).sizes.tolist()
-    [10, 20]
+    `group` is a node attribute in any letter case, a node table's column by its number from 1,
+    "communities" or "random". An attribute's values are numbered in sorted order, and communities
+    from the largest down. "random" puts a `share` of the nodes in group 1.
     """
     if group is None:
         group = named_group(network)
@@ -143,7 +104,7 @@ def assign_groups(
         groups = _from_attribute(network, columns[group.lower()])
     elif group in numbered:
         groups = _from_attribute(network, numbered[group])
-    elif group.lower() in network.edge_facts().get("ignored", "").lower().split(", "):
+    elif group.lower() in map(str.lower, network.ignored_columns):
         raise InputError(
             f'"{group}" is in the network\'s file, but groups come from a node table; if that file '
             "has a row for each person, as a survey does, give it as nodes= too"
@@ -159,7 +120,7 @@ def assign_groups(
     return groups
 
 
-def _ways_to_group(network: NetworkLike) -> str:
+def _ways_to_group(network: "Network") -> str:
     ways = [
         f'group="{name}" ({group_sizes_text(counts)})'
         for name, counts in likely_groups(network).items()
@@ -167,7 +128,7 @@ def _ways_to_group(network: NetworkLike) -> str:
     return "use " + " or ".join([*ways, 'group="communities"', 'group="random"'])
 
 
-def _from_attribute(network: NetworkLike, name: str) -> Groups:
+def _from_attribute(network: "Network", name: str) -> Groups:
     column = network.attributes[name]
     try:
         codes, values = pd.factorize(column, sort=True)
@@ -188,7 +149,7 @@ def _from_attribute(network: NetworkLike, name: str) -> Groups:
     return Groups(codes.astype(np.int32), tuple(values.tolist()), name)
 
 
-def _at_random(network: NetworkLike, share: float, seed: int) -> Groups:
+def _at_random(network: "Network", share: float, seed: int) -> Groups:
     size = round(share * network.n)
     if not 0 < size < network.n:
         raise InputError(f"share = {share:g} of {network.n:,} nodes leaves a group empty")
@@ -197,7 +158,7 @@ def _at_random(network: NetworkLike, share: float, seed: int) -> Groups:
     return Groups(codes, (1, 2), "random")
 
 
-def _from_communities(network: NetworkLike, seed: int) -> Groups:
+def _from_communities(network: "Network", seed: int) -> Groups:
     """Louvain communities. Isolated nodes, which meet no one, share one last group."""
     check_size(network.edges, MAX_GRAPH_EDGES, "edges in a search for communities")
     # Numbered nodes, because the order of a set of strings differs from one process to the next.

@@ -1,7 +1,7 @@
 """What every network offers: its nodes, its weights, and a partner for each agent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -94,6 +94,8 @@ class Network(DropsCachesOnCopy, ABC):
     """The single contacts that the edges add up, if the network was read with `time=`."""
     own_weights: np.ndarray | None = None
     """The weight of each node's self-loop, if any has one. It is no tie: nobody meets herself."""
+    ignored_columns: Sequence[str] = ()
+    """The columns or edge attributes of its file that were not used."""
     attributes: pd.DataFrame
     """A row of attributes for each node, indexed by label, in the agents' order."""
 

@@ -1,25 +1,23 @@
 """What a network holds and how its file was understood, as `abm network` prints it."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
 from abm.errors import InputError, counted
 from abm.networks.cohesion import cohesion
-from abm.networks.groups import (
-    NetworkLike,
-    assign_groups,
-    group_sizes_text,
-    likely_groups,
-    named_group,
-)
+from abm.networks.groups import assign_groups, group_sizes_text, likely_groups, named_group
+
+if TYPE_CHECKING:
+    from abm.networks.network import Network
 
 _MOST_LISTED = 12
 
 
 def summarize(
-    network: NetworkLike, group: str | None = None, share: float = 0.5, seed: int = 0
+    network: "Network", group: str | None = None, share: float = 0.5, seed: int = 0
 ) -> dict[str, str]:
     """Return facts about a network by topic, as plain text."""
     edges = network.edge_facts()
@@ -70,9 +68,7 @@ def reach_facts(matrix: sparse.csr_array, directed: bool) -> dict[str, str]:
     return facts
 
 
-def _group_facts(
-    network: NetworkLike, group: str | None, share: float, seed: int
-) -> dict[str, str]:
+def _group_facts(network: "Network", group: str | None, share: float, seed: int) -> dict[str, str]:
     if group is None and named_group(network) is None:
         facts = {"groups": 'none named; group= takes an attribute, "communities" or "random"'}
         for name, counts in likely_groups(network).items():
@@ -94,7 +90,7 @@ def _group_facts(
     return facts
 
 
-def _measured(network: NetworkLike, name: str) -> str:
+def _measured(network: "Network", name: str) -> str:
     """Gamma and delta as they would be if this attribute gave the groups."""
     column = network.attributes[name]
     if column.nunique() != 2 or column.hasnans:

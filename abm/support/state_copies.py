@@ -51,10 +51,6 @@ class StateCopies(DropsCachesOnCopy):
         copies[start : start + len(state)] = state
         self.rounds.append(round_)
 
-    @property
-    def are_expected(self) -> bool:
-        return bool(self.plan[_DUE] != _NEVER)
-
     def expect(self, round_: int, spacing: int) -> None:
         """Ask the compiled loop for a copy every `spacing` rounds, from this one on."""
         n = len(self._state)

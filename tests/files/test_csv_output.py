@@ -24,3 +24,10 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
 @given(st.text("'=+-@ \t1a", max_size=5))
 def test_the_guard_can_always_be_undone(cell):
     assert from_text(as_text(cell)) == cell
+
+
+def test_an_option_of_pandas_takes_effect_and_columns_may_share_a_name():
+    buffer = io.StringIO()
+    frame = pd.DataFrame([[1, "=a", 2]], columns=["x", "x", "x"])
+    assert write_csv(frame, buffer, lineterminator="\r\n") == 1
+    assert buffer.getvalue() == "x,x,x\r\n1,'=a,2\r\n"

@@ -57,6 +57,7 @@ def build_network(parsed: ParsedNetwork, options: ReadOptions) -> SparseNetwork:
         time=ties.get("time"),
     )
     network.notes = {"file": parsed.file.path.name, "format": parsed.format} | parsed.notes
+    network.ignored_columns = parsed.ignored
     return network
 
 
@@ -92,8 +93,8 @@ def _choose_relation(ties: Ties, parsed: ParsedNetwork, wanted: list[str]) -> Ti
     if unknown or (len(known) > 1 and not wanted):
         choices = {f'you want "{name}"': {"relation": name} for name in names[:12]}
         choices["every relation is a tie, and they add up"] = {"relation": "all"}
-        doubt = f'has no relation "{unknown[0]}"' if unknown else f"holds {len(known)} relations"
-        raise parsed.file.question(f'{doubt}; choose one, list several, or add up "all"', choices)
+        cause = f'has no relation "{unknown[0]}"' if unknown else f"holds {len(known)} relations"
+        raise parsed.file.question(f'{cause}; choose one, list several, or add up "all"', choices)
     chosen = {name.casefold() for name in wanted} & known or known
     parsed.notes["relation"] = ", ".join([n for n in names if n.casefold() in chosen][:12])
     return select(ties, np.array([name.casefold() in chosen for name in names], bool)[codes])
@@ -109,9 +110,9 @@ def _apply_signs(ties: Ties, parsed: ParsedNetwork, options: ReadOptions) -> Tie
     if count := int(np.count_nonzero(sign < 0)):
         if not options.negative:
             one, other = (parsed.nodes.index[ties[e][sign.argmin()]] for e in ("source", "target"))
-            doubt = f'the tie from "{one}" to "{other}" is negative, and no model has such ties'
+            cause = f'the tie from "{one}" to "{other}" is negative, and no model has such ties'
             raise parsed.file.question(
-                doubt, {"the positive ties are the network": {"negative": "drop"}}
+                cause, {"the positive ties are the network": {"negative": "drop"}}
             )
         parsed.notes["negative"] = f"{counted(count, 'tie')} dropped"
     return select(ties, sign > 0) if count or "sign" in ties or options.unweighted else ties

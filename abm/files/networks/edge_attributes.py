@@ -39,8 +39,9 @@ def read_attributes(parsed: ParsedNetwork, options: ReadOptions) -> dict[str, np
         raise parsed.file.question("the column Type says neither Directed nor Undirected", choices)
     notes = {f"{role}s": roles[role] for role in ("weight", "sign", "time") if role in roles}
     parsed.notes = notes | parsed.notes
-    if ignored := [*parsed.ignored, *others]:
-        parsed.notes["ignored"] = ", ".join(ignored)
+    parsed.ignored = [*parsed.ignored, *others]
+    if parsed.ignored:
+        parsed.notes["ignored"] = ", ".join(parsed.ignored)
     if "weight" in roles and "NA" in options.missing and not parsed.may_hold_codes:
         weights = edges[roles["weight"]]
         edges[roles["weight"]] = weights.mask(weights.isin(MISSING), "0")
@@ -116,10 +117,10 @@ def _ask_about_numbers(
         choices = {f"{ties}, and {when}": ends | words for when, words in choices.items()}
         # Signs, or yes and no, are not nodes, though they may be the entries of a matrix.
         choices |= {when: k for when, k in rest if "matrix" in k or not (signed or yes_or_no)}
-    doubt = f'nothing says what the numbers in "{(signed or unknown)[0]}" mean'
+    cause = f'nothing says what the numbers in "{(signed or unknown)[0]}" mean'
     if is_rated and not weight:
-        doubt += "; delete them if they do not tell friends from enemies"
-    raise parsed.file.question(doubt, choices)
+        cause += "; delete them if they do not tell friends from enemies"
+    raise parsed.file.question(cause, choices)
 
 
 def _convert(cells: pd.Series, role: str, parsed: ParsedNetwork) -> np.ndarray:

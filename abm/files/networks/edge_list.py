@@ -64,9 +64,9 @@ def read_edge_list(table: Table, options: ReadOptions) -> ParsedNetwork:
     elif options.two_mode:
         _split_modes(parsed, ends[:2] if table.header else ["left", "right"])
     elif options.two_mode is None and _may_have_two_modes(parsed, ends, table, options):
-        doubt = f"the same number under {ends[0]} and {ends[1]} may stand for two different nodes"
+        cause = f"the same number under {ends[0]} and {ends[1]} may stand for two different nodes"
         choices = {"they differ": {"two_mode": True}, "they are the same": {"two_mode": False}}
-        raise table.file.question(doubt, choices)
+        raise table.file.question(cause, choices)
     return parsed
 
 
@@ -100,9 +100,9 @@ def _make_edges(
     labels, positions = number_nodes(frame, ends, nobody)
     for name, end in zip(ends[:1] if is_survey else ends, positions, strict=False):
         if not missing and end.min() < 0:
-            doubt = f'{name} is empty; if the line is a note, start it with "# "'
+            cause = f'{name} is empty; if the line is a note, start it with "# "'
             choices = {"an empty cell or NA means nobody": {"missing": "NA"}}
-            raise table.file.question(doubt, choices, frame.index[end.argmin()])
+            raise table.file.question(cause, choices, frame.index[end.argmin()])
     nodes, (source, target, *more) = pd.DataFrame(index=labels), positions
     if options.group_columns:
         nodes["group"] = _pop_groups(frame, options.group_columns, positions, labels)
@@ -114,7 +114,7 @@ def _make_edges(
         source, target, frame = source[tie], target[tie], frame[tie]
     form = f"edge list, from {ends[0]} to {', '.join(ends[1:])}"
     form += "" if table.header else f'; no header, so "{" ".join(table.rows[0])[:60]}" is an edge'
-    parsed = ParsedNetwork(table.file, form, nodes, source, target, frame)
+    parsed = ParsedNetwork(table.file, form, nodes, source, target, frame, lists_nodes=False)
     if _stands_alone(positions, -1):
         refuse_note(last_rows)
     elif is_survey and options.header is None and table.header:
@@ -166,8 +166,8 @@ def _ask_about_header(ends: list[np.ndarray], table: Table) -> None:
 def _ask_about_second_header(ends: list[np.ndarray], file: InputFile, line: int) -> None:
     """Ask about a survey's first row if it is full of strangers. Qualtrics puts questions there."""
     if all(end[0] >= 0 for end in ends) and _stands_alone(ends, 0):
-        doubt = "no other row has the names in this one; if it is a second header, delete it"
-        raise file.question(doubt, {"it is a respondent": {"header": True}}, line)
+        cause = "no other row has the names in this one; if it is a second header, delete it"
+        raise file.question(cause, {"it is a respondent": {"header": True}}, line)
 
 
 def _ask_about_lists(labels: pd.Index, source: np.ndarray, file: InputFile) -> None:
@@ -176,11 +176,11 @@ def _ask_about_lists(labels: pd.Index, source: np.ndarray, file: InputFile) -> N
     sources = set(labels[np.unique(source[source >= 0])]) if len(marked) else set()
     for label in marked.difference(list(sources)):
         if any(part.strip() in sources for mark in _LIST_MARKS for part in label.split(mark)):
-            doubt = (
+            cause = (
                 f'"{label[:60]}" looks like several names in one cell; give each its own column, '
                 "as a spreadsheet's Text to Columns does, and list those columns in target="
             )
-            raise file.question(doubt, {"every cell is one name after all": {"two_mode": False}})
+            raise file.question(cause, {"every cell is one name after all": {"two_mode": False}})
 
 
 def _ask_about_nobody(labels: pd.Index, ends: list[np.ndarray], file: InputFile) -> None:

@@ -53,10 +53,10 @@ def find_ends(first: pd.DataFrame, table: Table, options: ReadOptions) -> tuple[
         if not (shifted and (options.weight or options.unweighted)):
             # Any columns of numbers may share some, so that is no reason to prefer a reading.
             return ends, _readings(first[free], able, table, lambda *_: False)
-    doubt = "give source= and target=, since nothing says which columns hold the nodes"
+    cause = "give source= and target=, since nothing says which columns hold the nodes"
     if table.separator == " " and text and not any(share_values(*p) for p in combinations(able, 2)):
-        raise table.file.question(f"{doubt}; names with spaces need quotes", {})
-    raise table.file.question(doubt, _readings(first[free], able, table, share_values))
+        raise table.file.question(f"{cause}; names with spaces need quotes", {})
+    raise table.file.question(cause, _readings(first[free], able, table, share_values))
 
 
 def _is_ragged(table: Table) -> bool:

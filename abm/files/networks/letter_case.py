@@ -19,12 +19,12 @@ def ask_about_spellings(parsed: ParsedNetwork) -> None:
         return
     lower = lower_case(labels)
     one, other, *_ = labels[lower == lower[lower.duplicated().argmax()]]
-    doubt = f'"{one[:60]}" and "{other[:60]}" differ only in letter case'
+    cause = f'"{one[:60]}" and "{other[:60]}" differ only in letter case'
     choices = {
         "such names are one person": {"ignore_case": True},
         "they are different people": {"ignore_case": False},
     }
-    raise parsed.file.question(doubt, choices)
+    raise parsed.file.question(cause, choices)
 
 
 def _has_twins(names: pa.Array) -> bool:

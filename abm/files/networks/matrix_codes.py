@@ -50,5 +50,5 @@ def _ask_about_codes(ties: Ties, parsed: ParsedNetwork) -> None:
         choices[f"{named} means no answer or no possible tie{certain}"] = {"missing": marks}
     choices["every entry is a weight"] = {"missing": False}
     high = " and ".join(f"{value:g}" for value in values[starts[0] :])
-    doubt = f"its entries of {high} are far above the others, and may be codes and not weights"
-    raise parsed.file.question(doubt, choices)
+    cause = f"its entries of {high} are far above the others, and may be codes and not weights"
+    raise parsed.file.question(cause, choices)

@@ -49,7 +49,7 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
         raise file.error(f"its {len(frame):,} rows cannot be the {len(nodes):,} nodes in order")
     if len(missing := nodes[listed.get_indexer(nodes) < 0]):
         examples = ", ".join(_with_near_match(name, listed) for name in missing[:5])
-        doubt = (
+        cause = (
             f'column "{node_id}" lacks {counted(len(missing), "node")}, such as {examples}. '
             "Correct any misspelling. Add a row for anyone else, such as a person who was named "
             "but did not answer, or delete the ties to them. "
@@ -60,7 +60,7 @@ def add_node_table(parsed: ParsedNetwork, file: InputFile, options: ReadOptions)
             choices["names that differ only in letter case are one person"] = {"ignore_case": True}
         if in_order is not None:
             choices["its rows are in order"] = {"node_id": POSITION}
-        raise file.question(doubt, choices)
+        raise file.question(cause, choices)
     parsed.nodes.index = nodes
     parsed.reindex(listed)
     added = {name: _values(cells, options.node_missing).array for name, cells in frame.items()}
@@ -134,9 +134,9 @@ def _find_id_column(frame: pd.DataFrame, nodes: pd.Index, table: Table) -> str:
 def _nodes_in_order(parsed: ParsedNetwork, rows: int) -> pd.Index | None:
     """Return the node for each row if row k describes node k, or None if that cannot be."""
     nodes = parsed.nodes.index
-    if parsed.format.startswith("edge list"):
+    if not parsed.lists_nodes:
         if nodes.dtype.kind != "i":
-            return None  # an edge list gives its names no order
+            return None
         if nodes[-1] == rows - (nodes[0] == 0):  # gaps in the numbers are isolated nodes
             nodes = pd.RangeIndex(nodes[-1] + 1 - rows, nodes[-1] + 1)
     return nodes.astype(str) if rows == len(nodes) else None

@@ -72,11 +72,12 @@ class ParsedNetwork:
     edges: pd.DataFrame  # their attributes, usually as text and indexed by line number
     directed: bool | None = None  # None if the file does not say
     is_arc: np.ndarray | None = None  # for each edge, if edges state their own direction
+    lists_nodes: bool = True  # unlike an edge list, which gives its nodes no order
     is_matrix: bool = False  # a matrix is undirected if it is symmetric
     may_hold_codes: bool = False  # as a matrix's entries may, such as 9 for no answer
     weight_names: Sequence[str] = ()  # set by a format that names its weights, whose default is 1
     readings: Choices = field(default_factory=dict)  # the ways to read a table without a header
-    ignored: Sequence[str] = ()  # columns that were not even read
+    ignored: Sequence[str] = ()  # columns that are not used
     notes: dict[str, str] = field(default_factory=dict)  # for the network's summary
 
     def reindex(self, labels: pd.Index) -> None:

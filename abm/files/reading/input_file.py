@@ -71,14 +71,10 @@ class InputFile:
         error.path = self.path
         return error
 
-    def question(self, doubt: str, choices: Choices, line: int | None = None) -> InputError:
+    def question(self, cause: str, choices: Choices, line: int | None = None) -> InputError:
         """Return an error that shows the first rows, and the keywords for each way to read them."""
-        cause = f"{self.error(doubt, line)}."
         rows = [f"{'  '.join(row):.90}" for row in self.first_rows]
-        start = "\n    ".join([" The table starts:", *rows]) if rows else ""
-        question = AmbiguousFileError(cause + start, choices)
-        question.cause, question.rows = cause, rows
-        return question
+        return AmbiguousFileError(f"{self.error(cause, line)}.", choices, rows)
 
     def has_same_rows(self, other: "InputFile") -> bool:
         """Whether two tables start alike, as one file, sheet or DataFrame given twice does."""
@@ -101,8 +97,8 @@ class InputFile:
             readable = [other for other in ENCODINGS if self._is_text_in(other)][:1]
             keyword = f"{self.keyword_prefix}encoding"
             choices = {f"it is {other.upper()} text": {keyword: other} for other in readable}
-            doubt = f"is not {self.encoding} text; save it as UTF-8, or give its encoding"
-            raise self.question(doubt, choices) from None
+            cause = f"is not {self.encoding} text; save it as UTF-8, or give its encoding"
+            raise self.question(cause, choices) from None
 
     def read_text(self) -> str:
         with self.open_text() as stream:

@@ -43,7 +43,7 @@ def read_table(
     try:
         table.set_header(True)
     except AmbiguousFileError as question:  # whose keywords only `load_network` takes
-        raise InputError(question.doubt) from None
+        raise InputError(question.cause_and_rows) from None
     return table.read()
 
 
@@ -133,7 +133,7 @@ class Table:
         is_one_short = len(below) > 1 and set(below) == {own + 1} == {self.width}
         if row_names is None and is_one_short:
             if not self._is_quoted:  # R quotes its names, unless it is told not to
-                doubt = (
+                cause = (
                     "the header has one name too few; add the name, or put quotes around any cell "
                     f'that holds "{self.separator}"'
                 )
@@ -141,7 +141,7 @@ class Table:
                     "the last column has no name": {keyword: False},
                     "the first column has no name, as R writes it": {keyword: True},
                 }
-                raise self.file.question(doubt, choices, self.line)
+                raise self.file.question(cause, choices, self.line)
             row_names = True
         if row_names:
             if len(self.header) >= max(below):

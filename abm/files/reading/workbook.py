@@ -18,7 +18,7 @@ from abm.files.reading.input_file import InputFile
 MAX_SHEET_CELLS = 100_000_000
 # The end of a formula, as `</f>` or `<f .../>`, with no value after it; or a formula whose tag has
 # a prefix. Each case starts with the letter f, because a search for that is fast.
-_DOUBTFUL_FORMULA = re.compile(rb"f(?:(?<=/f)>|(?<=<f) [^>]*/>|(?<=:f)[> ])(?!<v>[^<])")
+_FORMULA_WITHOUT_VALUE = re.compile(rb"f(?:(?<=/f)>|(?<=<f) [^>]*/>|(?<=:f)[> ])(?!<v>[^<])")
 _NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 
 
@@ -92,7 +92,7 @@ def _may_have_faults(xml: bytes, zero_is_unknown: bool) -> bool:
     """A quick search, which spares most sheets the slow look at each cell."""
     has_error = b't="e"' in xml or b"t='e'" in xml
     has_unknown_zero = zero_is_unknown and b"</f><v>0</v>" in xml
-    return has_error or has_unknown_zero or _DOUBTFUL_FORMULA.search(xml) is not None
+    return has_error or has_unknown_zero or _FORMULA_WITHOUT_VALUE.search(xml) is not None
 
 
 def _fault(cell: Element, zero_is_unknown: bool, allowed_error: str | None) -> str:

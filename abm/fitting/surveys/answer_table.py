@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from abm.errors import listed
 from abm.files.reading import to_values
 from abm.files.reading.cells import refuse
 from abm.fitting.data_columns import (
@@ -20,7 +21,6 @@ from abm.fitting.surveys.observations import Answers, Before
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.readings import AnswerScale
 from abm.fitting.surveys.weights import kish_size
-from abm.fitting.wording import listed
 
 COLUMNS = ("opinion", "weight", "respondent")
 AgentsHold = Literal["an opinion", "a side"] | None

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from abm.errors import listed
 from abm.fitting.priors import Distribution, Range
-from abm.fitting.wording import listed
 
 _PRIOR_SD = 12**-0.5
 _WIDE = 0.6

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from abm.errors import InputError
+from abm.errors import InputError, listed
 from abm.fitting.priors import settings_at
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.posterior import PosteriorSearch
 from abm.fitting.surveys.problem import PACE, Problem
 from abm.fitting.surveys.simulator import open_simulator
-from abm.fitting.wording import listed
 
 _FEWEST_RUNS, _MOST_RUNS = 1000, 4000
 

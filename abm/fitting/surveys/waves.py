@@ -69,8 +69,8 @@ def _dates_in(cells: pd.Series, date_format: str | None) -> pd.Series:
             if read_dates(cells, spelling).notna().all()
         }
         if choices:
-            doubt = f'the dates in "{cells.name}" are not year-month-day, so state their spelling'
-            raise cells.attrs["file"].question(doubt, choices)
+            cause = f'the dates in "{cells.name}" are not year-month-day, so state their spelling'
+            raise cells.attrs["file"].question(cause, choices)
     expected = f'as date_format="{date_format}" says' if date_format else "such as 2017-01-20"
     refuse(cells, dates.isna(), f"is not a date {expected}; correct it, or the date_format")
     return dates

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from abm.errors import listed
 from abm.fitting.updates.rule_tables import RuleTables
-from abm.fitting.wording import listed
 
 _FULL_TRUST = 0.99
 _NEGLIGIBLE = 0.001
