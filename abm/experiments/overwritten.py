@@ -1,10 +1,10 @@
 """Refuses to vary a parameter whose value the user's own code overwrites before it can act."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from abm.errors import InputError
 from abm.experiments.running.runner import Runner
-from abm.experiments.running.tasks import Outcome, Task
+from abm.experiments.running.tasks import RunTasks, Task
 
 _SEEDS = 3
 """One seed might by chance give two nearby values the same start."""
@@ -17,7 +17,7 @@ def refuse_overwritten(
     task: Task,
     name: str,
     values: Sequence[object],
-    run: Callable[[list[Task]], Iterable[Outcome]],
+    run: RunTasks,
 ) -> None:
     """Refuse a parameter if short runs with different values of it end in the very same model."""
     chosen = task.keywords.get("agent_class")
@@ -27,7 +27,7 @@ def refuse_overwritten(
     keywords = task.keywords | {"rounds": min(task.keywords["rounds"], _ROUNDS)}
     for seed in range(_SEEDS):
         trials = [
-            Task(k, task.model, keywords | {name: value}, seed, k, traces=name)
+            Task(k, task.model, keywords | {name: value}, seed, k, fingerprint_without=name)
             for k, value in enumerate(values)
         ]
         outcomes = list(run(trials))

@@ -23,7 +23,7 @@ from abm.experiments.storage.store import Store
 _SORTED_AT_ONCE = 5000
 
 
-def distrust_stale_runs(experiment: Experiment, store: Store, pool: Pool) -> str:
+def mark_stale_runs(experiment: Experiment, store: Store, pool: Pool) -> str:
     """Mark saved runs as outdated if a file that they read has changed.
 
     It returns, in words, why any saved runs that are not current have to be made again.
@@ -40,7 +40,7 @@ def distrust_stale_runs(experiment: Experiment, store: Store, pool: Pool) -> str
             stale.add(source)
             changed |= {path: files[path] for path in verdicts[key]}
     if stale:
-        store.distrust(stale)
+        store.mark_outdated(stale)
     unchecked = [path for path, state in changed.items() if state == UNCHECKABLE]
     if unchecked := [*experiment.unchecked, *unchecked]:
         return f"The runs depend on {unchecked[0]}, which cannot be checked for changes"

@@ -14,9 +14,9 @@ import pandas as pd
 
 from abm.errors import InputError
 from abm.experiments.design.experiment import Experiment, ModelOrName
-from abm.experiments.inputs.files import UNSTEADY
+from abm.experiments.inputs.files import CHANGED_IN_USE
 from abm.experiments.record import RECORD
-from abm.experiments.resume import count_saved, distrust_stale_runs, files_behind, missing_tasks
+from abm.experiments.resume import count_saved, files_behind, mark_stale_runs, missing_tasks
 from abm.experiments.running.cluster import Cluster
 from abm.experiments.running.dispatch import run_tasks
 from abm.experiments.running.pools import Pool, ThisProcess, can_fork, cores, local_pool
@@ -174,7 +174,9 @@ def run_sweep(
         report.reused, report.replaced = saved + store.confirmed, store.replaced
         report.made = done - report.reused
         files_read = files_behind(experiment, store) if folder else experiment.runner.files_read
-        report.unsteady = [path for path, state in files_read.items() if state == UNSTEADY]
+        report.changed_in_use = [
+            path for path, state in files_read.items() if state == CHANGED_IN_USE
+        ]
 
         tables, written = Tables(experiment, store), None
         report.failed, report.errors, report.groups = tables.failed, tables.errors, tables.groups
@@ -211,7 +213,7 @@ def _open_pool(experiment: Experiment, jobs: int | None, cluster: Any) -> Pool:
 
 def _check_saved_runs(experiment: Experiment, store: Store, pool: Pool, progress: Progress) -> int:
     """Return how many saved runs can be reused, and say why any others cannot."""
-    reason = distrust_stale_runs(experiment, store, pool)
+    reason = mark_stale_runs(experiment, store, pool)
     current, outdated = count_saved(experiment, store)
     if outdated and progress is True:
         print(
@@ -261,7 +263,7 @@ def _write_folder(
             written = {folder.path / name: draft for name, draft in files.drafts.items()}
             folder.record.write(draft, path, written)
         drafts[RECORD] = draft
-    facts = {"status": status, "failed": tables.failed, "replaced_runs": store.count_set_aside()}
+    facts = {"status": status, "failed": tables.failed, "replaced_runs": store.count_replaced()}
     facts |= {"measures": tables.measures, "groups": tables.groups, "tables": files.columns}
     folder.publish(drafts, facts)
     report.files, report.kept_earlier = list(drafts), folder.kept_earlier

@@ -37,7 +37,7 @@ class Report:
     """Cells that got an apostrophe, so that a spreadsheet does not run them as formulas."""
     kept_earlier: Path | None = None
     """Where the folder's earlier tables were kept, if they were."""
-    unsteady: list[str] = field(default_factory=list)
+    changed_in_use: list[str] = field(default_factory=list)
     """Files that the runs read, and that changed while the sweep went on."""
     plot_error: str | None = None
     runs: pd.DataFrame | None = None
@@ -58,10 +58,10 @@ class Report:
                 "out differently now or are no part of this design; the earlier results are kept "
                 f"in {self.kept_earlier or 'runs.sqlite'}"
             )
-        if self.unsteady:
+        if self.changed_in_use:
             found.append(
-                f"{self.unsteady[0]} changed while the runs were reading it, so they may not agree "
-                "with one another; run the sweep again"
+                f"{self.changed_in_use[0]} changed while the runs were reading it, so they may "
+                "not agree with one another; run the sweep again"
             )
         if self.plot_error:
             found.append(f"the runs are saved, but {PLOT} could not be drawn: {self.plot_error}")

@@ -45,6 +45,11 @@ EDITS = [
     ("C = numpy.random.default_rng(@)" + USE, "0", "1"),
     ("def f(n=@): pass\nabm.register_network(f)\nvalue = [{'at': 5, 'network': 'f'}]", "0", "1"),
     ("C = {'k': @}.get" + USE, "0", "1"),
+    ("class value:\n __rate__ = @\n def f(self): return self.__rate__", "0", "1"),
+    ("class C:\n __rates__ = [@]\nvalue = lambda: C.__rates__", "0", "1"),
+    ("networkx.rate_of_test = @\nvalue = lambda: networkx.rate_of_test", "0", "1"),
+    ("numpy.linalg.of_test = lambda: @\nvalue = lambda: numpy.linalg.of_test()", "0", "1"),
+    ("re.of_test = [@]\ndef value():\n import re as other\n return other.of_test", "0", "1"),
 ]
 
 
@@ -64,6 +69,11 @@ def test_an_edit_changes_the_hash_and_comments_do_not(tmp_path, text, before, af
     commented = "# A note.\n\n" + text.replace("\n", "  # more\n\n")
     assert hash_of(tmp_path, text, before) == hash_of(tmp_path, commented, before)
     assert hash_of(tmp_path, text, before) != hash_of(tmp_path, text, after)
+
+
+def test_a_draw_from_a_library_does_not_count(tmp_path):
+    text = "import random\nvalue = lambda: random.random() + numpy.random.rand()\nvalue()@"
+    assert hash_of(tmp_path, text) == hash_of(tmp_path, text)
 
 
 def test_the_rest_of_a_script_does_not_count(tmp_path):

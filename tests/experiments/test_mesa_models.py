@@ -5,6 +5,7 @@ import inspect
 import random
 import sys
 import weakref
+from functools import partial
 
 import mesa
 import networkx as nx
@@ -14,6 +15,7 @@ import pytest
 from mesa import examples
 
 import abm
+from abm.cli import main
 
 HAS_SCENARIOS = hasattr(mesa.Model, "scenario")
 SMALL = {"width": 8, "height": 8}
@@ -235,6 +237,52 @@ class TakesAnything(Walk):
         super().__init__(rng=rng)
 
 
+class KeepsValues(Walk):
+    def __init__(self, rng=None, **values):
+        super().__init__(rng=rng)
+        vars(self).update({"is_reset": False} | values)
+
+    def step(self):
+        super().step()
+        if self.steps == 4 and self.is_reset:
+            self.speed = 0
+
+
+def test_parameters_may_come_only_through_keywords(sweep, tmp_path):
+    (tmp_path / "rows.csv").write_text("speed\n1.5\n2\n")
+    sample = {"method": "lhs", "points": 2, "ranges": {"speed": [1.0, 2.0]}}
+    for design in (
+        {"grid": {"speed": [1, 2]}},
+        {"rows": tmp_path / "rows.csv"},
+        {"sample": sample},
+    ):
+        for row in sweep(KeepsValues, fixed={"is_reset": True}, **design).itertuples():
+            model = KeepsValues(rng=int(row.seed), speed=row.speed, is_reset=True)
+            assert row.total == plain_loop(model, 5).total
+
+
+@pytest.mark.slow
+def test_such_a_parameter_can_be_fitted_or_given_to_the_command(tmp_path):
+    data = {"round": [1], "total": [3.0], "total_se": [1.0]}
+    fit = partial(abm.fit, KeepsValues, data, effective_draws=100, jobs=1, progress=False)
+    assert 1.5 < fit({"speed": (0.0, 20.0)}).summary["mean"]["speed"] < 4
+    with pytest.raises(abm.InputError, match='unknown parameter "sped"'):
+        fit({"sped": (0.0, 20.0)})
+    command = ["run", "KeepsValues", "--plugin", __file__, "--rounds", "2", "--seed", "1"]
+    assert main([*command, "speed=2", "--out", str(tmp_path / "run.csv")]) == 0
+    expected = plain_loop(KeepsValues(rng=1, speed=2), 2).total
+    assert pd.read_csv(tmp_path / "run.csv")["total"].iloc[-1] == pytest.approx(expected)
+    assert main([*command, "sped=2"]) != 0
+
+
+def test_a_column_that_is_renamed_takes_no_other_columns_name(sweep):
+    names = ["speed", "series_speed", "round", "model_round"]
+    reporters = {name: lambda _, k=k: k for k, name in enumerate(names)}
+    series = sweep(Walk, {"speed": [9]}, fixed={"model_reporters": reporters}, series=True).series
+    expected = ["speed", "series_series_speed", "series_speed", "model_model_round", "model_round"]
+    assert series[expected].iloc[0].tolist() == [9, 0, 1, 2, 3]
+
+
 def test_a_generator_that_is_never_drawn_from_needs_no_seed(sweep):
     class SeedsOnlyRandom(Walk):
         def __init__(self, seed=None):
@@ -257,7 +305,8 @@ def test_a_member_of_an_enum_is_shown_by_name(sweep):
         (DrawsLate, {}, "differ in the draws of self.random"),
         (HasOwnGenerator, {}, "differ in the draws of self.own"),
         (NeedsRounds, {}, 'needs a parameter "rounds"'),
-        (TakesAnything, {"fixed": {"size": 1}}, r"one of \*\*values, name it in the __init__"),
+        (TakesAnything, {"fixed": {"size": 1}}, r'"size" .* no use for it .* the __init__ of a'),
+        (KeepsValues, {"grid": {"sped": [1, 2]}}, 'unknown parameter "sped"'),
         (NoSeed, {}, "takes no seed"),
         (DropsSeed, {}, 'one seed differ in the measure "total"'),
         (Walk, {"grid": {"sped": [1]}}, 'did you mean "speed"'),

@@ -8,6 +8,7 @@ import pytest
 
 import abm
 from abm.experiments.storage import table_files, tables
+from abm.support.names import renamed_clashes
 
 
 @pytest.mark.parametrize("parquet", [False, True])
@@ -142,3 +143,17 @@ def test_runs_are_not_given_a_later_sweeps_series(sweep, tmp_path):
     sweep("silence", series=2, replicates=2, out=tmp_path)
     with pytest.raises(abm.InputError, match="a later sweep has changed"):
         len(earlier.series)
+
+
+def test_a_mistyped_table_or_column_is_refused(sweep, tmp_path):
+    sweep("voter", fixed={"n": 5}, out=tmp_path)
+    results = abm.load_results(tmp_path)
+    with pytest.raises(abm.InputError, match="must be one of runs, summary, series"):
+        results.read("serie")
+    with pytest.raises(abm.InputError, match='has no column "shar"; did you mean "share"'):
+        results.read("runs", ["shar"])
+
+
+def test_two_renamed_columns_stay_apart():
+    names = ["x", "final_x"]
+    assert renamed_clashes("final_", names, names) == ["final_final_x", "final_final_final_x"]

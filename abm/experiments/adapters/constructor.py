@@ -55,13 +55,13 @@ class Constructor:
             for name, default in self._scenario_values.items()
         }
         self.parameters |= {n: k for n, k in own.items() if n not in (*_SEED_NAMES, "scenario")}
-        self._own_names = set(own)
-        self.unnamed_keywords = inspect.getfullargspec(inits[0]).varkw if inits else None
-        """The name of its `**keywords`. They would take a mistyped name too, so they get none."""
+        self._only_in_scenario = self._scenario_values.keys() - own.keys()
+        self.takes_any_name = bool(inits and inspect.getfullargspec(inits[0]).varkw)
+        """Whether it has `**keywords`."""
 
     def build(self, values: Mapping[str, object], seed: int) -> mesa.Model:
         """Make a model with these values of its parameters."""
-        keywords = {name: value for name, value in values.items() if name in self._own_names}
+        keywords = {n: value for n, value in values.items() if n not in self._only_in_scenario}
         if self._seed_name:
             keywords[self._seed_name] = seed
         if self._scenario_class:

@@ -1,7 +1,7 @@
 """What a sweep or a fit may ask of a model's class, and of one run of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Self
 
 import mesa
@@ -72,8 +72,8 @@ class ModelAdapter(ABC):
     """What a design may give it besides parameters."""
     not_in_seeds: frozenset[str]
     """The names whose values shape no seed."""
-    advice_on_names = ""
-    """What to add to the refusal of a name that is not among its parameters."""
+    undeclared: Sequence[str] = ()
+    """The names that `accept` has added. Only a trial run can show that the model reads them."""
     default_network: object = None
     """The network that it runs on unless given another, or None if it makes its own space."""
     is_on_engine = False
@@ -84,6 +84,9 @@ class ModelAdapter(ABC):
     def parameters(self, network: object) -> dict[str, Parameter]:
         """Return its parameters together with those of a network."""
         return self.own_parameters
+
+    def accept(self, names: Iterable[str]) -> None:  # noqa: B027
+        """Add any unknown names to its parameters, if its constructor takes `**keywords`."""
 
     @abstractmethod
     def check(self, arguments: Keywords, swept: Collection[str]) -> dict[str, object]:

@@ -30,7 +30,11 @@ class Keyword(Parameter):
 
 
 def as_typed(parameter: Parameter | None, value: object) -> object:
-    """Read a word of a command or a cell of a file, which is text unless it spells a value."""
+    """Read a word of a command or a cell of a file, which is text unless it spells a value.
+
+    The parameter is None for a name that only the model's `**keywords` can take.
+    """
+    parameter = parameter or Keyword()
     if not (isinstance(parameter, Keyword) and isinstance(value, str)):
         return value
     if parameter.kind is str or isinstance(parameter.default, str):

@@ -3,7 +3,7 @@
 import copy
 import numbers
 import random
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import cast
 
 import mesa
@@ -21,9 +21,11 @@ from abm.experiments.adapters.interface import (
     ModelAdapter,
     Run,
 )
+from abm.experiments.adapters.keywords import Keyword
 from abm.experiments.adapters.mesa_memory import release
 from abm.experiments.column_kinds import to_json
 from abm.parameters import REQUIRED, Parameter, check_names, check_values
+from abm.support.names import renamed_clashes
 
 _OF_THE_RUN = REPORTERS | {"rounds", "rounds_per_step", "until"}
 """These keywords say how the model is run and measured, and do not go to its constructor."""
@@ -45,15 +47,16 @@ class MesaAdapter(ModelAdapter):
                     f'{self.name} needs a parameter "{name}", and that name here says how a model '
                     "is run; rename it, or give it a value in the __init__ of a subclass"
                 )
-        if keywords := self._constructor.unnamed_keywords:
-            self.advice_on_names = (
-                f"if it is one of **{keywords}, name it in the __init__ of a subclass, "
-                "and pass it on"
-            )
         self.own_parameters = {
             **{n: p for n, p in self._constructor.parameters.items() if n not in _OF_THE_RUN},
             "until": Parameter(name="until", help="A condition that ends the run."),
         }
+
+    def accept(self, names: Iterable[str]) -> None:
+        known = {*self.own_parameters, *_OF_THE_RUN}
+        if self._constructor.takes_any_name:
+            self.undeclared = [name for name in names if name not in known]
+            self.own_parameters |= {name: Keyword(name=name) for name in self.undeclared}
 
     def check(self, arguments: Keywords, swept: Collection[str]) -> dict[str, object]:
         check_names(arguments, [*self.own_parameters, *self.keywords], self.name)
@@ -168,8 +171,9 @@ class MesaRun(Run):
         """Say under which name, and in which collector, each measure is found."""
         columns: dict[str, tuple[mesa.DataCollector, object]] = {}
         for collector in filter(None, [*self._collectors, self._added]):
-            for key in collector.model_vars:
-                name = f"model_{key}" if key in ("round", "reached") else str(key)
+            keys = collector.model_vars
+            names = renamed_clashes("model_", list(map(str, keys)), ("round", "reached"))
+            for name, key in zip(names, keys, strict=True):
                 if name in columns:
                     raise InputError(f'{self._name} has two measures called "{key}"; rename one')
                 columns[name] = collector, key

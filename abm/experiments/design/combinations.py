@@ -74,7 +74,10 @@ class Design:
         self._values, self.fixed = values, fixed
         self._model = None if model is None else values.model(model)
         self._parameters: dict[tuple[ModelAdapter, str | None], dict[str, Parameter]] = {}
-        self.rows = None if rows is None else Rows(rows, values.folder, self._any_parameter())
+        is_plain_mesa = bool(self._model and not self._model.is_on_engine)
+        self.rows = None
+        if rows is not None:
+            self.rows = Rows(rows, values.folder, self._any_parameter(), is_plain_mesa)
 
         # The models and the networks come first, since they decide which parameters there are.
         self.grid = {n: axis(n, grid[n], False) for n in ("model", "network") if n in grid}
@@ -85,6 +88,11 @@ class Design:
                 f"the model is {self._model.name}, but the design sweeps other models; "
                 "name the models in one place"
             )
+        if len(self.models) == 1:  # among several, nothing would say whose an unknown name is
+            sampled = sample.get("ranges") if isinstance(sample, Mapping) else None
+            names = [*fixed, *grid, *(self.rows.names if self.rows else ())]
+            names += sampled if isinstance(sampled, Mapping) else ()
+            self.models[0].accept(n for n in names if isinstance(n, str) and n != "model")
         self.parameters = {n: p for taken in self._parameters.values() for n, p in taken.items()}
         """Every parameter that any of the models takes on any of the networks."""
 
@@ -205,11 +213,7 @@ class Design:
                 "a sweep keeps agents' final states with agents=True, not agent_reporters"
             )
         ours = [model.model_class for model in self.models if model.is_on_engine]
-        try:
-            check_names(names, [*self.parameters, *sorted(keywords)], owners, ours)
-        except InputError as error:
-            advice = [model.advice_on_names for model in self.models if model.advice_on_names]
-            raise InputError("; ".join([str(error), *advice[:1]])) from None
+        check_names(names, [*self.parameters, *sorted(keywords)], owners, ours)
         for name in NEVER_SWEPT:
             if name in self.swept:
                 raise InputError(f"{name} cannot be swept; give it as fixed")

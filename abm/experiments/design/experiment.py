@@ -3,7 +3,7 @@
 import inspect
 import os
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from abm.experiments.design.setting_maker import SettingMaker
 from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.running.runner import Runner
 from abm.parameters import SEED, Parameter, check_names
-from abm.support.names import with_prefix
+from abm.support.names import renamed_clashes
 
 MAX_RUNS = 10_000_000
 _MOST_KEPT = 5000
@@ -34,7 +34,14 @@ ModelOrName = type[mesa.Model] | str
 class Experiment:
     """Everything about a sweep that is known before its first run.
 
-    Making one checks every name and value. `abm.sweep` describes the parameters.
+    Making one checks every name and value.
+
+    Parameters
+    ----------
+    model, grid, fixed, rows, sample, replicates, rounds, until, seed, paired, baseline
+        What to run, as for `abm.sweep`.
+    series, agents, parquet, plot, relative_to
+        What to keep and where to look for files, as for `abm.sweep`.
 
     Examples
     --------
@@ -128,11 +135,11 @@ class Experiment:
 
     def settings(self) -> Iterator[SweepSetting]:
         """Yield the settings in the order of the tables."""
-        return (setting for _, setting in compress(self._kept or self._make_all(), self._is_listed))
+        return (setting for _, setting in compress(self._all(), self._is_listed))
 
     def distinct_settings(self) -> Iterator[SweepSetting]:
         """Yield the settings, but a repeated row only once."""
-        return (setting for _, setting in compress(self._kept or self._make_all(), self._is_first))
+        return (setting for _, setting in compress(self._all(), self._is_first))
 
     def describe(self, setting: SweepSetting) -> str:
         """Write a setting's swept values as `abm run` takes them, such as "cost=0.1 n1=60"."""
@@ -143,11 +150,11 @@ class Experiment:
         """Put `final_` before the name of any measure that clashes with another column."""
         if self._taken.isdisjoint(measures):
             return measures
-        taken = self._taken | measures.keys()
-        return {
-            with_prefix("final_", name, taken) if name in self._taken else name: value
-            for name, value in measures.items()
-        }
+        names = renamed_clashes("final_", measures, self._taken)
+        return dict(zip(names, measures.values(), strict=True))
+
+    def _all(self) -> Iterable[tuple[Combination, SweepSetting]]:
+        return self._kept or self._make_all()
 
     def _make_all(self) -> Iterator[tuple[Combination, SweepSetting]]:
         for combination in self.design:
@@ -166,7 +173,7 @@ class Experiment:
         it is the first with its values.
         """
         keys, rows, whole_rows = bytearray(), array("q"), bytearray()
-        for combination, setting in self._kept or self._make_all():
+        for combination, setting in self._all():
             self.columns.add(setting.cells)
             self.fixed_identity |= setting.identity
             self.sources.add(setting.source)
@@ -189,7 +196,7 @@ class Experiment:
 
     def _refuse_repeats(self, is_repeat: np.ndarray) -> None:
         """Raise an error that names the first setting that the grid repeats, if there is one."""
-        for _, setting in compress(self._kept or self._make_all(), is_repeat):
+        for _, setting in compress(self._all(), is_repeat):
             raise InputError(
                 f"the grid has {self.describe(setting) or 'the default setting'} twice, which "
                 "would only copy its runs; use replicates to repeat a setting"

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
-from abm.experiments.adapters.keywords import Keyword, as_typed
+from abm.experiments.adapters.keywords import as_typed
 from abm.files.locations import in_folder
 from abm.files.reading import fold, read_table, to_numbers
 from abm.parameters import Parameter
@@ -19,10 +19,12 @@ from abm.parameters import Parameter
 class Rows:
     """A DataFrame, a list of dicts or a CSV file. An empty cell stands for the default."""
 
-    def __init__(self, given: Any, folder: Path, known: Mapping[str, Parameter]) -> None:
-        self.path = in_folder(folder, given) if _is_path(given) else None
+    def __init__(
+        self, given: Any, folder: Path, known: Mapping[str, Parameter], is_plain_mesa: bool
+    ) -> None:
+        self.path = in_folder(folder, given) if isinstance(given, str | os.PathLike) else None
         if self.path:
-            self.frame = _read(self.path, known)
+            self.frame = _read(self.path, known, is_plain_mesa)
         elif isinstance(given, pd.DataFrame):
             named = [name for name in given.index.names if name is not None and name not in given]
             self.frame = given.assign(**{str(n): given.index.get_level_values(n) for n in named})
@@ -47,17 +49,13 @@ class Rows:
         return f"{self.path}, line {label}" if self.path else f"row {label}"
 
 
-def _is_path(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike)
-
-
 def _is_blank(value: Any) -> bool:
     return (
         value == "" if isinstance(value, str) else pd.api.types.is_scalar(value) and pd.isna(value)
     )
 
 
-def _read(path: Path, known: Mapping[str, Parameter]) -> pd.DataFrame:
+def _read(path: Path, known: Mapping[str, Parameter], is_plain_mesa: bool) -> pd.DataFrame:
     table = read_table(path, expect=known)
     spelling = {fold(name): name for name in known}
     columns = {}
@@ -74,8 +72,8 @@ def _read(path: Path, known: Mapping[str, Parameter]) -> pd.DataFrame:
                 raise cells.attrs["file"].error(
                     f"{name} is not a list: {error.msg}", line
                 ) from None
-        if isinstance(known.get(name), Keyword):
-            typed = [as_typed(known[name], value) for value in values]
+        if is_plain_mesa:
+            typed = [as_typed(known.get(name), value) for value in values]
             values = pd.Series(typed, values.index, dtype=object)
         elif name in known and known[name].kind in (int, float):
             numbers = (cells != "").astype(bool) & ~lists

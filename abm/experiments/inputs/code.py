@@ -36,6 +36,7 @@ _COMPUTING_PARTS = (
     "experiments/adapters/",
 )
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, range, type(...)})
+_PLAIN_DATA = _ATOMS | {bytes, list, tuple, dict, set, frozenset, np.ndarray}
 _HOLD_NO_VALUE = (type(threading.Lock()), type(threading.RLock()), GetSetDescriptorType)
 _LOOK_UP_BY_TEXT = frozenset({"eval", "exec", "globals", "__import__"})
 _FIND_CODE = frozenset({"import_module", "run_path", "spec_from_file_location", "__subclasses__"})
@@ -67,6 +68,11 @@ class CodeHash:
         self.unchecked: list[str] = []
         """A description of anything that was met and cannot be hashed."""
         self._libraries: set[str] = set()
+        self._words: set[str] = set()
+        """The attributes and the globals that the user's code names."""
+        self._owners: list[Code] = []
+        """The user's code that was met, and the libraries' modules."""
+        self._named: set[tuple[int, str]] = set()
         users_networks = {
             name: source
             for name, source in NETWORKS.items()
@@ -76,7 +82,7 @@ class CodeHash:
         # Each object is kept, so that no other gets its id.
         seen: dict[int, tuple[int, object]] = {}
         waiting = [(value, "a value of the design")]
-        while waiting:
+        while waiting or (waiting := self._named_attributes()):
             thing, place = waiting.pop()
             if type(thing) in _ATOMS:
                 found.update(f"{hex(thing) if type(thing) is int else ascii(thing)},".encode())
@@ -95,6 +101,23 @@ class CodeHash:
                 waiting += [(part, place) for part in parts]
         found.update(repr((sys.version_info[:2], library_versions(self._libraries))).encode())
         self.digest = found.hexdigest()
+
+    def _named_attributes(self) -> list[tuple[object, str]]:
+        """List the attributes that count only since the user's code names them, each only once.
+
+        These are the names with `__`, most of which Python makes, and the names in a library's
+        module, to which a script may have assigned.
+        """
+        found: list[tuple[object, str]] = []
+        for owner in self._owners:  # which grows
+            for name in sorted(self._words & vars(owner).keys()):
+                value, is_new = vars(owner)[name], (id(owner), name) not in self._named
+                self._named.add((id(owner), name))
+                if is_new and isinstance(value, ModuleType):
+                    self._owners.append(value)
+                elif is_new and owner is not sys and _may_be_assigned(value):
+                    found.append(((name, value), owner.__name__))
+        return found
 
     def _parts(self, thing: object, place: str) -> list[object]:
         """List all that makes a value what it is."""
@@ -131,8 +154,10 @@ class CodeHash:
         """Say whether some code is the user's, and note it as hers or as a library's."""
         if module and is_installed(module):
             self._libraries.add(module.__name__.partition(".")[0])
+            self._owners += [module] if thing is module else []
             return False
         self.users_code.append(thing)
+        self._owners.append(thing)
         return True
 
     def _parts_of_class(self, cls: type) -> list[object]:
@@ -156,8 +181,10 @@ class CodeHash:
         imported = list(imported_by(code, scope.get("__package__")))
         libraries = {name.partition(".")[0] for name in imported if isinstance(name, str)}
         self._libraries |= libraries
+        self._owners += [sys.modules[name] for name in sorted(libraries & sys.modules.keys())]
 
         words = {word for part in nested_code(code) for word in part.co_names}
+        self._words |= words
         origins = libraries | set(map(_top_module, named.values()))
         unseen = origins & UNSEEN_LIBRARIES | words & (UNSEEN_FUNCTIONS | _FIND_CODE)
         unseen |= (set(names) - named.keys()) & _LOOK_UP_BY_TEXT
@@ -200,6 +227,12 @@ class CodeHash:
         # The user's own `__getstate__` may leave out something that a run reads.
         is_hers = not (inspect.isroutine(thing) or is_installed(module_of(type(thing))))
         return [*parts, type(thing), getattr(thing, "__dict__", None)] if is_hers else parts
+
+
+def _may_be_assigned(value: object) -> bool:
+    """Whether a value is plain data or the user's own, and not a library's function or object."""
+    maker = value if isinstance(value, FunctionType | type) else type(value)
+    return type(value) in _PLAIN_DATA or not is_installed(module_of(maker))
 
 
 def _place_of(thing: object) -> str | None:

@@ -18,7 +18,7 @@ FilesRead = dict[str, str]
 """The state of each file or folder that was read, by its path as the code wrote it."""
 
 MISSING = "missing"
-UNSTEADY = "changed while it was in use"
+CHANGED_IN_USE = "changed while it was in use"
 UNCHECKABLE = "cannot be checked"
 """The state of something that is no file. In place of a path it has a description."""
 
@@ -70,7 +70,7 @@ def report_to_watch(files: Mapping[str, str]) -> None:
 def add_files(known: FilesRead, more: Mapping[str, str]) -> None:
     """Add to some files, and mark any that has now been seen in two states."""
     for path, state in more.items():
-        known[path] = state if known.get(path, state) == state else UNSTEADY
+        known[path] = state if known.get(path, state) == state else CHANGED_IN_USE
 
 
 def changed_files(files: Mapping[str, str]) -> list[str]:

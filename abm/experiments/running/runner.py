@@ -92,8 +92,8 @@ class Runner:
 
     def _outcome(self, task: Task, run: Run) -> Outcome:
         """Collect a finished run's last measures, and its series and agents if wanted."""
-        if task.traces is not None:
-            return Outcome(task.id, None, run.fingerprint(task.traces))
+        if task.fingerprint_without is not None:
+            return Outcome(task.id, None, run.fingerprint(task.fingerprint_without))
         series = agents = None
         if self.series and task.trial_turns is None:
             history = run.history()

@@ -2,10 +2,12 @@
 
 import inspect
 from contextlib import suppress
+from types import FunctionType
 
 import cloudpickle
 
-from abm.engine.compiler.source import capture
+from abm.engine.compiler.source import definition_of
+from abm.engine.compiler.values import Untranslatable
 from abm.errors import InputError
 from abm.experiments.inputs.code import CodeHash
 from abm.experiments.running.runner import Runner
@@ -16,8 +18,11 @@ from abm.support.installed import is_installed, module_of
 def pack_runner(runner: Runner) -> bytes:
     """Pickle a runner, together with any code from a script, a notebook or a plugin."""
     values = [value for value in runner.shared.values() if not isinstance(value, Network)]
-    code = [thing for thing in CodeHash(values).users_code if not is_installed(module_of(thing))]
-    capture(code)  # so that a worker can compile it without its file
+    users_code = CodeHash(values).users_code
+    for function in (thing for thing in users_code if isinstance(thing, FunctionType)):
+        with suppress(Untranslatable):  # the run will say so
+            definition_of(function)  # which stays on it, so that a worker needs no file to compile
+    code = [thing for thing in users_code if not is_installed(module_of(thing))]
     for thing in code:  # a worker could not look up the names in postponed annotations
         with suppress(NameError):  # imported only for type checkers, so it declares no parameter
             thing.__annotations__ = inspect.get_annotations(thing, eval_str=True)

@@ -1,6 +1,6 @@
 """What goes to a worker, and what comes back."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -38,7 +38,7 @@ class Task(NamedTuple):
     side if it can. It is only a hint, and changes no result."""
     trial_turns: int | None = None
     """If given, the run is a trial: it stops after about so many turns, and keeps no series."""
-    traces: str | None = None
+    fingerprint_without: str | None = None
     """If given, the outcome's measures are the run's `fingerprint` without this parameter."""
 
 
@@ -58,6 +58,8 @@ class Outcome(NamedTuple):
 
 TaskGroup = list[Task]
 """Tasks with one seed, one rule and one network, which may be computed side by side."""
+RunTasks = Callable[[list[Task]], Iterable[Outcome]]
+"""Makes a few runs, here or on a pool, and gives their outcomes in any order."""
 
 
 class Answer(NamedTuple):

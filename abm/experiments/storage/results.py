@@ -10,13 +10,15 @@ from typing import Any, ClassVar
 import pandas as pd
 import pyarrow as pa
 
-from abm.errors import InputError
+from abm.errors import InputError, suggest
 from abm.experiments.column_kinds import to_frame
 from abm.experiments.storage.manifest import MANIFEST, Manifest, labels_to_store, read_manifest
 from abm.experiments.storage.table_files import read_table_file
 from abm.experiments.storage.tables import Tables
+from abm.parameters import Parameter
 
 _DETAILS = ("series", "agents")
+_TABLE = Parameter(name="the table", choices=("runs", "summary", *_DETAILS, "sensitivity"))
 
 
 @dataclass
@@ -67,10 +69,13 @@ class Results:
         --------
         >>> load_results("results").read("series", ["run", "round", "q1"])  # doctest: +SKIP
         """
+        name = _TABLE.check(name)
         files = [f"{name}.{kind}" for kind in ("parquet", "csv")]
         if not (file := next((file for file in files if file in self.manifest["tables"]), None)):
             return None
         path, kinds = self.folder / file, self.manifest["tables"][file]
+        for column in (column for column in columns or () if column not in kinds):
+            raise InputError(f'{path} has no column "{column}"; {suggest(column, kinds)}')
         try:
             table = read_table_file(path, kinds, columns or list(kinds))
         except (pa.ArrowException, FileNotFoundError) as error:

@@ -16,7 +16,7 @@ from typing import Any
 
 from abm.errors import InputError
 from abm.experiments.design.sweep_setting import SweepSetting
-from abm.experiments.inputs.files import UNSTEADY, FilesRead
+from abm.experiments.inputs.files import CHANGED_IN_USE, FilesRead
 from abm.experiments.running.tasks import Outcome, unpack_table
 
 _FORMAT_1_COLUMNS = ["key", "replicate", "error", "measures", "series", "agents"]
@@ -83,11 +83,6 @@ class Store:
         query = f"SELECT replicate, {fields} {_CURRENT} ORDER BY replicate"
         return self._connection.execute(query, (setting.key, setting.source, replicates))
 
-    def _has_same(self, outcome: Outcome) -> bool:
-        """Say whether this run is already saved with exactly these results."""
-        saved = self._first(f"SELECT measures, series, agents {_SAME_RUN}", *outcome.id[:2])
-        return bool(saved) and _same_results(outcome, *saved)
-
     def files_read(self, source: bytes) -> FilesRead:
         """Return the files that were read for the runs of a source."""
         found = self._connection.execute(
@@ -95,14 +90,14 @@ class Store:
         )
         return {os.fsdecode(path): state for path, state in found}
 
-    def distrust(self, sources: Collection[bytes]) -> None:
+    def mark_outdated(self, sources: Collection[bytes]) -> None:
         """Mark the runs of some sources as outdated, so that each is made again before its use."""
         with self._connection as connection:
             connection.create_function("is_stale", 1, sources.__contains__)
             connection.execute("UPDATE runs SET source = ? WHERE is_stale(source)", [_UNCHECKED])
             connection.execute("DELETE FROM files_read WHERE is_stale(source)")
 
-    def count_set_aside(self) -> int:
+    def count_replaced(self) -> int:
         """How many runs have ever been replaced by ones with other results."""
         return self._first("SELECT count(*) FROM replaced_runs")[0]
 
@@ -116,18 +111,18 @@ class Store:
         self._connection.executemany(
             "INSERT INTO files_read VALUES (?, ?, ?) "
             "ON CONFLICT (source, path) DO UPDATE SET state = ? WHERE state != excluded.state",
-            [(source, os.fsencode(path), state, UNSTEADY) for path, state in new],
+            [(source, os.fsencode(path), state, CHANGED_IN_USE) for path, state in new],
         )
 
     def _compare_with_saved(self, outcome: Outcome) -> None:
         run = outcome.id[:2]
-        if self._has_same(outcome):
+        if not (saved := self._first(f"SELECT measures, series, agents {_SAME_RUN}", *run)):
+            self._find_in_format_1(outcome)
+        elif _same_results(outcome, *saved):
             self.confirmed += 1
-        elif self._first(f"SELECT 1 {_SAME_RUN}", *run):
+        else:
             self._connection.execute(f"INSERT INTO replaced_runs SELECT * {_SAME_RUN}", run)
             self.replaced += 1
-        else:
-            self._find_in_format_1(outcome)
 
     def _find_in_format_1(self, outcome: Outcome) -> None:
         """Look for a run by its results.

@@ -18,6 +18,7 @@ from abm.experiments.running.tasks import unpack_table
 from abm.experiments.storage.store import Store
 from abm.stats.differences import paired_differences
 from abm.stats.run_summary import GROUP_LABEL, MOST_SHARES, regimes_in, summarise_groups
+from abm.support.names import renamed_clashes
 
 BLOCK_ROWS = 50_000
 _BLOCK_RUNS = 2000
@@ -95,7 +96,7 @@ class Tables:
         for *_, packed in self._saved(name):
             if packed:
                 own.add_schema(pa.ipc.open_stream(packed).schema)
-        names = [*front, *(f"{name}_{column}" if column in front else column for column in own)]
+        names = [*front, *renamed_clashes(f"{name}_", own, front)]
 
         def joined(runs: list[dict[str, Any]], tables: list[pa.Table]) -> pa.Table:
             repeats = np.repeat(np.arange(len(runs)), [len(table) for table in tables])

@@ -150,6 +150,8 @@ def check_problem(given: object, ranges: object, fixed: object, folder: Path) ->
         raise InputError("fixed must be a table of parameters' names and values")
     values, fixed = Values(folder), dict(fixed or {})
     model = values.model(given)
+    names = [*fixed, *(ranges if isinstance(ranges, Mapping) else ())]
+    model.accept(name for name in names if name not in (PACE.name, EXTRA_SD.name))
     network = values.network_of(model, fixed)
     parameters = model.parameters(network and network.value)
     of_survey = {each.name: each for each in (PACE, EXTRA_SD) if each.name not in parameters}
