@@ -108,9 +108,9 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
+def suggest(name: object, known: Iterable[str]) -> str:
     """Say which known name was probably meant, or else list them."""
-    known = list(known)
+    name, known = str(name), list(known)
     if close := difflib.get_close_matches(name.lower(), known):
         likeness = {word: difflib.SequenceMatcher(a=word, b=name.lower()).ratio() for word in close}
         best = sorted(word for word in close if likeness[word] == likeness[close[0]])

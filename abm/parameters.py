@@ -171,7 +171,7 @@ def documented(function: Function) -> Function:
     parameters = vars(function)["declared_parameters"] = declared(function)
     function.__annotations__ = typing.get_type_hints(function)
     summary, *sections = re.split(r"\n\n(?=\w+\n-{3,}\n)", inspect.getdoc(function) or "")
-    if not (sections and sections[0].startswith("Parameters")):
+    if parameters and not (sections and sections[0].startswith("Parameters")):
         sections.insert(0, "Parameters\n----------")
     for name, parameter in parameters.items():
         if parameter.help:

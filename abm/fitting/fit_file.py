@@ -11,19 +11,16 @@ from abm.files.locations import in_folder
 from abm.files.reading import InputFile
 from abm.files.sources import files_in
 from abm.files.toml_input import read_toml
+from abm.fitting.surveys.fit_surveys import fit
 from abm.fitting.surveys.problem import check_problem
 from abm.fitting.surveys.timeline import Timeline, read_date
+from abm.fitting.updates.fit_trials import fit_updates
+from abm.parameters import declared
 
-_COMMON_KEYS = ("columns", "where", "scale", "seed", "encoding", "sheet")
-_SURVEY_KEYS = (
-    *("model", "data", "ranges", "fixed", "forecast"),
-    *("percent", "date_format", "start", "max_waves", "hold_out"),
-    *("answer_sd", "effective_draws", "max_runs", *_COMMON_KEYS),
-)
-_TRIALS_KEYS = (
-    *("trials", "rules", "folds", "keep_outliers"),
-    *("participant", "condition", "uncertainty", "heard_uncertainty", *_COMMON_KEYS),
-)
+_OF_THE_COMMAND = {"jobs", "cluster", "progress", "relative_to", "table"}
+"""These keywords of the two functions are not a file's to give. It calls the table "trials"."""
+_SURVEY_KEYS = [key for key in (*declared(fit), "forecast") if key not in _OF_THE_COMMAND]
+_TRIALS_KEYS = [key for key in ("trials", *declared(fit_updates)) if key not in _OF_THE_COMMAND]
 _ALSO_OF_MODELS = dict.fromkeys(("fixed", "ranges"), ("scale", "start", "percent", "columns"))
 """A model may well have a parameter of such a name. If it has not, it refuses that itself."""
 _NEEDED = {

@@ -28,7 +28,20 @@ _STRETCH = np.dtype(
 
 
 class BlockNetwork(Network):
-    """Nodes 0 to N - 1 in consecutive blocks. With several blocks, "group" numbers them from 1."""
+    """Nodes 0 to N - 1 in consecutive blocks. With several blocks, "group" numbers them from 1.
+
+    Parameters
+    ----------
+    sizes
+        The number of nodes in each block.
+    weights
+        A table of the weight with which a member of each block picks a member of each.
+
+    Examples
+    --------
+    >>> BlockNetwork([10, 20], [[1, 0.1], [0.1, 0.5]])
+    <BlockNetwork: 30 nodes, 435 edges>
+    """
 
     def __init__(self, sizes: Sequence[int], weights: Any) -> None:
         check_size(sum(sizes), MAX_NODES, "nodes")

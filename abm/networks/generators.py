@@ -10,8 +10,8 @@ from abm.errors import InputError
 from abm.networks.blocks import MAX_BLOCKS, BlockNetwork
 from abm.networks.cohesion import weight_ratio
 from abm.networks.limits import MAX_NODES
-from abm.networks.registry import register_fixed_network
-from abm.parameters import Param, documented
+from abm.networks.registry import built_in_network
+from abm.parameters import Param
 
 
 def _size(what: str, low: int = 1, most: int = 1000) -> Param:
@@ -27,8 +27,7 @@ def _cohesion(group: int) -> Param:
     return Param(text, 0, slider=(0, 10), live=True, replaces=(f"q{group}{group}",))
 
 
-@register_fixed_network
-@documented
+@built_in_network
 def two_block(
     n1: Annotated[int, _size(" in group 1")] = 100,
     n2: Annotated[int, _size(" in group 2")] = 100,
@@ -42,11 +41,6 @@ def two_block(
 
     The defaults are those of the expression paper's Figure 4. Weights cannot pass 1, so a small
     group cannot reach every gamma at a given q12, and is then refused.
-
-    Examples
-    --------
-    >>> two_block(n1=10, n2=20, gamma=2)
-    <BlockNetwork: 30 nodes, 435 edges>
     """
     if gamma is not None:
         q11 = min(1, q12 * weight_ratio("gamma", gamma, n1, n2, q12))
@@ -57,8 +51,7 @@ def two_block(
     return network
 
 
-@register_fixed_network
-@documented
+@built_in_network
 def k_block(
     n: Annotated[int, _size("", low=2)] = 300,
     blocks: Annotated[int, Param("Number of equal groups.", 2, MAX_BLOCKS, slider=(2, 8))] = 3,
@@ -93,14 +86,13 @@ def k_block(
     return BlockNetwork(sizes, table)
 
 
-@register_fixed_network
-@documented
+@built_in_network
 def complete(n: Annotated[int, _size("", low=2, most=10_000)] = 1000) -> BlockNetwork:
     """Everyone meets everyone equally often."""
     return BlockNetwork([n], [[1.0]])
 
 
-@register_fixed_network
+@built_in_network
 def karate() -> nx.Graph:
     """Zachary's (1977) karate club, with its weights and the two clubs that it split into."""
     graph = nx.karate_club_graph()

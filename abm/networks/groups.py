@@ -58,6 +58,17 @@ def likely_groups(network: "Network") -> dict[str, pd.Series]:
     """Return the attributes that could be groups, each with how many nodes hold each value.
 
     Attributes with more than 20 values count only if there are no others.
+
+    Parameters
+    ----------
+    network
+        Any network.
+
+    Examples
+    --------
+    >>> from abm import VoterModel
+    >>> likely_groups(VoterModel(network="karate").network)["club"].to_dict()
+    {'Mr. Hi': 17, 'Officer': 17}
     """
     found = {}
     for name, column in network.attributes.items():
@@ -79,11 +90,26 @@ def group_sizes_text(counts: pd.Series) -> str:
 def assign_groups(
     network: "Network", group: str | None = None, share: float = 0.5, seed: int = 0
 ) -> Groups:
-    """Put each node in a group, by default in that of the network's own attribute.
+    """Put each node in a group.
 
-    `group` is a node attribute in any letter case, a node table's column by its number from 1,
-    "communities" or "random". An attribute's values are numbered in sorted order, and communities
-    from the largest down. "random" puts a `share` of the nodes in group 1.
+    Parameters
+    ----------
+    network
+        Any network.
+    group
+        A node attribute in any letter case, a node table's column by its number from 1,
+        "communities" or "random". By default, the network's own. An attribute's values are
+        numbered in sorted order, and communities from the largest down.
+    share
+        The share of nodes that "random" puts in group 1.
+    seed
+        The seed for "random" and "communities".
+
+    Examples
+    --------
+    >>> from abm.networks.generators import two_block
+    >>> assign_groups(two_block(n1=10, n2=20)).sizes.tolist()
+    [10, 20]
     """
     if group is None:
         group = named_group(network)

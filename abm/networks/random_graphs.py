@@ -13,9 +13,9 @@ from abm.networks import random_edges
 from abm.networks.blocks import MAX_BLOCKS
 from abm.networks.generators import k_block
 from abm.networks.limits import MAX_GRAPH_EDGES, check_size
-from abm.networks.registry import register_fixed_network, register_network
+from abm.networks.registry import built_in_network
 from abm.networks.sparse import SparseNetwork
-from abm.parameters import Param, documented
+from abm.parameters import Param
 
 MAX_GRAPH_NODES = 5_000_000
 _EVEN = tuple(range(2, 20, 2))
@@ -27,8 +27,7 @@ NewLinks = Annotated[int, Param("Links that each newcomer makes.", 1, slider=(1,
 Seed = Annotated[int | None, Param("The seed. A model gives one that follows from its own.")]
 
 
-@register_network
-@documented
+@built_in_network
 def stochastic_block(
     n: Size = 200,
     blocks: Annotated[int, Param("Number of groups.", 2, MAX_BLOCKS, slider=(2, 8))] = 2,
@@ -80,8 +79,7 @@ def stochastic_block(
     return _undirected(expected.n, edges, expected.attributes, expected.group)
 
 
-@register_network
-@documented
+@built_in_network
 def erdos_renyi(
     n: Size = 200,
     k: MeanDegree = 10,
@@ -98,8 +96,7 @@ def erdos_renyi(
     return _undirected(n, random_edges.edges_within(n, p, random_edges.seeded_generator(seed)))
 
 
-@register_network
-@documented
+@built_in_network
 def watts_strogatz(
     n: Size = 200,
     k: Annotated[int, Param("Neighbours on the ring, an even number.", 2, slider=_EVEN)] = 10,
@@ -115,8 +112,7 @@ def watts_strogatz(
     return _undirected(n, random_edges.small_world_edges(n, k // 2, rewiring, rng))
 
 
-@register_network
-@documented
+@built_in_network
 def barabasi_albert(n: Size = 200, m: NewLinks = 3, seed: Seed = None) -> SparseNetwork:
     """Newcomers link to nodes in proportion to their degree (Barabási and Albert 1999)."""
     _check_below_n("m", m, n)
@@ -125,8 +121,7 @@ def barabasi_albert(n: Size = 200, m: NewLinks = 3, seed: Seed = None) -> Sparse
     return _undirected(n, random_edges.preferential_edges(n, m, rng))
 
 
-@register_network
-@documented
+@built_in_network
 def homophilic(
     n: Size = 200,
     m: NewLinks = 3,
@@ -149,8 +144,7 @@ def homophilic(
     return _undirected(n, edges, nodes, group="group")
 
 
-@register_fixed_network
-@documented
+@built_in_network
 def lattice(
     n: Annotated[
         int, Param("Number of agents, a square number.", 9, MAX_GRAPH_NODES, slider=_SQUARES)
@@ -169,8 +163,7 @@ def lattice(
     return _undirected(n, edges, pd.DataFrame({"x": x, "y": y}))
 
 
-@register_network
-@documented
+@built_in_network
 def random_geometric(
     n: Size = 200,
     k: Annotated[

@@ -10,7 +10,7 @@ import networkx as nx
 from abm.errors import InputError
 from abm.networks.network import Network
 from abm.networks.sparse import SparseNetwork
-from abm.parameters import Function, Parameter, declared
+from abm.parameters import Function, Parameter, declared, documented
 from abm.support.global_chance import GlobalChance
 
 
@@ -83,7 +83,10 @@ def register_network(function: Function) -> Function:
     return function
 
 
-def register_fixed_network(function: Function) -> Function:
-    """Register a generator that uses no chance, which is then built without seeding anything."""
-    NETWORKS[function.__name__] = replace(NetworkSource.from_generator(function), uses_chance=False)
+def built_in_network(function: Function) -> Function:
+    """Register and document one of our own generators, which uses chance only if it has a seed."""
+    source = NetworkSource.from_generator(documented(function))
+    NETWORKS[source.name] = replace(source, uses_chance=source.seeded)
+    example = f'>>> model = abm.VoterModel(network="{source.name}")'
+    function.__doc__ = f"{function.__doc__}\n\nExamples\n--------\n{example}"
     return function

@@ -28,7 +28,14 @@ _CACHED_BYTES = 2**20
 
 
 class SparseNetwork(Network):
-    """Any graph. Build one with `from_edges` or `from_graph`."""
+    """Any graph. `load_network` returns one, and `from_edges` and `from_graph` build one.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> SparseNetwork.from_graph(nx.path_graph(3))
+    <SparseNetwork: 3 nodes, 2 edges>
+    """
 
     records = 0
     """How many edges were given, before any was merged or dropped."""

@@ -16,16 +16,14 @@ if TYPE_CHECKING:
 _MOST_LISTED = 12
 
 
-def summarize(
-    network: "Network", group: str | None = None, share: float = 0.5, seed: int = 0
-) -> dict[str, str]:
+def summarize(network: "Network") -> dict[str, str]:
     """Return facts about a network by topic, as plain text."""
     edges = network.edge_facts()
     facts = {"file": edges.pop("file")} if "file" in edges else {}
     facts |= {"nodes": f"{network.n:,}"} | edges
     if len(network.attributes.columns):
         facts["attributes"] = _listed([str(name) for name in network.attributes])
-    return facts | _group_facts(network, group, share, seed)
+    return facts | _group_facts(network)
 
 
 def tie_facts(matrix: sparse.csr_array, directed: bool, notes: Mapping[str, str]) -> dict[str, str]:
@@ -68,14 +66,14 @@ def reach_facts(matrix: sparse.csr_array, directed: bool) -> dict[str, str]:
     return facts
 
 
-def _group_facts(network: "Network", group: str | None, share: float, seed: int) -> dict[str, str]:
-    if group is None and named_group(network) is None:
+def _group_facts(network: "Network") -> dict[str, str]:
+    if named_group(network) is None:
         facts = {"groups": 'none named; group= takes an attribute, "communities" or "random"'}
         for name, counts in likely_groups(network).items():
             facts[f"group={name}"] = group_sizes_text(counts) + _measured(network, name)
         return facts
     try:
-        groups = assign_groups(network, group, share, seed)
+        groups = assign_groups(network)
     except InputError as problem:  # the other facts still stand, and not every model needs groups
         return {"groups": str(problem)}
     ratios = cohesion(network.mixing(groups.codes))

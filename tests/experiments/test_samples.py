@@ -35,3 +35,13 @@ def test_a_missing_extra_is_named(sweep, monkeypatch):
     monkeypatch.setitem(sys.modules, "SALib.sample.sobol", None)
     with pytest.raises(abm.InputError, match=r"opinion-abm\[sensitivity\]"):
         sweep("silence", sample={"method": "sensitivity", "points": 2, "ranges": {"cost": [0, 1]}})
+
+
+def test_a_name_that_is_not_text_is_refused(sweep):
+    with pytest.raises(abm.InputError, match='unknown parameter "1"'):
+        sweep("silence", sample={"method": "lhs", "points": 4, "ranges": {1: [0, 1]}})
+
+
+def test_an_unknown_method_is_refused(sweep):
+    with pytest.raises(abm.InputError, match='one of lhs, sobol, sensitivity, not "latin"'):
+        sweep("silence", sample={"method": "latin", "points": 4, "ranges": {"cost": [0, 1]}})

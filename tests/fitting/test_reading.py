@@ -45,7 +45,7 @@ def test_a_mean_is_read_on_its_own_scale():
     survey = read({"round": [5], "opinion_mean": [4], "respondents": [100]}, scale=(1, 7))
     runs = run(opinion_mean=0.45, opinion_sd=0.2)
     assert survey.log_likelihood(runs) == pytest.approx(stats.norm.logpdf(0.5, 0.45, 0.02))
-    shown = survey.beside(runs)[["observed", "se", "mean"]]
+    shown = survey.compared_with(runs)[["observed", "se", "mean"]]
     assert shown.to_numpy()[0] == pytest.approx([4, 0.12, 3.7])
 
 
@@ -58,7 +58,7 @@ def test_the_error_of_a_spread_is_that_of_real_samples(law):
     opinions = law.rvs(5000, rng)
     runs = of_opinions(survey, opinions, opinion_sd=opinions.std())
     real = rng.choice(opinions, (1000, 300)).std(axis=1, ddof=1).std()
-    assert survey.beside(runs)["se"][0] == pytest.approx(real, rel=0.1)
+    assert survey.compared_with(runs)["se"][0] == pytest.approx(real, rel=0.1)
 
 
 def test_answers_are_multinomial_in_the_agents_rounded_opinions():
@@ -80,7 +80,7 @@ def test_agents_and_their_rounded_answers_fall_in_the_same_groups(scale, steps):
     opinions = np.random.default_rng(1).random(500)
     answers = scale[0] + (scale[1] - scale[0]) * np.round(opinions * steps) / steps
     survey = read({"round": 5, "opinion": answers}, scale=scale)
-    table = survey.beside(of_opinions(survey, opinions))
+    table = survey.compared_with(of_opinions(survey, opinions))
     assert table["mean"].to_numpy() == pytest.approx(table["observed"].to_numpy())
 
 
@@ -241,3 +241,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
 def test_bad_tables_are_refused(columns, message):
     with pytest.raises(abm.InputError, match=message):
         read({"round": [5]} | columns)
+
+
+@pytest.mark.parametrize("kind", ["mean opinion", "opinion spread"])
+@pytest.mark.parametrize("name", ["stance", "stance_mean", "stance_sd"])
+def test_a_users_own_mean_or_spread_needs_a_standard_error(name, kind):
+    table = {"round": [5], name: [0.4], "respondents": [100]}
+    with pytest.raises(abm.InputError, match=f'needs a standard error in a column "{name}_se"'):
+        read_survey([table], {name: kind}, None, SurveyOptions())

@@ -15,6 +15,7 @@ FUNCTIONS = [abm.load_network, *(source.function for source in NETWORKS.values()
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 def test_each_keyword_is_described_in_the_docstring_and_not_in_the_signature(function):
     assert "Param" not in str(inspect.signature(function))
+    assert ">>> " in function.__doc__
     for name, parameter in declared(function).items():
         assert f"\n{name}\n    {parameter.help}" in function.__doc__.partition("Examples\n")[0]
 

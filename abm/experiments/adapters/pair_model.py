@@ -116,25 +116,21 @@ class PairRun(Run):
     """One run of a `PairModel`."""
 
     def __init__(self, model: PairModel) -> None:
-        self._model, self.rounds_per_step = model, model.rounds_per_step
+        self.model, self.rounds_per_step = model, model.rounds_per_step
         self._has_advanced = False
 
-    @property
-    def model(self) -> PairModel:
-        return self._model
-
     def advance_to(self, round_: int) -> None:
-        if self._model.running:  # or else the call would go on with a run that has stopped
-            self._model.advance(max(0, round_ - self._model.round))
+        if self.model.running:  # or else the call would go on with a run that has stopped
+            self.model.advance(max(0, round_ - self.model.round))
 
     def try_out(self, turns: int) -> None:
-        self.advance_to(min(self._model.rounds or 0, math.ceil(turns / self._model.network.n)))
+        self.advance_to(min(self.model.rounds or 0, math.ceil(turns / self.model.network.n)))
 
     def history(self) -> Mapping[str, Sequence[object]]:
-        return engine_of(self._model).history.model_vars
+        return engine_of(self.model).history.model_vars
 
     def final_measures(self) -> dict[str, object]:
-        model = self._model
+        model = self.model
         final = {name: values[-1] for name, values in self.history().items()}
         labels = model.groups.labels if model.groups else ()
         if labels != tuple(range(1, len(labels) + 1)):
@@ -144,30 +140,30 @@ class PairRun(Run):
         return final
 
     def agents(self) -> Mapping[str, object]:
-        return {"node": self._model.network.labels, **agent_columns(self._model)}
+        return {"node": self.model.network.labels, **agent_columns(self.model)}
 
     def fingerprint(self, without: str) -> str:
-        return fingerprint(self._model, without)
+        return fingerprint(self.model, without)
 
     def close(self) -> None:
         # The model's reference cycles would keep its arrays for a while.
-        for layer in self._model.driver.layers:
+        for layer in self.model.driver.layers:
             forget_graph(layer.network)
-        self._model.__dict__.clear()
+        self.model.__dict__.clear()
 
     def agents_side_by_side(self) -> int:
         # A model that calls Python code in every step is slow, so it is better run and saved at
         # once. One that has used its networkx graph must run at once too: it may have written on
         # the graph, and the next model may share that network.
-        network = self._model.network
-        return network.n if "graph" not in vars(network) and can_share_lanes(self._model) else 0
+        network = self.model.network
+        return network.n if "graph" not in vars(network) and can_share_lanes(self.model) else 0
 
     @classmethod
     def advance_together(cls, runs: Sequence[Self], round_: int) -> None:
         for run in runs:
-            if not (run._has_advanced or engine_of(run._model).shortcuts.is_unchanged()):
+            if not (run._has_advanced or engine_of(run.model).shortcuts.is_unchanged()):
                 raise RuntimeError("building one model has changed something that another reads")
             run._has_advanced = True
-        running = [run._model for run in runs if run._model.running]
+        running = [run.model for run in runs if run.model.running]
         for error in filter(None, advance_together(running, round_)):
             raise error

@@ -11,7 +11,7 @@ from abm.experiments.adapters.interface import ModelAdapter
 from abm.experiments.adapters.keywords import for_range
 from abm.experiments.adapters.lookup import adapter_for
 from abm.experiments.design.grid_axes import axis
-from abm.experiments.design.named_values import NamedValue, Values
+from abm.experiments.design.named_values import NamedValue, NamedValues
 from abm.experiments.design.rows import Rows
 from abm.experiments.design.samples import Sample
 from abm.models import MODELS
@@ -59,7 +59,7 @@ class Design:
     def __init__(
         self,
         model: Any,
-        values: Values,
+        values: NamedValues,
         *,
         fixed: Mapping[str, Any],
         grid: Mapping[str, Any],

@@ -16,7 +16,7 @@ from abm.errors import InputError
 from abm.experiments.column_kinds import ColumnKinds
 from abm.experiments.design.combinations import Combination, Design
 from abm.experiments.design.measured_rounds import check_series, rounds_per_step
-from abm.experiments.design.named_values import Values, digest
+from abm.experiments.design.named_values import NamedValues, digest
 from abm.experiments.design.setting_maker import SettingMaker
 from abm.experiments.design.sweep_setting import SweepSetting
 from abm.experiments.running.runner import Runner
@@ -84,7 +84,7 @@ class Experiment:
         """The measures to draw, which are the usual ones if it is empty; or None for no plot."""
         self.runner = Runner(check_series(series, self.rounds), _flag("agents", agents))
 
-        self.values = Values(Path(relative_to))
+        self.values = NamedValues(Path(relative_to))
         self.design = Design(
             model, self.values, fixed=fixed, grid=grid, rows=rows, sample=sample, seed=self.seed
         )

@@ -44,7 +44,7 @@ class NamedValue(NamedTuple):
     value: Any
 
 
-class Values:
+class NamedValues:
     """Works out each value's label and identity once, however many settings share it."""
 
     def __init__(self, folder: Path) -> None:

@@ -13,7 +13,7 @@ from abm.experiments.design.grid_axes import MAX_VALUES, bounds, tidy
 from abm.experiments.extras import import_extra
 from abm.parameters import Parameter, check_names
 
-_METHOD = Parameter(name="the sample's method", choices=("lhs", "sobol", "sensitivity"))
+_METHOD = Parameter(name="the sample's method", kind=str, choices=("lhs", "sobol", "sensitivity"))
 _POINTS = Parameter(name="the sample's points", kind=int, low=1, high=MAX_VALUES)
 _EXAMPLE = '{"method": "lhs", "points": 100, "ranges": {"cost": [0, 0.5]}}'
 

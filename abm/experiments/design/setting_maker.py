@@ -12,7 +12,7 @@ from typing import Any
 
 from abm.experiments.adapters.interface import REPORTERS, ModelAdapter
 from abm.experiments.design.combinations import Combination, Design
-from abm.experiments.design.named_values import NamedValue, Values, as_cell, digest, scalar
+from abm.experiments.design.named_values import NamedValue, NamedValues, as_cell, digest, scalar
 from abm.experiments.design.sweep_setting import RuleAndNetwork, SweepSetting
 from abm.experiments.inputs.code import CodeHash, release_hash
 from abm.experiments.running.runner import Runner
@@ -28,7 +28,7 @@ class SettingMaker:
     def __init__(
         self,
         design: Design,
-        values: Values,
+        values: NamedValues,
         runner: Runner,
         rounds: int,
         steps: Mapping[ModelAdapter, int],

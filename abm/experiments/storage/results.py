@@ -18,7 +18,9 @@ from abm.experiments.storage.tables import Tables
 from abm.parameters import Parameter
 
 _DETAILS = ("series", "agents")
-_TABLE = Parameter(name="the table", choices=("runs", "summary", *_DETAILS, "sensitivity"))
+_TABLE = Parameter(
+    name="the table", kind=str, choices=("runs", "summary", *_DETAILS, "sensitivity")
+)
 
 
 @dataclass

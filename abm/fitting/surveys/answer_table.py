@@ -17,7 +17,7 @@ from abm.fitting.data_columns import (
     on_scale,
     required_column,
 )
-from abm.fitting.surveys.observations import Answers, Before
+from abm.fitting.surveys.observations import Answers, EarlierAnswer
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.readings import AnswerScale
 from abm.fitting.surveys.weights import kish_size
@@ -118,8 +118,10 @@ def _wave(time: int, rows: pd.DataFrame, answers: AnswerScale) -> Answers:
         weights = np.ones(len(rows))
     groups = rows.assign(weight=weights).groupby(["since", "before"])
     counts = [np.bincount(g["answer"], g["weight"], len(answers.labels)) for _, g in groups]
-    befores = tuple(Before(int(t), int(answer)) if t >= 0 else None for (t, answer), _ in groups)
-    return Answers(time, "opinion", np.array(counts), answers.names, befores)
+    earlier_answers = tuple(
+        EarlierAnswer(int(t), int(answer)) if t >= 0 else None for (t, answer), _ in groups
+    )
+    return Answers(time, "opinion", np.array(counts), answers.names, earlier_answers)
 
 
 def _possible_answers(

@@ -4,6 +4,7 @@ import datetime
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import mesa
@@ -14,15 +15,15 @@ from abm.files.locations import in_folder
 from abm.fitting.data_columns import check_scale
 from abm.fitting.data_tables import Source
 from abm.fitting.surveys.answer_table import AgentsHold
-from abm.fitting.surveys.doubts import judge
 from abm.fitting.surveys.identification import findings_about
 from abm.fitting.surveys.measure_table import LARGEST_SHARE_ERROR
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.posterior import FEWEST_EFFECTIVE_DRAWS, PosteriorSearch
 from abm.fitting.surveys.problem import EXTRA_SD, PACE, Problem, check_problem
-from abm.fitting.surveys.simulator import open_simulator
+from abm.fitting.surveys.simulator import Simulator
 from abm.fitting.surveys.survey_fit import Fit, Sampling
 from abm.fitting.surveys.survey_reader import MAX_OBSERVATIONS, SurveyOptions, read_survey
+from abm.fitting.surveys.verdict import judge
 from abm.parameters import SEED, Parameter
 from abm.support.progress import progress_bar
 
@@ -155,7 +156,7 @@ def fit(
     problem.try_runs(survey.times[-1])
 
     with (
-        open_simulator(problem, survey.needs, survey.answers, jobs, cluster) as simulator,
+        closing(Simulator(problem, survey.needs, survey.answers, jobs, cluster)) as simulator,
         progress_bar(target, "effective draws", show=progress) as bar,
     ):
 
@@ -164,13 +165,13 @@ def fit(
             bar.update(0)
 
         simulator.on_progress = show_runs
-        search = PosteriorSearch(simulator, survey, len(ranges), problem.can_use_lanes, seed)
+        search = PosteriorSearch(simulator, survey, seed)
         posterior = search.run(target, max_runs, lambda n: bar.update(min(int(n), target) - bar.n))
 
-    fits, doubts = judge(problem, survey, posterior, simulator, target)
-    for doubt in doubts:
-        warnings.warn(doubt.text, DoubtfulFitWarning, stacklevel=2)
-    findings = [*doubts, *findings_about(problem.ranges, posterior.positions)]
+    fits, findings = judge(problem, survey, posterior, simulator, target)
+    for finding in findings:
+        warnings.warn(finding.text, DoubtfulFitWarning, stacklevel=2)
+    findings += findings_about(problem.ranges, posterior.positions)
     sampling = Sampling(posterior, fits, findings, simulator.runs, seed, jobs)
     return Fit(problem, survey, all_waves, list(measures), sampling)
 
@@ -186,8 +187,8 @@ def _check_against_data(
     problem: Problem, survey: Survey, measures: Mapping[str, Kind | None]
 ) -> None:
     """Refuse a missing pace for dates, and an `extra_sd` in percentage points."""
-    if survey.timeline.start is not None and not problem.gives(PACE):
-        if PACE.name not in problem.of_survey:
+    if survey.timeline.start is not None and not problem.is_given(PACE):
+        if PACE.name not in problem.survey_parameters:
             raise InputError("dates need the fit's pace, but the model has its own; rename that")
         raise InputError(
             "the data have dates, so say how many rounds the model runs in a day: give pace a "

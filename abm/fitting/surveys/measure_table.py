@@ -1,6 +1,7 @@
 """Reads a table of polls: a row has some of the model's measures, and how precise they are."""
 
 import difflib
+import re
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -19,17 +20,17 @@ from abm.fitting.surveys.observations import (
     YesOrNo,
 )
 from abm.fitting.surveys.observed import Survey
+from abm.fitting.surveys.readings import FOURTH_MOMENT
 
 LARGEST_SHARE_ERROR = 0.5
 """That of a single respondent. No number between 0 and 1 can vary more."""
 _RESPONDENTS = ("respondents", "n")
 _PRECISION = ("_se", *(f"_{word}" for word in _RESPONDENTS))
-_NEED_A_STANDARD_ERROR = ("opinion distance", "number")
-"""The error of these kinds of measure does not follow from a number of respondents."""
 _NOT_A_SHARE = (
     "is not a share from 0 to 1; write 68% as 0.68 or give percent=True, and give any other kind "
     "of number a standard error in place of respondents"
 )
+_NO_FORMULA = "it is not a share or a mean of the agents' opinions"
 _TOO_LARGE = (
     "cannot be a standard error, since it is over half of the measure's whole range; write 3 "
     "points of a share as 0.03, or give both in percent with percent=True"
@@ -85,7 +86,11 @@ def add_measures(
         origin, unit = survey.units.get(name, (0, 1))
         values = (_numbers(cells, in_percent) - origin) / unit
         errors = _errors(table, name, in_percent) / unit
-        respondents = _respondents(table, name, kind, cells, np.isnan(errors))
+        second_measure = _second_measure(name, measures)
+        if kind not in ("share", None) and not second_measure:
+            cause = f'needs a standard error in a column "{name}_se", since {_NO_FORMULA}'
+            refuse(cells, is_filled(cells) & np.isnan(errors), cause)
+        respondents = _respondents(table, name, cells, np.isnan(errors))
         # An estimate with a normal error may stray a little past 0 or 1.
         slack = np.where(np.isnan(errors), 0, 0.5)
         # A measure of no known kind is taken for a share only where it has no standard error.
@@ -100,11 +105,16 @@ def add_measures(
                 f"{100 * np.nanmax(values):g}%. The results are shares from 0 to 1."
             )
         for row in np.flatnonzero(~np.isnan(values)):
-            cell = int(waves[row]), name, np.asarray(values[row])
-            if np.isnan(errors[row]):
-                survey.observations.append(_of_sample(kind, *cell, respondents[row]))
+            time, value, n = int(waves[row]), np.asarray(values[row]), respondents[row]
+            found: Observation
+            if not np.isnan(errors[row]):
+                found = NormalObservation(time, name, value, se=errors[row])
+            elif second_measure:
+                statistic = SampleMean if kind == "mean opinion" else SampleSpread
+                found = statistic(time, name, value, respondents=n, second_measure=second_measure)
             else:
-                survey.observations.append(NormalObservation(*cell, se=errors[row]))
+                found = YesOrNo(time, name, np.array([[value * n, n - value * n]]))
+            survey.observations.append(found)
     return column_names(columns)
 
 
@@ -125,7 +135,7 @@ def _errors(table: pd.DataFrame, name: str, in_percent: bool) -> np.ndarray:
 
 
 def _respondents(
-    table: pd.DataFrame, name: str, kind: Kind | None, cells: pd.Series, has_no_error: np.ndarray
+    table: pd.DataFrame, name: str, cells: pd.Series, has_no_error: np.ndarray
 ) -> np.ndarray:
     """Each row's number of respondents, which it must have if it has no standard error."""
     respondents, filled = np.full(len(table), np.nan), is_filled(cells)
@@ -135,18 +145,16 @@ def _respondents(
             counts = numbers_or_blanks(given, whole=True)
             refuse(given, filled & (counts < 2), "is too few; a measure needs 2 respondents")
             respondents = np.where(np.isnan(counts), respondents, counts)
-    if kind in _NEED_A_STANDARD_ERROR:
-        cause = f'needs a standard error in a column "{name}_se", since it is not a share or a mean'
-        refuse(cells, filled & has_no_error, cause)
     cause = f'needs a standard error in a column "{name}_se", or its respondents in "{name}_n"'
     refuse(cells, filled & has_no_error & np.isnan(respondents), cause)
     return respondents
 
 
-def _of_sample(kind: Kind | None, time: int, name: str, value: np.ndarray, n: float) -> Observation:
-    """An observation whose error follows from its number of respondents."""
-    if kind in ("share", None):
-        return YesOrNo(time, name, np.array([[value * n, n - value * n]]))
-    if kind == "mean opinion":
-        return SampleMean(time, name, value, respondents=n)
-    return SampleSpread(time, name, value, respondents=n)
+def _second_measure(name: str, measures: Mapping[str, Kind | None]) -> str | None:
+    """Name the measure from which the sampling error of a mean or a spread follows, if any."""
+    if measures[name] == "mean opinion":
+        spread = name.replace("_mean", "_sd")
+        return spread if spread != name and spread in measures else None
+    if measures[name] == "opinion spread" and (found := re.fullmatch(r"opinion_sd(\d*)", name)):
+        return FOURTH_MOMENT + found[1]  # of everybody, or of the group with this number
+    return None

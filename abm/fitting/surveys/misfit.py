@@ -15,7 +15,7 @@ def closeness(survey: Survey, run: Runs) -> float:
     copies = run.take(np.zeros(_SIMULATED_SURVEYS, int))
     simulated = survey.simulated_deviance(run, copies, np.random.default_rng(0))
     chance = float((simulated >= survey.deviance(run) - 1e-9).mean())
-    waves = by_wave(survey.beside(run))
+    waves = by_wave(survey.compared_with(run))
     if (waves := waves[waves["polls"] > 1]).empty:
         return chance
     # Among many polls, a run that misses whole waves hides in the scatter that `extra_sd` allows.

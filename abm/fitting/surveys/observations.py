@@ -117,28 +117,26 @@ class NormalObservation(Observation):
 
 
 @dataclass
-class SampleMean(NormalObservation):
-    """The respondents' mean opinion, whose error follows from the spread of the run's opinions."""
+class SampleStatistic(NormalObservation):
+    """A number whose error follows from its respondents and from a second measure of the run."""
 
-    respondents: float = 1
+    respondents: float = 2
+    second_measure: str = ""
 
     @property
     def needs(self) -> list[Reading]:
-        return [*super().needs, Reading(self.time, self.measure.replace("_mean", "_sd"))]
+        return [*super().needs, Reading(self.time, self.second_measure)]
+
+
+class SampleMean(SampleStatistic):
+    """The respondents' mean opinion, whose error follows from the spread of the run's opinions."""
 
     def sampling_error(self, runs: Runs) -> np.ndarray:
         return np.maximum(runs.values[self.needs[1]], _LEAST_SPREAD) / self.respondents**0.5
 
 
-@dataclass
-class SampleSpread(NormalObservation):
+class SampleSpread(SampleStatistic):
     """The respondents' standard deviation, whose error follows from the run's fourth moment."""
-
-    respondents: float = 2
-
-    @property
-    def needs(self) -> list[Reading]:
-        return [*super().needs, Reading(self.time, self.measure.replace("_sd", "_fourth_moment"))]
 
     def sampling_error(self, runs: Runs) -> np.ndarray:
         spread, fourth = (runs.values[reading] for reading in self.needs)
@@ -226,7 +224,7 @@ class YesOrNo(Counts):
         yield self._point(self.measure, self.observed[0, 0], self.sizes[0], modelled, runs)
 
 
-class Before(NamedTuple):
+class EarlierAnswer(NamedTuple):
     """When some respondents last answered, and the number of their answer."""
 
     time: int
@@ -239,12 +237,14 @@ class Answers(Counts):
 
     names: tuple[str, ...] = ()
     """The measures that hold each answer's share."""
-    befores: tuple[Before | None, ...] = (None,)
+    earlier_answers: tuple[EarlierAnswer | None, ...] = (None,)
     """For each row. It is None for those who answer for the first time."""
 
     @property
     def needs(self) -> list[Reading]:
-        moves = (Reading(self.time, CHANGED, before.time) for before in self.befores if before)
+        moves = (
+            Reading(self.time, CHANGED, before.time) for before in self.earlier_answers if before
+        )
         return [*(Reading(self.time, name) for name in self.names), *moves]
 
     def shares(self, runs: Runs) -> np.ndarray:
@@ -257,7 +257,7 @@ class Answers(Counts):
         """The shares of the answers among the agents whose last answer was that of each row."""
         held = np.column_stack([runs.at(self.time, name) for name in self.names])
         rows = []
-        for before in self.befores:
+        for before in self.earlier_answers:
             if before is None:
                 rows.append(held)
                 continue
@@ -270,8 +270,8 @@ class Answers(Counts):
     def points(self, runs: Runs) -> Iterator[ObservedValue]:
         for name, count in zip(self.names, self.observed.sum(axis=0), strict=True):
             yield self._point(name, count, self.sizes.sum(), runs.at(self.time, name), runs)
-        if rows := [row for row, before in enumerate(self.befores) if before]:
-            same = [before.answer for before in self.befores if before]
+        if rows := [row for row, before in enumerate(self.earlier_answers) if before]:
+            same = [before.answer for before in self.earlier_answers if before]
             total = self.sizes[rows].sum()
             changed = max(0, total - self.observed[rows, same].sum())
             modelled = 1 - self.of_agents(runs)[:, rows, same] @ self.sizes[rows] / total

@@ -83,7 +83,7 @@ class Survey:
         origin, unit = self.units.get(measure, (0, 1))
         return origin + unit * values
 
-    def beside(self, runs: Runs) -> pd.DataFrame:
+    def compared_with(self, runs: Runs) -> pd.DataFrame:
         """Each observed number with its error, and the runs' mean and 95% interval for it."""
         points = (point for each in self.observations for point in each.points(runs))
         return pd.DataFrame(map(self._row, points))
@@ -102,7 +102,7 @@ class Survey:
         for wave in (each for each in self.observations if isinstance(each, Answers)):
             expected = wave.of_agents(runs).mean(axis=0) * wave.sizes[:, np.newaxis]
             for (row, answer), count in np.ndenumerate(wave.observed):
-                if before := wave.befores[row]:
+                if before := wave.earlier_answers[row]:
                     move = wave.time, before.time, labels[before.answer], labels[answer]
                     rows.append([*move, count, expected[row, answer]])
         columns = ["time", "since", "from", "to", "respondents", "expected"]
@@ -110,7 +110,7 @@ class Survey:
 
 
 def by_wave(table: pd.DataFrame) -> pd.DataFrame:
-    """Merge the rows of `Survey.beside` for one time and measure, weighted by their precision."""
+    """Merge the rows of `compared_with` for one time and measure, weighted by their precision."""
     weights = table["se"] ** -2
     waves = table.assign(weight=weights, part=weights * table["observed"])
     groups = waves.groupby(["time", "measure"])

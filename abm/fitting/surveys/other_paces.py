@@ -1,5 +1,6 @@
 """How far a fit's answer depends on a pace that the user has fixed, or has left at 1."""
 
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from abm.fitting.priors import settings_at
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.posterior import PosteriorSearch
 from abm.fitting.surveys.problem import PACE, Problem
-from abm.fitting.surveys.simulator import open_simulator
+from abm.fitting.surveys.simulator import Simulator
 
 _FEWEST_RUNS, _MOST_RUNS = 1000, 4000
 
@@ -33,21 +34,12 @@ def fit_other_paces(
     for name, other in (("half", pace / 2), ("twice", pace * 2)):
         at_other = replace(problem, fixed=problem.fixed | {PACE.name: other})
         try:
-            means[name] = _rough_means(at_other, survey, max_runs, seed, jobs)
+            with closing(Simulator(at_other, survey.needs, survey.answers, jobs)) as simulator:
+                positions = PosteriorSearch(simulator, survey, seed).roughly(max_runs)
+            means[name] = pd.DataFrame(settings_at(problem.ranges, positions)).mean()
         except InputError as error:  # which should not cost the user the fit that did work
             failures.append(f"There is no fit at {name} the pace, since {error}.")
     return OtherPaces(means, [_describe(means, summary, pace), *failures])
-
-
-def _rough_means(
-    problem: Problem, survey: Survey, max_runs: int, seed: int, jobs: int | None
-) -> pd.Series:
-    with open_simulator(problem, survey.needs, survey.answers, jobs) as simulator:
-        search = PosteriorSearch(
-            simulator, survey, len(problem.ranges), problem.can_use_lanes, seed
-        )
-        positions = search.roughly(max_runs)
-    return pd.DataFrame(settings_at(problem.ranges, positions)).mean()
 
 
 def _describe(means: pd.DataFrame, summary: pd.DataFrame, pace: float) -> str:

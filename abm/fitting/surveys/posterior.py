@@ -49,9 +49,8 @@ class Posterior:
 class PosteriorSearch:
     """Drives a `Sampler` with a model's runs."""
 
-    def __init__(
-        self, simulator: Simulator, survey: Survey, dimensions: int, lanes: bool, seed: int
-    ) -> None:
+    def __init__(self, simulator: Simulator, survey: Survey, seed: int) -> None:
+        dimensions, lanes = len(simulator.problem.ranges), simulator.problem.can_use_lanes
         self._simulator, self._survey = simulator, survey
         self._rng = np.random.default_rng(seed)
         self._sampler = Sampler(self._log_likelihood, dimensions, lanes, self._rng)

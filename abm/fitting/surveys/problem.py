@@ -13,7 +13,7 @@ from abm.engine.display.glossary import Kind
 from abm.errors import InputError
 from abm.experiments.adapters.interface import ModelAdapter
 from abm.experiments.design.experiment import Experiment
-from abm.experiments.design.named_values import Values
+from abm.experiments.design.named_values import NamedValues
 from abm.experiments.overwritten import refuse_overwritten
 from abm.experiments.storage.manifest import labels_to_store
 from abm.experiments.unseeded import refuse_unseeded
@@ -42,25 +42,25 @@ class Problem:
     fixed: dict[str, object]
     folder: Path
     """Where files that the fixed values name are looked for."""
-    of_survey: dict[str, Parameter]
+    survey_parameters: dict[str, Parameter]
     """`pace` and `extra_sd`, which the model never sees, unless it has a parameter of that name."""
 
-    def gives(self, parameter: Parameter) -> bool:
+    def is_given(self, parameter: Parameter) -> bool:
         """Whether the user has fixed `PACE` or `EXTRA_SD`, or given it a range."""
-        return parameter.name in self.of_survey and parameter.name in {*self.ranges, *self.fixed}
+        return parameter.name in self.survey_parameters.keys() & {*self.ranges, *self.fixed}
 
-    def fits(self, parameter: Parameter) -> bool:
+    def is_fitted(self, parameter: Parameter) -> bool:
         """Whether `PACE` or `EXTRA_SD` is unknown."""
-        return parameter.name in self.of_survey and parameter.name in self.ranges
+        return parameter.name in self.survey_parameters and parameter.name in self.ranges
 
     def value_of(self, parameter: Parameter, setting: Mapping[str, object]) -> float:
         """The value of `PACE` or `EXTRA_SD` in a setting of the unknown parameters."""
-        given = {**self.fixed, **setting} if parameter.name in self.of_survey else {}
+        given = {**self.fixed, **setting} if parameter.name in self.survey_parameters else {}
         return parameter.check(given.get(parameter.name, parameter.default))
 
     def for_model(self, values: Mapping[str, T]) -> dict[str, T]:
         """Some values, without those that belong to the survey."""
-        return {name: value for name, value in values.items() if name not in self.of_survey}
+        return {name: value for name, value in values.items() if name not in self.survey_parameters}
 
     @property
     def middle(self) -> dict[str, float]:
@@ -114,7 +114,7 @@ class Problem:
         """The words for plots of the fit, with the groups' own names."""
         experiment = self.experiment()
         labels = Labels.of_table(_with_labels(_first_row(experiment), experiment))
-        words = {name: parameter.help for name, parameter in self.of_survey.items()}
+        words = {name: parameter.help for name, parameter in self.survey_parameters.items()}
         return replace(labels, parameters={**labels.parameters, **words})
 
     @property
@@ -126,7 +126,7 @@ class Problem:
     def can_use_lanes(self) -> bool:
         """Whether settings with one seed have the same meetings, and so can run side by side."""
         varied, fixed = self.for_model(self.ranges), self.for_model(self.fixed)
-        return not self.fits(PACE) and self.model.can_use_lanes(varied, fixed)
+        return not self.is_fitted(PACE) and self.model.can_use_lanes(varied, fixed)
 
 
 def _with_labels(measures: Mapping[str, object], experiment: Experiment) -> pd.DataFrame:
@@ -148,20 +148,24 @@ def check_problem(given: object, ranges: object, fixed: object, folder: Path) ->
     """Check the names and the ranges of a fit. `Problem.experiment` checks the fixed values."""
     if not isinstance(fixed, Mapping | None):
         raise InputError("fixed must be a table of parameters' names and values")
-    values, fixed = Values(folder), dict(fixed or {})
+    values, fixed = NamedValues(folder), dict(fixed or {})
     model = values.model(given)
     names = [*fixed, *(ranges if isinstance(ranges, Mapping) else ())]
     model.accept(name for name in names if name not in (PACE.name, EXTRA_SD.name))
     network = values.network_of(model, fixed)
     parameters = model.parameters(network and network.value)
-    of_survey = {each.name: each for each in (PACE, EXTRA_SD) if each.name not in parameters}
-    ranges = read_ranges(ranges, parameters | of_survey, model.name)
+    survey_parameters = {
+        each.name: each for each in (PACE, EXTRA_SD) if each.name not in parameters
+    }
+    ranges = read_ranges(ranges, parameters | survey_parameters, model.name)
     for name in (*ranges, *fixed):
         if name in _NEVER_FIXED:
             raise InputError(f"leave out {name}: {_NEVER_FIXED[name]}")
         if name in ranges and name in fixed:
             raise InputError(f"{name} has both a range and a fixed value; give only one of them")
-    fixed |= {name: each.check(fixed[name]) for name, each in of_survey.items() if name in fixed}
-    if "pace" in of_survey and fixed.get("pace") == 0:
+    fixed |= {
+        name: each.check(fixed[name]) for name, each in survey_parameters.items() if name in fixed
+    }
+    if "pace" in survey_parameters and fixed.get("pace") == 0:
         raise InputError("pace must be above 0, or the model would never run")
-    return Problem(model, ranges, fixed, folder, of_survey)
+    return Problem(model, ranges, fixed, folder, survey_parameters)

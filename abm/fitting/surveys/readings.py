@@ -13,7 +13,7 @@ from abm.engine.running.measuring import only_measured
 from abm.errors import InputError
 from abm.fitting.surveys.observations import CHANGED, Reading
 
-_FOURTH_MOMENT = "opinion_fourth_moment"
+FOURTH_MOMENT = "opinion_fourth_moment"
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -76,7 +76,7 @@ class AnswerScale:
 def is_of_agents(measure: str, answers: AnswerScale | None) -> bool:
     """Whether a measure is worked out here, and not by the model."""
     is_answer = answers is not None and measure in (*answers.names, CHANGED)
-    return is_answer or measure.startswith(_FOURTH_MOMENT)
+    return is_answer or measure.startswith(FOURTH_MOMENT)
 
 
 def read_agents(
@@ -87,8 +87,8 @@ def read_agents(
     values = []
     for time, measure, since in readings:
         opinions, groups, measured = agents[time]
-        if answers is None or measure.startswith(_FOURTH_MOMENT):
-            if (group := measure.removeprefix(_FOURTH_MOMENT)) and groups is not None:
+        if answers is None or measure.startswith(FOURTH_MOMENT):
+            if (group := measure.removeprefix(FOURTH_MOMENT)) and groups is not None:
                 measured = measured[groups[measured] == int(group) - 1]
             gaps = opinions[measured] - opinions[measured].mean()
             values.append(np.square(np.square(gaps)).mean())

@@ -2,15 +2,14 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from abm.errors import InputError
 from abm.experiments.running.cluster import Cluster
 from abm.experiments.running.dispatch import run_tasks
-from abm.experiments.running.pools import Pool, can_fork, cores, local_pool
+from abm.experiments.running.pools import can_fork, cores, local_pool
 from abm.experiments.running.tasks import Task
 from abm.experiments.sweep import check_jobs
 from abm.fitting.priors import settings_at
@@ -22,17 +21,23 @@ from abm.fitting.surveys.timeline import at_pace
 
 
 class Simulator:
-    """Makes runs on a pool, and takes the same readings from each."""
-
-    pool: Pool
+    """Makes runs on a pool, and takes the same readings from each. The caller must close it."""
 
     def __init__(
-        self, problem: Problem, readings: Sequence[Reading], answers: AnswerScale | None
+        self,
+        problem: Problem,
+        readings: Sequence[Reading],
+        answers: AnswerScale | None,
+        jobs: int | None,
+        cluster: object = None,
     ) -> None:
-        self._problem, experiment = problem, problem.experiment()
-        self._setting, self.runner = next(experiment.settings()), experiment.runner
+        self.problem, experiment = problem, problem.experiment()
+        self._setting, runner = next(experiment.settings()), experiment.runner
         self._model = SurveyedModel(problem, readings, answers)
-        self._shared_model = self.runner.share("model", "surveyed", self._model)
+        self._shared_model = runner.share("model", "surveyed", self._model)
+        # A worker that cannot be forked takes longer to start than a small fit does.
+        jobs = check_jobs(jobs, cluster) or (cores() if can_fork() else 1)
+        self._pool = local_pool(runner, jobs) if cluster is None else Cluster(runner, cluster)
         self.on_progress: Callable[[int], object] = lambda runs: None
         """Told the number of runs so far, several times a second."""
         self.runs = 0
@@ -45,14 +50,14 @@ class Simulator:
 
         With `lanes`, consecutive runs with one seed go side by side, which changes no result.
         """
-        settings = settings_at(self._problem.ranges, positions)
+        settings = settings_at(self.problem.ranges, positions)
         tasks = (
             self._task(number, settings[number], seed, lanes)
             for number, seed in enumerate((seeds % self._setting.seed_limit).tolist())
         )
         values = np.full((len(settings), self._model.width), np.nan)
         refusals = []
-        for outcomes in run_tasks(self.pool, tasks, len(settings)):
+        for outcomes in run_tasks(self._pool, tasks, len(settings)):
             for outcome in outcomes:
                 if outcome.error is None:
                     values[outcome.id] = json.loads(outcome.measures)["values"]
@@ -67,11 +72,14 @@ class Simulator:
         if refusals and not self.first_refusal:
             number, error = min(refusals)  # the same one for any number of jobs
             self.first_refusal = f"at {_in_words(settings[number])}: {error}"
-        extra_sd = [self._problem.value_of(EXTRA_SD, setting) for setting in settings]
+        extra_sd = [self.problem.value_of(EXTRA_SD, setting) for setting in settings]
         return Runs(self._model.unpack(values), np.array(extra_sd))
 
+    def close(self) -> None:
+        self._pool.close()
+
     def _task(self, number: int, setting: Mapping[str, float], seed: int, lanes: bool) -> Task:
-        problem = self._problem
+        problem = self.problem
         pace = problem.value_of(PACE, setting)
         keywords = self._setting.keywords | problem.for_model(setting)
         keywords |= {
@@ -85,22 +93,3 @@ class Simulator:
 
 def _in_words(setting: Mapping[str, float]) -> str:
     return " ".join(f"{name}={value:g}" for name, value in setting.items())
-
-
-@contextmanager
-def open_simulator(
-    problem: Problem,
-    readings: Sequence[Reading],
-    answers: AnswerScale | None,
-    jobs: int | None,
-    cluster: object = None,
-) -> Iterator[Simulator]:
-    """Start the workers, and stop them when the block ends, also after Ctrl-C."""
-    jobs, simulator = check_jobs(jobs, cluster), Simulator(problem, readings, answers)
-    if cluster is None:
-        # A worker that cannot be forked takes longer to start than a small fit does.
-        simulator.pool = local_pool(simulator.runner, jobs or (cores() if can_fork() else 1))
-    else:
-        simulator.pool = Cluster(simulator.runner, cluster)
-    with closing(simulator.pool):
-        yield simulator

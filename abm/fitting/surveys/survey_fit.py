@@ -1,6 +1,7 @@
 """What `abm.fit` returns."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,7 +17,7 @@ from abm.fitting.surveys.observed import Survey, band, by_wave
 from abm.fitting.surveys.other_paces import OtherPaces, fit_other_paces
 from abm.fitting.surveys.posterior import Posterior
 from abm.fitting.surveys.problem import PACE, Problem
-from abm.fitting.surveys.simulator import open_simulator
+from abm.fitting.surveys.simulator import Simulator
 from abm.fitting.surveys.timeline import Moment
 from abm.fitting.wording import as_bullets, as_columns
 from abm.plots.axis_labels import Labels
@@ -94,7 +95,9 @@ class Fit:
         self.findings, self.notes = [finding.text for finding in findings], list(survey.notes)
         self._pace = problem.value_of(PACE, self.draws.median().to_dict())
         self._assumes_pace = (
-            PACE.name in problem.of_survey and not problem.fits(PACE) and survey.times[-1] > 0
+            PACE.name in problem.survey_parameters
+            and not problem.is_fitted(PACE)
+            and survey.times[-1] > 0
         )
         if (start := survey.timeline.start) is not None:
             self.notes.append(f"Round 0 is {start:%Y-%m-%d}, and the pace is the rounds in a day.")
@@ -103,7 +106,7 @@ class Fit:
         self.log_evidence_error = posterior.log_evidence_error
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The tables that `abm fit` saves, by name."""
+        """Return the tables that `abm fit` saves, by name."""
         paces = self.at_other_paces
         tables = {
             "summary": self.summary.reset_index(),
@@ -116,7 +119,7 @@ class Fit:
         return {name: table for name, table in tables.items() if table is not None}
 
     def defaults(self) -> dict[str, object]:
-        """The values of the model's parameters that were neither fixed nor fitted."""
+        """Return the values of the model's parameters that were neither fixed nor fitted."""
         (defaults,) = self._problem.experiment().design.defaults(without_given=True).values()
         return defaults
 
@@ -280,7 +283,7 @@ class Fit:
 
     @cached_property
     def _polls(self) -> pd.DataFrame:
-        return self._all_waves.beside(self._fitted_runs)
+        return self._all_waves.compared_with(self._fitted_runs)
 
     @cached_property
     def _scores(self) -> pd.DataFrame | None:
@@ -301,7 +304,7 @@ class Fit:
         seeds = self._sampling.posterior.seeds[:_REPLAYED_DRAWS]
         _, firsts, repeats = np.unique(positions, axis=0, return_index=True, return_inverse=True)
         with (
-            open_simulator(problem, readings, self.survey.answers, jobs, cluster) as simulator,
+            closing(Simulator(problem, readings, self.survey.answers, jobs, cluster)) as simulator,
             progress_bar(len(firsts), "runs", show=progress) as bar,
         ):
             simulator.on_progress = lambda runs: bar.update(runs - bar.n)

@@ -1,12 +1,12 @@
 """A run that is surveyed as it goes, at the rounds that its pace gives to the data's times."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self, cast
 
 import numpy as np
 
-from abm.experiments.adapters.interface import Keywords, ModelAdapter, Run
+from abm.experiments.adapters.interface import Keywords, Run
 from abm.experiments.adapters.pair_model import PairRun
 from abm.fitting.surveys.observations import Reading
 from abm.fitting.surveys.problem import PACE, Problem
@@ -23,7 +23,7 @@ def rounds_at(times: np.ndarray, pace: float) -> np.ndarray:
     return (times * pace).round(9)
 
 
-class SurveyedModel(ModelAdapter):
+class SurveyedModel:
     """Stands in for a model on the runner of sweeps. A run's final measures are its readings."""
 
     def __init__(
@@ -33,9 +33,8 @@ class SurveyedModel(ModelAdapter):
         self._model, self.answers = model, answers
         self._is_step_given = bool("rounds_per_step" in fixed or fixed.get("model_reporters"))
         # Lanes stop at every row, and clusters of opinion take long to count.
-        self._has_cheap_rows = problem.fits(PACE) and problem.measures_by_row
+        self._has_cheap_rows = problem.is_fitted(PACE) and problem.measures_by_row
         self._has_cheap_rows &= not (model.has_opinions or answers)
-        self.model_class, self.name = model.model_class, model.name
         self.of_agents = [each for each in readings if is_of_agents(each.measure, answers)]
         of_history = [each for each in readings if not is_of_agents(each.measure, answers)]
         self.measures = list(dict.fromkeys(each.measure for each in of_history))
@@ -47,9 +46,6 @@ class SurveyedModel(ModelAdapter):
         } | {each: () if each.since is None else (count, count) for each in self.of_agents}
         self.width = sum(map(math.prod, self._shapes.values()))
         """The number of values that a run gives."""
-
-    def check(self, arguments: Keywords, swept: Collection[str]) -> dict[str, object]:
-        return self._model.check(arguments, swept)
 
     def start(self, keywords: Keywords, seed: int) -> "SurveyedRun":
         keywords = dict(keywords)

@@ -108,11 +108,11 @@ def fit_updates(
             some: pd.DataFrame, conditions: dict[str, UpdatesFit], notes: list[str]
         ) -> UpdatesFit:
             outliers = (low + (high - low) * some[list(OPINIONS)][some["is_outlier"]]).round(9)
-            doubts = list(describe_outliers(some, outliers, keep_outliers))
+            cautions = list(describe_outliers(some, outliers, keep_outliers))
             some = some[keep_outliers | ~some["is_outlier"]].reset_index(drop=True)
             tables = compare_rules(candidates, some, high - low, folds, seed, bar.update)
             if some["is_outlier"].any():
                 tables.parameters["identified"] = False
-            return UpdatesFit(tables, some, high - low, conditions, outliers, doubts, notes)
+            return UpdatesFit(tables, some, high - low, conditions, outliers, cautions, notes)
 
         return fitted(trials, {str(label): fitted(p, {}, []) for label, p in parts.items()}, notes)

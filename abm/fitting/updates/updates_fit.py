@@ -48,12 +48,12 @@ class UpdatesFit:
         width: float,
         conditions: Mapping[str, "UpdatesFit"],
         outliers: pd.DataFrame,
-        doubts: list[str],
+        cautions: list[str],
         notes: list[str],
     ) -> None:
         self.summary, self.parameters, self.influence = tables
         self.rmse_unmoved = width * float(((trials["after"] - trials["before"]) ** 2).mean()) ** 0.5
-        self.findings, self.notes = [*doubts, *describe(tables)], notes
+        self.findings, self.notes = [*cautions, *describe(tables)], notes
         self.outliers = outliers
         self.conditions = dict(conditions)
         self.trials, self.participants = len(trials), trials["participant"].nunique()

@@ -1,4 +1,4 @@
-"""The reasons not to take a fit's answer as it stands, and the verdict on whether it fits."""
+"""Whether the model fits, and any reasons not to take the answer as it stands."""
 
 from collections.abc import Iterator
 
@@ -20,16 +20,16 @@ _UNLIKELY = 0.002
 def judge(
     problem: Problem, survey: Survey, posterior: Posterior, simulator: Simulator, target: int
 ) -> tuple[bool | None, list[Finding]]:
-    """Say whether the model fits, which is None if that was not shown, and list the doubts."""
+    """Say whether the model fits, which is None if that was not shown, and what to warn of."""
     every_name = tuple(problem.ranges)
     refusals = list(_refusals(simulator))
     # No model can fit two polls that rule each other out, so they say nothing against this one.
-    if text := _disagreement(survey, survey.beside(posterior.best_run), problem):
+    if text := _disagreement(survey, survey.compared_with(posterior.best_run), problem):
         return None, [Finding(text, every_name), *refusals]
     if posterior.misses is not None:
         return False, [Finding(_misfit(survey, posterior.misses, problem), every_name), *refusals]
-    doubts = list(_too_few_runs(posterior, every_name, simulator.runs, target))
-    is_shown = not any(doubt.unidentified for doubt in doubts)
+    findings = list(_too_few_runs(posterior, every_name, simulator.runs, target))
+    is_shown = not any(finding.unidentified for finding in findings)
     if is_shown and closeness(survey, posterior.best_run) < _UNLIKELY:
         is_shown = False
         text = (
@@ -37,14 +37,14 @@ def judge(
             "so it was not shown that the model fits, although it was not ruled out. "
             f"Compare the two in the plot. {_about_extra_sd(problem)}"
         )
-        doubts.append(Finding(text, every_name))
-    return is_shown or None, [*doubts, *refusals]
+        findings.append(Finding(text, every_name))
+    return is_shown or None, [*findings, *refusals]
 
 
 def _about_extra_sd(problem: Problem) -> str:
-    if problem.fits(EXTRA_SD):
+    if problem.is_fitted(EXTRA_SD):
         return "Check that the range of extra_sd reaches high enough."
-    if problem.gives(EXTRA_SD):
+    if problem.is_given(EXTRA_SD):
         return "If the polls err by more than the fixed extra_sd, raise it or give it a range."
     return "Real polls err by more than sampling; to allow for that, give extra_sd a range."
 
@@ -71,7 +71,7 @@ def _disagreement(survey: Survey, polls: pd.DataFrame, problem: Problem) -> str 
 
 def _worst_miss(survey: Survey, runs: Runs) -> str:
     """Name the number that is furthest from the runs, in standard errors."""
-    table, when = by_wave(survey.beside(runs)), survey.timeline.in_words
+    table, when = by_wave(survey.compared_with(runs)), survey.timeline.in_words
     outside = (table["observed"].clip(table["low"], table["high"]) - table["observed"]).abs()
     distances = outside / table["se"]
     if (moves := survey.moves(runs)) is not None:
