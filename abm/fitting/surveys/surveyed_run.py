@@ -1,7 +1,7 @@
 """A run that is surveyed as it goes, at the rounds that its pace gives to the data's times."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Self, cast
 
 import numpy as np
@@ -67,8 +67,11 @@ class SurveyedModel:
         return values
 
 
-class SurveyedRun(Run):
-    """Pauses a run on either side of each wave. A wave between two rounds gets a part of each."""
+class SurveyedRun:
+    """Pauses a run on either side of each wave. A wave between two rounds gets a part of each.
+
+    It has those methods of a `Run` that the runner needs for a whole run with no series or agents.
+    """
 
     def __init__(
         self, model: SurveyedModel, run: Run, rounds: np.ndarray, pauses: list[int]
@@ -96,7 +99,7 @@ class SurveyedRun(Run):
             self._agents[round_] = Agents.of(cast(PairRun, self._run).model)
 
     def final_measures(self) -> dict[str, object]:
-        model, history = self._model, self.history()
+        model, history = self._model, self._run.history()
         rounds = np.array(history["round"], float)
         # A model that has stopped itself keeps its last values.
         values = [
@@ -112,22 +115,8 @@ class SurveyedRun(Run):
         before, share = self._agents[math.floor(round_)], round_ % 1
         return before.partly(self._agents[math.ceil(round_)], share) if share else before
 
-    # The rest is the run's own.
-
     def agents_side_by_side(self) -> int:
         return self._run.agents_side_by_side()
-
-    def try_out(self, turns: int) -> None:
-        self._run.try_out(turns)
-
-    def history(self) -> Mapping[str, Sequence[object]]:
-        return self._run.history()
-
-    def agents(self) -> Mapping[str, object]:
-        return self._run.agents()
-
-    def fingerprint(self, without: str) -> str:
-        return self._run.fingerprint(without)
 
     def close(self) -> None:
         self._run.close()
