@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from abm.errors import listed
 from abm.files.reading import to_values
 from abm.files.reading.cells import refuse
 from abm.fitting.data_columns import (
@@ -16,11 +17,10 @@ from abm.fitting.data_columns import (
     on_scale,
     required_column,
 )
-from abm.fitting.surveys.observations import Answers, Before
+from abm.fitting.surveys.observations import Answers, EarlierAnswer
 from abm.fitting.surveys.observed import Survey
 from abm.fitting.surveys.readings import AnswerScale
 from abm.fitting.surveys.weights import kish_size
-from abm.fitting.wording import listed
 
 COLUMNS = ("opinion", "weight", "respondent")
 AgentsHold = Literal["an opinion", "a side"] | None
@@ -118,8 +118,10 @@ def _wave(time: int, rows: pd.DataFrame, answers: AnswerScale) -> Answers:
         weights = np.ones(len(rows))
     groups = rows.assign(weight=weights).groupby(["since", "before"])
     counts = [np.bincount(g["answer"], g["weight"], len(answers.labels)) for _, g in groups]
-    befores = tuple(Before(int(t), int(answer)) if t >= 0 else None for (t, answer), _ in groups)
-    return Answers(time, "opinion", np.array(counts), answers.names, befores)
+    earlier_answers = tuple(
+        EarlierAnswer(int(t), int(answer)) if t >= 0 else None for (t, answer), _ in groups
+    )
+    return Answers(time, "opinion", np.array(counts), answers.names, earlier_answers)
 
 
 def _possible_answers(

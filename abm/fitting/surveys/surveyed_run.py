@@ -1,12 +1,12 @@
 """A run that is surveyed as it goes, at the rounds that its pace gives to the data's times."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Self, cast
 
 import numpy as np
 
-from abm.experiments.adapters.interface import Keywords, ModelAdapter, Run
+from abm.experiments.adapters.interface import Keywords, Run
 from abm.experiments.adapters.pair_model import PairRun
 from abm.fitting.surveys.observations import Reading
 from abm.fitting.surveys.problem import PACE, Problem
@@ -23,7 +23,7 @@ def rounds_at(times: np.ndarray, pace: float) -> np.ndarray:
     return (times * pace).round(9)
 
 
-class SurveyedModel(ModelAdapter):
+class SurveyedModel:
     """Stands in for a model on the runner of sweeps. A run's final measures are its readings."""
 
     def __init__(
@@ -33,9 +33,8 @@ class SurveyedModel(ModelAdapter):
         self._model, self.answers = model, answers
         self._is_step_given = bool("rounds_per_step" in fixed or fixed.get("model_reporters"))
         # Lanes stop at every row, and clusters of opinion take long to count.
-        self._has_cheap_rows = problem.fits(PACE) and problem.measures_by_row
+        self._has_cheap_rows = problem.is_fitted(PACE) and problem.measures_by_row
         self._has_cheap_rows &= not (model.has_opinions or answers)
-        self.model_class, self.name = model.model_class, model.name
         self.of_agents = [each for each in readings if is_of_agents(each.measure, answers)]
         of_history = [each for each in readings if not is_of_agents(each.measure, answers)]
         self.measures = list(dict.fromkeys(each.measure for each in of_history))
@@ -47,9 +46,6 @@ class SurveyedModel(ModelAdapter):
         } | {each: () if each.since is None else (count, count) for each in self.of_agents}
         self.width = sum(map(math.prod, self._shapes.values()))
         """The number of values that a run gives."""
-
-    def check(self, arguments: Keywords, swept: Collection[str]) -> dict[str, object]:
-        return self._model.check(arguments, swept)
 
     def start(self, keywords: Keywords, seed: int) -> "SurveyedRun":
         keywords = dict(keywords)
@@ -71,8 +67,11 @@ class SurveyedModel(ModelAdapter):
         return values
 
 
-class SurveyedRun(Run):
-    """Pauses a run on either side of each wave. A wave between two rounds gets a part of each."""
+class SurveyedRun:
+    """Pauses a run on either side of each wave. A wave between two rounds gets a part of each.
+
+    It has those methods of a `Run` that the runner needs for a whole run with no series or agents.
+    """
 
     def __init__(
         self, model: SurveyedModel, run: Run, rounds: np.ndarray, pauses: list[int]
@@ -100,7 +99,7 @@ class SurveyedRun(Run):
             self._agents[round_] = Agents.of(cast(PairRun, self._run).model)
 
     def final_measures(self) -> dict[str, object]:
-        model, history = self._model, self.history()
+        model, history = self._model, self._run.history()
         rounds = np.array(history["round"], float)
         # A model that has stopped itself keeps its last values.
         values = [
@@ -116,22 +115,8 @@ class SurveyedRun(Run):
         before, share = self._agents[math.floor(round_)], round_ % 1
         return before.partly(self._agents[math.ceil(round_)], share) if share else before
 
-    # The rest is the run's own.
-
     def agents_side_by_side(self) -> int:
         return self._run.agents_side_by_side()
-
-    def try_out(self, turns: int) -> None:
-        self._run.try_out(turns)
-
-    def history(self) -> Mapping[str, Sequence[object]]:
-        return self._run.history()
-
-    def agents(self) -> Mapping[str, object]:
-        return self._run.agents()
-
-    def fingerprint(self, without: str) -> str:
-        return self._run.fingerprint(without)
 
     def close(self) -> None:
         self._run.close()
