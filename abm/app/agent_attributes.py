@@ -1,18 +1,19 @@
-"""What a user's agents hold beside their `State`s: numbers, Enums, texts and vectors."""
+"""What a user's agents hold beside their single `State`s: numbers, Enums, texts and vectors."""
 
 import re
 from collections import deque
 from enum import Enum
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from abm.engine.agent import PairAgent
 from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
+from abm.engine.population.attribute_columns import public_attributes
 from abm.engine.user_classes import users_members
 
-_OF_EVERY_AGENT = (*dir(PairAgent), "index", "model", "pos", "unique_id")
 _ENTRY = re.compile(r"(\w+)\[(\d+)\]")
 _MOST_ENTRIES = 10
 
@@ -21,20 +22,13 @@ class AgentAttributes:
     """Reads the attributes and properties of a model's agents. "culture[0]" is a vector's entry."""
 
     def __init__(self, model: PairModel) -> None:
-        self._model = model
-        # Asking for the agents would make them, and until then they have no attributes.
-        are_made = bool(engine_of(model).population.agents)
-        self._agents = sorted(model.agents, key=lambda agent: agent.index) if are_made else []
+        self._model, population = model, engine_of(model).population
+        self._vector_states = engine_of(model).numbers.sizes
+        # `model.agents` would make the agents, and until they are made they have no attributes.
+        self._agents = population.agents
         members = users_members(model.agent_class).items()
         self._getters = {n: m.fget for n, m in members if isinstance(m, property) and m.fget}
-        candidates = [*vars(self._agents[0]), *model.agent_frame()] if are_made else []
-        taken = {*_OF_EVERY_AGENT, *model.settings, *(model.state.dtype.names or ()), "group"}
-        self.names = [
-            name
-            for name in dict.fromkeys(candidates)
-            if name[0] != "_" and name not in taken and name not in self._getters
-            if hasattr(self._agents[0], name)
-        ]
+        self.names = [*self._vector_states, *public_attributes(population)]
 
     def drawable(self) -> list[str]:
         """The names that a panel could show, with those that usually say the most first."""
@@ -61,8 +55,8 @@ class AgentAttributes:
             model = self._model
             return model.for_each_agent(self._getters[name], model.state[np.newaxis])[0]
         if (entry := _ENTRY.fullmatch(name)) and entry[1] in self.names:
-            values = [getattr(agent, entry[1])[int(entry[2])] for agent in self._agents]
-        elif self._agents and name in vars(self._agents[0]).keys() | self.names:
+            values = [vector[int(entry[2])] for vector in self._of_each(entry[1])]
+        elif name in self.names or (self._agents and name in vars(self._agents[0])):
             values = self._of_each(name)
         else:
             return None
@@ -71,11 +65,10 @@ class AgentAttributes:
             return np.array(values, float)
         return [tuple(np.asarray(v).tolist()) if _is_vector(v) else v for v in values]
 
-    def of_agent(self, index: int) -> dict[str, str]:
-        """One agent's attributes as text."""
-        return {name: readable(getattr(self._agents[index], name, None)) for name in self.names}
-
-    def _of_each(self, name: str) -> list[object]:
+    def _of_each(self, name: str) -> list[Any]:
+        if name in self._vector_states:  # kept as floats, even if they are whole
+            rows = self._model.state[name]
+            return list(rows.astype(int) if (rows % 1 == 0).all() else rows)
         return [getattr(agent, name, None) for agent in self._agents]
 
 

@@ -1,47 +1,42 @@
 """The agents beside the user's own data about them: in the table, and under the pointer."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from abm.app.agent_attributes import AgentAttributes, readable
+from abm.app.agent_attributes import readable
 from abm.engine.model import PairModel
 from abm.engine.population import tables
-from abm.engine.population.tables import agent_columns
+from abm.support.names import with_prefix
 
 _NAME_COLUMNS = ("label", "name")
 _MOST_FACTS = 60
 
 
-def own_attributes(model: PairModel) -> list[Any]:
+def own_attributes(model: PairModel) -> list[Hashable]:
     """The node attributes, but for one that would only repeat the model's column of groups."""
     repeated = "group" if model.groups and model.groups.source == "group" else None
     return [name for name in model.network.attributes if name != repeated]
 
 
-def new_names(model: PairModel) -> dict[str, str]:
-    """Another name for each node attribute that is called like one of the model's own columns."""
-    taken = {"node", *agent_columns(model)}
-    return {name: f"{name}_in_data" for name in own_attributes(model) if name in taken}
-
-
 def agent_table(model: PairModel) -> pd.DataFrame:
-    """A row for each agent, with her state and then her attributes."""
-    attributes = model.network.attributes[own_attributes(model)]
-    return tables.agent_table(model).join(attributes.rename(columns=new_names(model)))
+    """A row for each agent, with her state and any attributes of her node."""
+    if own_attributes(model):
+        return tables.node_table(model, positions=False)
+    return tables.agent_table(model)
 
 
-def agent_facts(model: PairModel, attributes: AgentAttributes, index: int) -> dict[str, Any]:
+def agent_facts(model: PairModel, index: int) -> dict[str, Any]:
     """One agent as text: her node, any name that she has, her state, and her other attributes."""
-    network = model.network
-    state = {name: readable(column[index]) for name, column in agent_columns(model).items()}
-    state |= attributes.of_agent(index)
+    network, columns = model.network, tables.agent_columns(model, for_files=False)
+    state = {name: readable(column[index]) for name, column in columns.items()}
     row = network.attributes.iloc[index : index + 1].to_dict("list")
-    data = {
-        f"{name} in the data" if name in state else str(name): _as_entered(row[name][0])
-        for name in own_attributes(model)
-    }
+    data = {}
+    for name in own_attributes(model):
+        shown = with_prefix("network_", name, {*state, *row}) if name in state else str(name)
+        data[shown] = _as_entered(row[name][0])
     names = {name: text for name, text in data.items() if name.casefold() in _NAME_COLUMNS}
     facts = list((names | state | data).items())[:_MOST_FACTS]
     return {

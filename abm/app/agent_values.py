@@ -98,7 +98,7 @@ class AgentValues:
         states, parameters = numbers.state_names, numbers.parameter_names
         if name in parameters:  # first, since a property may replace one that is a State
             found = np.broadcast_to(model.per_agent(name), model.network.n)
-        elif name in states:
+        elif name in states and name not in numbers.sizes:
             found = model.state[name]
         elif np.shape(found := own_member(model, name)) != (model.network.n,):
             if (of_agents := self.attributes.read(name)) is not None:

@@ -10,6 +10,7 @@ from typing import Any
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import own_parameters, parameters_on
 from abm.errors import InputError
+from abm.files.sources import SECOND_NETWORK
 from abm.networks import NETWORKS, Network
 from abm.parameters import REQUIRED, Parameter, check_names
 
@@ -39,7 +40,7 @@ def offered(model: type[PairModel], network: str) -> dict[str, Parameter]:
     declared = own if network in (UPLOAD, OWN) else parameters_on(model, network)
     parameters = {}
     for name, parameter in declared.items():
-        if name == "opinion_network":
+        if name == SECOND_NETWORK:
             sized = tuple(key for key, source in NETWORKS.items() if "n" in source.parameters)
             parameter = replace(parameter, kind=str, choices=sized)
         elif parameter.kind is int and name not in own:

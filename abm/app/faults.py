@@ -1,15 +1,12 @@
 """Puts an error into words for the page, with the line of the user's code at which it arose."""
 
 import inspect
-import sysconfig
 import traceback
 from pathlib import Path
 
-import abm
 from abm.engine.user_classes import users_classes
 from abm.errors import InputError, MissingAnswersError
-
-_OURS_AND_PYTHONS = (*abm.__path__, sysconfig.get_path("stdlib"))
+from abm.support.installed import lies_in_library
 
 
 def explain(error: Exception) -> str:
@@ -25,7 +22,7 @@ def users_line(error: Exception) -> str | None:
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         # A value that the page refuses only passes through her `__init__`, on its way to ours.
         is_passing = isinstance(error, InputError) and frame.name == "__init__"
-        if frame.line and not (is_passing or _is_of_library(frame.filename)):
+        if frame.line and not (is_passing or lies_in_library(frame.filename)):
             return f"{Path(frame.filename).name}, line {frame.lineno}"
     return None
 
@@ -41,8 +38,3 @@ def line_of_member(model_class: type, name: str) -> str | None:
             if line.strip().removeprefix("def ").startswith(name):
                 return f"{Path(inspect.getfile(owner)).name}, line {number}"
     return None
-
-
-def _is_of_library(file: str) -> bool:
-    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
-    return is_installed or any(map(Path(file).is_relative_to, _OURS_AND_PYTHONS))

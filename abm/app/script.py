@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import abm
-from abm.app.agent_table import new_names, own_attributes
+from abm.app.agent_table import own_attributes
 from abm.app.controls import OWN, UPLOAD
 from abm.app.live_run import LiveRun
 from abm.app.scenario import Scenario
 from abm.app.upload import Uploaded
 from abm.engine.model import PairModel
+from abm.files.sources import SECOND_NETWORK
 from abm.models import MODELS
 from abm.networks import NETWORKS
 from abm.plugins import LOADED
@@ -50,12 +51,8 @@ def script(run: LiveRun, uploaded: Uploaded | None) -> str:
     if plugins:
         lines.append(f"load_plugins([{', '.join(plugins)}])")
     lines += [*_model_lines(run, uploaded), f"history = model.run({run.model.round})"]
-    lines.append("agents = model.agent_frame()")
-    if columns := own_attributes(run.model):
-        lines.append(f"attributes = model.network.attributes[{columns!r}]")
-        if names := new_names(run.model):
-            lines.append(f"attributes = attributes.rename(columns={names!r})")
-        lines.append("agents = agents.join(attributes)")
+    options = "attributes=True" if own_attributes(run.model) else ""
+    lines.append(f"agents = model.agent_frame({options})")
     return "\n".join([*lines, _ENDING])
 
 
@@ -98,7 +95,7 @@ def _load_call(uploaded: Uploaded) -> str:
 
 def _plugins_of(scenario: Scenario) -> list[Path]:
     """The plugins that define the scenario's model, agents and networks."""
-    networks = (scenario.network, scenario.values.get("opinion_network"))
+    networks = (scenario.network, scenario.values.get(SECOND_NETWORK))
     generators = [NETWORKS[name].function for name in networks if name in NETWORKS]
     parts = [scenario.model, *filter(None, [scenario.agent_class]), *generators]
     foreign = [part for part in parts if not part.__module__.startswith("abm.")]

@@ -205,7 +205,7 @@ class Session:
             if question is None:
                 self._runs.use_upload(uploaded, columns)
         except InputError as error:
-            raise InputError(self._upload.reworded(explain(error))) from None
+            raise InputError(self._upload.without_folders(explain(error))) from None
         return {"question": question}
 
     # Taking results away.
@@ -273,7 +273,7 @@ class Session:
         if is_new:
             reply["scene"] = scene_of(self._runs)
         elif hover is not None and 0 <= hover < run.model.network.n:
-            reply["frame"]["agent"] = agent_facts(run.model, view.attributes, hover)
+            reply["frame"]["agent"] = agent_facts(run.model, hover)
         if with_plan or "cards" in reply:
             reply["plan"] = plan_of(self._runs)
         self._shown = run

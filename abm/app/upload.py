@@ -1,24 +1,21 @@
 """A network from the user's own files, which live in a folder that goes with her tab."""
 
 import contextlib
-import gzip
 import os
 import re
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from abm.app.controls import check_agents, checked, describe
 from abm.app.node_columns import group_choices, numeric_columns
-from abm.app.upload_questions import LABELS, answers_to, as_option, in_dialog_words
-from abm.errors import AmbiguousFileError, FileError, InputError, MissingAnswersError
+from abm.errors import AmbiguousFileError, FileError, InputError, MissingAnswersError, as_typed
 from abm.files.networks import load_network
 from abm.files.no_answer import refuse_missing_answers
-from abm.files.reading.input_file import ENCODINGS
+from abm.files.reading.input_file import ENCODINGS, WORKBOOK_MAGIC, InputFile
 from abm.models.opinion import scale_ends
 from abm.networks import Network
 from abm.parameters import Parameter, declared
@@ -28,7 +25,6 @@ MAX_UPLOAD_BYTES = 50_000_000
 
 _ROWS_SHOWN = 5
 _ENCODING_OPTIONS = ("encoding", "node_encoding")
-_BROKEN_ARCHIVE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
 
 def _as_field(keyword: Parameter) -> Parameter:
@@ -45,6 +41,32 @@ OPTIONS = {
     if name not in ("path", "nodes", "group")
 }
 """The options under "How to read it"."""
+LABELS = {
+    "source": "Ties start in",
+    "target": "Ties end in",
+    "weight": "Weights",
+    "time": "Times",
+    "directed": "Directed",
+    "reverse": "Reverse the arcs",
+    "header": "Header row",
+    "row_names": "Row names",
+    "matrix": "Matrix",
+    "two_mode": "Two kinds of node",
+    "relation": "Relation",
+    "negative": "Negative ties",
+    "component": "Component",
+    "missing": "Marks for nobody",
+    "ignore_case": "Ignore letter case",
+    "drop_blank": "Leave out if blank",
+    "sheet": "Sheet",
+    "encoding": "Encoding",
+    "node_id": "Node ids",
+    "node_missing": "Marks for no answer",
+    "node_row_names": "Node row names",
+    "node_sheet": "Node sheet",
+    "node_encoding": "Node encoding",
+}
+"""The dialog's label for each of those options, in the order in which it shows them."""
 
 
 class Uploaded(NamedTuple):
@@ -77,7 +99,7 @@ class Uploaded(NamedTuple):
                 for name, values in error.keywords.items()
                 if values
             }
-            answers = answers_to({"these people gave no answer, so leave them out": keywords})
+            answers = [["these people gave no answer, so leave them out", keywords]]
             return {"problem": f"{error.fault}.", "answers": answers}
         return None
 
@@ -86,9 +108,9 @@ def described_upload(description: object) -> dict[str, Any]:
     """Those parts of what a link says of its upload that the page can use, as text."""
     parts = description if isinstance(description, dict) else {}
     known = ("file", "nodes", "group", *OPTIONS)
-    described: dict[str, Any] = {name: as_option(parts[name]) for name in known if name in parts}
+    described = _as_options({name: parts[name] for name in known if name in parts})
     if isinstance(columns := parts.get("columns"), dict):
-        described["columns"] = {name: as_option(value) for name, value in columns.items()}
+        described["columns"] = _as_options(columns)
     return described
 
 
@@ -118,14 +140,15 @@ class Upload:
         """Read the files with these options."""
         if "edges" not in self._files:
             raise InputError("choose a network file first")
-        lists = {name: as_option(v) for name, v in options.items() if isinstance(v, list)}
+        lists = _as_options({name: v for name, v in options.items() if isinstance(v, list)})
         values: dict[str, Any] = checked(OPTIONS, {**options, **dict.fromkeys(lists)}) | lists
         keywords = {name: v for name, v in values.items() if v != OPTIONS[name].default}
         if group:
             keywords["group"] = group
         edges, nodes = self._files["edges"], self._files.get("nodes")
-        for path in self._files.values():
-            _check_size(path.name, _unpacked_size(path))
+        for role, path in self._files.items():
+            encoding = (role == "nodes" and values.get("node_encoding")) or values.get("encoding")
+            _check_size(path.name, InputFile(path, encoding or "utf-8").size)
         network = load_network(edges, nodes=nodes, **keywords)
         check_agents(network)
         node_file = self._names["nodes"] if nodes else None
@@ -136,23 +159,25 @@ class Upload:
         try:
             network = self.read(options).network
         except AmbiguousFileError as error:
-            asked = {"rows": "\n".join(error.rows), "answers": answers_to(error.choices)}
-            return {"problem": self.reworded(error.cause), **asked}
+            answers = [[when, _as_options(keywords)] for when, keywords in error.choices.items()]
+            rows = "\n".join(error.rows)
+            return {"problem": self.without_folders(error.cause), "rows": rows, "answers": answers}
         except InputError as error:
             rows = _first_rows(error.path) if isinstance(error, FileError) and error.path else ""
-            return {"problem": self.reworded(str(error)), "rows": rows}
-        facts = [[k, in_dialog_words(text)] for k, text in network.summary.items()]
+            return {"problem": self.without_folders(str(error)), "rows": rows}
+        # The facts end with those on the groups, which the user has yet to choose.
+        facts = takewhile(lambda fact: fact[0] != "groups", network.summary.items())
         return {
-            "facts": [fact for fact in facts if not fact[0].startswith("group")],
+            "facts": list(facts),
             "groups": group_choices(network),
             "columns": numeric_columns(network),
         }
 
-    def reworded(self, message: str) -> str:
-        """A message in the dialog's words, and without the server's folders."""
+    def without_folders(self, message: str) -> str:
+        """A message that names her files without the folders in which the server keeps them."""
         for path in self._files.values():
             message = message.replace(f"{path.parent}{os.sep}", "")
-        return in_dialog_words(message)
+        return message
 
     def close(self) -> None:
         self._folder.cleanup()
@@ -160,11 +185,18 @@ class Upload:
 
 def option_controls() -> list[dict[str, Any]]:
     """What the browser needs to draw the fields under "How to read it"."""
-    order = [*(name for name in LABELS if name in OPTIONS), *OPTIONS]
     return [
-        describe(OPTIONS[name]) | {"label": LABELS.get(name, name), "unset": "as the file suggests"}
-        for name in dict.fromkeys(order)
+        describe(OPTIONS[name]) | {"label": label, "unset": "as the file suggests"}
+        for name, label in LABELS.items()
     ]
+
+
+def _as_options(keywords: Mapping[str, object]) -> dict[str, Any]:
+    """Keywords with their values as text. A list stays one, since a name may hold a comma."""
+    return {
+        name: list(map(str, value)) if isinstance(value, list) else as_typed(value)
+        for name, value in keywords.items()
+    }
 
 
 def _as_list(option: str | list[str] | None) -> list[str]:
@@ -173,29 +205,11 @@ def _as_list(option: str | list[str] | None) -> list[str]:
 
 def _first_rows(path: Path) -> str:
     """The start of a file, if it is text."""
-    if not zipfile.is_zipfile(path):
-        with contextlib.suppress(*_BROKEN_ARCHIVE), _open(path) as stream:
-            text = stream.read(4000).decode("utf-8-sig", "replace")
-            lines = [f"{line:.200}" for line in text.splitlines()[:_ROWS_SHOWN]]
-            return "" if "\0" in text else "\n".join(lines)
+    with contextlib.suppress(InputError), InputFile(path).open_bytes() as stream:
+        if not (start := stream.read(4000)).startswith(WORKBOOK_MAGIC) and b"\0" not in start:
+            lines = start.decode("utf-8-sig", "replace").splitlines()
+            return "\n".join(f"{line:.200}" for line in lines[:_ROWS_SHOWN])
     return ""
-
-
-def _open(path: Path) -> IO[bytes]:
-    with path.open("rb") as stream:
-        is_gzipped = stream.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], gzip.open(path)) if is_gzipped else path.open("rb")
-
-
-def _unpacked_size(path: Path) -> int:
-    """The size of what a file holds, counted no further than the limit."""
-    with contextlib.suppress(*_BROKEN_ARCHIVE):  # which the reader then reports in its own words
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                return sum(member.file_size for member in archive.infolist())
-        with _open(path) as stream:
-            return len(stream.read(MAX_UPLOAD_BYTES + 1))
-    return 0
 
 
 def _check_size(name: str, size: int) -> None:

@@ -30,9 +30,9 @@ class View:
 
     def __init__(self, model: PairModel, choices: Mapping[str, str]) -> None:
         self._model, self._choices, self._values = model, choices, AgentValues(model)
-        self.attributes = self._values.attributes
-        states = [name for name in engine_of(model).numbers.state_names if name != "group_code"]
-        self._drawable = list(dict.fromkeys([*states, *self.attributes.drawable()]))
+        numbers = engine_of(model).numbers
+        states = [n for n in numbers.state_names if n != "group_code" and n not in numbers.sizes]
+        self._drawable = list(dict.fromkeys([*states, *self._values.attributes.drawable()]))
         self._cards: list[list[Card]] = []
         self._cards_made_from: Any = None
         self._sent_specs: Any = None

@@ -1,7 +1,7 @@
 """The `abm` command.
 
-Each subcommand is a module with the functions `add_arguments` and `run`. It is imported only when
-it is called, so that `abm --help` is quick.
+Each subcommand is a module with two functions: `add_arguments(parser)`, and `run(args)`, which
+returns the exit status. It is imported only when it is called, so that `abm --help` is quick.
 """
 
 import argparse

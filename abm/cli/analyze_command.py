@@ -30,7 +30,6 @@ class _Analysis(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `abm analyze` to its parser."""
     parser.add_argument("model", nargs="?", help="silence or mistrust")
     common.add_settings(parser)
     parser.add_argument(
@@ -52,7 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Carry out `abm analyze` with the parsed options, and return its exit status."""
     load_plugins(args.plugin)
     analyses = {"silence": _silence, "mistrust": _mistrust}
     if not args.model or "=" in args.model:

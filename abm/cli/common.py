@@ -38,7 +38,6 @@ def load_recorded_plugins(paths: Iterable[Path]) -> None:
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:
-    """Give a command the option --force."""
     parser.add_argument("--force", action="store_true", help="overwrite files that exist")
 
 

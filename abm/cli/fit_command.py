@@ -40,7 +40,6 @@ Several files for the same survey are compared by their evidence, and each gets 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `abm fit` to its parser."""
     parser.epilog = _EXAMPLE
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE.toml", help="what to fit")
     parser.add_argument("--out", type=Path, metavar="DIR", help="the folder for the results")
@@ -52,7 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Carry out `abm fit` with the parsed options, and return its exit status."""
     from abm.files.csv_output import guard_notice  # slow, which --help should not be
     from abm.fitting.fit_file import read_fit_file
     from abm.fitting.wording import as_columns

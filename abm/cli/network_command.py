@@ -8,7 +8,6 @@ from abm.parameters import check_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `abm network` to its parser."""
     parser.add_argument(
         "file",
         help="an edge list or adjacency matrix, as text or an Excel workbook; or GML, GraphML, "
@@ -25,7 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Carry out `abm network` with the parsed options, and return its exit status."""
     options = {name: getattr(args, name) for name in KEYWORDS}
     given = [f"{name}={value}" for name, value in options.items() if value is not None]
     # The commands that an error suggests add name=value, so that form wins over an option.

@@ -26,7 +26,6 @@ runs code by itself: if it names plugins, give them with --plugin."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `abm replay` to its parser."""
     parser.epilog = _EXAMPLE
     parser.add_argument(
         "record",
@@ -46,7 +45,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Carry out `abm replay` with the parsed options, and return its exit status."""
     from abm.experiments import record as records  # slow, which --help should not be
     from abm.experiments.versions import versions
 

@@ -10,7 +10,6 @@ from abm.reproduce.report import PAGE, write_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `abm reproduce` to its parser."""
     parser.add_argument(
         "--out", type=Path, default="report", metavar="FOLDER", help="by default report/"
     )
@@ -25,7 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Carry out `abm reproduce` with the parsed options, and return its exit status."""
     options = ("paper", "figure", "quick", "seed", "jobs", "force")
     claims = write_report(args.out, progress=True, **{name: vars(args)[name] for name in options})
     tally = ", ".join(f"{(claims.verdict == verdict).sum()} {verdict}" for verdict in VERDICTS)

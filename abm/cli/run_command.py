@@ -25,7 +25,6 @@ DEFAULT_ROUNDS = 1000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `abm run` to its parser."""
     parser.add_argument("model", nargs="?", help=f"one of {', '.join(MODELS)}, or any Mesa model")
     common.add_settings(parser)
     parser.add_argument("--rounds", help=f"how long to run (default {DEFAULT_ROUNDS})")
@@ -59,7 +58,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Carry out `abm run` with the parsed options, and return its exit status."""
     load_recorded_plugins(args.plugin)
     settings = common.parse_settings(
         args.settings, rng=args.seed, rounds=args.rounds, until=args.until

@@ -36,7 +36,6 @@ grid values. The exit status is 1 if any run failed."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `abm sweep` to its parser."""
     parser.epilog = _EXAMPLE
     parser.add_argument("file", type=Path, metavar="FILE.toml", help="the experiment")
     parser.add_argument("--out", type=Path, metavar="DIR", help="the folder for the results")
@@ -56,7 +55,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Carry out `abm sweep` with the parsed options, and return its exit status."""
     if not (args.out or args.dry_run):
         raise InputError("say where the results go, such as --out results, or add --dry-run")
     from abm.experiments import Experiment, read_experiment  # slow, which --help should not be

@@ -3,7 +3,6 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
@@ -12,18 +11,16 @@ from abm.errors import InputError
 from abm.models.silence.model import SpeakingModel
 from abm.networks import BlockNetwork, Network
 from abm.networks.layout import group_codes, layout
-from abm.networks.network import list_ties
 from abm.networks.tie_counts import count_ties
 from abm.plots.axis_labels import plain
 from abm.plots.colouring import Colouring, agent_values, colouring_for, legend_dot
+from abm.plots.dots_and_ties import MAX_DRAWN_TIES, drawn_ties, is_one_crowd, left_to_right
 from abm.plots.legends import tint
 from abm.plots.palette import GREY
 from abm.plots.style import axes_or_new
 
 MAX_DRAWN_AGENTS = 100_000
 """With more, there are fewer pixels in a picture than there are agents to tell apart."""
-MAX_DRAWN_TIES = 20_000
-"""Of more ties, so many are picked at random."""
 _MOST_OUTLINED = 2000
 _MOST_AS_VECTORS = 5000
 """More dots or lines than this go into a PDF or an SVG as an image, to keep the file usable."""
@@ -45,7 +42,7 @@ class Snapshot(NamedTuple):
         """Take a snapshot of a model as it is now."""
         values = agent_values(model).to_numpy() if values is None else values
         speaking = model.p_express if isinstance(model, SpeakingModel) else np.empty(0)
-        return cls(values, speaking, _drawn_ties(model.present_network))
+        return cls(values, speaking, drawn_ties(model.present_network))
 
 
 def plot_network(
@@ -102,7 +99,9 @@ class NetworkPicture:
         self, model: PairModel, ax: Axes, colouring: Colouring, snapshot: Snapshot
     ) -> None:
         network, self._colouring = model.present_network, colouring
-        self.places, ties = _places(model, snapshot.values), len(snapshot.ties)
+        self.places, ties = layout(network, group_codes(network, model.groups)), len(snapshot.ties)
+        if is_one_crowd(model):
+            self.places = left_to_right(self.places, snapshot.values)
         self._is_outlined, self._ties = network.n <= _MOST_OUTLINED, np.empty(0)
         self._palest = 0 if self._is_outlined else 0.2  # a white dot needs an outline to be seen
         self.lines = LineCollection(
@@ -164,28 +163,6 @@ class NetworkPicture:
         if not np.array_equal(snapshot.ties, self._ties):
             self._ties = snapshot.ties
             self.lines.set_segments(self.places[snapshot.ties])
-
-
-def _places(model: PairModel, values: np.ndarray) -> np.ndarray:
-    network = model.present_network
-    places = layout(network, group_codes(network, model.groups))
-    if isinstance(network, BlockNetwork) and len(network.sizes) == 1 and not model.groups:
-        # Where everyone meets everyone, a place is free to mean something: left is low.
-        ranks = pd.Series(values).argsort(kind="stable").argsort()
-        return places[places[:, 0].argsort()[ranks]]
-    return places
-
-
-def _drawn_ties(network: Network) -> np.ndarray:
-    if isinstance(network, BlockNetwork):
-        return np.empty((0, 2), np.int32)
-    source, target, _ = list_ties(network)
-    if len(source) > MAX_DRAWN_TIES:
-        # Picked by a hash of their ends, so that a tie that stays put stays drawn as others move.
-        pairs = source.astype(np.int64) * network.n + target
-        kept = np.sort(pd.util.hash_array(pairs).argpartition(MAX_DRAWN_TIES)[:MAX_DRAWN_TIES])
-        source, target = source[kept], target[kept]
-    return np.column_stack([source, target]).astype(np.int32)
 
 
 def _note_on_ties(network: Network) -> str | None:

@@ -152,11 +152,11 @@ def test_hover_and_the_table_show_her_own_columns(tab, survey):
     names, values = (tab.page.locator(f".abm-tip {tag}").all_inner_texts() for tag in ("dt", "dd"))
     facts = dict(zip(names, values, strict=True))
     assert names[0] == "label"
-    expected = {"label": "Ann", "born": "1980", "income": "12345.5", "opinion in the data": "2"}
+    expected = {"label": "Ann", "born": "1980", "income": "12345.5", "network_opinion": "2"}
     assert expected.items() <= facts.items()
     agents = tab.agents()
     assert agents["label"].tolist() == ["Ann", "Bob", "Cy", "Di"]
-    assert agents["opinion_in_data"].tolist() == [2, 3, 6, 5]
+    assert agents["network_opinion"].tolist() == [2, 3, 6, 5]
 
 
 @pytest.mark.slow

@@ -36,7 +36,7 @@ def test_files_become_the_network_and_the_python_reads_them(client, tmp_path, mo
 
 
 def test_every_reading_option_has_a_label_in_plain_words():
-    assert upload.OPTIONS.keys() <= upload.LABELS.keys()
+    assert upload.OPTIONS.keys() == upload.LABELS.keys()
 
 
 def test_a_file_may_come_in_pieces(client):

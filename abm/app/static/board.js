@@ -31,12 +31,8 @@ export function board(lab) {
     lab.cards.flat().forEach((spec, index) => cards[index].show(spec));
   });
   lab.on("frame", () => cards.forEach((each) => each.draw()));
-  lab.on("photograph", () =>
-    photograph(
-      cards.filter((each) => each.visible()),
-      "figure.png",
-    ),
-  );
+  const visibleCards = () => cards.filter((each) => each.visible());
+  lab.on("photograph", () => photograph(visibleCards(), "figure.png"));
   return element;
 }
 
@@ -81,11 +77,7 @@ function card(lab, index) {
     enlarger.ariaLabel = enlarger.title = `Enlarge or restore: ${name}`;
     const { label = null, values = [], value } = spec.choice ?? {};
     Object.assign(chooser, { hidden: !label, ariaLabel: label });
-    setChoices(
-      chooser,
-      values.map((each) => [each, each]),
-      value,
-    );
+    setChoices(chooser, values, value);
     chart = parts.chart = new Chart(h("canvas", { role: "img", "aria-label": name }));
     stage.replaceChildren(chart.canvas);
     panel.attach?.(chart);

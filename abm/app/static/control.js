@@ -1,6 +1,6 @@
 // One parameter's control, made from its declaration: a list, a field, or a slider with a field.
 
-import { h, labelled, select, setChoices, setText, textField } from "./dom.js";
+import { h, labelled, select, setChoices, setText, textField, withKeyword } from "./dom.js";
 import { rounded, roundStep, scaleText } from "./format.js";
 import { rangeInput } from "./slider.js";
 
@@ -31,7 +31,7 @@ export function control(spec, send) {
   const element = h(
     "div",
     { class: "abm-control", "data-control": spec.name },
-    h("span", { class: "abm-name" }, labelOf(spec)),
+    h("span", { class: "abm-name" }, spec.label ? withKeyword(spec.label, spec.name) : spec.name),
     inputs,
     help,
     limit,
@@ -96,7 +96,7 @@ function list(spec, send) {
   function display(value) {
     const chosen = String(value ?? "");
     const isListed = !chosen || choices.some(([choice]) => choice === chosen);
-    const shown = isListed ? choices : [...choices, [chosen, chosen]];
+    const shown = isListed ? choices : [...choices, chosen];
     const latest = JSON.stringify(shown);
     if (latest !== listed) setChoices(element, shown);
     listed = latest;
@@ -167,7 +167,7 @@ function sliderOrColumn(spec, send, hold) {
 
   function update(latest) {
     columns = latest.columns;
-    setChoices(list, [["", "no column"], ...columns.map(([name]) => [name, name])]);
+    setChoices(list, [["", "no column"], ...columns.map(([name]) => name)]);
   }
 
   function display(value) {

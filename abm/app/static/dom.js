@@ -54,16 +54,18 @@ export function toggleButton(label, attributes, ontoggle) {
   return element;
 }
 
-/** A drop-down list of [value, text] pairs. */
+/** A drop-down list. Each choice is a [value, text] pair, or a text that is its own value. */
 export function select(label, choices, onchange) {
   const element = h("select", { "aria-label": label, onchange: () => onchange?.(element.value) });
   setChoices(element, choices);
   return element;
 }
 
-export function setChoices(element, choices, value = choices[0]?.[0]) {
-  element.replaceChildren(...choices.map(([choice, text]) => h("option", { value: choice }, text)));
-  element.value = value ?? "";
+/** Fill a list, and select `value` or else the first choice. */
+export function setChoices(element, choices, value) {
+  const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
+  element.replaceChildren(...pairs.map(([choice, text]) => h("option", { value: choice }, text)));
+  if (pairs.some(([choice]) => choice === value)) element.value = value;
 }
 
 export function textField(label, attributes = {}) {
@@ -73,6 +75,11 @@ export function textField(label, attributes = {}) {
 
 export function labelled(text, control) {
   return h("label", { class: "abm-labelled" }, h("span", {}, text), control);
+}
+
+/** A label with the keyword that stands for the same thing in Python, and so in errors. */
+export function withKeyword(label, keyword) {
+  return [label, " ", h("code", {}, `${keyword}=`)];
 }
 
 export function dialog(title, ...children) {

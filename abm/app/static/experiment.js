@@ -126,7 +126,7 @@ function axis(lab, which, showProblem) {
   }
 
   function fill() {
-    const names = numeric().map((spec) => [spec.name, spec.name]);
+    const names = numeric().map((spec) => spec.name);
     const likely = numeric().find((spec) => spec.live && !spec.ofNetwork && !spec.minor);
     if (which === "first") setChoices(name, names, likely?.name);
     else setChoices(name, [["", "nothing else"], ...names]);
@@ -176,11 +176,8 @@ function result(lab, problem) {
     element.hidden = !measures.length;
     picture.hidden = true;
     const kept = [measure.value, "voice_share1", "voice_share_high", "clusters"];
-    setChoices(
-      measure,
-      measures.map((name) => [name, name]),
-      kept.find((n) => measures.includes(n)),
-    );
+    const first = kept.find((name) => measures.includes(name));
+    setChoices(measure, measures, first);
     if (measures.length) plot();
   }
 

@@ -54,11 +54,7 @@ export function schedule(lab) {
       .filter((spec) => spec.live)
       .sort((a, b) => a.minor - b.minor || a.ofNetwork - b.ofNetwork)
       .map((spec) => spec.name);
-    setChoices(
-      name,
-      live.map((n) => [n, n]),
-      live.find((n) => n === name.value),
-    );
+    setChoices(name, live, name.value);
   });
 
   lab.on("frame", () => lab.frame.round && setText(kept, ""));

@@ -36,14 +36,9 @@ export function sidebar(lab) {
       return { ...spec, ...control(spec, send), folded };
     });
     // The rule's own parameters come first among the live ones, and the network's among the others.
-    fill(
-      live,
-      controls.filter((c) => c.live).sort((a, b) => a.ofNetwork - b.ofNetwork),
-    );
-    fill(
-      restarting,
-      controls.filter((c) => !c.live),
-    );
+    const acting = controls.filter((c) => c.live).sort((a, b) => a.ofNetwork - b.ofNetwork);
+    live.replaceChildren(...withMinorFolded(acting));
+    restarting.replaceChildren(...withMinorFolded(controls.filter((c) => !c.live)));
     const again = controls.find((c) => c.name === focused);
     again?.element.querySelector("select, input").focus();
   }
@@ -67,11 +62,11 @@ function section(kind, symbol, title, body) {
   return h("section", { class: kind }, h("h2", {}, icon(symbol), title), body);
 }
 
-function fill(parent, controls) {
+function withMinorFolded(controls) {
   const elements = (folded) => controls.filter((c) => c.folded === folded).map((c) => c.element);
   const names = controls.filter((c) => c.folded).map((c) => c.name);
   const more = h("details", {}, h("summary", {}, `More: ${names.join(", ")}`), elements(true));
-  parent.replaceChildren(...elements(false), ...(names.length ? [more] : []));
+  return names.length ? [...elements(false), more] : elements(false);
 }
 
 function choices(lab) {
@@ -88,11 +83,10 @@ function choices(lab) {
 
   function show() {
     const { scene } = lab;
-    const names = Object.keys(networks).map((name) => [name, name]);
+    const names = Object.keys(networks);
     if (scene.hasOwnNetwork) names.unshift(["own", "the model’s own"]);
-    const classes = scene.agentClasses.map((name) => [name, name]);
-    setChoices(agents, classes, scene.agentClass);
-    agentsRow.hidden = classes.length < 2;
+    setChoices(agents, scene.agentClasses, scene.agentClass);
+    agentsRow.hidden = scene.agentClasses.length < 2;
     setChoices(network, scene.upload ? [...names, ["upload", scene.upload]] : names, scene.network);
     network.title = networks[scene.network] ?? "";
     model.value = scene.model;

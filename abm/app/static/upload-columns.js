@@ -1,6 +1,6 @@
 // The part of the upload dialog that asks which columns hold the groups and the first opinions.
 
-import { h, labelled, select, setChoices, setText, textField } from "./dom.js";
+import { h, labelled, select, setChoices, setText, textField, withKeyword } from "./dom.js";
 import { scaleText } from "./format.js";
 
 export function columnChoices() {
@@ -12,12 +12,12 @@ export function columnChoices() {
     showScale();
   });
   const scale = textField("Scale", { oninput: () => (picked.scale = scale.value) });
-  const scaleRow = labelled("Scale", scale);
+  const scaleRow = labelled(withKeyword("Scale", "scale"), scale);
   const hint = h("small");
   const element = h(
     "div",
     { class: "abm-columns", hidden: true },
-    labelled("Groups from", group),
+    labelled(withKeyword("Groups from", "group"), group),
     labelled("Opinions from", opinion),
     scaleRow,
     hint,
@@ -38,11 +38,10 @@ export function columnChoices() {
     element.hidden = !groups;
     if (!groups) return;
     const wanted = { ...chosen, ...picked };
-    const among = (choices, name) => choices.find(([each]) => each === name)?.[0];
     columns = numeric;
-    const opinions = [["", "chance"], ...columns.map(([name]) => [name, name])];
-    setChoices(group, groups, among(groups, wanted.group));
-    setChoices(opinion, opinions, among(opinions, wanted.opinion));
+    const opinions = [["", "chance"], ...columns.map(([name]) => name)];
+    setChoices(group, groups, wanted.group);
+    setChoices(opinion, opinions, wanted.opinion);
     showScale(wanted.scale);
   }
 
