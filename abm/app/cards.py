@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from abm.app.agent_values import own_member
-from abm.app.faults import explain, line_of_member, users_line
+from abm.app.error_messages import error_message, line_of_member, users_line
 from abm.engine.assembly import engine_of
 from abm.engine.display.panels import (
     AnyMeasurePanel,
@@ -96,7 +96,7 @@ def card_for(
 
 def faulty_card(panel: Panel, model: PairModel, error: Exception) -> Card:
     """A card that says why its panel cannot be drawn, and where in the user's code to look."""
-    text = explain(error)
+    text = error_message(error)
     if not users_line(error) and (place := line_of_member(type(model), "panels")):
         text = f"{place}: {text}"
     title = panel.title or type(panel).__name__

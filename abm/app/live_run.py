@@ -121,7 +121,7 @@ class LiveRun:
         self._note_change()
         self._record()
 
-    def go_on_as(self, scenario: Scenario, model: PairModel) -> None:
+    def take_schedule(self, scenario: Scenario, model: PairModel) -> None:
         """Take the schedule of a scenario and its model, which agree with this run so far."""
         self._engine.changes.take_schedule_of(engine_of(model).changes)
         self.scenario, self.changes = scenario, {}
@@ -130,7 +130,7 @@ class LiveRun:
         self._record()
 
     @property
-    def has_strayed(self) -> bool:
+    def no_schedule_repeats_it(self) -> bool:
         """Whether `unfollow` went up and back to 0 within this round, which no schedule can say.
 
         The model then picks partners as it does where ties move, and that gives another run.
@@ -148,7 +148,7 @@ class LiveRun:
         twin._record()
         return twin
 
-    def rehearsal_of(self, given: Mapping[str, Any]) -> Scenario:
+    def scenario_with_change(self, given: Mapping[str, Any]) -> Scenario:
         """The scenario whose schedule also has every change by hand, and this one."""
         values, now = self._checked(given), self.model.round
         replaced = rivals(self.parameters, values)

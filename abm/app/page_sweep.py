@@ -13,7 +13,7 @@ from pandas.api.types import is_numeric_dtype
 
 import abm
 from abm.app.controls import OWN, UPLOAD, read
-from abm.app.faults import explain
+from abm.app.error_messages import error_message
 from abm.app.scenario import Scenario
 from abm.app.schedule_entries import last_rounds
 from abm.app.upload import Uploaded
@@ -143,7 +143,7 @@ class PageSweep:
     def _end(self, sweep: _Sweep) -> dict[str, Any]:
         problem = ""
         if isinstance(error := sweep.job.exception(), Exception):
-            problem = explain(error)
+            problem = error_message(error)
         elif self._done and (errors := sweep.job.result()["error"].dropna().tolist()):
             problem = f"{len(errors):,} runs failed, the first with: {errors[0]}"
         if sweep.has_results:

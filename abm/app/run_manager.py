@@ -10,10 +10,10 @@ from abm.app.controls import UPLOAD, offered
 from abm.app.links import read_link
 from abm.app.live_run import LiveRun
 from abm.app.model_factory import ModelFactory
-from abm.app.salvage import left_out_message, salvage
 from abm.app.scenario import RawSettings, Scenario
 from abm.app.schedule_entries import Entry, first_round
 from abm.app.upload import Uploaded, described_upload
+from abm.app.usable_settings import keep_what_works, left_out_message
 from abm.engine.model import PairModel
 from abm.errors import InputError
 
@@ -133,11 +133,11 @@ class RunManager:
             self.restart(lambda scenario: scenario.with_values(values))
             return
         if self.run.locked:  # the schedule must not fail at a later round
-            self.factory.build(self.run.rehearsal_of(values))
+            self.factory.build(self.run.scenario_with_change(values))
         self.run.change(values, gesture)
         if self.run.model.round == 0:
             self.earlier = self._last_played(lambda scenario: scenario.with_values(values))
-        elif self.run.has_strayed:
+        elif self.run.no_schedule_repeats_it:
             again = self.factory.build(self.run.exact, rounds_per_step=self.run.recording.stride)
             self.run = self.run.with_model(again, self.choices)
 
@@ -159,7 +159,7 @@ class RunManager:
         """Go on if only rounds that lie ahead are affected, and otherwise start again."""
         built, now = self._build(scenario), self.run.model.round
         if now and is_ahead:
-            self.run.go_on_as(*built)
+            self.run.take_schedule(*built)
             return
         self._begin(*built)
         self.earlier = Played(self.run.scenario, now) if now else None
@@ -220,8 +220,8 @@ class RunManager:
     def _start_what_works(self, settings: RawSettings, required: Collection[str] = ()) -> list[str]:
         """Start with those of the settings that work, and return the names of the others."""
         # First what can be checked without building a model, which may take long.
-        _, plausible, reasons = salvage(settings, Scenario.of)
-        built, _, more = salvage(plausible, lambda kept: self._build(Scenario.of(kept)))
+        _, plausible, reasons = keep_what_works(settings, Scenario.of)
+        built, _, more = keep_what_works(plausible, lambda kept: self._build(Scenario.of(kept)))
         reasons |= more
         # With a run on the screen, a choice that fails leaves it there.
         for name in ("model", "network", *required) if self.has_run else ():

@@ -14,7 +14,7 @@ from abm.app import downloads
 from abm.app.agent_table import agent_facts, agent_table
 from abm.app.classes import chosen_agent_class, models
 from abm.app.controls import read
-from abm.app.faults import explain
+from abm.app.error_messages import error_message
 from abm.app.live_run import LiveRun
 from abm.app.overlays import Overlays
 from abm.app.page_sweep import PageSweep
@@ -156,7 +156,7 @@ class Session:
             try:
                 self._runs.set(values | {slid["name"]: stop}, gesture)
             except InputError as error:
-                reply["limit"] = explain(error)
+                reply["limit"] = error_message(error)
                 return True
             return False
 
@@ -205,7 +205,7 @@ class Session:
             if question is None:
                 self._runs.use_upload(uploaded, columns)
         except InputError as error:
-            raise InputError(self._upload.without_folders(explain(error))) from None
+            raise InputError(self._upload.without_folders(error_message(error))) from None
         return {"question": question}
 
     # Taking results away.
@@ -293,4 +293,4 @@ def _message(error: Exception) -> str:
     """The text to show. Any error but bad input is a bug, so its traceback is logged too."""
     if not isinstance(error, InputError):
         logging.getLogger(__name__).error("a request from the page failed", exc_info=error)
-    return explain(error)
+    return error_message(error)

@@ -10,7 +10,7 @@ from abm.app.agent_attributes import readable
 from abm.app.agent_values import AgentValues, own_member
 from abm.app.cards import GROUP, Card, card_for, declared_rows, faulty_card
 from abm.app.drawing import NetworkDrawing
-from abm.app.faults import explain, users_line
+from abm.app.error_messages import error_message, users_line
 from abm.app.run_recording import Density
 from abm.engine.assembly import engine_of
 from abm.engine.display.panels import HistogramPanel, NetworkPanel, Panel, PaperPanel
@@ -182,7 +182,7 @@ class View:
         except Exception as error:
             # A built-in sentence may only lack the measures that a subclass has replaced.
             if users_line(error) or not isinstance(error, KeyError):
-                fault = explain(error)
+                fault = error_message(error)
         first = list(measures.items())[:_MOST_MEASURES_SAID]
         sentence = ", ".join(f"{name} = {readable(value)}" for name, value in first)
         return {"sentence": sentence, "fault": fault}

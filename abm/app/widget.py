@@ -26,9 +26,12 @@ class Laboratory(anywidget.AnyWidget):
 
     Parameters
     ----------
+    whole_page
+        Whether it fills the window and keeps its settings in the address, as in `abm serve`.
     **settings
-        Those of a link. Here `model` and `agent_class` may also be classes, and `network` may be a
-        networkx graph or what `load_network` returns.
+        Those of a link: `preset`, `model`, `agent_class`, `network`, `seed`, `speed`, `schedule`
+        and the model's parameters. Here `model` and `agent_class` may also be classes, and
+        `network` may be a networkx graph or what `load_network` returns.
 
     Examples
     --------
@@ -46,7 +49,6 @@ class Laboratory(anywidget.AnyWidget):
         }
     ).tag(sync=True)
     whole_page = traitlets.Bool().tag(sync=True)
-    """Whether it fills the window, and keeps its settings in the address."""
 
     def __init__(self, *, whole_page: bool = False, **settings: Any) -> None:
         graph = None

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from abm import theory
 from abm.models import MistrustModel, SilenceModel
 from abm.networks.group_names import with_group_names
-from abm.plots.axis_labels import Labels, plain
+from abm.plots.axis_labels import Labels, short_label
 from abm.plots.bifurcation import plot_bifurcations
 from abm.plots.game import plot_regime_map
 from abm.plots.influence import QUANTITIES, plot_influence
@@ -54,7 +54,7 @@ def plot_silence_theory(model: SilenceModel) -> Figure:
     span = min(-0.6, cost1), max(1, cost1)
     plot_bifurcations(theory.bifurcations(cost, span, **setting), by_cost, mark=cost1)
     by_cost.set_title("States as the cost changes")
-    names = [plain(name) for name in model.groups.names]
+    names = [short_label(name) for name in model.groups.names]
     for text in figure.findobj(Text):  # the panels know only the groups' numbers
         text.set_text(with_group_names(text.get_text(), names))
     return figure

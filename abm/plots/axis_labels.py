@@ -98,7 +98,7 @@ class Labels:
 
     def group(self, number: int) -> str:
         """Return a group's name for a legend."""
-        return plain(as_heading(self._group(number)))
+        return short_label(as_heading(self._group(number)))
 
     def regime(self, regime: str) -> str:
         """Say who speaks, for a legend. A user's own kind of regime keeps its name."""
@@ -110,7 +110,7 @@ class Labels:
         return self.groups[number - 1] if 0 < number <= len(self.groups) else f"group {number}"
 
 
-def plain(value: Any) -> str:
+def short_label(value: Any) -> str:
     """Write a value as a short label that matplotlib shows as it is.
 
     Long text loses its middle.

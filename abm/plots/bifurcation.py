@@ -10,7 +10,7 @@ from abm.plots.legends import AXIS_LABELS, legend_below
 from abm.plots.palette import REGIME_COLOURS
 from abm.plots.style import axes_or_new
 from abm.theory import Bifurcations
-from abm.theory.maps import pair
+from abm.theory.maps import regime_as_pair
 from abm.theory.stability import regime
 
 _MARKERS = {"fold": "o", "pitchfork": "D"}
@@ -73,6 +73,6 @@ def _plot_stable(branch: pd.DataFrame, q: str, ax: Axes) -> None:
     for name, run in itertools.groupby(map(regime, branch.q1, branch.q2)):
         last = first + len(list(run))
         part = branch.iloc[first : last + 1]
-        label = f"Stable {pair(name)}"
+        label = f"Stable {regime_as_pair(name)}"
         ax.plot(part["at"], part[q], color=REGIME_COLOURS[name], linewidth=2, label=label)
         first = last

@@ -1,6 +1,5 @@
 """Which of an agent's values a plot shows, and the colours that stand for it."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +15,7 @@ from abm.engine.model import PairModel
 from abm.engine.population.tables import agent_columns, node_table
 from abm.errors import InputError, suggest
 from abm.models import OpinionModel, SilenceModel, SocialFeedbackModel
-from abm.plots.axis_labels import Labels, plain, wrapped
+from abm.plots.axis_labels import Labels, short_label, wrapped
 from abm.plots.palette import BLUE, GREY, MOST_IN_LEGEND, VERMILION, group_colour
 
 _TWO_SIDES = LinearSegmentedColormap.from_list("two sides", [BLUE, "#C8C8C8", VERMILION])
@@ -52,19 +51,7 @@ def agent_values(model: PairModel, name: str | None = None) -> pd.Series:
     return values.reset_index(drop=True)
 
 
-class Colouring(ABC):
-    """Turns the agents' values into colours, and explains them. `colouring_for` makes one."""
-
-    @abstractmethod
-    def colours(self, values: Any) -> np.ndarray:
-        """Return a row of red, green, blue and alpha for each agent."""
-
-    @abstractmethod
-    def explain(self, ax: Axes) -> list[Line2D]:
-        """Draw a colour bar if one is needed, and return any entries for the legend."""
-
-
-class Categories(Colouring):
+class Categories:
     """A colour for each of a few values."""
 
     def __init__(self, values: Sequence[Any], names: Sequence[str]) -> None:
@@ -83,7 +70,7 @@ class Categories(Colouring):
         return [legend_dot(name, group_colour(number)) for number, name in enumerate(names, 1)]
 
 
-class Gradient(Colouring):
+class Gradient:
     """A range of colours for a range of numbers.
 
     If it `has_sides`, its two ends are opposite stances. If not, the colours run from less to more.
@@ -103,7 +90,12 @@ class Gradient(Colouring):
         return []
 
 
-def colouring_for(model: PairModel, values: pd.Series) -> Categories | Gradient:
+Colouring = Categories | Gradient
+"""`colours` gives a row of red, green, blue and alpha for each agent. `explain` draws a colour bar
+if one is needed, and returns any entries for the legend."""
+
+
+def colouring_for(model: PairModel, values: pd.Series) -> Colouring:
     """Choose colours that cover some values: one for each category, or a range for numbers.
 
     For a movie, the values include those of every frame.
@@ -115,10 +107,10 @@ def colouring_for(model: PairModel, values: pd.Series) -> Categories | Gradient:
     title, known = labels.measure(name), values.dropna()
     if not pd.api.types.is_numeric_dtype(values):
         found = sorted(known.unique(), key=str)
-        return Categories(found, [plain(value) for value in found])
+        return Categories(found, [short_label(value) for value in found])
     if name not in _ON_0_TO_1 and known.isin([0, 1]).all():
         found = [False, True] if pd.api.types.is_bool_dtype(values) else [0, 1]
-        return Categories(found, [plain(f"{title}: {value}") for value in found])
+        return Categories(found, [short_label(f"{title}: {value}") for value in found])
     finite = known[np.isfinite(known)]
     low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
     if name in _ON_0_TO_1:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from abm.plots.axis_labels import Labels, plain, wrapped
+from abm.plots.axis_labels import Labels, short_label, wrapped
 from abm.plots.legends import tint
 from abm.plots.palette import BLUE, GREY, group_colour
 from abm.plots.style import new_figure
@@ -128,7 +128,7 @@ def _mark(ax: Axes, interventions: Sequence[Intervention]) -> None:
         ax.axvspan(left, right, color="0.93", lw=0, zorder=0)
         ax.axvline(left, color="0.3", linestyle=":", linewidth=1.2)
         ax.annotate(
-            f"Change of {plain(names)}",
+            f"Change of {short_label(names)}",
             (left, 1),
             (0, 3),
             xycoords=("data", "axes fraction"),
@@ -144,7 +144,7 @@ def _name_in_title(ax: Axes, interventions: Sequence[Intervention], time: float)
     """Where there is no axis of time, say which changes have begun by a wave."""
     begun = [names for at, _, names in interventions if _on_axis(pd.Series([at]))[0] < time]
     if begun:
-        ax.set_title(f"{ax.get_title()}\nafter the change of {plain(begun[-1])}")
+        ax.set_title(f"{ax.get_title()}\nafter the change of {short_label(begun[-1])}")
 
 
 def _draw_answers(ax: Axes, data: pd.DataFrame, model: pd.DataFrame) -> None:

@@ -6,7 +6,7 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.figure import Figure
 
-from abm.plots.axis_labels import plain, wrapped
+from abm.plots.axis_labels import short_label, wrapped
 from abm.plots.style import new_figure
 
 _DASHES = ("-", "--", "-.", ":")
@@ -22,7 +22,7 @@ def plot_influence_maps(tables: Mapping[str, pd.DataFrame], rules: Sequence[str]
         gaps = table["gap"]
         for ax, values in ((in_full, table), (as_share, table.div(gaps, axis=0))):
             for rule, dashes in zip(rules, cycle(_DASHES)):
-                ax.plot(gaps, values[rule], dashes, label=plain(rule))
+                ax.plot(gaps, values[rule], dashes, label=short_label(rule))
             margin = (values["observed_high"] - values["observed_low"]) / 2
             label = "Observed, with 95% intervals"
             ax.errorbar(gaps, values["observed"], margin, fmt="o", color="black", ms=4, label=label)

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from abm.plots.legends import AXIS_LABELS, legend_below, tint
 from abm.plots.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
-from abm.plots.style import axes_or_new
-from abm.theory.maps import pair
+from abm.plots.style import axes_or_new, fill_cells
+from abm.theory.maps import regime_as_pair
 
 # The hue says who can speak. It is paler where everyone can also be silent.
 _HUES = {
@@ -52,15 +51,7 @@ def plot_regime_map(
     colours = [
         tint(_HUES[name.removesuffix("ss").strip()], 0.38 if "ss" in name else 1) for name in names
     ]
-    ax.pcolormesh(
-        cells.columns,
-        cells.index,
-        cells.to_numpy(),
-        cmap=ListedColormap(colours),
-        vmin=-0.5,
-        vmax=len(colours) - 0.5,
-        rasterized=True,
-    )
+    fill_cells(ax, cells.columns, cells.index, cells.to_numpy(), colours)
     if min(cells.shape) > 1:
         for code in range(len(names)):  # outlines keep neighbours apart in grey print too
             inside = (cells == code).to_numpy(dtype=float)
@@ -68,14 +59,9 @@ def plot_regime_map(
     ax.set(xlabel=AXIS_LABELS[x], ylabel=AXIS_LABELS[y])
     ax.set(xlim=cells.columns[[0, -1]], ylim=cells.index[[0, -1]])
     if mark is not None:
-        star: dict[str, Any] = {
-            "marker": "*",
-            "color": "white",
-            "edgecolor": "black",
-            "clip_on": False,
-        }
-        ax.scatter(*mark, s=170, zorder=4, label="This setting", **star)
-    labels = [" ".join(map(pair, name.split())) or "None" for name in names]
+        star: dict[str, Any] = {"marker": "*", "color": "white", "edgecolor": "black"}
+        ax.scatter(*mark, s=170, zorder=4, clip_on=False, label="This setting", **star)
+    labels = [" ".join(map(regime_as_pair, name.split())) or "None" for name in names]
     patches = [Patch(color=c, label=label) for c, label in zip(colours, labels, strict=True)]
     legend_below(ax, patches, columns=2)
     return ax

@@ -29,7 +29,23 @@ def tint(colour: str, strength: float) -> tuple[float, float, float]:
 
 
 def legend_below(ax: Axes, extra: Sequence[Artist] = (), columns: int = 3) -> None:
-    """List each label once under the axes. Call it again after drawing more."""
+    """List each label once under the axes. Call it again after drawing more.
+
+    Parameters
+    ----------
+    ax
+        The axes whose labelled lines and points are listed.
+    extra
+        Further entries, such as a `Patch` with a label.
+    columns
+        The number of columns in the legend.
+
+    Examples
+    --------
+    >>> figure, ax = abm.plots.new_figure()
+    >>> lines = ax.plot([0, 1], label="Simulation")
+    >>> legend_below(ax)
+    """
     artists = [*ax.get_legend_handles_labels()[0], *extra]
     handles = {artist.get_label(): artist for artist in artists}
     under_the_label = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)

@@ -12,7 +12,7 @@ from abm.models.silence.model import SpeakingModel
 from abm.networks import BlockNetwork, Network
 from abm.networks.layout import group_codes, layout
 from abm.networks.tie_counts import count_ties
-from abm.plots.axis_labels import plain
+from abm.plots.axis_labels import short_label
 from abm.plots.colouring import Colouring, agent_values, colouring_for, legend_dot
 from abm.plots.dots_and_ties import MAX_DRAWN_TIES, drawn_ties, is_one_crowd, left_to_right
 from abm.plots.legends import tint
@@ -79,7 +79,9 @@ def plot_network(
     picture = NetworkPicture(model, ax, colouring_for(model, values), snapshot)
     if names:
         for label, place in zip(model.network.labels, picture.places, strict=True):
-            ax.annotate(plain(label), place, (4, 4), textcoords="offset points", size="x-small")
+            ax.annotate(
+                short_label(label), place, (4, 4), textcoords="offset points", size="x-small"
+            )
     return ax
 
 

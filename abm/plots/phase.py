@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 
 from abm import theory
 from abm.plots.legends import legend_below, tint
 from abm.plots.palette import BLUE, GREY, REGIME_COLOURS, VERMILION
-from abm.plots.style import axes_or_new
-from abm.theory.maps import pair
+from abm.plots.style import axes_or_new, fill_cells
+from abm.theory.maps import regime_as_pair
 
 
 def plot_phase_plane(
@@ -88,15 +87,7 @@ def plot_basins(basins: theory.Basins, ax: Axes | None = None) -> Axes:
         tint(REGIME_COLOURS[regime], 0.16 * (1 + repeat)) if stable else "white"
         for regime, stable, repeat in zip(points.regime, points.stable, repeats, strict=True)
     ]
-    ax.pcolormesh(
-        basins.q1,
-        basins.q2,
-        basins.labels,
-        cmap=ListedColormap(colours),
-        vmin=-0.5,
-        vmax=len(colours) - 0.5,
-        rasterized=True,
-    )
+    fill_cells(ax, basins.q1, basins.q2, basins.labels, colours)
     return ax
 
 
@@ -214,7 +205,7 @@ def plot_fixed_points(points: pd.DataFrame, ax: Axes | None = None) -> Axes:
         # Outwards, away from the nullclines and the other points.
         away = np.where([point.q1 > 0, point.q2 > 0], 1, -1)
         ax.annotate(
-            pair(point.regime),
+            regime_as_pair(point.regime),
             (point.q1, point.q2),
             xytext=(17 * away[0], 11 * away[1]),
             textcoords="offset points",

@@ -1,11 +1,15 @@
 """The look that every figure shares."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
+from numpy.typing import ArrayLike
 
 from abm.plots.palette import PALETTE
 
@@ -55,3 +59,11 @@ def new_figure(
 def axes_or_new(ax: Axes | None) -> Axes:
     """Return the axes that a plot should draw on."""
     return new_figure()[1] if ax is None else ax
+
+
+def fill_cells(
+    ax: Axes, x: ArrayLike, y: ArrayLike, codes: ArrayLike, colours: Sequence[ColorType]
+) -> None:
+    """Give each cell of a grid the colour that has its number."""
+    scale = ListedColormap(colours)
+    ax.pcolormesh(x, y, codes, cmap=scale, vmin=-0.5, vmax=len(colours) - 0.5, rasterized=True)

@@ -16,10 +16,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 from matplotlib.transforms import ScaledTranslation
 
-from abm.plots.axis_labels import Labels, plain, wrapped
+from abm.plots.axis_labels import Labels, short_label, wrapped
 from abm.plots.legends import legend_above
 from abm.plots.palette import BLUE, ORANGE, PALETTE, REGIME_COLOURS, dashes_of
-from abm.plots.style import axes_or_new
 from abm.stats.run_summary import shares_in
 
 _Z = 1.959964
@@ -33,19 +32,16 @@ _APART, _MOST_APART = 1.6, 6
 """How many points lie between the bars of two lines, and at most between the first and the last."""
 
 
-def plot_lines(
-    summary: pd.DataFrame, x: str, measure: str, by: Sequence[str] = (), ax: Axes | None = None
-) -> Axes:
+def plot_lines(summary: pd.DataFrame, x: str, measure: str, by: Sequence[str], ax: Axes) -> None:
     """Draw a measure's mean and 95% interval against one parameter.
 
     Each combination of the values of the parameters in `by` gets a line.
     """
-    ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
     parts = list(summary.groupby(list(by), sort=False, dropna=False)) if by else [((), summary)]
     styles = cycle(zip(PALETTE, _MARKERS, strict=True))
     for k, ((values, part), (colour, marker)) in enumerate(zip(parts, styles, strict=False)):
-        style = {"color": colour, "marker": marker, "label": ", ".join(map(plain, values))}
+        style = {"color": colour, "marker": marker, "label": ", ".join(map(short_label, values))}
         _trace(ax, part, measure, is_scale(summary[x]), k, len(parts), **style)
     ax.set(xlabel=_parameter_label(summary, x), ylabel=_measure_label(summary, measure))
     if _is_share_of_runs(summary, measure) or _is_share_of_agents(summary, measure):
@@ -55,12 +51,10 @@ def plot_lines(
     if by:
         title = "\n".join(_parameter_label(summary, name) for name in by)
         ax.legend(title=title, frameon=False, fontsize="small", title_fontsize="small")
-    return ax
 
 
-def plot_regime_shares(summary: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
+def plot_regime_shares(summary: pd.DataFrame, x: str, ax: Axes) -> None:
     """Draw the share of runs that end in each regime, against one parameter."""
-    ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
     below, colours = np.zeros(len(summary)), _regime_colours(summary)
     for k, (name, colour) in enumerate(colours.items()):
@@ -73,29 +67,20 @@ def plot_regime_shares(summary: pd.DataFrame, x: str, ax: Axes | None = None) ->
     ax.set(xlabel=_parameter_label(summary, x), ylabel="Share of runs")
     ax.set_ylim(-0.03 * is_scale(summary[x]), 1.03)
     legend_above(ax)
-    return ax
 
 
 def plot_heat_map(
-    summary: pd.DataFrame,
-    x: str,
-    y: str,
-    measure: str,
-    ax: Axes | None = None,
-    limits: tuple[float | None, float | None] = (None, None),
-) -> Axes:
+    summary: pd.DataFrame, x: str, y: str, measure: str, ax: Axes, limits: tuple[float, float]
+) -> None:
     """Draw a measure's mean over two parameters, in colour."""
-    ax = axes_or_new(ax)
     cells = summary.assign(_mean=_interval(summary, measure)[0])
     table = cells.pivot_table("_mean", y, x, dropna=False)
     mesh = _mesh(ax, summary, table, table.to_numpy(float), vmin=limits[0], vmax=limits[1])
     ax.figure.colorbar(mesh, ax=ax, label=_measure_label(summary, measure))
-    return ax
 
 
-def plot_commonest_regime(summary: pd.DataFrame, x: str, y: str, ax: Axes | None = None) -> Axes:
+def plot_commonest_regime(summary: pd.DataFrame, x: str, y: str, ax: Axes) -> None:
     """Draw the commonest regime over two parameters. It is paler where the runs disagree."""
-    ax = axes_or_new(ax)
     colours = _regime_colours(summary)
     tables = [summary.pivot_table(name, y, x, dropna=False) for name in colours]
     shares = np.nan_to_num(np.stack(tables, axis=-1))
@@ -103,22 +88,18 @@ def plot_commonest_regime(summary: pd.DataFrame, x: str, y: str, ax: Axes | None
     _mesh(ax, summary, tables[0], 1 - (1 - full) * shares.max(axis=-1, keepdims=True) ** 1.5)
     patches = [Patch(color=c, label=_regime_label(summary, name)) for name, c in colours.items()]
     legend_above(ax, patches, title="Commonest outcome (paler: fewer runs)")
-    return ax
 
 
-def plot_scatter(summary: pd.DataFrame, x: str, measure: str, ax: Axes | None = None) -> Axes:
+def plot_scatter(summary: pd.DataFrame, x: str, measure: str, ax: Axes) -> None:
     """Draw a measure against one parameter, with a dot for each setting or for 5,000 of them."""
-    ax = axes_or_new(ax)
     summary = summary.assign(_place=_places(ax, summary[x]))
     summary = summary.sample(min(len(summary), _MOST_DOTS), random_state=0)
     ax.scatter(summary["_place"], _interval(summary, measure)[0], 9, BLUE, alpha=0.5, linewidths=0)
     ax.set(xlabel=_parameter_label(summary, x), ylabel=_measure_label(summary, measure))
-    return ax
 
 
-def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None) -> Axes:
+def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes) -> None:
     """Draw each parameter's Sobol indices for one measure, with their 95% intervals."""
-    ax = axes_or_new(ax)
     rows = indices[indices["measure"] == measure]
     places = np.arange(len(rows))[::-1]
     bars = (("S1", 0.2, BLUE, "Alone"), ("ST", -0.2, ORANGE, "With interactions"))
@@ -129,7 +110,6 @@ def plot_sensitivity(indices: pd.DataFrame, measure: str, ax: Axes | None = None
     ax.set_yticks(places, names, size="small")
     ax.set_xlabel("Part of the variance that the parameter explains")
     legend_above(ax, title=wrapped(Labels.of_table(indices).measure(measure), 60))
-    return ax
 
 
 def is_scale(values: pd.Series) -> bool:
@@ -157,7 +137,7 @@ def _parameter_label(summary: pd.DataFrame, name: str) -> str:
 
 
 def _regime_label(summary: pd.DataFrame, share: str) -> str:
-    return plain(Labels.of_table(summary).regime(share.removeprefix("regime_")))
+    return short_label(Labels.of_table(summary).regime(share.removeprefix("regime_")))
 
 
 def _measure_label(summary: pd.DataFrame, measure: str) -> str:
@@ -220,7 +200,7 @@ def _places(ax: Axes, values: pd.Series) -> np.ndarray:
         return values.to_numpy(float)
     codes, names = pd.factorize(values, use_na_sentinel=False)
     every = -(-len(names) // _MOST_NAMED)
-    labels = [plain(name) for name in names[::every]]
+    labels = [short_label(name) for name in names[::every]]
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(labels)) > 30 else {}
     ax.set_xticks(range(0, len(names), every), labels, **slant)
     ax.set_xlim(-0.6, len(names) - 0.4)

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from abm.errors import InputError
-from abm.plots.axis_labels import Labels, plain, wrapped
+from abm.plots.axis_labels import Labels, short_label, wrapped
 from abm.plots.palette import PALETTE
 from abm.plots.style import new_figure
 from abm.plots.sweep_panels import (
@@ -174,7 +174,7 @@ def _facets(summary: pd.DataFrame, names: list[str]) -> list[tuple[str, pd.DataF
         return [("", summary)]
     labels, parts = Labels.of_table(summary), []
     for values, part in summary.groupby(names, sort=False, dropna=False):
-        pairs = zip(map(labels.parameter, names), map(plain, values), strict=True)
+        pairs = zip(map(labels.parameter, names), map(short_label, values), strict=True)
         part.attrs = summary.attrs
         parts.append(("\n".join(f"{wrapped(name)}: {value}" for name, value in pairs), part))
     return parts

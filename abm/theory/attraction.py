@@ -9,6 +9,8 @@ more Q1 and less Q2 than another stays so. Two short cuts follow, and both are e
   of a map is filled by bisection.
 """
 
+from __future__ import annotations  # or `help` would spell out all that ArrayLike stands for
+
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,7 +23,7 @@ from abm.models.silence.rule import p_express
 from abm.parameters import Parameter
 from abm.theory.field import positions
 from abm.theory.inputs import interval
-from abm.theory.nullcline import kernel, point_at
+from abm.theory.nullcline import compiled, point_at
 from abm.theory.setting import Setting, System
 from abm.theory.stability import fixed_points
 
@@ -35,13 +37,27 @@ _RESOLUTION = Parameter(name="resolution", kind=int, low=2, high=4001)
 
 
 class Basins(NamedTuple):
-    """A map of starts: from (q1[j], q2[i]) the mean field ends at row labels[i, j] of points."""
+    """A map of starts, as `basins` returns it.
+
+    Parameters
+    ----------
+    q1, q2
+        The starts along each axis.
+    labels
+        From (q1[j], q2[i]), the mean field ends at row `labels[i, j]` of `points`.
+    points
+        The table of `fixed_points`, with the `share` of the map that ends at each.
+
+    Examples
+    --------
+    >>> basins(gamma=3, delta=3).points.query("stable").regime.tolist()
+    ['se', 'ee', 'es']
+    """
 
     q1: np.ndarray
     q2: np.ndarray
     labels: np.ndarray
     points: pd.DataFrame
-    """The table of `fixed_points`, with the `share` of the map that ends at each."""
 
 
 def destination(
@@ -64,7 +80,7 @@ def destination(
     'es'
     """
     starts = positions(q1, q2)
-    _, follow = _follower(weighted, setting)
+    _, follow = _points_and_destinations(weighted, setting)
     return follow(*starts).reshape(starts[0].shape)[()]
 
 
@@ -94,7 +110,7 @@ def basins(
     (50, 50)
     """
     axis = np.linspace(*interval("bounds", bounds), _RESOLUTION.check(resolution))
-    points, follow = _follower(weighted, setting)
+    points, follow = _points_and_destinations(weighted, setting)
     labels = np.empty((len(axis), len(axis)), dtype=np.int8)
     known = np.array([0, len(axis) - 1])
     labels[:, known] = follow(*positions(axis[known], axis[:, None])).reshape(-1, 2)
@@ -137,7 +153,7 @@ def basin_boundary(
     ['piece', 'q1', 'q2']
     """
     axis, _, labels, _ = basins(bounds, resolution=resolution, weighted=weighted, **setting)
-    points, follow = _follower(weighted, setting)
+    points, follow = _points_and_destinations(weighted, setting)
     grid = np.stack(np.meshgrid(axis, axis), axis=-1)
     # Neighbours with different ends: first the one with less Q1 or more Q2, then the other.
     across, down = labels[:, :-1] != labels[:, 1:], labels[1:] != labels[:-1]
@@ -159,7 +175,7 @@ def basin_boundary(
     return pd.DataFrame({"piece": piece[order], "q1": q1[order], "q2": q2[order]})
 
 
-def _follower(
+def _points_and_destinations(
     weighted: bool, setting: dict[str, float | None]
 ) -> tuple[pd.DataFrame, Callable[[np.ndarray, np.ndarray], np.ndarray]]:
     """The fixed points, and a function from starts to the rows at which they end."""
@@ -169,7 +185,7 @@ def _follower(
     return points, lambda q1, q2: _follow(system, bool(weighted), ends, np.ravel(q1 + 1j * q2))
 
 
-@kernel
+@compiled
 def _follow(system: System, weighted: bool, ends: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The index of each start's end. Positions are complex numbers, Q1 + i Q2."""
     labels = np.zeros(len(starts), np.int64)
@@ -185,18 +201,18 @@ def _follow(system: System, weighted: bool, ends: np.ndarray, starts: np.ndarray
     return labels
 
 
-@kernel
+@compiled
 def _until_parting(system: System, weighted: bool, q: complex) -> tuple[complex, float]:
     """Follow a path while both Q move the same way; then say if Q1 - Q2 rises (1) or falls (-1)."""
     step, still = 0.1, STILL * (1 + abs(system.cost1) + abs(system.cost2))
-    k1, drift = _course(system, weighted, q)
+    k1, drift = _velocity_and_drift(system, weighted, q)
     while drift.real * drift.imag > 0 and min(abs(drift.real), abs(drift.imag)) > still:
         # Classical Runge-Kutta. The slope at the new point checks the step and starts the next.
-        k2, _ = _course(system, weighted, q + step / 2 * k1)
-        k3, _ = _course(system, weighted, q + step / 2 * k2)
-        k4, _ = _course(system, weighted, q + step * k3)
+        k2, _ = _velocity_and_drift(system, weighted, q + step / 2 * k1)
+        k3, _ = _velocity_and_drift(system, weighted, q + step / 2 * k2)
+        k4, _ = _velocity_and_drift(system, weighted, q + step * k3)
         reached = q + step / 6 * (k1 + 2 * k2 + 2 * k3 + k4)
-        k5, new_drift = _course(system, weighted, reached)
+        k5, new_drift = _velocity_and_drift(system, weighted, reached)
         # The bound shrinks with the move, or the last approach to a nullcline would never settle.
         allowed = min(STEP_ERROR, 0.02 * step * abs(k1))
         error = step / 6 * abs(k4 - k5) / allowed
@@ -207,8 +223,8 @@ def _until_parting(system: System, weighted: bool, q: complex) -> tuple[complex,
     return q, math.copysign(1.0, lead) if abs(lead) > still else 0.0
 
 
-@kernel
-def _course(system: System, weighted: bool, q: complex) -> tuple[complex, complex]:
+@compiled
+def _velocity_and_drift(system: System, weighted: bool, q: complex) -> tuple[complex, complex]:
     """The velocity, on a clock that keeps the louder group's weight near 1, and the drift."""
     point = point_at(system, q.real, q.imag)
     drift = complex(point.drift1, point.drift2)

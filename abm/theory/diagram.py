@@ -17,12 +17,28 @@ from abm.theory.stability import KINDS
 
 
 class Bifurcations(NamedTuple):
+    """A bifurcation diagram, as `bifurcations` returns it.
+
+    Parameters
+    ----------
+    parameter
+        The name of the parameter that varies.
+    branches
+        The columns are branch, at, q1, q2, stable and kind. A branch keeps one kind, from event to
+        event.
+    events
+        The columns are kind ("fold" or "pitchfork"), at, q1, q2, criticality ("subcritical" or
+        "supercritical" for a pitchfork) and stable_change, the stable states gained as `at` rises.
+
+    Examples
+    --------
+    >>> bifurcations("gamma", (0.01, 10), delta=2.36).events.kind.tolist()
+    ['fold', 'fold', 'fold']
+    """
+
     parameter: str
     branches: pd.DataFrame
-    """Columns branch, at, q1, q2, stable and kind. A branch keeps one kind, from event to event."""
     events: pd.DataFrame
-    """Columns kind ("fold" or "pitchfork"), at, q1, q2, criticality ("subcritical" or
-    "supercritical" for a pitchfork) and stable_change, the stable states gained as `at` rises."""
 
 
 def bifurcations(

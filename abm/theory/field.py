@@ -7,6 +7,8 @@ An agent learns only when she speaks, so simulations follow the second. The two 
 nullclines and fixed points, but other paths and basins.
 """
 
+from __future__ import annotations  # or `help` would spell out all that ArrayLike stands for
+
 import threading
 
 import numpy as np
@@ -17,7 +19,7 @@ from abm.errors import InputError
 from abm.models.silence.rule import MAX_Q, p_express
 from abm.parameters import Parameter
 from abm.theory.inputs import broadcast, interval, numbers
-from abm.theory.nullcline import arcs, between, kernel, point_at
+from abm.theory.nullcline import arcs, between, compiled, point_at
 from abm.theory.setting import Setting, System
 
 MAX_TIME = 1e9
@@ -32,7 +34,7 @@ def positions(q1: ArrayLike, q2: ArrayLike) -> list[np.ndarray]:
     return broadcast(q1=numbers("q1", q1, -limit, limit), q2=numbers("q2", q2, -limit, limit))
 
 
-@kernel
+@compiled
 def _velocities(system: System, weighted: bool, q: np.ndarray) -> np.ndarray:
     """dQ/dt for an array of alternating Q1 and Q2."""
     rates = np.empty(len(q))

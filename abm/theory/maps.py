@@ -20,7 +20,7 @@ _LABELS = [
 ]
 
 
-def pair(regime: str) -> str:
+def regime_as_pair(regime: str) -> str:
     """A regime as the paper writes it: "es" becomes "(e,s)"."""
     return f"({','.join(regime)})"
 

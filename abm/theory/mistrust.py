@@ -11,6 +11,8 @@ and the variance change k peaks where
 k is below 0 nearer than the first of these distances and above 0 beyond it (eq. 19, corrected).
 """
 
+from __future__ import annotations  # or `help` would spell out all that ArrayLike stands for
+
 import math
 from typing import Any, NamedTuple
 
@@ -89,7 +91,7 @@ def bayes_update(
     """
     opinions = {"x_i": numbers("x_i", x_i, *_OPINIONS), "x_j": numbers("x_j", x_j, *_OPINIONS)}
     table = _meetings(broadcast(**opinions, **_beliefs(sigma_i, sigma_j, trust, variant)), variant)
-    return Update(*map(_plain, table[:3]))
+    return Update(*map(_array_or_float, table[:3]))
 
 
 def influence(
@@ -124,7 +126,9 @@ def influence(
     # Eq. 12. The new variance less the old would keep no digits at a trust of 1e-9.
     share = v_i / (v_i + v_j)
     k = compatible * share * (incompatible * share * gaps**2 - v_i)
-    return Influence(*map(_plain, (compatible, h, 0 * k if _code(variant) == FIXED else k)))
+    return Influence(
+        *map(_array_or_float, (compatible, h, 0 * k if _code(variant) == FIXED else k))
+    )
 
 
 def critical_gaps(
@@ -160,7 +164,9 @@ def critical_gaps(
     variance = np.vectorize(_variance_peak, otypes=[float])(log_odds)
     if _code(variant) == FIXED:
         variance *= np.nan
-    return CriticalGaps(_plain(s * np.sqrt(opinion)), _plain(s * np.sqrt(variance)))
+    return CriticalGaps(
+        _array_or_float(s * np.sqrt(opinion)), _array_or_float(s * np.sqrt(variance))
+    )
 
 
 def _variance_peak(log_odds: float) -> float:
@@ -199,7 +205,7 @@ def critical_conditions(
     s = np.hypot(own, other)
     z2, kappa = (gaps / s) ** 2, (1 - p) / p
     curves = np.exp(-z2 / 2) / (s * math.sqrt(2 * math.pi)), kappa * (z2 - 1)
-    return CriticalConditions(*map(_plain, (*curves, kappa * (z2 - 3) / (z2 + 3))))
+    return CriticalConditions(*map(_array_or_float, (*curves, kappa * (z2 - 3) / (z2 + 3))))
 
 
 def _code(variant: str) -> int:
@@ -216,7 +222,7 @@ def _beliefs(
     return {"sigma_i": own, "sigma_j": assumed, "trust": numbers("trust", trust, 0, 1)}
 
 
-def _plain(values: np.ndarray) -> Any:
+def _array_or_float(values: np.ndarray) -> Any:
     return values if values.ndim else float(values)
 
 

@@ -8,6 +8,8 @@ more than silence, and likewise in group 2. Payoffs are compared directly: the p
 c / (1 - c) and (1 + c) / (1 - c) fail for costs from 1 up and miss ties in floating point.
 """
 
+from __future__ import annotations  # or `help` would spell out all that ArrayLike stands for
+
 import bisect
 import itertools
 from collections.abc import Mapping

@@ -14,7 +14,7 @@ from abm.models.silence.rule import p_express
 from abm.support.numba_cache import njit
 from abm.theory.setting import System
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+compiled = njit(cache=True, nogil=True, error_model="numpy")
 EPSILON = 2.0**-52
 
 
@@ -30,7 +30,7 @@ class Point(NamedTuple):
     """About how far rounding may have moved the drifts."""
 
 
-@kernel
+@compiled
 def point_at(system: System, q1: float, q2: float) -> Point:
     """Evaluate eqs 30-31."""
     f11, f12, f21, f22, cost1, cost2, beta = system
@@ -45,7 +45,7 @@ def point_at(system: System, q1: float, q2: float) -> Point:
     return Point(q1, q2, drift1, drift2, gain1, gain2, noise)
 
 
-@kernel
+@compiled
 def _crossing(
     system: System, rising: float, q1: float, q2: float, tilt: float, low: float, high: float
 ) -> Point:
@@ -66,14 +66,14 @@ def _crossing(
     return point
 
 
-@kernel
+@compiled
 def between(system: System, rising: float, a: Point, b: Point, share: float) -> Point:
     """The point of an arc that lies this share of the way from a to b, in |dQ1| + |dQ2|."""
     q1, q2 = a.q1 + share * (b.q1 - a.q1), a.q2 + share * (b.q2 - a.q2)
     return _crossing(system, rising, q1, q2, -rising, min(a.q1, b.q1), max(a.q1, b.q1))
 
 
-@kernel
+@compiled
 def arcs(system: System, bottom: float, top: float) -> list[tuple[float, Point, Point]]:
     """The arcs with Q2 from bottom to top: +1 if rising or else -1, the left end, the right end."""
     steepness = system.f11 * system.beta
@@ -88,7 +88,7 @@ def arcs(system: System, bottom: float, top: float) -> list[tuple[float, Point, 
     return found
 
 
-@kernel
+@compiled
 def _arc_end(
     system: System, rising: float, q1: float, other_end: float, bottom: float, top: float
 ) -> Point:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.theory.nullcline import Point, arcs, between, kernel
+from abm.theory.nullcline import Point, arcs, between, compiled
 from abm.theory.setting import System
 
 MOST_ROOTS = 9
@@ -50,14 +50,14 @@ def solve(systems: np.ndarray) -> Roots:
     return Roots(table[..., :2], table[..., 2:4], directions, margin)
 
 
-@kernel
+@compiled
 def _solve_each(systems: np.ndarray, table: np.ndarray, margin: np.ndarray) -> None:
     for row in range(len(systems)):
         f11, f12, f21, f22, cost1, cost2, beta = systems[row]
         margin[row] = _solve(System(f11, f12, f21, f22, cost1, cost2, beta), table[row])
 
 
-@kernel
+@compiled
 def _solve(system: System, table: np.ndarray) -> float:
     count, margin = 0, math.inf
     # Q2 equals its expected reward. The strip is a little wider, as roots can sit on its edge.
@@ -66,11 +66,11 @@ def _solve(system: System, table: np.ndarray) -> float:
         anchor, ahead = here, [end]
         while ahead:
             there = ahead[-1]
-            if not _is_plain(system, here, there):
+            if not _ends_tell_all(system, here, there):
                 ahead.append(between(system, rising, here, there, 0.5))
                 continue
             ahead.pop()
-            rates = _measure(system, here, True), _measure(system, there, True)
+            rates = _drift_or_slope(system, here, True), _drift_or_slope(system, there, True)
             if min(rates) < -FLAT and max(rates) > FLAT:
                 margin = min(margin, abs(_zero(system, rising, here, there, True).drift2))
             # A sign that rounding could have set does not count, or a triple root would be many.
@@ -84,14 +84,14 @@ def _solve(system: System, table: np.ndarray) -> float:
     return margin
 
 
-@kernel
+@compiled
 def _determinant(system: System, gain1: float, gain2: float) -> float:
     own = (system.f11 * gain1 - 1) * (system.f22 * gain2 - 1)
     return own - system.f12 * system.f21 * gain1 * gain2
 
 
-@kernel
-def _is_plain(system: System, a: Point, b: Point) -> bool:
+@compiled
+def _ends_tell_all(system: System, a: Point, b: Point) -> bool:
     """Whether the signs of dQ2/dt at the two ends tell all about the stretch between them."""
     peak = system.beta / 4  # the gain at Q = 0; it falls away on both sides
     most1 = peak if a.q1 * b.q1 < 0 else max(a.gain1, b.gain1)
@@ -108,20 +108,20 @@ def _is_plain(system: System, a: Point, b: Point) -> bool:
     return max(most, -least) * length < max(abs(a.drift2 + b.drift2), a.noise)
 
 
-@kernel
-def _measure(system: System, point: Point, turning: bool) -> float:
+@compiled
+def _drift_or_slope(system: System, point: Point, turning: bool) -> float:
     return _determinant(system, point.gain1, point.gain2) if turning else point.drift2
 
 
-@kernel
+@compiled
 def _zero(system: System, rising: float, a: Point, b: Point, turning: bool) -> Point:
     """Where dQ2/dt, or else its rate of change, is zero between a and b (the Illinois method)."""
-    at_a, at_b = _measure(system, a, turning), _measure(system, b, turning)
+    at_a, at_b = _drift_or_slope(system, a, turning), _drift_or_slope(system, b, turning)
     for _ in range(200):
         if abs(at_b) <= (FLAT if turning else b.noise / 4):
             break
         point = between(system, rising, a, b, at_a / (at_a - at_b))
-        value = _measure(system, point, turning)
+        value = _drift_or_slope(system, point, turning)
         if (value > 0) != (at_b > 0):
             a, at_a = b, at_b
         else:
@@ -132,7 +132,7 @@ def _zero(system: System, rising: float, a: Point, b: Point, turning: bool) -> P
     return b
 
 
-@kernel
+@compiled
 def _describe(system: System, root: Point, falling: bool, row: np.ndarray) -> None:
     """Write a root and its eigenvalues, which are real because both cross terms are negative."""
     own1, own2 = system.f11 * root.gain1 - 1, system.f22 * root.gain2 - 1

@@ -1,5 +1,7 @@
 """The five numbers on which the theory of two groups depends, and their conversions."""
 
+from __future__ import annotations  # or `help` would spell out all that ArrayLike stands for
+
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -55,7 +57,7 @@ class Setting:
     beta: float
 
     @classmethod
-    def of(cls, **given: Any) -> "Setting":
+    def of(cls, **given: Any) -> Setting:
         """Check the keywords. `cost` stands for whichever of `cost1` and `cost2` is not given."""
         check_names(given, NAMES, "the theory")
         given = {name: value for name, value in given.items() if value is not None}

@@ -1,5 +1,7 @@
 """The states in which the mean field rests, and which of them last (section V)."""
 
+from __future__ import annotations  # or `help` would spell out all that ArrayLike stands for
+
 from collections.abc import Mapping
 
 import numpy as np

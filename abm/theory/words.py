@@ -14,7 +14,7 @@ from abm.networks.blocks import BlockNetwork
 from abm.networks.group_names import regime_in_words, with_group_names
 from abm.theory.agents import rows_by_group
 from abm.theory.attraction import basins, destination
-from abm.theory.maps import pair
+from abm.theory.maps import regime_as_pair
 from abm.theory.mistrust import critical_gaps, influence
 from abm.theory.nash import nash_equilibria
 from abm.theory.setting import NAMES, perceived_fractions, position_of, setting_of, typical
@@ -50,7 +50,7 @@ def paragraph(*sentences: str) -> str:
 
 
 def _named(regime: str) -> str:
-    return f"{pair(regime)}, where {regime_in_words(regime)}"
+    return f"{regime_as_pair(regime)}, where {regime_in_words(regime)}"
 
 
 def _structure(setting: dict[str, float]) -> str:
@@ -62,12 +62,12 @@ def _structure(setting: dict[str, float]) -> str:
 
 
 def _equilibria(setting: dict[str, float]) -> str:
-    table = nash_equilibria(**{name: value for name, value in setting.items() if name != "beta"})
+    table = nash_equilibria(**setting)
     lines = ["Nash equilibria (e: expresses, s: silent)"]
     for row in table.sort_values("pure", ascending=False, kind="stable").itertuples():
         if row.pure:
             weak = "" if row.strict else " (weak)"
-            text = f"{pair(row.regime)}  {regime_in_words(row.regime)}{weak}"
+            text = f"{regime_as_pair(row.regime)}  {regime_in_words(row.regime)}{weak}"
         else:
             text = f"mixed  group 1 speaks {row.p1:.1%} of the time and group 2 {row.p2:.1%}"
         lines.append(f"  {text}{'; one end of a line of equilibria' if row.continuum else ''}")
@@ -78,8 +78,9 @@ def _states(points: pd.DataFrame) -> str:
     lines = ["Stable states of learning"]
     for row in points[points.stable].itertuples():
         lines.append(
-            f"  {pair(row.regime)}  Q = ({row.q1:+.3f}, {row.q2:+.3f}), speaking {row.p1:.0%} and "
-            f"{row.p2:.0%} of the time; {row.share:.0%} of starts in [-1, 1] end here"
+            f"  {regime_as_pair(row.regime)}  Q = ({row.q1:+.3f}, {row.q2:+.3f}), "
+            f"speaking {row.p1:.0%} and {row.p2:.0%} of the time; "
+            f"{row.share:.0%} of starts in [-1, 1] end here"
         )
     return "\n".join(lines)
 
@@ -90,7 +91,7 @@ def _fate(start: tuple[float, float], end: pd.Series, papers_end: pd.Series) -> 
         return paragraph(opening, "is on the boundary between basins, so chance decides the run.")
     sentences = [f"{opening} leads to {_named(end.regime)}."]
     if papers_end.name != end.name and papers_end.stable:
-        other = pair(papers_end.regime)
+        other = regime_as_pair(papers_end.regime)
         sentences.append(f"The paper's eqs 30-31, in which silent agents learn too, give {other}.")
     return paragraph(*sentences, "The larger alpha is, the more often chance overturns this.")
 
@@ -138,7 +139,7 @@ def _tip(events: pd.DataFrame, points: pd.DataFrame, end: int) -> str:
     """One value of a parameter, and all that happens there."""
     changes = []
     for event in events.itertuples():
-        state = pair(points.regime[event.topples] if event.topples >= 0 else event.regime)
+        state = regime_as_pair(points.regime[event.topples] if event.topples >= 0 else event.regime)
         if event.criticality == "supercritical":
             change = "splits in two" if event.gained > 0 else "merges with its mirror image"
         else:

@@ -6,7 +6,6 @@ from scipy import stats
 
 import abm
 from abm.experiments import summarise
-from abm.plots.sweep_panels import plot_lines
 from abm.plots.sweeps import plot_sweep
 
 COST, N1 = "Cost of speaking", "Number of agents in group 1 (n1)"
@@ -67,7 +66,8 @@ def test_a_share_has_wilsons_interval():
     summary = summarise(sweep(grid={"network": ["two_block"]}, replicates=12))
     name = summary.filter(like="regime_").iloc[0].idxmax()
     expected = stats.binomtest(round(12 * summary[name][0]), 12).proportion_ci(method="wilson")
-    bars = plot_lines(summary, "network", name).findobj(LineCollection)
+    (ax,) = plot_sweep(summary, name).axes
+    bars = ax.findobj(LineCollection)
     ends = [y for bar in bars for segment in bar.get_segments() for _, y in segment]
     assert ends == pytest.approx(list(expected), abs=1e-6)
 
@@ -130,7 +130,7 @@ def test_a_table_that_cannot_be_drawn_is_refused_with_the_way_out(tmp_path):
 
 def test_a_measure_of_ones_own_called_share_is_not_cut_off_at_1():
     runs = sweep(grid={"cost": [0, 1]}, fixed={"model_reporters": {"share": lambda _: 40.0}})
-    low, high = plot_lines(summarise(runs), "cost", "share").get_ylim()
+    low, high = plot_sweep(runs, "share").axes[0].get_ylim()
     assert low < 40 < high
 
 

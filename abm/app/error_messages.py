@@ -9,7 +9,7 @@ from abm.errors import InputError, MissingAnswersError
 from abm.support.installed import lies_in_library
 
 
-def explain(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     """The text to show for an error."""
     if isinstance(error, MissingAnswersError):
         return f"{error.fault}. To leave them out, press Upload and pick it as “Opinions from”."

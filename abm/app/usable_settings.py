@@ -11,7 +11,7 @@ _FIRST = ("model", "preset", "network")
 """These decide what the other settings mean."""
 
 
-def salvage(
+def keep_what_works(
     settings: RawSettings, make: Callable[[RawSettings], Made]
 ) -> tuple[Made, RawSettings, dict[str, str]]:
     """Call `make` with all the settings or, if it refuses them, with those that it accepts.
