@@ -4,6 +4,7 @@ import inspect
 import traceback
 from pathlib import Path
 
+from abm.app.out_of_memory import out_of_memory_message
 from abm.engine.user_classes import users_classes
 from abm.errors import InputError, MissingAnswersError
 from abm.support.installed import lies_in_library
@@ -13,6 +14,8 @@ def error_message(error: Exception) -> str:
     """The text to show for an error."""
     if isinstance(error, MissingAnswersError):
         return f"{error.fault}. To leave them out, press Upload and pick it as “Opinions from”."
+    if text := out_of_memory_message(error):
+        return f"Python is {text}."
     text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
     return f"{place}: {text}" if (place := users_line(error)) else text
 

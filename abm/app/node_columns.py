@@ -26,12 +26,22 @@ def numeric_columns(network: Network) -> list[tuple[str, float, float]]:
     """The node attributes that hold differing numbers, each with its lowest and highest."""
     columns = []
     for name, column in network.attributes.items():
-        if isinstance(name, str) and name not in ("x", "y", "group") and _holds_numbers(column):
+        is_usable = isinstance(name, str) and name not in ("x", "y", "group")
+        if is_usable and not is_like_a_number(name) and _holds_numbers(column):
             numbers = as_numbers(column)
             low, high = float(numbers.min()), float(numbers.max())
             if low < high and np.isfinite([low, high]).all():
                 columns.append((name, low, high))
     return columns
+
+
+def is_like_a_number(name: str) -> bool:
+    """Whether a model that is given this name, as in `opinion="2020"`, would read a number."""
+    try:
+        float(name)
+    except ValueError:
+        return False
+    return True
 
 
 def _holds_numbers(column: pd.Series) -> bool:

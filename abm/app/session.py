@@ -16,6 +16,7 @@ from abm.app.classes import chosen_agent_class, models
 from abm.app.controls import read
 from abm.app.error_messages import error_message
 from abm.app.live_run import LiveRun
+from abm.app.out_of_memory import out_of_memory_message
 from abm.app.overlays import Overlays
 from abm.app.page_sweep import PageSweep
 from abm.app.run_manager import RunManager
@@ -290,7 +291,7 @@ def _reporting(reply: Reply) -> Iterator[None]:
 
 
 def _message(error: Exception) -> str:
-    """The text to show. Any error but bad input is a bug, so its traceback is logged too."""
-    if not isinstance(error, InputError):
+    """The text to show. An error that may be a bug has its traceback logged too."""
+    if not (isinstance(error, InputError) or out_of_memory_message(error)):
         logging.getLogger(__name__).error("a request from the page failed", exc_info=error)
     return error_message(error)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from abm.app.controls import check_agents, checked, describe
-from abm.app.node_columns import group_choices, numeric_columns
+from abm.app.node_columns import group_choices, is_like_a_number, numeric_columns
 from abm.errors import AmbiguousFileError, FileError, InputError, MissingAnswersError, as_typed
 from abm.files.networks import load_network
 from abm.files.no_answer import refuse_missing_answers
@@ -171,6 +171,7 @@ class Upload:
             "facts": list(facts),
             "groups": group_choices(network),
             "columns": numeric_columns(network),
+            "likeNumbers": list(filter(is_like_a_number, network.attributes)),
         }
 
     def without_folders(self, message: str) -> str:

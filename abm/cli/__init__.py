@@ -10,6 +10,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from abm.app.out_of_memory import out_of_memory_message
 from abm.cli.console import safe_console
 from abm.errors import AmbiguousFileError, InputError
 from abm.plugins import blame
@@ -59,10 +60,10 @@ def _explaining_errors(argv: list[str]) -> int:
 def _message(error: BaseException, argv: list[str]) -> str | None:
     if isinstance(error, AmbiguousFileError) and argv[0] in ("network", "run"):
         return error.for_command(["abm", *argv])
+    if text := out_of_memory_message(error):
+        return text
     if isinstance(error, InputError | OSError):
         return str(error)
-    if isinstance(error, MemoryError):
-        return "out of memory; use fewer agents, edges or rows"
     return "interrupted" if isinstance(error, KeyboardInterrupt) else blame(error)
 
 

@@ -64,8 +64,8 @@ def run_mesa_and_save(
             run = _run_to_end(experiment, task)
             agents = _as_frame(run.agents()).set_index("AgentID") if outputs.agents else None
         except Exception as error:
-            if isinstance(error, InputError) or blame(error):  # which names the line of a plugin
-                raise
+            if isinstance(error, InputError | MemoryError) or blame(error):
+                raise  # `main` has its own words for these
             raise InputError(f"{name} failed: {type(error).__name__}: {error}") from error
     record = record and record.with_files_read(files)
     saved, guarded = save_tables(_as_frame(run.history()), agents, outputs, record)

@@ -5,6 +5,7 @@ afterwards, when the last round, the range of the colours and the final ties are
 """
 
 import os
+import pickle
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -82,7 +83,8 @@ class Movie:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._frames: list[tuple[int, int]] = []
         """Each frame's round, and where its snapshot starts in the file."""
-        self._extremes: list[float] = []
+        self._seen: list[object] = []
+        """Enough of the agents' values in all the frames to choose their colours."""
 
     def __enter__(self) -> Self:
         return self
@@ -120,16 +122,17 @@ class Movie:
         snapshot = Snapshot.of(self._model)
         if self._first_values.name == "group":  # groups never change, and may be any objects
             snapshot = snapshot._replace(values=np.empty(0))
+        elif snapshot.values.dtype == object:
+            self._seen += list(pd.Series(snapshot.values).dropna().unique())
         elif len(values := np.unique(snapshot.values[np.isfinite(snapshot.values)])):
             # The middle one tells numbers from 0 to 1 apart from a choice between 0 and 1.
-            self._extremes += [values[0], values[len(values) // 2], values[-1]]
+            self._seen += [values[0], values[len(values) // 2], values[-1]]
         self._frames.append((self._model.round, self._file.seek(0, os.SEEK_END)))
-        for array in snapshot:
-            np.save(self._file, array, allow_pickle=False)
+        pickle.dump(snapshot, self._file)
 
     def _snapshot_at(self, offset: int) -> Snapshot:
         self._file.seek(offset)
-        values, speaking, ties = (np.load(self._file) for _ in Snapshot._fields)
+        values, speaking, ties = pickle.load(self._file)
         return Snapshot(values if len(values) else self._first_values.to_numpy(), speaking, ties)
 
     def _draw(self, bar: Any) -> Iterator[np.ndarray]:
@@ -142,7 +145,7 @@ class Movie:
         empty.remove()
         figure.set_dpi(_DPI)
         axes = figure.subplot_mosaic([["", name] for name in shown], width_ratios=(1.15, 1))
-        seen = pd.Series(self._extremes, name=self._first_values.name, dtype=float)
+        seen = pd.Series(self._seen or [np.nan], name=self._first_values.name)
         last = self._snapshot_at(self._frames[-1][1])
         picture = NetworkPicture(model, axes[""], colouring_for(model, seen), last)
         title = axes[""].set_title(f"Round {model.round:,}")

@@ -5,6 +5,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -79,9 +80,14 @@ def write_report(
         ):
             # Where psutil is installed, joblib replaces a worker that has grown, and loses nothing.
             warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-            for section in results:
-                sections.append(section)
-                bar.update()
+            try:
+                for section in results:
+                    sections.append(section)
+                    bar.update()
+            except BrokenExecutor:  # which is how the system ends a process that takes too much
+                raise InputError(
+                    "a worker died, perhaps for lack of memory; try fewer jobs"
+                ) from None
         sections.sort(key=lambda section: section.entry)
         claims = pd.DataFrame(_rows(sections))
         write_csv(claims, draft / CLAIMS)

@@ -9,8 +9,6 @@ more Q1 and less Q2 than another stays so. Two short cuts follow, and both are e
   of a map is filled by bisection.
 """
 
-from __future__ import annotations  # or `help` would spell out all that ArrayLike stands for
-
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -61,7 +59,7 @@ class Basins(NamedTuple):
 
 
 def destination(
-    q1: ArrayLike, q2: ArrayLike, *, weighted: bool = True, **setting: float | None
+    q1: "ArrayLike", q2: "ArrayLike", *, weighted: bool = True, **setting: float | None
 ) -> np.ndarray:
     """The row of `fixed_points` at which each start ends: a saddle only from a basin's boundary.
 

@@ -257,7 +257,9 @@ def test_stock_solara_viz_steps_and_resets_our_model(new_tab):
 def test_a_small_laptop_an_error_escape_and_a_slow_start(tab):
     tab.page.set_viewport_size({"width": 1280, "height": 720})
     tab.open("model=silence&initial_q=-0.8&speed=10").settle()
-    assert tab.page.locator(".abm-toolbar").bounding_box()["height"] < 60
+    for width in (1024, 1100, 1199, 1200, 1280):
+        tab.page.set_viewport_size({"width": width, "height": 720})
+        assert tab.page.locator(".abm-toolbar").bounding_box()["height"] < 60
     tab.type("beta", "-1")
     error, story = (
         tab.page.locator(f".abm-{name}").bounding_box() for name in ("message", "story")

@@ -105,3 +105,25 @@ def test_a_mistake_in_a_panel_is_told_in_its_place(showing, panel, problem):
 def test_panels_that_are_no_list_of_panels_are_refused(showing):
     ((card,),) = showing(["opinion"]).opened["cards"]
     assert "must be a list of panels" in card["problem"]
+
+
+def test_a_state_with_a_size_is_drawn_as_a_vector(connect):
+    class Villager(abm.PairAgent):
+        culture = abm.State(size=2)
+
+        def interact(self, other):
+            self.culture[0] = other.culture[0]
+
+    @abm.register_model
+    class CultureModel(abm.PairModel):
+        agent_class = Villager
+
+        def setup(self):
+            self.state["culture"] = [[0, 1], [0, 1], [0, 1], [1, 0]]
+
+    client = connect("model=culture&n=4")
+    shown = client.opened["frame"]["values"]["culture"]
+    shares = {each["label"]: each["share"] for each in shown["categories"]}
+    assert shares == {"[0, 1]": 0.75, "[1, 0]": 0.25}
+    frame = client.ask("choose", label="Colour by", value="culture[0]")["frame"]
+    assert frame["values"]["culture[0]"]["levels"].tolist() == [0, 0, 0, 65535]

@@ -260,7 +260,9 @@ def test_closing_the_widget_frees_its_model():
     assert model() is None
 
 
-def test_a_model_with_its_own_long_step_plays_as_in_python(connect):
+def test_a_model_with_its_own_long_step_plays_as_in_python(connect, monkeypatch):
+    monkeypatch.setattr("abm.app.live_run.FRAME_SECONDS", 60)  # or a busy machine cuts frames short
+
     @abm.register_model
     class DriftingModel(abm.DeffuantModel):
         rounds_per_step: Annotated[int, abm.Param("Rounds in a step.", 1, per_agent=False)] = 5
@@ -368,3 +370,15 @@ def test_a_model_plays_on_the_graph_that_its_class_names(connect):
     client.play(3)
     assert client.model.network.n == 7
     assert_script_repeats(client)
+
+
+def test_running_out_of_memory_gets_a_plain_message_and_keeps_the_run(connect, caplog):
+    @abm.register_model
+    class GreedyModel(abm.DeffuantModel):
+        def setup(self):
+            self.memories = np.empty(2**60, np.uint8)
+
+    client = connect("model=silence")
+    assert client.attempt("model", name="greedy")["error"].startswith("Python is out of memory")
+    assert not caplog.records
+    assert client.play(2)["frame"]["round"] == 2

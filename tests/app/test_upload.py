@@ -1,9 +1,10 @@
 import gzip
 import tempfile
 
+import networkx as nx
 import pytest
 
-from abm.app import upload
+from abm.app import Laboratory, upload
 
 EDGES = "from,to\nann,bob\nbob,cy\ncy,=di\n=di,ann\n"
 NODES = "id,party\nann,red\nbob,red\ncy,blue\n=di,blue\n"
@@ -119,3 +120,40 @@ def test_the_buttons_lead_to_the_network(client, text, answers, edges):
         (chosen,) = [sets for when, sets in client.preview(options)["answers"] if answer in when]
         options |= chosen
     assert dict(client.preview(options)["facts"])["edges"].split(",")[0] == edges
+
+
+def test_a_column_that_a_model_would_read_as_a_number_is_named_and_not_offered(client):
+    client.upload("edges", "ties.csv", "source,target\n1,2\n2,3\n")
+    client.upload("nodes", "people.csv", "id,age,2020,1\n1,30,2,0.1\n2,40,3,0.2\n3,50,6,0.3\n")
+    preview = client.preview({})
+    assert preview["columns"] == [("age", 30, 50)]
+    assert preview["likeNumbers"] == ["2020", "1"]
+
+
+def test_a_taken_name_is_the_same_in_the_download_the_script_and_the_hover(client, tmp_path):
+    nodes = "id,q,network_q\nann,1,5\nbob,2,6\ncy,3,7\n=di,4,8\n"
+    for role, name, text in (("edges", "ties.csv", EDGES), ("nodes", "people.csv", nodes)):
+        (tmp_path / name).write_text(text)
+        client.upload(role, name, text)
+    client.ask("use_upload", options={}, group="random")
+    exec(client.download("run.py"), namespace := {})
+    assert (tmp_path / "run_agents.csv").read_text() == client.download("agents.csv")
+    assert namespace["agents"]["network_network_q"].tolist() == [1, 2, 3, 4]
+    facts = dict(client.ask(None, None, 0, 1)["frame"]["agent"]["facts"])
+    assert (facts["network_network_q"], facts["network_q"]) == ("2", "6")
+
+
+def test_groups_that_are_spelt_in_two_ways_do_not_stop_a_model_without_groups():
+    graph = nx.path_graph(6)
+    nx.set_node_attributes(graph, dict(enumerate("aAaAbb")), "group")
+    lab = Laboratory(model="deffuant", network=graph)
+    assert lab.model.network.n == 6
+    lab.close()
+
+
+def test_a_text_file_that_cannot_be_read_shows_its_first_rows_and_a_picture_none(client):
+    text = "source,target,weight\na,b,heavy"
+    client.ask("receive", gzip.compress(text.encode()), role="edges", name="e.gz", offset=0)
+    assert client.preview({})["rows"] == text
+    client.ask("receive", b"\x89PNG....", role="edges", name="e.csv", offset=0)
+    assert client.preview({})["rows"] == ""

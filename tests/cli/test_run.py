@@ -180,3 +180,25 @@ def test_a_compressed_table_does_not_unpack_under_its_drafts_name():
     assert run("voter --rounds 2 --out run.csv.gz") == 0
     assert b"draft" not in Path("run.csv.gz").read_bytes()
     assert len(pd.read_csv("run.csv.gz")) == 3
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the limit")
+@pytest.mark.parametrize(
+    ("imported", "words"),
+    [
+        ("abm.cli.run_command", "run silence n1=24000000 n2=24000000"),
+        ("abm.cli", "run silence"),  # there is no room for the libraries
+    ],
+)
+def test_running_out_of_memory_gets_a_plain_message(imported, words):
+    code = f"""
+import resource, sys, psutil, numpy, pandas, scipy.special, {imported}
+limit = psutil.Process().memory_info().vms + 100_000_000
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+sys.exit(abm.cli.main({words.split()}))
+"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert result.stderr.startswith("abm: out of memory")
+    assert "Traceback" not in result.stderr

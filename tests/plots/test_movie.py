@@ -11,6 +11,14 @@ from abm.plots import save_movie
 from abm.plots.palette import VERMILION
 
 
+def vermilion_in_the_network(path):
+    """For each frame, the number of pixels in its left half that have the second colour."""
+    with Image.open(path) as movie:
+        frames = [np.array(frame.convert("RGB")) / 255 for frame in ImageSequence.Iterator(movie)]
+    networks = [frame[:, : frame.shape[1] // 2] for frame in frames]
+    return [(abs(half - to_rgb(VERMILION)).max(axis=2) < 0.1).sum() for half in networks]
+
+
 @pytest.mark.parametrize(
     "settings",
     [
@@ -31,10 +39,7 @@ def test_filming_changes_nothing_in_the_run(settings, tmp_path):
 def test_the_frames_show_a_group_falling_silent(tmp_path):
     model = abm.SilenceModel(initial_q=0.5, cost1=-1, cost2=2, alpha=0.05, rng=1)
     save_movie(model, tmp_path / "run.gif", 100, frames=2)
-    with Image.open(tmp_path / "run.gif") as movie:
-        frames = [np.array(frame.convert("RGB")) / 255 for frame in ImageSequence.Iterator(movie)]
-    networks = [frame[:, : frame.shape[1] // 2] for frame in frames]
-    first, last = ((abs(half - to_rgb(VERMILION)).max(axis=2) < 0.1).sum() for half in networks)
+    first, last = vermilion_in_the_network(tmp_path / "run.gif")
     assert 0 < last < first / 2  # only the dots' outlines are left
 
 
@@ -58,3 +63,25 @@ def test_a_movie_that_cannot_be_saved_is_refused_before_the_run(
     with pytest.raises(abm.InputError, match=message):
         save_movie(model, tmp_path / name, 10)
     assert model.round == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("before", "after"), [("ignorant", "told"), (False, True)])
+def test_an_attribute_that_is_no_number_colours_the_frames(before, after, tmp_path):
+    class Listener(abm.PairAgent):
+        def __init__(self, model):
+            super().__init__(model)
+            self.status = before
+
+        def step(self):
+            self.status = after
+
+    class NewsModel(abm.PairModel):
+        agent_class = Listener
+
+        def measure(self, states):
+            return {"told": (states["status"] == after).mean(axis=1)}
+
+    save_movie(NewsModel(n=30, rng=1, compiled=False), tmp_path / "run.gif", 10, frames=2)
+    first, last = vermilion_in_the_network(tmp_path / "run.gif")
+    assert last > 10 * first > 0  # at first there is only the legend's dot

@@ -1,3 +1,4 @@
+import os
 import re
 from collections import Counter
 
@@ -136,3 +137,11 @@ def test_a_figure_alone_depends_only_on_the_seed(quick_report, tmp_path, seed, s
     write_report(tmp_path, paper="mistrust", figure=4, quick=True, seed=seed)
     pattern = "mistrust-04*.csv"
     assert (contents(tmp_path, pattern) == contents(quick_report, pattern)) == same
+
+
+@pytest.mark.slow
+def test_a_worker_that_the_system_ends_gets_a_plain_message(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("abm.reproduce.report._write_figure", lambda *_: os._exit(9))
+    assert main(["reproduce", "--jobs", "2", "--out", str(tmp_path)]) == 2
+    assert "lack of memory" in capsys.readouterr().err
+    assert not contents(tmp_path)

@@ -13,7 +13,7 @@ export function columnChoices() {
   });
   const scale = textField("Scale", { oninput: () => (picked.scale = scale.value) });
   const scaleRow = labelled(withKeyword("Scale", "scale"), scale);
-  const hint = h("small");
+  const [hint, leftOut] = [h("small"), h("small", { class: "abm-problem" })];
   const element = h(
     "div",
     { class: "abm-columns", hidden: true },
@@ -21,6 +21,7 @@ export function columnChoices() {
     labelled("Opinions from", opinion),
     scaleRow,
     hint,
+    leftOut,
   );
 
   function showScale(typed) {
@@ -34,9 +35,13 @@ export function columnChoices() {
   }
 
   /** Offer the columns of a preview. `chosen` has those of the network that is in use. */
-  function show({ groups, columns: numeric = [], chosen }) {
+  function show({ groups, columns: numeric = [], likeNumbers, chosen }) {
     element.hidden = !groups;
     if (!groups) return;
+    const advice =
+      `Opinions cannot come from “${likeNumbers.join("” or “")}”, since a model would read such ` +
+      `a name as a number. Rename the column in your file, as in “wave ${likeNumbers[0]}”.`;
+    setText(leftOut, likeNumbers.length ? advice : "");
     const wanted = { ...chosen, ...picked };
     columns = numeric;
     const opinions = [["", "chance"], ...columns.map(([name]) => name)];
