@@ -51,7 +51,8 @@ class AgentAttributes:
 
     def read(self, name: str) -> np.ndarray | list[object] | None:
         """Each agent's value: as an array if they are numbers. None if there is no such name."""
-        if name in self._getters:  # in this way, not even a random draw in it changes the run
+        if name in self._getters and name not in self._vector_states:
+            # Read in this way, not even a random draw in a property changes the run.
             model = self._model
             return model.for_each_agent(self._getters[name], model.state[np.newaxis])[0]
         if (entry := _ENTRY.fullmatch(name)) and entry[1] in self.names:

@@ -96,10 +96,9 @@ class AgentValues:
         model, columns = self._model, self._model.network.attributes
         numbers = engine_of(model).numbers
         states, parameters = numbers.state_names, numbers.parameter_names
-        is_single = name not in numbers.sizes
-        if is_single and name in parameters:  # first, since a property may replace such a State
+        if name in parameters:  # first, since a property may replace one that is a State
             found = np.broadcast_to(model.per_agent(name), model.network.n)
-        elif is_single and name in states:
+        elif name in states and name not in numbers.sizes:
             found = model.state[name]
         elif np.shape(found := own_member(model, name)) != (model.network.n,):
             if (of_agents := self.attributes.read(name)) is not None:
