@@ -161,6 +161,7 @@ def test_a_question_about_an_upload_is_answered_with_a_click(tab, tmp_path):
     tab.page.wait_for_selector(".abm-answers button")
     assert tab.text("dialog pre").split() == ["a", "b", "3", "b", "c", "7"]
     assert "=" not in tab.page.get_by_role("dialog").inner_text()
+    assert tab.page.locator("[data-control=source] code").text_content() == "source="
     tab.click("Ties run from column 1 to column 2, and column 3 holds weights")
     tab.page.get_by_text("3 to 7, from column 3").wait_for()
     assert "opinions can start from" in tab.text(".abm-columns")

@@ -1,6 +1,6 @@
 // One parameter's control, made from its declaration: a list, a field, or a slider with a field.
 
-import { h, labelled, select, setChoices, setText, textField, withKeyword } from "./dom.js";
+import { h, labelled, select, setChoices, setText, textField } from "./dom.js";
 import { rounded, roundStep, scaleText } from "./format.js";
 import { rangeInput } from "./slider.js";
 
@@ -26,12 +26,14 @@ export function control(spec, send) {
     value = undefined; // so that a refused value gives way to the one that holds
   }
   const { inputs, display, update } = kindOf(spec)(spec, commit, () => (isEditing = true));
+  // An error may name the keyword, so it stands under a label that uses other words.
+  const keyword = spec.label && h("code", {}, `${spec.name}=`);
   const help = h("small");
   const limit = h("span", { class: "abm-limit", role: "status" });
   const element = h(
     "div",
     { class: "abm-control", "data-control": spec.name },
-    h("span", { class: "abm-name" }, spec.label ? withKeyword(spec.label, spec.name) : spec.name),
+    h("span", { class: "abm-name" }, labelOf(spec), keyword),
     inputs,
     help,
     limit,

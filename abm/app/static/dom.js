@@ -77,11 +77,6 @@ export function labelled(text, control) {
   return h("label", { class: "abm-labelled" }, h("span", {}, text), control);
 }
 
-/** A label with the keyword that stands for the same thing in Python, and so in errors. */
-export function withKeyword(label, keyword) {
-  return [label, " ", h("code", {}, `${keyword}=`)];
-}
-
 export function dialog(title, ...children) {
   const close = iconButton("close", "Close", () => element.close());
   const head = h("header", {}, h("h2", {}, title), close);

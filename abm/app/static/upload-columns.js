@@ -1,6 +1,6 @@
 // The part of the upload dialog that asks which columns hold the groups and the first opinions.
 
-import { h, labelled, select, setChoices, setText, textField, withKeyword } from "./dom.js";
+import { h, labelled, select, setChoices, setText, textField } from "./dom.js";
 import { scaleText } from "./format.js";
 
 export function columnChoices() {
@@ -12,12 +12,12 @@ export function columnChoices() {
     showScale();
   });
   const scale = textField("Scale", { oninput: () => (picked.scale = scale.value) });
-  const scaleRow = labelled(withKeyword("Scale", "scale"), scale);
+  const scaleRow = labelled("Scale", scale);
   const [hint, leftOut] = [h("small"), h("small", { class: "abm-problem" })];
   const element = h(
     "div",
     { class: "abm-columns", hidden: true },
-    labelled(withKeyword("Groups from", "group"), group),
+    labelled("Groups from", group),
     labelled("Opinions from", opinion),
     scaleRow,
     hint,

@@ -1,7 +1,7 @@
 // The dialog that takes a user's network files, asks what it must, and shows what was understood.
 
 import { control } from "./control.js";
-import { button, dialog, h, iconButton, setText, withKeyword } from "./dom.js";
+import { button, dialog, h, iconButton, setText } from "./dom.js";
 import { columnChoices } from "./upload-columns.js";
 
 const PIECE_BYTES = 4_000_000; // a web socket refuses much larger messages
@@ -126,8 +126,7 @@ export function upload(lab) {
     setText(name, "No file");
     clear.hidden = true;
     const chosen = h("div", {}, input, choose, name, clear);
-    const title = role === "nodes" ? withKeyword(label, role) : label;
-    return h("div", { class: "abm-file" }, h("b", {}, title), chosen, h("small", {}, help));
+    return h("div", { class: "abm-file" }, h("b", {}, label), chosen, h("small", {}, help));
   }
 
   showOptions();
