@@ -14,8 +14,9 @@ from abm.app import downloads
 from abm.app.agent_table import agent_facts, agent_table
 from abm.app.classes import chosen_agent_class, models
 from abm.app.controls import read
-from abm.app.faults import explain
+from abm.app.error_messages import error_message
 from abm.app.live_run import LiveRun
+from abm.app.out_of_memory import out_of_memory_message
 from abm.app.overlays import Overlays
 from abm.app.page_sweep import PageSweep
 from abm.app.run_manager import RunManager
@@ -156,7 +157,7 @@ class Session:
             try:
                 self._runs.set(values | {slid["name"]: stop}, gesture)
             except InputError as error:
-                reply["limit"] = explain(error)
+                reply["limit"] = error_message(error)
                 return True
             return False
 
@@ -205,7 +206,7 @@ class Session:
             if question is None:
                 self._runs.use_upload(uploaded, columns)
         except InputError as error:
-            raise InputError(self._upload.reworded(explain(error))) from None
+            raise InputError(self._upload.without_folders(error_message(error))) from None
         return {"question": question}
 
     # Taking results away.
@@ -273,7 +274,7 @@ class Session:
         if is_new:
             reply["scene"] = scene_of(self._runs)
         elif hover is not None and 0 <= hover < run.model.network.n:
-            reply["frame"]["agent"] = agent_facts(run.model, view.attributes, hover)
+            reply["frame"]["agent"] = agent_facts(run.model, hover)
         if with_plan or "cards" in reply:
             reply["plan"] = plan_of(self._runs)
         self._shown = run
@@ -290,7 +291,7 @@ def _reporting(reply: Reply) -> Iterator[None]:
 
 
 def _message(error: Exception) -> str:
-    """The text to show. Any error but bad input is a bug, so its traceback is logged too."""
-    if not isinstance(error, InputError):
+    """The text to show. An error that may be a bug has its traceback logged too."""
+    if not (isinstance(error, InputError) or out_of_memory_message(error)):
         logging.getLogger(__name__).error("a request from the page failed", exc_info=error)
-    return explain(error)
+    return error_message(error)

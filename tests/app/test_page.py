@@ -161,6 +161,7 @@ def test_a_question_about_an_upload_is_answered_with_a_click(tab, tmp_path):
     tab.page.wait_for_selector(".abm-answers button")
     assert tab.text("dialog pre").split() == ["a", "b", "3", "b", "c", "7"]
     assert "=" not in tab.page.get_by_role("dialog").inner_text()
+    assert tab.page.locator("[data-control=source] code").text_content() == "source="
     tab.click("Ties run from column 1 to column 2, and column 3 holds weights")
     tab.page.get_by_text("3 to 7, from column 3").wait_for()
     assert "opinions can start from" in tab.text(".abm-columns")
@@ -257,7 +258,9 @@ def test_stock_solara_viz_steps_and_resets_our_model(new_tab):
 def test_a_small_laptop_an_error_escape_and_a_slow_start(tab):
     tab.page.set_viewport_size({"width": 1280, "height": 720})
     tab.open("model=silence&initial_q=-0.8&speed=10").settle()
-    assert tab.page.locator(".abm-toolbar").bounding_box()["height"] < 60
+    for width in (1024, 1100, 1199, 1200, 1280):
+        tab.page.set_viewport_size({"width": width, "height": 720})
+        assert tab.page.locator(".abm-toolbar").bounding_box()["height"] < 60
     tab.type("beta", "-1")
     error, story = (
         tab.page.locator(f".abm-{name}").bounding_box() for name in ("message", "story")
