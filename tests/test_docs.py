@@ -42,6 +42,13 @@ def commands(page):
     return "".join(blocks(page, "sh")).splitlines() + in_table * (page.name == "README.md")
 
 
+def anchors(page):
+    """The names by which GitHub and MyST link to a page's headings."""
+    text = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", text, re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def run_as_cell(source, namespace):
     """Keep the source as a notebook does, so that agents compile."""
     name = f"<cell {hash(source)}>"
@@ -77,8 +84,10 @@ def test_commands_mean_the_same_in_cmd_exe(page):
 
 @every_page
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 @every_page
