@@ -99,7 +99,8 @@ def faulty_card(panel: Panel, model: PairModel, error: Exception) -> Card:
     text = error_message(error)
     if not users_line(error) and (place := line_of_member(type(model), "panels")):
         text = f"{place}: {text}"
-    title = panel.title or type(panel).__name__
+    kind = "Measures over time" if isinstance(panel, AnyMeasurePanel) else type(panel).__name__
+    title = panel.title or kind
     return Card(None, {"kind": "problem", "title": title, "width": panel.width, "problem": text})
 
 

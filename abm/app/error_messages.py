@@ -4,10 +4,10 @@ import inspect
 import traceback
 from pathlib import Path
 
-from abm.app.out_of_memory import out_of_memory_message
 from abm.engine.user_classes import users_classes
 from abm.errors import InputError, MissingAnswersError
 from abm.support.installed import lies_in_library
+from abm.support.out_of_memory import out_of_memory_message
 
 
 def error_message(error: Exception) -> str:

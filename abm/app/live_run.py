@@ -239,9 +239,9 @@ class LiveRun:
         A parameter may have been changed since. Then they are taken again, unless the run could
         notice that.
         """
-        if self.model.round == self._changed_at and self._engine.shortcuts.now().skip_rows:
-            return self.model.measures()
-        return self._engine.history.measures()
+        has_changed = self.model.round == self._changed_at
+        afresh = has_changed and self._engine.shortcuts.now().skip_rows
+        return self._engine.history.measures(afresh=afresh)
 
     def _clear_history(self) -> None:
         """Empty the model's own history, which would grow without end."""

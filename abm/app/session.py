@@ -16,7 +16,6 @@ from abm.app.classes import chosen_agent_class, models
 from abm.app.controls import read
 from abm.app.error_messages import error_message
 from abm.app.live_run import LiveRun
-from abm.app.out_of_memory import out_of_memory_message
 from abm.app.overlays import Overlays
 from abm.app.page_sweep import PageSweep
 from abm.app.run_manager import RunManager
@@ -28,6 +27,7 @@ from abm.app.suggested_range import usable_range
 from abm.app.upload import Upload, Uploaded
 from abm.engine.model import PairModel
 from abm.errors import InputError
+from abm.support.out_of_memory import out_of_memory_message
 
 Reply = dict[str, Any]
 _COMMANDS: dict[str, Callable[..., Reply | None]] = {}

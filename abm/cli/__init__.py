@@ -10,10 +10,10 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from abm.app.out_of_memory import out_of_memory_message
 from abm.cli.console import safe_console
 from abm.errors import AmbiguousFileError, InputError
 from abm.plugins import blame
+from abm.support.out_of_memory import out_of_memory_message
 
 COMMANDS = {
     "run": ("run_command", "run one model, and save its history, network, plot or movie"),

@@ -76,7 +76,7 @@ def _first_lines_in(text: str, flags: int, one_by_one: bool) -> dict[CodeType, l
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     found: dict[CodeType, list[int]] = {}
     for module in modules:
-        for code in _nested(compile(module, "", "exec", flags, dont_inherit=True)):
+        for code in nested_code(compile(module, "", "exec", flags, dont_inherit=True)):
             found.setdefault(_without_place(code), []).append(code.co_firstlineno)
     return found
 
@@ -87,11 +87,12 @@ def _without_place(code: CodeType) -> CodeType:
     return code.replace(co_firstlineno=1, co_linetable=b"", co_consts=tuple(constants))
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """Yield some code, and that of the functions, classes and comprehensions inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested_code(constant)
 
 
 @lru_cache(maxsize=32)
@@ -105,17 +106,6 @@ def _definitions_in(text: str) -> dict[tuple[str, int], list[Definition]]:
             first_line = min([node.lineno, *(part.lineno for part in node.decorator_list)])
             found.setdefault((node.name, first_line), []).append(node)
     return found
-
-
-def capture(things: Iterable[Any]) -> None:
-    """Read the source of these classes and functions, and of those that they name in their modules.
-
-    Call it before pickling them for a process that cannot read their files or notebook cells.
-    """
-    for thing in reachable(things):
-        if isinstance(thing, FunctionType):
-            with suppress(Untranslatable):
-                definition_of(thing)
 
 
 def reachable(things: Iterable[Any], into_classes: bool = True) -> list[Any]:
@@ -142,7 +132,7 @@ def reachable(things: Iterable[Any], into_classes: bool = True) -> list[Any]:
 def code_objects_in(things: Iterable[object]) -> list[CodeType]:
     """List the code of these functions, of their inner ones, and of the helpers beside them."""
     functions = (f for f in reachable(things, into_classes=False) if isinstance(f, FunctionType))
-    return [code for function in functions for code in _nested(function.__code__)]
+    return [code for function in functions for code in nested_code(function.__code__)]
 
 
 def closure_of(function: FunctionType) -> dict[str, CellType]:
@@ -152,7 +142,7 @@ def closure_of(function: FunctionType) -> dict[str, CellType]:
 
 def named_values(function: FunctionType) -> list[Any]:
     """Return the present values of the globals and closure variables that a function uses."""
-    names = dict.fromkeys(name for code in _nested(function.__code__) for name in code.co_names)
+    names = dict.fromkeys(name for code in nested_code(function.__code__) for name in code.co_names)
     return [
         *(function.__globals__[n] for n in names if n in function.__globals__),
         *_closure(function),

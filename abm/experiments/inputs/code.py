@@ -26,7 +26,8 @@ from types import (
 import mesa
 import numpy as np
 
-from abm.experiments.inputs.imports import global_names, imported_by, nested_code
+from abm.engine.compiler.source import nested_code
+from abm.experiments.inputs.imports import global_names, imported_by
 from abm.experiments.inputs.libraries import UNSEEN_FUNCTIONS, UNSEEN_LIBRARIES, library_versions
 from abm.networks.registry import NETWORKS
 from abm.support.installed import PACKAGE, is_installed, module_of

@@ -8,15 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from types import CodeType, ModuleType
 
+from abm.engine.compiler.source import nested_code
 from abm.support.installed import is_installed
-
-
-def nested_code(code: CodeType) -> Iterator[CodeType]:
-    """Yield some code, and that of the functions, classes and comprehensions inside it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from nested_code(constant)
 
 
 def global_names(code: CodeType) -> list[str]:

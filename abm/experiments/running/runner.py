@@ -19,6 +19,7 @@ from abm.experiments.inputs.files import FilesRead, add_files, report_to_watch, 
 from abm.experiments.running.tasks import Answer, Outcome, Shared, Task, TaskGroup, pack_table
 from abm.support.global_chance import GlobalChance
 from abm.support.installed import is_installed, module_of
+from abm.support.out_of_memory import out_of_memory_message
 
 _MOST_AGENTS_TOGETHER = 2_000_000
 """Runs that go side by side are all in memory at once, so fewer large ones go together."""
@@ -178,6 +179,7 @@ class Runner:
 def _failure(task: Task, error: BaseException) -> Outcome:
     bad_input = isinstance(error, InputError)
     text = str(error) if bad_input else f"{type(error).__name__}: {error}"
+    text = out_of_memory_message(error) or text
     return Outcome(task.id, " ".join(text.split())[:_LONGEST_ERROR], bad_input=bad_input)
 
 

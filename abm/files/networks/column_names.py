@@ -83,7 +83,7 @@ def is_node_header(row: list[str], below: list[list[str]], asked: list[str | Non
     """Whether a row has a node table's usual column names, or one that the user `asked` for."""
     usual = ["id", "nodeid", "node", "vertex", "index", "name", "label", *asked]
     known = _PERSON.fullmatch(fold(row[0])[:60]) or _has_any(row, usual)
-    return bool(known) and not resembles_rows(row, below)
+    return bool(known) and not resembles_rows(row[:1], [other[:1] for other in below])
 
 
 def _has_any(row: list[str], names: list[str | None]) -> bool:

@@ -1,7 +1,9 @@
 """A table with a row for each node, which adds attributes and isolated nodes to a network."""
 
+import re
 from difflib import get_close_matches
 from functools import partial
+from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
@@ -16,6 +18,7 @@ from abm.files.reading import InputFile, Table, fold, is_number, to_values
 from abm.files.reading.cells import SHEET_ERROR_CAUSE, SHEET_ERRORS, find_name, is_word, refuse
 
 POSITION = "position"  # as `node_id`, this says that row k describes node k
+_YEAR = re.compile(r"(19|20)\d\d")
 _MAX_COMPARED = 10_000  # names, in the search for a near match
 
 
@@ -105,6 +108,11 @@ def _has_header(table: Table, nodes: pd.Index) -> bool:
     unplaced = rest[1:] and not (is_node or recurs or rest[0][0] in nodes)
     if unplaced and first[1:] and is_word(first[0]):
         cause = 'cannot tell a title from the header; delete the title, or call the ids "id"'
+        raise table.file.error(cause, table.line)
+    # A panel's waves are often named by their years.
+    has_years = any(map(_YEAR.fullmatch, first)) and not any(map(_YEAR.fullmatch, chain(*rest)))
+    if has_years and is_word(first[0]) and not is_node:
+        cause = 'cannot tell whether this row is the header; if it is, call the ids "id"'
         raise table.file.error(cause, table.line)
     return False
 

@@ -17,7 +17,6 @@ import pytest
 
 import abm
 from abm import InputError, NotCompiledWarning, QLearner, SilenceModel
-from abm.engine.compiler.source import capture
 
 WEIGHTS = {"own": 0.5}
 
@@ -276,7 +275,6 @@ def test_another_process_needs_neither_the_source_nor_to_compile_again(load, tmp
             def learn(self, reward): super().learn(half(reward))
     """)
     expected = SilenceModel(agent_class=mine.Mild, rng=1).run(5)["q1"].iloc[-1]
-    capture([mine.Mild])
     pickled = cloudpickle.dumps(mine.Mild)
     os.remove(mine.__file__)  # noqa: PTH107
     code = (

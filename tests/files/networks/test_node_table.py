@@ -35,6 +35,14 @@ def test_fractions_stay_fractions(load, first):
     assert network.attributes["opinion"].tolist() == [float(first), 0.2]
 
 
+@pytest.mark.parametrize("header", ["id,2020,7", "name,2019,2020"])
+@pytest.mark.parametrize("ids", [(1, 2), ("ann", "bob")])
+def test_columns_may_be_named_by_numbers(load, header, ids):
+    network = load("{} {}\n".format(*ids), nodes="{}\n{},0.1,5\n{},0.2,5\n".format(header, *ids))
+    assert tuple(network.labels) == ids
+    assert list(network.attributes) == header.split(",")[1:]
+
+
 def test_the_ids_are_in_the_column_that_the_edges_use(load):
     network = load("ann bob\n", nodes="Id,Label,X,Y\n0,bob,0.5,1\n1,ann,2,3\n")
     assert network.graph.nodes["bob"] == {"Id": 0, "x": 0.5, "y": 1}
@@ -75,6 +83,7 @@ def test_a_pajek_partition_is_a_node_table(tmp_path):
         ("id,party\na,x\nb,y\n\nAll members,2\n", "line 5: .* looks like a note"),
         ("id,party\na,x\nb,y\nTotal,2\n", "line 4: .* looks like a note"),
         ("Members, 2020\nwho,side\na,x\nb,y\n", "cannot tell a title from the header"),
+        ("who,2019,2020\na,1,2\nb,3,4\n", "cannot tell whether this row is the header"),
         ("id,parti\na,x\nb,y\n", 'did you mean "parti"'),
     ],
 )
