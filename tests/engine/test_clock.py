@@ -65,7 +65,6 @@ def test_a_condition_that_cannot_hold_is_refused(until, message):
 
 
 @pytest.mark.parametrize("collects", [False, True])
-@pytest.mark.filterwarnings("ignore:Shrinking.step does not call super")
 def test_a_step_that_does_not_call_super_still_moves_the_clock(collects):
     class Shrinking(abm.DeffuantModel):
         def step(self):

@@ -308,7 +308,8 @@ class Clock:
                 "activity and replayed contacts decide the turns of `super().step()`, which "
                 f"{type(model).__name__}.step does not call"
             )
-        if self.leaves_turns_to_model or not has_a_turn(model.agent_class):
+        may_call_agents = self._population.agents and has_a_turn(model.agent_class)
+        if self.leaves_turns_to_model or not may_call_agents:
             return
         if not calls_inherited_step(type(model)):
             if model.synchronous:
