@@ -420,7 +420,7 @@ class PairModel(mesa.Model, metaclass=_BeginsWhenBuilt):
     def agent_frame(self, *, attributes: bool = False) -> pd.DataFrame:
         """Return a row for each agent, indexed by node label.
 
-        It holds her `State`s, the parameters in which agents differ, and copies of the attributes
+        It holds each `State`, the parameters in which agents differ, and copies of the attributes
         that agents have set. An agent in one of those is given by the label of her node.
 
         Parameters
