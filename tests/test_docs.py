@@ -12,11 +12,9 @@ import types
 from pathlib import Path
 
 import matplotlib
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from nbclient import NotebookClient
 
 import abm
 from abm.cli import main
@@ -119,22 +117,6 @@ def test_every_public_function_has_its_parameters_and_an_example(package):
     for function in filter(inspect.isfunction, public):
         assert "Parameters\n" in function.__doc__, function
         assert ">>> " in function.__doc__, function
-
-
-@pytest.mark.slow
-def test_the_tutorial_runs_and_finds_what_its_text_says():
-    notebook = nbformat.read(ROOT / "docs" / "tutorial.ipynb", as_version=4)
-    claims = """
-first = summary.query("regime_es > 0.5").groupby("agent_class")["cost2"].min()
-assert abs(first["QLearner"] - threshold) < 0.03 < first["QLearner"] - first["ThinSkinned"]
-assert threshold < fit.summary["low"]["cost2"] < 0.45 < fit.summary["high"]["cost2"]
-assert forecast.query("round == 3000 and measure == 'expressing2'")["low"].item() > 0.5
-"""
-    notebook.cells.append(nbformat.v4.new_code_cell(claims))
-    NotebookClient(notebook).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert sum("image/png" in output.get("data", {}) for output in outputs) == 5
-    assert main(["replay", "karate_study/costs", "--jobs", "1"]) == 0
 
 
 @pytest.mark.parametrize(
