@@ -102,7 +102,7 @@ def sweep(
     -------
     pandas.DataFrame
         The columns are `run`, `replicate`, `seed`, the parameters, the final measures and `error`.
-        Any series and agents are in its attributes `.series` and `.agents`.
+        Any series and agents are in its attributes `series` and `agents`.
 
     Examples
     --------

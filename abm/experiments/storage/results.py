@@ -92,7 +92,7 @@ def load_results(folder: str | os.PathLike[str]) -> Results:
     Returns
     -------
     Results
-        It has `.runs`, `.summary`, `.series`, `.agents`, `.sensitivity` and `.manifest`.
+        It has `runs`, `summary`, `series`, `agents`, `sensitivity` and `manifest`.
 
     Examples
     --------
@@ -116,7 +116,7 @@ class Runs(pd.DataFrame):
 
     @classmethod
     def of(cls, runs: pd.DataFrame, details: Any) -> "Runs":
-        """`details` is any object that has `.series` and `.agents`."""
+        """`details` is any object that has `series` and `agents`."""
         made = cls(runs)
         made.attrs, made._details = runs.attrs, details
         return made
