@@ -13,22 +13,20 @@ from pathlib import Path
 DOCS = Path(__file__).parent
 sys.path.insert(0, str(DOCS))
 
-from reference_pages import reference_pages  # noqa: E402
+from reference_pages import describe_declaration, reference_pages  # noqa: E402
 
 project = "opinion-abm"
 release = installed_version(project)
 
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc"]
 myst_heading_anchors = 4
 highlight_language = "text"
+smartquotes = False  # quotes in the help of a parameter are typed as they stand
 
 default_role = "py:obj"  # a name between backticks in a docstring links to its entry
 autodoc_member_order = "groupwise"
 autodoc_typehints = "none"
-napoleon_google_docstring = False
-# What follows the name of a parameter is a range in words, and no type to link to.
-napoleon_use_param = napoleon_use_rtype = False
-napoleon_use_ivar = True
+numpydoc_show_class_members = False  # each class lists its own, in reference_pages.py
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"  # it loads no font or script from elsewhere
@@ -82,4 +80,5 @@ def adapt_to_site(app, name: str, source: list[str]) -> None:
 
 def setup(app) -> None:
     app.connect("builder-inited", write_generated_pages)
+    app.connect("autodoc-process-docstring", describe_declaration)
     app.connect("source-read", adapt_to_site)

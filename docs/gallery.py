@@ -109,8 +109,8 @@ def silence(left, right):
     wins = (runs["regime"] == "es").sum()
     assert wins > 45
     return (
-        f"With 30 close-knit and 70 loosely tied agents, only the minority speaks at the end of "
-        f"{wins} of 50 runs. It has {runs['voice_share1'].mean():.0%} of the public voice."
+        f"With 30 close-knit and 70 loosely tied agents, {wins} of 50 runs end with only the "
+        f"minority speaking. It has {runs['voice_share1'].mean():.0%} of the public voice."
     )
 
 

@@ -4,15 +4,19 @@ The text comes from the docstrings, the declarations of parameters and the comma
 """
 
 import contextlib
+import dataclasses
 import importlib
 import inspect
 import io
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+import mesa
 
 import abm
 from abm.cli import COMMANDS, main
 from abm.engine.parameters.declarations import own_parameters
+from abm.engine.population.declarations import FromModel
 from abm.models import MODELS
 from abm.networks import NETWORKS
 from abm.parameters import Parameter
@@ -139,31 +143,68 @@ def _entry(name: str, value: object, other_names: list[str], public_classes: set
         text += f".. autofunction:: {short}\n\n"
         if short in NETWORKS:
             text += f'   A model gets this network with ``network="{short}"``.\n\n'
-            text += "".join(map(_parameter_field, NETWORKS[short].parameters.values()))
+            text += _parameter_list("Parameters", NETWORKS[short].parameters)
     return text + "".join(f"\nIt is also available as ``{other}``.\n" for other in other_names)
 
 
-def _parameter_field(parameter: Parameter) -> str:
-    return f"   :param {parameter.name}: {parameter.help} ({parameter.allowed})\n"
+def _parameter_list(title: str, parameters: Mapping[str, Parameter]) -> str:
+    """List declared parameters in the form that those of a docstring get."""
+    entries = (f"      **{n}** : {p.allowed}\n         {p.help}\n" for n, p in parameters.items())
+    return f"   :{title}:\n{''.join(entries)}" if parameters else ""
+
+
+def _members(cls: type, public_bases: list[type]) -> list[str]:
+    """List a class's public members, without those that its parameters or a base class describe."""
+    ours = [c for c in cls.__mro__ if c.__module__.startswith("abm.") and c not in public_bases]
+    names = {name for c in ours for name in (*vars(c), *inspect.get_annotations(c))}
+    if issubclass(cls, abm.PairModel):
+        names -= own_parameters(cls).keys()
+    if dataclasses.is_dataclass(cls):
+        names -= {field.name for field in dataclasses.fields(cls)}
+    inherited = {name for base in cls.__mro__ if base not in ours for name in dir(base)}
+    return sorted(
+        name
+        for name in names
+        if not name.startswith("_") and (name not in inherited or _has_docstring(cls, name))
+    )
+
+
+def _has_docstring(cls: type, name: str) -> bool:
+    member = inspect.getattr_static(cls, name, None)
+    return (inspect.isfunction(member) or isinstance(member, property)) and bool(member.__doc__)
 
 
 def _class_entry(short: str, cls: type, public_classes: set[type]) -> str:
-    """Describe a class with its members, apart from those on the page of a public base class."""
     bases = [base for base in cls.__mro__[1:] if base in public_classes]
-    own = [c for c in cls.__mro__ if c.__module__.startswith("abm.") and c not in bases]
-    members = {name for c in own for name in (*vars(c), *inspect.get_annotations(c))}
-    if issubclass(cls, abm.PairModel):
-        members -= own_parameters(cls).keys()
-    members = {name for name in members if not name.startswith("_")}
-
     text = f".. autoclass:: {short}\n"
-    if members:
-        text += f"   :members: {', '.join(sorted(members))}\n"
-        text += "   :undoc-members:\n"
-    if bases:
-        links = ", ".join(f"`~{_public_name(base)}`" for base in bases)
-        text += f"\n   It also has the methods and attributes of {links}.\n"
+    if members := _members(cls, bases):
+        text += f"   :members: {', '.join(members)}\n   :undoc-members:\n"
+    links = [f"`~{_public_name(base)}`" for base in bases]
+    links += [f"`mesa.{c.__name__}`" for c in (mesa.Agent, mesa.Model) if issubclass(cls, c)]
+    if links:
+        text += f"\n   It inherits from {', '.join(links)}.\n"
+    if issubclass(cls, abm.PairModel):
+        text += _model_parameters(cls)
     return text
+
+
+def _model_parameters(cls: type[abm.PairModel]) -> str:
+    """Say what a model's docstring does not: only that of a registered model has its parameters."""
+    generator = _public_name(NETWORKS[cls.default_network].function)
+    text = f"\n   It also takes the parameters of its network, by default `~{generator}`.\n\n"
+    if hasattr(cls, "agent_class"):
+        text += f"   Its agents are of the class `~{_public_name(cls.agent_class)}`.\n\n"
+    if cls not in MODELS.values():
+        text += _parameter_list("Model parameters", own_parameters(cls))
+    return text
+
+
+def describe_declaration(app, kind, name, value, options, lines: list[str]) -> None:
+    """Give autodoc a sentence for an agent's declared number, which has no docstring of its own."""
+    if isinstance(value, FromModel):
+        lines[:] = ["Her value of the model's parameter of this name."]
+    elif isinstance(value, abm.State):
+        lines[:] = ["A number that each agent has, declared as a `~abm.State`."]
 
 
 def _public_name(value: object) -> str:
