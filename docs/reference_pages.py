@@ -134,7 +134,8 @@ def _summary(name: str, value: object) -> str:
 
 def _entry(name: str, value: object, other_names: list[str], public_classes: set[type]) -> str:
     module, _, short = name.rpartition(".")
-    text = f"{_heading(name)}.. currentmodule:: {module}\n\n"
+    title = name if name.count(".") < 3 else short  # a longer one would not fit on a line
+    text = f"{_heading(title)}.. currentmodule:: {module}\n\n"
     if name in WITHOUT_DOCSTRING:
         text += f".. py:data:: {short}\n\n   {_summary(name, value)}\n"
     elif inspect.isclass(value):
