@@ -18,7 +18,7 @@ from abm.engine.assembly import engine_of
 from abm.engine.model import PairModel
 from abm.engine.parameters.declarations import MAX_ROUNDS
 from abm.errors import InputError
-from abm.parameters import rivals
+from abm.parameters import alternatives
 
 FRAME_SECONDS = 0.012
 """Work on a frame stops soon after this, so that a pause or a slider never waits long."""
@@ -121,7 +121,7 @@ class LiveRun:
         self._note_change()
         self._record()
 
-    def go_on_as(self, scenario: Scenario, model: PairModel) -> None:
+    def take_schedule(self, scenario: Scenario, model: PairModel) -> None:
         """Take the schedule of a scenario and its model, which agree with this run so far."""
         self._engine.changes.take_schedule_of(engine_of(model).changes)
         self.scenario, self.changes = scenario, {}
@@ -130,7 +130,7 @@ class LiveRun:
         self._record()
 
     @property
-    def has_strayed(self) -> bool:
+    def no_schedule_repeats_it(self) -> bool:
         """Whether `unfollow` went up and back to 0 within this round, which no schedule can say.
 
         The model then picks partners as it does where ties move, and that gives another run.
@@ -148,10 +148,10 @@ class LiveRun:
         twin._record()
         return twin
 
-    def rehearsal_of(self, given: Mapping[str, Any]) -> Scenario:
+    def scenario_with_change(self, given: Mapping[str, Any]) -> Scenario:
         """The scenario whose schedule also has every change by hand, and this one."""
         values, now = self._checked(given), self.model.round
-        replaced = rivals(self.parameters, values)
+        replaced = alternatives(self.parameters, values)
         earlier = {n: v for n, v in self.changes.get(now, {}).items() if n not in replaced}
         changes = self.changes | {now: earlier | values}
         steps = [{"at": round_, **each} for round_, each in changes.items()]
@@ -161,7 +161,7 @@ class LiveRun:
     def locked(self) -> list[str]:
         """The parameters that cannot be set by hand, since the schedule will still change them."""
         names = [n for n, until in self._scheduled_until.items() if self.model.round <= until]
-        return [*names, *rivals(self.parameters, names)]
+        return [*names, *alternatives(self.parameters, names)]
 
     @property
     def moves(self) -> list[Entry]:
@@ -178,8 +178,8 @@ class LiveRun:
         So does one that would take its place, as gamma does for q11.
         """
         changed = self._without_effect.union(*self.changes.values())
-        values = self._as_they_stand(changed | rivals(self.parameters, changed))
-        scheduled = {*self._scheduled_until, *rivals(self.parameters, self._scheduled_until)}
+        values = self._as_they_stand(changed | alternatives(self.parameters, changed))
+        scheduled = {*self._scheduled_until, *alternatives(self.parameters, self._scheduled_until)}
         return self.scenario.with_values({n: v for n, v in values.items() if n not in scheduled})
 
     @property
@@ -239,9 +239,9 @@ class LiveRun:
         A parameter may have been changed since. Then they are taken again, unless the run could
         notice that.
         """
-        if self.model.round == self._changed_at and self._engine.shortcuts.now().skip_rows:
-            return self.model.measures()
-        return self._engine.history.measures()
+        has_changed = self.model.round == self._changed_at
+        afresh = has_changed and self._engine.shortcuts.now().skip_rows
+        return self._engine.history.measures(afresh=afresh)
 
     def _clear_history(self) -> None:
         """Empty the model's own history, which would grow without end."""

@@ -13,13 +13,13 @@ from pandas.api.types import is_numeric_dtype
 
 import abm
 from abm.app.controls import OWN, UPLOAD, read
-from abm.app.faults import explain
+from abm.app.error_messages import error_message
 from abm.app.scenario import Scenario
 from abm.app.schedule_entries import last_rounds
 from abm.app.upload import Uploaded
 from abm.errors import InputError
 from abm.networks import Network
-from abm.parameters import Parameter, check_names, rivals
+from abm.parameters import Parameter, alternatives, check_names
 
 MAX_RUNS = 20_000
 _TITLE_WIDTH = 45
@@ -143,7 +143,7 @@ class PageSweep:
     def _end(self, sweep: _Sweep) -> dict[str, Any]:
         problem = ""
         if isinstance(error := sweep.job.exception(), Exception):
-            problem = explain(error)
+            problem = error_message(error)
         elif self._done and (errors := sweep.job.result()["error"].dropna().tolist()):
             problem = f"{len(errors):,} runs failed, the first with: {errors[0]}"
         if sweep.has_results:
@@ -178,7 +178,7 @@ def check_can_vary(scenario: Scenario, names: list[str]) -> None:
     numeric = {name: p for name, p in scenario.parameters.items() if p.kind in (int, float)}
     check_names(names, numeric, "an experiment")
     for name in names:
-        if moved := rivals(numeric, [name]) & last_rounds(scenario.schedule).keys():
+        if moved := alternatives(numeric, [name]) & last_rounds(scenario.schedule).keys():
             raise InputError(
                 f"{name} takes the place of {min(moved)}, which the schedule moves; "
                 f"vary {min(moved)}, or remove it from the schedule"

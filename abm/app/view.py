@@ -10,7 +10,7 @@ from abm.app.agent_attributes import readable
 from abm.app.agent_values import AgentValues, own_member
 from abm.app.cards import GROUP, Card, card_for, declared_rows, faulty_card
 from abm.app.drawing import NetworkDrawing
-from abm.app.faults import explain, users_line
+from abm.app.error_messages import error_message, users_line
 from abm.app.run_recording import Density
 from abm.engine.assembly import engine_of
 from abm.engine.display.panels import HistogramPanel, NetworkPanel, Panel, PaperPanel
@@ -30,9 +30,9 @@ class View:
 
     def __init__(self, model: PairModel, choices: Mapping[str, str]) -> None:
         self._model, self._choices, self._values = model, choices, AgentValues(model)
-        self.attributes = self._values.attributes
-        states = [name for name in engine_of(model).numbers.state_names if name != "group_code"]
-        self._drawable = list(dict.fromkeys([*states, *self.attributes.drawable()]))
+        numbers = engine_of(model).numbers
+        states = [n for n in numbers.state_names if n != "group_code" and n not in numbers.sizes]
+        self._drawable = list(dict.fromkeys([*states, *self._values.attributes.drawable()]))
         self._cards: list[list[Card]] = []
         self._cards_made_from: Any = None
         self._sent_specs: Any = None
@@ -182,7 +182,7 @@ class View:
         except Exception as error:
             # A built-in sentence may only lack the measures that a subclass has replaced.
             if users_line(error) or not isinstance(error, KeyError):
-                fault = explain(error)
+                fault = error_message(error)
         first = list(measures.items())[:_MOST_MEASURES_SAID]
         sentence = ", ".join(f"{name} = {readable(value)}" for name, value in first)
         return {"sentence": sentence, "fault": fault}

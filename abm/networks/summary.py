@@ -1,33 +1,29 @@
 """What a network holds and how its file was understood, as `abm network` prints it."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
 from abm.errors import InputError, counted
 from abm.networks.cohesion import cohesion
-from abm.networks.groups import (
-    NetworkLike,
-    assign_groups,
-    group_sizes_text,
-    likely_groups,
-    named_group,
-)
+from abm.networks.groups import assign_groups, group_sizes_text, likely_groups, named_group
+
+if TYPE_CHECKING:
+    from abm.networks.network import Network
 
 _MOST_LISTED = 12
 
 
-def summarize(
-    network: NetworkLike, group: str | None = None, share: float = 0.5, seed: int = 0
-) -> dict[str, str]:
+def summarize(network: "Network") -> dict[str, str]:
     """Return facts about a network by topic, as plain text."""
     edges = network.edge_facts()
     facts = {"file": edges.pop("file")} if "file" in edges else {}
     facts |= {"nodes": f"{network.n:,}"} | edges
     if len(network.attributes.columns):
         facts["attributes"] = _listed([str(name) for name in network.attributes])
-    return facts | _group_facts(network, group, share, seed)
+    return facts | _group_facts(network)
 
 
 def tie_facts(matrix: sparse.csr_array, directed: bool, notes: Mapping[str, str]) -> dict[str, str]:
@@ -70,16 +66,14 @@ def reach_facts(matrix: sparse.csr_array, directed: bool) -> dict[str, str]:
     return facts
 
 
-def _group_facts(
-    network: NetworkLike, group: str | None, share: float, seed: int
-) -> dict[str, str]:
-    if group is None and named_group(network) is None:
+def _group_facts(network: "Network") -> dict[str, str]:
+    if named_group(network) is None:
         facts = {"groups": 'none named; group= takes an attribute, "communities" or "random"'}
         for name, counts in likely_groups(network).items():
             facts[f"group={name}"] = group_sizes_text(counts) + _measured(network, name)
         return facts
     try:
-        groups = assign_groups(network, group, share, seed)
+        groups = assign_groups(network)
     except InputError as problem:  # the other facts still stand, and not every model needs groups
         return {"groups": str(problem)}
     ratios = cohesion(network.mixing(groups.codes))
@@ -94,7 +88,7 @@ def _group_facts(
     return facts
 
 
-def _measured(network: NetworkLike, name: str) -> str:
+def _measured(network: "Network", name: str) -> str:
     """Gamma and delta as they would be if this attribute gave the groups."""
     column = network.attributes[name]
     if column.nunique() != 2 or column.hasnans:

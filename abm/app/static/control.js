@@ -26,12 +26,14 @@ export function control(spec, send) {
     value = undefined; // so that a refused value gives way to the one that holds
   }
   const { inputs, display, update } = kindOf(spec)(spec, commit, () => (isEditing = true));
+  // An error may name the keyword, so it stands under a label that uses other words.
+  const keyword = spec.label && h("code", {}, `${spec.name}=`);
   const help = h("small");
   const limit = h("span", { class: "abm-limit", role: "status" });
   const element = h(
     "div",
     { class: "abm-control", "data-control": spec.name },
-    h("span", { class: "abm-name" }, labelOf(spec)),
+    h("span", { class: "abm-name" }, labelOf(spec), keyword),
     inputs,
     help,
     limit,
@@ -96,7 +98,7 @@ function list(spec, send) {
   function display(value) {
     const chosen = String(value ?? "");
     const isListed = !chosen || choices.some(([choice]) => choice === chosen);
-    const shown = isListed ? choices : [...choices, [chosen, chosen]];
+    const shown = isListed ? choices : [...choices, chosen];
     const latest = JSON.stringify(shown);
     if (latest !== listed) setChoices(element, shown);
     listed = latest;
@@ -167,7 +169,7 @@ function sliderOrColumn(spec, send, hold) {
 
   function update(latest) {
     columns = latest.columns;
-    setChoices(list, [["", "no column"], ...columns.map(([name]) => [name, name])]);
+    setChoices(list, [["", "no column"], ...columns.map(([name]) => name)]);
   }
 
   function display(value) {

@@ -54,16 +54,18 @@ export function toggleButton(label, attributes, ontoggle) {
   return element;
 }
 
-/** A drop-down list of [value, text] pairs. */
+/** A drop-down list. Each choice is a [value, text] pair, or a text that is its own value. */
 export function select(label, choices, onchange) {
   const element = h("select", { "aria-label": label, onchange: () => onchange?.(element.value) });
   setChoices(element, choices);
   return element;
 }
 
-export function setChoices(element, choices, value = choices[0]?.[0]) {
-  element.replaceChildren(...choices.map(([choice, text]) => h("option", { value: choice }, text)));
-  element.value = value ?? "";
+/** Fill a list, and select `value` or else the first choice. */
+export function setChoices(element, choices, value) {
+  const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
+  element.replaceChildren(...pairs.map(([choice, text]) => h("option", { value: choice }, text)));
+  if (pairs.some(([choice]) => choice === value)) element.value = value;
 }
 
 export function textField(label, attributes = {}) {
