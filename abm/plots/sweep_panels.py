@@ -156,11 +156,12 @@ def _measure_label(summary: pd.DataFrame, measure: str) -> str:
 
 def _interval(summary: pd.DataFrame, measure: str) -> list[pd.Series]:
     """The mean and the ends of its interval. A share gets Wilson's, which holds near 0 and 1."""
-    if f"{measure}_mean" in summary:
+    is_yes_or_no = measure == "reached"  # whose mean is a share of the runs
+    if f"{measure}_mean" in summary and not is_yes_or_no:
         return [summary[f"{measure}_{part}"] for part in ("mean", "low", "high")]
     if _is_difference(summary, measure):
         return [summary[f"{measure}{part}"] for part in ("", "_low", "_high")]
-    share, n = summary[measure], summary["runs"]
+    share, n = summary[f"{measure}_mean" if is_yes_or_no else measure], summary["runs"]
     centre = (n * share + _Z**2 / 2) / (n + _Z**2)
     half = _Z * np.sqrt(n * share * (1 - share) + _Z**2 / 4) / (n + _Z**2)
     return [share, centre - half, centre + half]

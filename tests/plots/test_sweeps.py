@@ -72,6 +72,13 @@ def test_a_share_has_wilsons_interval():
     assert ends == pytest.approx(list(expected), abs=1e-6)
 
 
+def test_so_has_the_share_of_runs_that_met_the_condition():
+    runs = sweep(grid={"network": ["two_block"]}, fixed={"until": "q1<9"}, replicates=12)
+    (bar,) = plot_sweep(runs, "reached").axes[0].findobj(LineCollection)
+    expected = stats.binomtest(12, 12).proportion_ci(method="wilson")
+    assert bar.get_segments()[0][:, 1] == pytest.approx(list(expected), abs=1e-6)
+
+
 def test_a_regime_that_never_came_up_has_a_share_of_zero():
     assert [0, 0] in heights(plot_sweep(sweep(grid={"cost": [-2, -1]}), "regime_ss"))
 

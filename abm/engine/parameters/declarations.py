@@ -51,9 +51,14 @@ def own_parameters(model_class: type) -> dict[str, Parameter]:
                 f"set self.{name} in the model's `setup` or `step`"
             )
         found[name] = replace(found[name], default=found[name].check(default))
-    parameters = dict(sorted(found.items(), key=lambda item: item[1].optional or not item[1].live))
+    parameters = dict(sorted(found.items(), key=lambda item: _rank(item[1])))
     _KNOWN[model_class] = parameters, _defaults(model_class, parameters)
     return parameters
+
+
+def _rank(parameter: Parameter) -> int:
+    """The model's own live parameters come first, then live options such as `unfollow`."""
+    return 2 if parameter.optional or not parameter.live else int(parameter.overridable)
 
 
 def _defaults(model_class: type, parameters: Mapping[str, Parameter]) -> list[object]:

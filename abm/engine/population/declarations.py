@@ -89,6 +89,7 @@ class State(property):
             super().__init__(read_vector, write_vector)
         else:
             super().__init__(attrgetter(f"_row.{name}"), write)
+        self.__doc__ = "A `State`: a number, or a vector of numbers, that each agent has."
 
 
 class FromModel:
