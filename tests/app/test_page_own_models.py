@@ -57,6 +57,12 @@ def test_an_agent_class_goes_into_the_link_and_the_script_and_gets_no_theory(tab
     assert tab.agents()["q"].tolist() == namespace["agents"]["q"].tolist()
 
 
+def test_agents_who_change_their_category_count_as_a_change(tab):
+    tab.open("model=village&speed=1&seed=1").play_to(4)
+    assert tab.history()["cross"].iloc[3] > 10
+    assert "Little has changed" not in tab.text(".abm-now")
+
+
 def test_an_enum_and_a_vector_get_colours_and_bars(tab):
     tab.note_words()
     tab.open("model=village").settle()

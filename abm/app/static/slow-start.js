@@ -29,12 +29,17 @@ export function slowStart(lab) {
 
 function hasHardlyMoved(first, now) {
   const moves = [
-    ...Object.entries(first.values).map(([name, { levels }]) =>
-      meanMove(levels, now.values[name]?.levels),
+    ...Object.entries(first.values).map(([name, { levels, categories }]) =>
+      (categories ? shareChanged : meanMove)(levels, now.values[name]?.levels),
     ),
     ...Object.entries(first.speaking).map(([name, levels]) => meanMove(levels, now.speaking[name])),
   ];
   return moves.length > 0 && Math.max(...moves) < VISIBLE;
+}
+
+/** Categories have no scale, so any change of an agent's category counts as a whole move. */
+function shareChanged(before, after = before) {
+  return before.filter((level, i) => level !== after[i]).length / before.length;
 }
 
 function meanMove(before, after = before) {
