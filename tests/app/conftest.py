@@ -84,7 +84,7 @@ def require(program, name):
         stop(f"there is no {name} on PATH")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # a thread can hold only one Playwright, and other tests start theirs
 def browser():
     require(CHROMIUM, "chromium")
     with chromium() as launched:
