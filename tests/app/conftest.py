@@ -84,7 +84,8 @@ def require(program, name):
         stop(f"there is no {name} on PATH")
 
 
-@pytest.fixture(scope="module")  # a thread can hold only one Playwright, and other tests start theirs
+# A thread can hold only one Playwright, and the tests of the site start their own.
+@pytest.fixture(scope="module")
 def browser():
     require(CHROMIUM, "chromium")
     with chromium() as launched:
@@ -98,7 +99,7 @@ def firefox_tab(tmp_path):
         yield opened
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def context(browser):
     """Shared, so that the browser fetches and compiles Solara's scripts only once."""
     return browser.new_context(viewport={"width": 1366, "height": 768})

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from scipy.special import stdtrit
 
 import abm
 from abm.cli import main
@@ -80,7 +81,11 @@ def test_a_folder_of_format_2_opens_and_extends_with_its_seeds_and_keys(tmp_path
     old = abm.load_results(STORED.with_name("format_2") / "folder")
     assert [len(t) for t in (old.runs, old.summary, old.series, old.agents)] == [8, 4, 16, 48]
     options = ["--plugin", str(study / "plugin.py"), "--jobs", "1"]
-    assert main(["replay", str(study / "folder"), *options]) == 0
+    status = main(["replay", str(study / "folder"), *options])
+    if stdtrit(1, 0.975) == 12.706204736174694:  # as in the SciPy that made the stored intervals
+        assert status == 0
+    else:  # in SciPy 1.15 its eleventh digit is wrong
+        assert "came out differently: summary.csv.\n" in capsys.readouterr().out
     command = ["sweep", str(study / "experiment.toml"), "--out", str(study / "folder")]
     assert main([*command, "--replicates", "3", *options]) == 0
     assert "Made 4 runs and reused 8" in capsys.readouterr().out
