@@ -210,6 +210,8 @@ def test_building_a_model_changes_no_class():
         mood: Annotated[float, abm.Param()] = 0.5
 
     classes = (*Fast.__mro__, *Own.__mro__)
+    for cls in classes:  # from 3.14 on, Python adds them to a class when they are first read
+        inspect.get_annotations(cls)
     before = [dict(vars(cls)) for cls in classes]
     model = Own()
     model.run(2)
