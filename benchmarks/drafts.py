@@ -56,6 +56,7 @@ def nanoseconds(model: mesa.Model, rounds: int, repeats: int = 3) -> float:
 
 def from_the_start(build: Callable[..., mesa.Model], rounds: int) -> float:
     """Average over new models, since a turn costs less once some of them have frozen."""
+    build(rng=0).advance(rounds)  # compiling has rows of its own
     return statistics.fmean(nanoseconds(build(rng=seed), rounds, 1) for seed in range(3))
 
 

@@ -6,9 +6,8 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Annotated
 
 import networkx as nx
 import numpy as np
@@ -97,12 +96,13 @@ def algorithmic_bias() -> Iterator[Row]:
     page = Path(__file__).parents[1] / "docs" / "extending.md"
     text = page.read_text("utf-8")
     (block,) = (b for b in re.finditer(r"(?ms)^```python\n(.*?)^```", text) if "Biased" in b[1])
-    example = {"abm": abm, "Annotated": Annotated}
+    example = {"abm": abm}
     exec(compile(block[1], _source_file(block[1]), "exec"), example)
-    model_class, graph = example["BiasedModel"], nx.gnm_random_graph(10_000, 50_000, seed=1)
+    biased = partial(abm.DeffuantModel, agent_class=example["BiasedAgent"], compiled=True)
+    graph = nx.gnm_random_graph(10_000, 50_000, seed=1)
     graph.remove_nodes_from(list(nx.isolates(graph)))
     graph = nx.convert_node_labels_to_integers(graph)
-    ours = nanoseconds(model_class, 20, network=graph, bias=1.5, compiled=True)
+    ours = nanoseconds(biased, 20, network=graph)
     yield Row(
         "algorithmic bias, 10,000 nodes", ours, "ns", "NDlib", ndlib_nanoseconds(graph, 1.5), 50
     )
@@ -112,7 +112,7 @@ def algorithmic_bias() -> Iterator[Row]:
         theirs = ndlib_model(small, gamma=1.5, epsilon=0.35, seed=seed)
         for _ in range(30):
             theirs.iteration(node_status=False)
-        model = model_class(network=small, bias=1.5, epsilon=0.35, rng=seed)
+        model = biased(network=small, epsilon=0.35, rng=seed)
         spreads.append((model.run(30)["opinion_sd"].iloc[-1], np.std(list(theirs.status.values()))))
     gap = abs(np.diff(np.mean(spreads, axis=0))[0]) / np.sqrt(np.var(spreads, axis=0).sum() / 60)
     yield Row("algorithmic bias, gap from NDlib's final spread", gap, "s.e.", target=3)
