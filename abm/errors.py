@@ -9,11 +9,28 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the input, the cause and the way out."""
+    """Input that cannot be used. The message names the input, the cause and the way out.
+
+    Examples
+    --------
+    >>> try:
+    ...     abm.SilenceModel(alpha=2)
+    ... except abm.InputError as error:
+    ...     print(error)
+    alpha must be a number from 0 to 1, not 2
+    """
 
 
 class NotCompiledWarning(UserWarning):
-    """An agent class runs in Python. The message names the line that cannot be compiled."""
+    """An agent class runs in Python. The message names the line that cannot be compiled.
+
+    Examples
+    --------
+    To stop with an error where a class would run slowly:
+
+    >>> import warnings
+    >>> warnings.simplefilter("error", abm.NotCompiledWarning)  # doctest: +SKIP
+    """
 
 
 Choices = dict[str, dict[str, Any]]

@@ -128,6 +128,13 @@ def test_every_public_function_has_its_parameters_and_an_example(package):
         assert ">>> " in function.__doc__, function
 
 
+@pytest.mark.parametrize("package", ["abm", "abm.experiments", "abm.fitting", "abm.networks"])
+def test_every_public_class_has_an_example(package):
+    module = importlib.import_module(package)
+    public = [getattr(module, name) for name in module.__all__]
+    assert [kind for kind in filter(inspect.isclass, public) if ">>> " not in kind.__doc__] == []
+
+
 @pytest.mark.parametrize(
     ("name", "by", "measure", "ends"),
     [("silence", "q11", "regime", ("se", "es")), ("mistrust", "uncertainty", "clusters", (6, 1))],

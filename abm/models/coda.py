@@ -24,7 +24,17 @@ from abm.parameters import Param
 
 
 class CodaAgent(PairAgent):
-    """Her belief is kept as log-odds, since a probability would soon round to 0 or 1."""
+    """Her belief is kept as log-odds, since a probability would soon round to 0 or 1.
+
+    Examples
+    --------
+    Seeing option 1 chosen multiplies her odds of 3 to 1 by 0.8 / 0.2.
+
+    >>> ann, bob = abm.CodaModel(n=2, belief=0.75, accuracy=0.8).agents
+    >>> ann.interact(bob)
+    >>> round(math.exp(ann.log_odds))
+    12
+    """
 
     log_odds = State()
     accuracy = FromModel()

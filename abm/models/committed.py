@@ -19,14 +19,34 @@ from abm.parameters import Param
 
 
 class CommittableAgent(PairAgent):
-    """An agent who may be committed. What that means is up to her `interact`."""
+    """An agent who may be committed. What that means is up to her `interact`.
+
+    Examples
+    --------
+    >>> ann, bob = abm.DeffuantModel(n=2, opinion=[0.4, 0.5], committed=[True, False]).agents
+    >>> ann.interact(bob)
+    >>> ann.opinion, bob.opinion
+    (0.4, 0.45)
+    """
 
     committed = State(0, 1)
     """1 if she is committed, and otherwise 0."""
 
 
 class CommittableModel(PairModel):
-    """A model whose agents honour `committed`."""
+    """A model whose agents honour `committed`.
+
+    Examples
+    --------
+    >>> class Copier(abm.CommittableAgent, abm.OpinionAgent):
+    ...     def interact(self, other):
+    ...         if not self.committed:
+    ...             self.opinion = other.opinion
+    >>> class Copying(abm.OpinionModel, abm.CommittableModel):
+    ...     agent_class = Copier
+    >>> int(Copying(n=50, committed=0.1).state["committed"].sum())
+    5
+    """
 
     committed: Annotated[
         float, Param("Share of agents who never waver (our extension).", 0, 1, live=True)

@@ -15,7 +15,16 @@ from abm.parameters import Param
 
 
 class DeffuantAgent(CommittableAgent, OpinionAgent):
-    """She compromises with those whose opinions are close enough to her own."""
+    """She compromises with those whose opinions are close enough to her own.
+
+    Examples
+    --------
+    >>> ann, bob, cat = abm.DeffuantModel(n=3, opinion=[0.4, 0.5, 0.9], epsilon=0.2).agents
+    >>> ann.interact(bob)
+    >>> ann.interact(cat)
+    >>> ann.opinion, bob.opinion, cat.opinion
+    (0.45, 0.45, 0.9)
+    """
 
     epsilon = FromModel()
     mu = FromModel()

@@ -17,7 +17,15 @@ from abm.parameters import Param
 
 
 class FriedkinJohnsenAgent(OpinionAgent):
-    """She never quite lets go of her first opinion."""
+    """She never quite lets go of her first opinion.
+
+    Examples
+    --------
+    >>> model = abm.FriedkinJohnsenModel(n=2, opinion=[0, 1], stubbornness=0.75)
+    >>> model.step()
+    >>> [agent.opinion for agent in model.agents]
+    [0.25, 0.75]
+    """
 
     anchor = State(-MAX_OPINION, MAX_OPINION)
     own_weight = State(0)

@@ -13,7 +13,15 @@ from abm.parameters import Param
 
 
 class HegselmannKrauseAgent(OpinionAgent):
-    """She listens to all her neighbours whose opinions are close enough to her own."""
+    """She listens to all her neighbours whose opinions are close enough to her own.
+
+    Examples
+    --------
+    >>> model = abm.HegselmannKrauseModel(n=3, opinion=[0.4, 0.5, 0.9], epsilon=0.2)
+    >>> model.step()
+    >>> [agent.opinion for agent in model.agents]
+    [0.45, 0.45, 0.9]
+    """
 
     epsilon = FromModel()
 

@@ -39,7 +39,14 @@ _SPREAD_OUT = "Opinions are spread out, with no cluster."
 
 
 class OpinionAgent(PairAgent):
-    """An agent with an opinion."""
+    """An agent with an opinion.
+
+    Examples
+    --------
+    >>> ann, bob = abm.DeffuantModel(n=2, opinion=[0.25, 0.75]).agents
+    >>> ann.distance(bob)
+    0.5
+    """
 
     opinion = State(-MAX_OPINION, MAX_OPINION)
 
@@ -49,7 +56,16 @@ class OpinionAgent(PairAgent):
 
 
 class OpinionModel(PairModel):
-    """Gives agents an opinion, and measures its mean, its spread and its clusters."""
+    """Gives agents an opinion, and measures its mean, its spread and its clusters.
+
+    Examples
+    --------
+    >>> class Listener(abm.OpinionAgent):
+    ...     def interact(self, other):
+    ...         self.opinion += 0.5 * (other.opinion - self.opinion)
+    >>> int(abm.OpinionModel(agent_class=Listener, n=50, rng=1).run(50)["clusters"].iloc[-1])
+    1
+    """
 
     agent_class: type[PairAgent] = OpinionAgent
     glossary = [

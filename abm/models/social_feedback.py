@@ -30,7 +30,16 @@ from abm.parameters import Param
 
 
 class SocialFeedbackAgent(PairAgent):
-    """She learns which of two opinions pays to voice."""
+    """She learns which of two opinions pays to voice.
+
+    Examples
+    --------
+    >>> ann, bob = abm.SocialFeedbackModel(n=2, alpha=0.5, exploration=0).agents
+    >>> ann.q_for, ann.q_against = bob.q_for, bob.q_against = 0.5, 0
+    >>> ann.interact(bob)
+    >>> ann.q_for
+    0.75
+    """
 
     q_for = State(-1, 1)
     q_against = State(-1, 1)

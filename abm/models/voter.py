@@ -24,7 +24,15 @@ from abm.parameters import Param
 
 
 class VoterAgent(PairAgent):
-    """She votes 0 or 1."""
+    """She votes 0 or 1.
+
+    Examples
+    --------
+    >>> ann, bob = abm.VoterModel(n=2, vote=[0, 1]).agents
+    >>> ann.interact(bob)
+    >>> ann.vote
+    1.0
+    """
 
     vote = State(0, 1)
     whim = FromModel()

@@ -19,7 +19,14 @@ _MOST_LIKELY_GROUPS = 20
 
 
 class Groups(NamedTuple):
-    """A partition of the nodes. Group 1 has code 0 and the first label."""
+    """A partition of the nodes. Group 1 has code 0 and the first label.
+
+    Examples
+    --------
+    >>> groups = abm.SilenceModel(network="karate").groups
+    >>> groups.labels, groups.sizes.tolist()
+    (('Mr. Hi', 'Officer'), [17, 17])
+    """
 
     codes: np.ndarray
     labels: tuple[Any, ...]

@@ -81,6 +81,12 @@ class Network(DropsCachesOnCopy, ABC):
     """Who can meet whom. An arc u→v means that u picks v and learns from v.
 
     A network never changes once it is built, so any number of models can share one.
+
+    Examples
+    --------
+    >>> club = abm.VoterModel(network="karate").network
+    >>> club.n, club.edges, club.directed
+    (34, 78, False)
     """
 
     n: int

@@ -25,7 +25,15 @@ _TABLE = Parameter(
 
 @dataclass
 class Results:
-    """A folder's tables, each read when it is first asked for. One that was not kept is None."""
+    """A folder's tables, each read when it is first asked for. One that was not kept is None.
+
+    Examples
+    --------
+    >>> _ = abm.sweep("voter", grid={"n": [10, 20]}, replicates=3, rounds=5, out="votes", jobs=1)
+    >>> results = load_results("votes")
+    >>> len(results.runs), len(results.summary)
+    (6, 2)
+    """
 
     folder: Path
     manifest: Manifest = field(repr=False)

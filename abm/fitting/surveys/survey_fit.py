@@ -67,6 +67,16 @@ class Fit:
         error. That is infinite if too few runs came near the data to tell.
     runs
         The number of runs that were made.
+
+    Examples
+    --------
+    The draws answer any question about the posterior, such as whether the cost is surely above 0.1.
+
+    >>> waves = {"round": [20, 60, 150], "expressing1": [0.48, 0.42, 0.29]}
+    >>> waves["expressing1_n"] = [300] * 3
+    >>> result = abm.fit("silence", waves, {"cost": (0, 0.5)}, fixed={"beta": 5}, seed=1, jobs=1)
+    >>> bool((result.draws["cost"] > 0.1).mean() > 0.95)
+    True
     """
 
     def __init__(

@@ -39,6 +39,13 @@ class UpdatesFit:
         For each condition, an `UpdatesFit` of its trials alone.
     trials, participants
         How many were used.
+
+    Examples
+    --------
+    >>> trials = {"before": [20] * 12, "heard": range(30, 90, 5), "after": range(22, 34)}
+    >>> result = abm.fit_updates(trials, scale=(0, 100), rules=["constant"])
+    >>> result.trials, list(result.summary.index)
+    (12, ['constant'])
     """
 
     def __init__(

@@ -27,6 +27,12 @@ class CoupledAgent(Speaker, BayesianAgent):
     """She has an opinion, an uncertainty and a value of speaking.
 
     Override any method of `QLearner` or of `BayesianAgent`.
+
+    Examples
+    --------
+    >>> ann, bob, cat = abm.CoupledModel(n=3, opinion=[0.1, 0.4, 0.9], agreement="side").agents
+    >>> ann.agreement(bob), ann.agreement(cat)
+    (1.0, -1.0)
     """
 
     def interact(self, other: Self) -> None:

@@ -65,6 +65,15 @@ class BayesianAgent(CommittableAgent, OpinionAgent):
     """Her belief is a normal distribution: its mean is her opinion, its s.d. her uncertainty.
 
     Override `hear` to change how she learns, or `interact` to change who learns from whom.
+
+    Examples
+    --------
+    With full trust, and equally sure of themselves, two agents meet halfway.
+
+    >>> ann, bob = abm.MistrustModel(n=2, opinion=[0.2, 0.6], trust=1).agents
+    >>> ann.interact(bob)
+    >>> round(ann.opinion, 2), round(bob.opinion, 2)
+    (0.4, 0.4)
     """
 
     uncertainty = State(LEAST_UNCERTAINTY)

@@ -72,6 +72,16 @@ class QLearner(Speaker):
     """She holds her group's opinion for good, and learns whether voicing it is worth the cost.
 
     Override `p_express`, `speaks`, `reward`, `learn` or the whole of `interact`.
+
+    Examples
+    --------
+    >>> ann = abm.SilenceModel(alpha=0.1).agents[0]
+    >>> ann.q = 0
+    >>> ann.p_express
+    0.5
+    >>> ann.learn(reward=-1)
+    >>> ann.q
+    -0.1
     """
 
     def interact(self, other: Self) -> None:
