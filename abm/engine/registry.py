@@ -45,6 +45,11 @@ def register_model(model_class: ModelClass) -> ModelClass:
     if is_plain_mesa(model_class):
         MESA_MODELS[model_class.__name__] = model_class
         return model_class
+    if not (isinstance(model_class, type) and issubclass(model_class, PairModel)):
+        raise InputError(
+            f"register_model takes a model's class, not {model_class!r}. Write @register_model "
+            'alone above the class, and name = "..." in its body to choose its name'
+        )
     model_class.__doc__ = with_parameters(model_class.__doc__, own_parameters(model_class))
     MODELS[model_class.name] = model_class
     return model_class

@@ -104,6 +104,12 @@ class RumourModel(abm.PairModel):
         self.datacollector = mesa.DataCollector({"knowers": lambda m: m.state["knows"].sum()})
 
 
+@pytest.mark.parametrize("given", ["rumour", abm.QLearner, club, mesa.Model])
+def test_only_a_models_class_can_be_registered(given):
+    with pytest.raises(abm.InputError, match="takes a model's class"):
+        abm.register_model(given)
+
+
 def test_a_model_that_is_written_as_in_mesas_examples(tmp_path):
     abm.register_model(RumourModel)
     out = tmp_path / "run.csv"
