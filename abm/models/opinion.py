@@ -24,6 +24,7 @@ from abm.errors import InputError
 from abm.files.no_answer import refuse_missing_answers
 from abm.models.clusters import clusters, find_clusters
 from abm.models.grouping import EQUAL, Group, GroupNames, Share, optional_groups
+from abm.models.peak_evidence import NARROW_SD
 from abm.networks import Groups, Network
 from abm.networks.group_names import as_heading
 from abm.parameters import Param, Parameter
@@ -35,7 +36,6 @@ ROUNDING = 1e-9
 
 Survey answers often lie exactly on a bound, and in floats 0.3 - 0.2 < 0.1 < 0.4 - 0.3.
 """
-_SPREAD_OUT = "Opinions are spread out, with no cluster."
 
 
 class OpinionAgent(PairAgent):
@@ -150,8 +150,9 @@ class OpinionModel(PairModel):
         places = ", ".join(f"{x:.2f} ({share:.0%})" for x, share in largest.to_numpy())
         what = "one cluster" if len(found) == 1 else f"{len(found)} clusters"
         where = "the largest at" if len(found) > len(largest) else "at"
+        shape = f"Opinions form {what}, {where} {places}."
         lines = [
-            f"Opinions form {what}, {where} {places}." if len(found) else _SPREAD_OUT,
+            _words_for_no_camps(now) or shape,
             f"Their mean is {now['opinion_mean']:.3f} and their s.d. {now['opinion_sd']:.3f}.",
         ]
         if self.groups:
@@ -184,8 +185,8 @@ class OpinionModel(PairModel):
         spread = f"Their s.d. is {now['opinion_sd']:.2f}."
         if self.round == 0:
             return f"Opinions start with a mean of {now['opinion_mean']:.2f}. {spread}"
-        if now["clusters"] == 0:
-            camps = f"{_SPREAD_OUT} {spread}"
+        if no_camps := _words_for_no_camps(now):
+            camps = f"{no_camps} {spread}"
         elif now["clusters"] == 1:
             camps = f"Opinions form one camp, with a mean of {now['opinion_mean']:.2f}. {spread}"
         else:
@@ -193,6 +194,16 @@ class OpinionModel(PairModel):
             camps = f"Opinions form {now['clusters']} camps, and {largest}."
         gap = now.get("tie_gap", math.nan)
         return camps + (f" Neighbours differ by {gap:.2f} on average." if gap >= 0 else "")
+
+
+def _words_for_no_camps(now: Mapping[str, float]) -> str | None:
+    """What to say of opinions that are spread out, or None if they form camps."""
+    if now["clusters"] == 0:
+        return "Opinions are spread out, with no cluster."
+    # A lone peak is given every agent, however far from it she is, so it need not be a camp.
+    if now["clusters"] == 1 and now["opinion_sd"] >= NARROW_SD:
+        return "Opinions have one peak, but not all are near it."
+    return None
 
 
 def neighbour_gap_panels(model: OpinionModel) -> list[Panel]:

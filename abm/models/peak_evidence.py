@@ -15,7 +15,7 @@ _LEAST_EVIDENCE = 9.0
 """With this, fewer than 1 in 100 even spreads of ten or more agents show a cluster."""
 _LEAST_EXCESS = 1.1
 """A window must also be a tenth fuller than chance, as in a huge sample any bump is significant."""
-_NARROW_SD = 0.11
+NARROW_SD = 0.11
 """Opinions with a smaller s.d. are a cluster whatever their shape, being so close together."""
 _USUAL_BIN_WIDTH = 0.005
 _FOOT = 4
@@ -113,7 +113,7 @@ def _rises_above_even_spread(peak: int, before: np.ndarray, bin_width: float) ->
     for k in range(first, last + 1):
         agents, distance = before[k + 1] - before[k], (k - peak) * bin_width
         total, squares = total + agents * distance, squares + agents * distance**2
-    return squares / everyone - (total / everyone) ** 2 < _NARROW_SD**2
+    return squares / everyone - (total / everyone) ** 2 < NARROW_SD**2
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

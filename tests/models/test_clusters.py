@@ -89,3 +89,13 @@ def test_where_nobody_moves_opinions_are_said_to_be_spread_out(model_class, sett
     assert (last["clusters"], last["largest_cluster"]) == (0, 0)
     assert model.describe().startswith("Opinions are spread out")
     assert model.live_sentence(model.measures()).startswith("Opinions are spread out")
+
+
+@pytest.mark.parametrize(("scattered", "is_camp"), [(0, True), (900, False)])
+def test_one_peak_is_called_a_camp_only_if_opinions_are_near_it(scattered, is_camp):
+    opinions = np.r_[np.full(100, 0.8), np.linspace(0, 1, scattered)]
+    model = MistrustModel(n=len(opinions), opinion=opinions, trust=0, rng=1)
+    model.advance(1)
+    assert model.measures()["clusters"] == 1
+    for words in (model.describe(), model.live_sentence(model.measures())):
+        assert words.startswith("Opinions form one" if is_camp else "Opinions have one peak")
