@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from abm.engine.agent import PairAgent
 from abm.engine.model import PairModel
+from abm.engine.registry import is_pair_model
 from abm.engine.user_classes import users_classes
 from abm.errors import InputError, suggest
 from abm.models import MODELS, model_named
@@ -17,7 +18,7 @@ def models() -> dict[str, type[PairModel]]:
         found.name: found
         for module in loaded_modules()
         for found in vars(module).values()
-        if isinstance(found, type) and issubclass(found, PairModel)
+        if is_pair_model(found)
         if found.__module__ == module.__name__ and hasattr(found, "agent_class")
     }
     return MODELS | {name: found for name, found in others.items() if name not in MODELS}
@@ -27,7 +28,7 @@ def model_class(given: object) -> type[PairModel]:
     """Read `model`, which is a name or, in a notebook, a class."""
     if isinstance(given, str):
         return models().get(given.lower()) or model_named(given)
-    if isinstance(given, type) and issubclass(given, PairModel):
+    if is_pair_model(given):
         return given
     raise InputError(f"model must be a name or a subclass of abm.PairModel, not {given!r:.60}")
 

@@ -16,10 +16,15 @@ MESA_MODELS: dict[str, type[mesa.Model]] = {}
 """Other Mesa models, by the names of their classes. The page cannot show these."""
 
 
+def is_pair_model(thing: object) -> TypeGuard[type[PairModel]]:
+    """Say whether something is the class of a model that is built on `PairModel`."""
+    return isinstance(thing, type) and issubclass(thing, PairModel)
+
+
 def is_plain_mesa(thing: object) -> TypeGuard[type[mesa.Model]]:
     """Say whether something is the class of a Mesa model that is not built on `PairModel`."""
     is_model = isinstance(thing, type) and issubclass(thing, mesa.Model) and thing is not mesa.Model
-    return is_model and PairModel not in getattr(thing, "__mro__", ())
+    return is_model and not is_pair_model(thing)
 
 
 def register_model(model_class: ModelClass) -> ModelClass:
@@ -44,14 +49,14 @@ def register_model(model_class: ModelClass) -> ModelClass:
     """
     if is_plain_mesa(model_class):
         MESA_MODELS[model_class.__name__] = model_class
-        return model_class
-    if not (isinstance(model_class, type) and issubclass(model_class, PairModel)):
+    elif is_pair_model(model_class):
+        model_class.__doc__ = with_parameters(model_class.__doc__, own_parameters(model_class))
+        MODELS[model_class.name] = model_class
+    else:
         raise InputError(
             f"register_model takes a model's class, not {model_class!r}. Write @register_model "
             'alone above the class, and name = "..." in its body to choose its name'
         )
-    model_class.__doc__ = with_parameters(model_class.__doc__, own_parameters(model_class))
-    MODELS[model_class.name] = model_class
     return model_class
 
 

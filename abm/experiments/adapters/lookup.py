@@ -2,8 +2,7 @@
 
 import mesa
 
-from abm.engine.model import PairModel
-from abm.engine.registry import MESA_MODELS, is_plain_mesa
+from abm.engine.registry import MESA_MODELS, is_pair_model, is_plain_mesa
 from abm.errors import InputError, suggest
 from abm.experiments.adapters.interface import ModelAdapter
 from abm.experiments.adapters.pair_model import PairAdapter
@@ -29,7 +28,7 @@ def class_named(name: str) -> type[mesa.Model]:
 def adapter_for(model: object) -> ModelAdapter:
     """Return the adapter for a model's class or name."""
     model = class_named(model) if isinstance(model, str) else model
-    if isinstance(model, type) and issubclass(model, PairModel):
+    if is_pair_model(model):
         return PairAdapter(model)
     if is_plain_mesa(model):
         from abm.experiments.adapters.mesa_model import MesaAdapter  # it loads much of Mesa

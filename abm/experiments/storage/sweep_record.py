@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from abm.engine.agent import PairAgent
-from abm.engine.model import PairModel
-from abm.engine.registry import is_plain_mesa
+from abm.engine.registry import is_pair_model, is_plain_mesa
 from abm.errors import InputError
 from abm.experiments.adapters.lookup import class_named
 from abm.experiments.design.experiment import Experiment
@@ -51,7 +50,7 @@ def begin_sweep_record(experiment: Experiment) -> Record:
 
 def _by_name(value: Any) -> Any:
     """A class or a network generator as its name, if `abm replay` could find it by that name."""
-    if inspect.isclass(value) and issubclass(value, PairModel):
+    if is_pair_model(value):
         return value.name if MODELS.get(value.name) is value else value
     if is_plain_mesa(value):
         try:
